@@ -1,0 +1,135 @@
+"""The residue alphabets, and how letters become the codes that kernels read."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.errors import InputError
+
+Codes = NDArray[np.uint8]
+
+INVALID = 255
+GAPS = b"-._"
+_NOT_RESIDUES = GAPS + b"~" + (string.digits + string.whitespace).encode()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Alphabet:
+    """Residues, and the other symbols that a sequence or an alignment may hold.
+
+    A code is a position in `symbols`: first the `size` residues, then the ambiguous letters, the
+    stop `*`, and the gap `-` and missing data `~`, which only alignments hold.
+
+    >>> DNA.decode(DNA.encode("acgu n"))
+    'ACGTN'
+    """
+
+    name: str
+    letters: str
+    ambiguous: Mapping[str, str]
+    background: NDArray[np.float64]
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.letters)
+
+    @cached_property
+    def symbols(self) -> str:
+        return self.letters + "".join(self.ambiguous) + "*-~"
+
+    @property
+    def stop(self) -> int:
+        return self.symbols.index("*")
+
+    @property
+    def gap(self) -> int:
+        """The gap's code, which is also the number of codes that a sequence can hold."""
+        return self.symbols.index("-")
+
+    @property
+    def missing(self) -> int:
+        return self.symbols.index("~")
+
+    @property
+    def is_nucleic(self) -> bool:
+        return self.size == 4
+
+    @cached_property
+    def members(self) -> NDArray[np.bool_]:
+        """Codes × residues: which residues each code can stand for."""
+        meanings = (self.ambiguous.get(symbol, symbol) for symbol in self.symbols)
+        return np.array([[letter in meaning for letter in self.letters] for meaning in meanings])
+
+    @cached_property
+    def translation(self) -> bytes:
+        """For `bytes.translate`: the code of each byte, or `INVALID`."""
+        table = bytearray([INVALID] * 256)
+        spellings = {symbol: symbol for symbol in self.symbols} | dict.fromkeys(GAPS.decode(), "-")
+        for letter, symbol in (spellings | dict(self.synonyms)).items():
+            table[ord(letter)] = table[ord(letter.lower())] = self.symbols.index(symbol)
+        return bytes(table)
+
+    def encode(self, text: str) -> Codes:
+        """The codes of an unaligned sequence, less spaces, digits, gaps and a final `*`."""
+        letters = "".join(text.split()).encode("ascii", "replace")
+        codes = (
+            letters.translate(None, _NOT_RESIDUES).removesuffix(b"*").translate(self.translation)
+        )
+        if INVALID in codes:
+            stranger = next(c for c in text if not c.isspace() and not self._knows(c))
+            raise InputError(f"{stranger!r} is not a letter of the {self.name} alphabet")
+        return np.frombuffer(codes, np.uint8)
+
+    def decode(self, codes: Codes) -> str:
+        return codes.tobytes().translate(self.symbols.encode().ljust(256)).decode()
+
+    def _knows(self, character: str) -> bool:
+        byte = ord(character)
+        return byte < 128 and (byte in _NOT_RESIDUES or self.translation[byte] != INVALID)
+
+    def __repr__(self) -> str:
+        return self.name.upper()
+
+    def __reduce__(self) -> str:
+        return repr(self)  # unpickle as the module's own constant, so that `is` holds
+
+
+def _nucleic(name: str, fourth: str, other: str) -> Alphabet:
+    iupac = {"R": "AG", "Y": "CT", "M": "AC", "K": "GT", "S": "CG", "W": "AT"}
+    iupac |= {"H": "ACT", "B": "CGT", "V": "ACG", "D": "AGT", "N": "ACGT"}
+    ambiguous = {letter: bases.replace("T", fourth) for letter, bases in iupac.items()}
+    synonyms = {other: fourth, "X": "N", "I": "A"}
+    return Alphabet(name, "ACG" + fourth, ambiguous, np.full(4, 0.25), synonyms)
+
+
+_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
+# Swiss-Prot 50.8's composition: the null model that Pfam's scores and cutoffs assume.
+_AMINO_BACKGROUND = """
+    .0787945 .0151600 .0535222 .0668298 .0397062 .0695071 .0229198 .0590092 .0594422 .0963728
+    .0237718 .0414386 .0482904 .0395639 .0540978 .0683364 .0540687 .0673417 .0114135 .0304133
+"""
+PROTEIN = Alphabet(
+    "protein",
+    _AMINO_ACIDS,
+    {"B": "DN", "J": "IL", "Z": "EQ", "O": "K", "U": "C", "X": _AMINO_ACIDS},
+    np.array(_AMINO_BACKGROUND.split(), float),
+)
+DNA = _nucleic("dna", "T", "U")
+RNA = _nucleic("rna", "U", "T")
+ALPHABETS = {alphabet.name: alphabet for alphabet in (PROTEIN, DNA, RNA)}
+
+
+def alphabet_named(name: str | Alphabet) -> Alphabet:
+    """`protein` (or `amino`), `dna` or `rna`, in any case."""
+    if isinstance(name, Alphabet):
+        return name
+    if alphabet := (ALPHABETS | {"amino": PROTEIN}).get(name.lower()):
+        return alphabet
+    raise InputError(f"unknown alphabet {name!r}: use {', '.join(ALPHABETS)}")

@@ -1,0 +1,1 @@
+"""The immutable objects that users hold. Their methods only call kernels."""

@@ -1,0 +1,99 @@
+"""A profile HMM of match, insert and delete states."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.alphabet import Alphabet
+from profilehmm.errors import InputError
+from profilehmm.model.family import Family
+
+Probabilities = NDArray[np.float32]
+
+MM, MI, MD, IM, II, DM, DD = range(7)  # the columns of `Profile.transitions`
+MAX_NODES = 100_000
+_ROUNDING = 2e-3  # how far from 1 the probabilities of a text file may sum
+
+
+class Calibration(NamedTuple):
+    """Where the scores of random sequences lie, in bits, and how fast their tails fall."""
+
+    ungapped_location: float
+    ungapped_slope: float
+    viterbi_location: float
+    viterbi_slope: float
+    forward_location: float
+    forward_slope: float
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Profile(Family):
+    """A Plan 7 profile of M nodes, in probabilities.
+
+    Row 0 of `insert_emissions` and `transitions` belongs to the begin state. Each annotation is
+    one character a node, or empty.
+    """
+
+    alphabet: Alphabet
+    match_emissions: Probabilities  # M × residues
+    insert_emissions: Probabilities  # (M + 1) × residues
+    transitions: Probabilities  # (M + 1) × (MM, MI, MD, IM, II, DM, DD)
+    calibration: Calibration | None = None
+    composition: Probabilities | None = None  # the mean emission, for the bias filter
+    consensus: str = ""  # by default, each node's likeliest residue
+    reference: str = ""
+    structure: str = ""
+    mask: str = ""
+    columns: NDArray[np.int32] | None = None  # each node's alignment column, from 1
+    sequence_count: int | None = None
+    effective_count: float | None = None
+    checksum: int | None = None
+    max_length: int | None = None  # of a nucleotide hit
+
+    def __post_init__(self) -> None:
+        for name in ("match_emissions", "insert_emissions", "transitions", "composition"):
+            if (table := getattr(self, name)) is not None:
+                frozen = np.array(table, np.float32, order="C")
+                frozen.flags.writeable = False
+                object.__setattr__(self, name, frozen)
+        self._validate()
+        if not self.consensus:
+            object.__setattr__(self, "consensus", self._likeliest_residues())
+
+    def __len__(self) -> int:
+        return len(self.match_emissions)
+
+    def __repr__(self) -> str:
+        return f"<Profile {self.name}: {len(self):,} {self.alphabet.name} nodes>"
+
+    def _likeliest_residues(self) -> str:
+        letters = self.alphabet.decode(self.match_emissions.argmax(axis=1).astype(np.uint8))
+        sure = self.match_emissions.max(axis=1) >= (0.9 if self.alphabet.is_nucleic else 0.5)
+        return "".join(np.where(sure, list(letters), list(letters.lower())))
+
+    def _validate(self) -> None:
+        """Kernels check nothing, so nothing malformed may pass this door."""
+        nodes, residues = len(self), self.alphabet.size
+        if not 1 <= nodes <= MAX_NODES:
+            raise InputError(f"profile {self.name} has {nodes:,} nodes: 1 to {MAX_NODES:,} work")
+        shapes = (self.match_emissions.shape, self.insert_emissions.shape, self.transitions.shape)
+        if shapes != ((nodes, residues), (nodes + 1, residues), (nodes + 1, 7)):
+            raise InputError(f"profile {self.name}: tables of shapes {shapes} do not fit together")
+        for what, table, first_node in (
+            ("match emissions", self.match_emissions, 1),
+            ("insert emissions", self.insert_emissions, 0),
+            ("match transitions", self.transitions[:, MM:IM], 0),
+            ("insert transitions", self.transitions[:, IM:DM], 0),
+            ("delete transitions", self.transitions[:, DM:], 0),
+        ):
+            sound = abs(table @ np.ones(table.shape[1], np.float32) - 1) <= _ROUNDING
+            if not (sound.all() and table.min() >= 0):
+                node = (sound & (table >= 0).all(axis=1)).argmin() + first_node
+                raise InputError(
+                    f"profile {self.name}, node {node}: the {what} are not probabilities "
+                    "that sum to 1"
+                )

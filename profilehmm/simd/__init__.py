@@ -1,0 +1,64 @@
+"""Explicit vectors for numba kernels, in portable LLVM IR and as wide as the CPU allows.
+
+A kernel looks at its arrays through *views*, whose items are scalars or vectors. Vectors have the
+usual operators, with a scalar on either side standing for every lane; `+` and `-` saturate on
+8- and 16-bit integers. Comparisons give masks. In a view made by `weights`, `+` and `*` are those
+of a semiring, so that one recurrence can be Forward or Viterbi.
+"""
+
+from profilehmm.simd.compiler import inlined, kernel, subroutine
+from profilehmm.simd.cpu import REGISTER_BYTES, aligned, flush_denormals, lanes_of, restore_flags
+from profilehmm.simd.lanes import (
+    bits,
+    convert,
+    count_trailing_zeros,
+    highest,
+    lane_numbers,
+    maximum,
+    minimum,
+    reverse,
+    shift_down,
+    shift_up,
+    splat,
+    total,
+    where,
+)
+from profilehmm.simd.semirings import BEST, LOG_SUM, SUM, Semiring
+from profilehmm.simd.types import Vector, View
+from profilehmm.simd.views import registers, scalars, vectors, vectors_of, weights, windows
+
+__all__ = [
+    "BEST",
+    "LOG_SUM",
+    "REGISTER_BYTES",
+    "SUM",
+    "Semiring",
+    "Vector",
+    "View",
+    "aligned",
+    "bits",
+    "convert",
+    "count_trailing_zeros",
+    "flush_denormals",
+    "highest",
+    "inlined",
+    "kernel",
+    "lane_numbers",
+    "lanes_of",
+    "maximum",
+    "minimum",
+    "registers",
+    "restore_flags",
+    "reverse",
+    "scalars",
+    "shift_down",
+    "shift_up",
+    "splat",
+    "subroutine",
+    "total",
+    "vectors",
+    "vectors_of",
+    "weights",
+    "where",
+    "windows",
+]

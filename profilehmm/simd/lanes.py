@@ -1,0 +1,173 @@
+"""Functions that fill, choose, move and fold the lanes of a vector. `vector[i]` reads one lane."""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, type_callable
+
+from profilehmm.simd.arithmetic import (
+    Emitter,
+    as_type,
+    common_type,
+    lanewise,
+    larger,
+    pick,
+    plus,
+    smaller,
+)
+from profilehmm.simd.types import Definition, VectorType
+
+
+@intrinsic
+def splat(_context: Any, like: Any, value: Any) -> Definition:
+    """A vector like that one, or like that view's items, with the value in every lane."""
+    kind = getattr(like, "item", like)
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return as_type(context, builder, args[1], value, kind)
+
+    return kind(like, value), emit
+
+
+@intrinsic
+def lane_numbers(_context: Any, like: Any) -> Definition:
+    """A vector like that one, holding 0, 1, 2 and so on."""
+
+    def emit(_context: Any, _builder: Any, _signature: Any, args: Any) -> Any:
+        return args[0].type(list(range(like.lanes)))
+
+    return like(like), emit
+
+
+@intrinsic
+def convert(_context: Any, vector: Any, number_type: Any) -> Definition:
+    """Each lane as another type of number, such as `np.float32`."""
+    given, wanted = vector.dtype, number_type.instance_type
+    kind = VectorType(wanted, vector.lanes)
+    is_float = isinstance(given, types.Float), isinstance(wanted, types.Float)
+    widens = getattr(given, "bitwidth", 1) < wanted.bitwidth
+    signed = getattr(given, "signed", False)
+    instruction = {
+        (True, True): "fpext" if widens else "fptrunc",
+        (True, False): "fptosi",
+        (False, True): "sitofp" if signed else "uitofp",
+        (False, False): ("sext" if signed else "zext") if widens else "trunc",
+    }[is_float]
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(args[0], context.get_value_type(kind))
+
+    return kind(vector, number_type), emit
+
+
+@intrinsic
+def maximum(_context: Any, left: Any, right: Any) -> Definition:
+    return _required_type(left, right)(left, right), lanewise(larger)
+
+
+@intrinsic
+def minimum(_context: Any, left: Any, right: Any) -> Definition:
+    return _required_type(left, right)(left, right), lanewise(smaller)
+
+
+@intrinsic
+def where(_context: Any, mask: Any, chosen: Any, otherwise: Any) -> Definition:
+    kind = _required_type(chosen, otherwise)
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        first = as_type(context, builder, args[1], chosen, kind)
+        return builder.select(args[0], first, as_type(context, builder, args[2], otherwise, kind))
+
+    return kind(mask, chosen, otherwise), emit
+
+
+@intrinsic
+def bits(_context: Any, mask: Any) -> Definition:
+    """A mask of up to 64 lanes as an int64, with lane 0 in the lowest bit."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    return types.int64(mask), emit
+
+
+@intrinsic
+def count_trailing_zeros(_context: Any, number: Any) -> Definition:
+    """The first lane that is set in the result of `bits`."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic(prefer_literal=True)
+def shift_up(_context: Any, vector: Any, count: Any, fill: Any) -> Definition:
+    """Lane j moves to j + count. The gap takes a scalar, or the top lanes of another vector."""
+    start = vector.lanes - count.literal_value
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        below = as_type(context, builder, args[2], fill, vector)
+        return pick(builder, below, args[0], range(start, start + vector.lanes))
+
+    return vector(vector, count, fill), emit
+
+
+@intrinsic(prefer_literal=True)
+def shift_down(_context: Any, vector: Any, count: Any, fill: Any) -> Definition:
+    """Lane j moves to j − count. The gap takes a scalar, or the bottom lanes of another vector."""
+    start = count.literal_value
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        above = as_type(context, builder, args[2], fill, vector)
+        return pick(builder, args[0], above, range(start, start + vector.lanes))
+
+    return vector(vector, count, fill), emit
+
+
+@intrinsic
+def reverse(_context: Any, vector: Any) -> Definition:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return pick(builder, args[0], args[0], reversed(range(vector.lanes)))
+
+    return vector(vector), emit
+
+
+@intrinsic
+def total(_context: Any, vector: Any) -> Definition:
+    """The `+` of all lanes, as a scalar."""
+    return _fold(vector, plus)
+
+
+@intrinsic
+def highest(_context: Any, vector: Any) -> Definition:
+    return _fold(vector, larger)
+
+
+def _fold(vector: VectorType, emitter: Emitter) -> Definition:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        rest = args[0]
+        while half := rest.type.count // 2:  # a tree: a chain would stall on latency
+            low, high = (pick(builder, rest, rest, range(at, at + half)) for at in (0, half))
+            rest = emitter(builder, VectorType(vector.dtype, half, vector.semiring), low, high)
+        return builder.extract_element(rest, ir.IntType(32)(0))
+
+    return vector.dtype(vector), emit
+
+
+def _required_type(left: Any, right: Any) -> VectorType:
+    if kind := common_type(left, right):
+        return kind
+    raise TypeError(f"{left} and {right} are not vectors of one shape")
+
+
+@type_callable(operator.getitem)
+def _type_lane(_context: Any) -> Any:
+    return lambda vector, lane: vector.dtype if isinstance(vector, VectorType) else None
+
+
+@lower_builtin(operator.getitem, VectorType, types.Integer)
+def _lane(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    return builder.extract_element(*args)
