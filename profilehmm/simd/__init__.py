@@ -21,7 +21,9 @@ from profilehmm.simd.lanes import (
     shift_up,
     splat,
     total,
+    unweighted,
     where,
+    width,
 )
 from profilehmm.simd.semirings import BEST, LOG_SUM, SUM, Semiring
 from profilehmm.simd.types import Vector, View
@@ -56,9 +58,11 @@ __all__ = [
     "splat",
     "subroutine",
     "total",
+    "unweighted",
     "vectors",
     "vectors_of",
     "weights",
     "where",
+    "width",
     "windows",
 ]

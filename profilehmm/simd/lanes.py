@@ -5,6 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
 from profilehmm.simd.arithmetic import (
@@ -17,6 +18,7 @@ from profilehmm.simd.arithmetic import (
     plus,
     smaller,
 )
+from profilehmm.simd.semirings import Sum
 from profilehmm.simd.types import Definition, VectorType
 
 
@@ -29,6 +31,27 @@ def splat(_context: Any, like: Any, value: Any) -> Definition:
         return as_type(context, builder, args[1], value, kind)
 
     return kind(like, value), emit
+
+
+@intrinsic
+def width(_context: Any, like: Any) -> Definition:
+    """The number of lanes in that vector, or in that view's items."""
+    lanes = getattr(like, "item", like).lanes
+    return types.int64(like), lambda *_: ir.IntType(64)(lanes)
+
+
+@intrinsic
+def unweighted(_context: Any, vector: Any) -> Definition:
+    """A semiring's weights as ordinary probabilities or odds."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        if vector.semiring is Sum:
+            return args[0]
+        name = f"llvm.exp.v{vector.lanes}f{vector.dtype.bitwidth}"
+        shape = ir.FunctionType(args[0].type, [args[0].type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
+
+    return VectorType(vector.dtype, vector.lanes)(vector), emit
 
 
 @intrinsic
@@ -106,7 +129,7 @@ def count_trailing_zeros(_context: Any, number: Any) -> Definition:
 @intrinsic(prefer_literal=True)
 def shift_up(_context: Any, vector: Any, count: Any, fill: Any) -> Definition:
     """Lane j moves to j + count. The gap takes a scalar, or the top lanes of another vector."""
-    start = vector.lanes - count.literal_value
+    start = max(vector.lanes - count.literal_value, 0)
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         below = as_type(context, builder, args[2], fill, vector)

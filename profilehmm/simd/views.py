@@ -26,16 +26,15 @@ def scalars(_context: Any, source: Any) -> Definition:
 @intrinsic
 def vectors(_context: Any, source: Any) -> Definition:
     """Consecutive vectors that each fill a register."""
-    lanes = REGISTER_BYTES * 8 // source.dtype.bitwidth
-    return ViewType(VectorType(source.dtype, lanes), lanes)(source), _emit_view
+    return _register_wide(source)(source), _emit_view
 
 
 @intrinsic
 def weights(_context: Any, source: Any, semiring: Any) -> Definition:
-    """As `vectors`, with the semiring's `+` and `*`."""
-    lanes = REGISTER_BYTES * 8 // source.dtype.bitwidth
-    item = VectorType(source.dtype, lanes, semiring.instance_class)
-    return ViewType(item, lanes)(source, semiring), _emit_view
+    """An array's `vectors`, or a view's own, with the semiring's `+` and `*`."""
+    plain = source if isinstance(source, ViewType) else _register_wide(source)
+    item = VectorType(plain.dtype, plain.item.lanes, semiring.instance_class)
+    return ViewType(item, plain.step)(source, semiring), _emit_view
 
 
 @intrinsic(prefer_literal=True)
@@ -66,6 +65,11 @@ def registers(_context: Any, like: Any, count: Any) -> Definition:
         return cgutils.pack_struct(builder, [room, room, end])
 
     return like(like, count), emit
+
+
+def _register_wide(source: Any) -> ViewType:
+    lanes = REGISTER_BYTES * 8 // source.dtype.bitwidth
+    return ViewType(VectorType(source.dtype, lanes), lanes)
 
 
 def _constant(number: Any) -> int:

@@ -1,0 +1,5 @@
+"""The kernels for profiles: arrays in, arrays out. Names load on first use, and numba with them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

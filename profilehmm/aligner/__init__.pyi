@@ -1,0 +1,1 @@
+from .scores import filter_table as filter_table
