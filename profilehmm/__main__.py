@@ -1,0 +1,6 @@
+"""`python -m profilehmm`."""
+
+from profilehmm.cli.main import run
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,125 @@
+"""The entry point: gathers the commands, and turns errors into one line and an exit status."""
+
+import io
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperGroup
+
+from profilehmm.cli import align, build, db, general, plot, score, search
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.io.text import visible
+
+_SIGNALLED = 128  # shells report death by a signal as this plus the signal's number
+_PIPE_CLOSED = _SIGNALLED + 13
+
+
+def _say(message: str) -> None:
+    # sys.stderr is looked up each time, since a progress bar swaps it to keep its own line.
+    with suppress(OSError):
+        print(visible(message), file=sys.stderr, flush=True)
+
+
+def _fail(message: str) -> NoReturn:
+    _say(f"error: {message}")
+    raise typer.Exit(1)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _say(record.getMessage())
+
+
+@contextmanager
+def _plain_messages() -> Iterator[None]:
+    logger, notes = logging.getLogger("profilehmm"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notes)
+    try:
+        with warnings.catch_warnings(action="default", category=InputWarning):
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(notes)
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except InputError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        raise typer.Exit(_PIPE_CLOSED) from None
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or "")
+    except MemoryError:
+        _fail("out of memory: split the input, or use fewer threads (--cpu)")
+
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with _one_line_errors():  # --help and --version print from here
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _one_line_errors(), _plain_messages():
+            return super().invoke(ctx)
+
+
+app = typer.Typer(
+    cls=_Commands,
+    help="Profile and general hidden Markov models for biological sequences.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # plain help starts faster, and brackets in it stay text
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for module in (build, search, score, align, general):
+    app.add_typer(module.app)
+app.add_typer(db.app, name="db")
+app.add_typer(plot.app, name="plot")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"profilehmm {version('profilehmm')}", flush=True)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def run() -> None:
+    """Exit with 0 if done, 1 for bad input or a failed write, and 2 for wrong usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Unwinding, where the default is to die at once, removes half-written outputs.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
+    try:
+        app(prog_name="profilehmm")
+    except SystemExit as ending:
+        if ending.code and isinstance(ending.code, int):
+            # Python's own exit would wait for busy threads, and retry a write that has failed.
+            with suppress(OSError):
+                sys.stdout.flush()
+            os._exit(ending.code)
+        raise

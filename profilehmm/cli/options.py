@@ -1,0 +1,58 @@
+"""Arguments and options that several commands share. Each command gives the default.
+
+Paths are `str`, since `Path` would turn the file `./cpg` into the name `cpg`.
+"""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+SequencesPath = Annotated[
+    str | None,
+    Argument(
+        metavar="SEQUENCES",
+        help="A sequence file, which may be compressed, or - for standard input.",
+        show_default=False,
+    ),
+]
+SequenceText = Annotated[
+    str | None,
+    Option("--sequence", metavar="TEXT", help="A sequence typed out, in place of a file."),
+]
+Output = Annotated[
+    str | None,
+    Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+]
+TableFormat = Annotated[
+    Literal["table", "tsv", "csv", "json"] | None,
+    Option("--format", help="By default a table on a terminal, and otherwise TSV."),
+]
+Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
+Replace = Annotated[
+    bool, Option("--replace", help="Replace models of the same name in the database.")
+]
+Cpu = Annotated[
+    int | None,
+    Option("--cpu", min=0, metavar="N", help="Threads to use; by default, one for each core."),
+]
+AlphabetName = Annotated[
+    Literal["protein", "amino", "dna", "rna"] | None,
+    Option(
+        "--alphabet",
+        case_sensitive=False,
+        metavar="protein|dna|rna",
+        help="The input's alphabet, if it is not to be detected.",
+    ),
+]
+InFormat = Annotated[
+    str | None,
+    Option(
+        "--informat",
+        metavar="FORMAT",
+        help="The input's format, if it is not to be detected: fasta, fastq, genbank, embl, "
+        "uniprot, stockholm, afa, a2m, a3m, clustal, phylip, phylips or msf.",
+    ),
+]
+DatabasePath = Annotated[
+    str | None, Option("--db", metavar="FILE", help="The database in which to look up names.")
+]

@@ -1,0 +1,78 @@
+"""Columns of values as columns of text: the step that every tabular writer shares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Column = Sequence[Any] | NDArray[Any]
+Columns = Mapping[str, Column]
+
+_ROWS_AT_ONCE = 1 << 14
+_FLOAT_FORMAT = ".6g"
+
+
+def row_slices(*columns: Column) -> Iterator[slice]:
+    """Cut columns into runs of rows whose text takes little memory."""
+    lengths = set(map(len, columns))
+    if len(lengths) > 1:
+        raise ValueError(f"columns differ in length: {sorted(lengths)}")
+    for start in range(0, max(lengths, default=0), _ROWS_AT_ONCE):
+        yield slice(start, start + _ROWS_AT_ONCE)
+
+
+def is_numeric(column: Column) -> bool:
+    first = next((value for value in column if value is not None), None)
+    return isinstance(first, Real)
+
+
+def cells(
+    column: Column,
+    escape: Callable[[list[str]], list[str]],
+    number_format: str = "",
+    missing: str = "",
+) -> list[str]:
+    """Each value as text. Only strings go through `escape`; None and NaN become `missing`.
+
+    >>> cells([1.26, None, -np.inf], list, ".1f", missing=".")
+    ['1.3', '.', '-inf']
+    """
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
+        return _numbers(column, number_format, missing)
+    values = column.tolist() if isinstance(column, np.ndarray) else list(column)
+    kinds = set(map(type, values))
+    if kinds <= {str}:
+        return escape(values)
+    if len(kinds) > 1:
+        texts = np.empty(len(values), object)
+        for kind in kinds:
+            rows = [row for row, value in enumerate(values) if type(value) is kind]
+            texts[rows] = cells([values[row] for row in rows], escape, number_format, missing)
+        return list(texts)
+    if values[0] is None:
+        return [missing] * len(values)
+    if isinstance(values[0], int | float | np.number | np.bool_):
+        return _numbers(np.array(values), number_format, missing)
+    return escape(list(map(str, values)))
+
+
+def _numbers(values: NDArray[Any], number_format: str, missing: str) -> list[str]:
+    if values.dtype.kind == "b":
+        return _looked_up(["false", "true"], values.astype(np.intp))
+    if values.dtype.kind != "f":  # counts and coordinates repeat, so format each only once
+        distinct, rows = np.unique(values, return_inverse=True)
+        return _looked_up([format(value, number_format) for value in distinct.tolist()], rows)
+    number_format = number_format or _FLOAT_FORMAT
+    texts = [value.__format__(number_format) for value in values.tolist()]
+    for row in np.flatnonzero(np.isnan(values)):
+        texts[row] = missing
+    return texts
+
+
+def _looked_up(texts: list[str], rows: NDArray[np.intp]) -> list[str]:
+    chosen: list[str] = np.array(texts, object)[rows].tolist()
+    return chosen

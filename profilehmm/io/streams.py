@@ -1,0 +1,273 @@
+"""Opening files. Inputs may be compressed, and outputs appear whole or not at all."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, Self, TextIO, cast
+
+from profilehmm.errors import InputError
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer, WriteableBuffer
+
+PathLike = str | os.PathLike[str]  # "-" is standard input or output
+Progress = Callable[[float], object]  # is told the share of a file read so far, from 0 to 1
+
+_BUFFER_BYTES = 1 << 16
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+
+def label(path: PathLike) -> str:
+    """What messages call an input."""
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+def uncompressed_name(path: PathLike) -> Path:
+    """The file's name without its folder or a compression suffix.
+
+    >>> uncompressed_name("seeds/globin.sto.gz").stem
+    'globin'
+    """
+    name = Path("stdin" if path == "-" else Path(path).name)
+    return Path(name.stem) if name.suffix in _COMPRESSED else name
+
+
+@contextmanager
+def open_bytes(path: PathLike, progress: Progress | None = None) -> Iterator[BinaryIO]:
+    """Read a file, decompressed as its content requires. Any fault is an `InputError`.
+
+    `progress` is never called for a pipe, whose size is unknown.
+    """
+    from xopen import xopen
+
+    with ExitStack() as stack:
+        with _reading(path):
+            # Given a file with no name, xopen goes by the content and not by the suffix.
+            descriptor = os.dup(0) if path == "-" else os.open(path, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            file = stack.enter_context(open(descriptor, "rb", closefd=False))
+            content = stack.enter_context(xopen(file, "rb", threads=0))
+        source = _Source(path, file, content, progress)
+        yield stack.enter_context(io.BufferedReader(source, _BUFFER_BYTES))
+
+
+@contextmanager
+def open_text(path: PathLike, progress: Progress | None = None) -> Iterator[TextIO]:
+    """`open_bytes` as UTF-8 text with any line ends. A byte that is not UTF-8 reads as U+FFFD."""
+    with open_bytes(path, progress) as content:
+        if _peek(content).startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise InputError(f"{label(path)}: the file is UTF-16 text; save it as UTF-8")
+        yield _decoded(content)
+
+
+def first_lines(stream: TextIO) -> list[str]:
+    """The lines in the first 64 kB of a stream fresh from `open_text`, which stays unread."""
+    return _decoded(io.BytesIO(_peek(stream.buffer))).readlines()
+
+
+def _decoded(content: BinaryIO) -> TextIO:
+    return io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
+
+
+def _peek(content: BinaryIO) -> bytes:
+    return cast("io.BufferedReader", content).peek()
+
+
+@contextmanager
+def _reading(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # each decompressor has error classes of its own
+        cause = getattr(error, "strerror", None) or (
+            f"the compressed data is damaged or cut short ({error}); fetch the file again"
+        )
+        raise InputError(f"cannot read {label(path)}: {cause}") from error
+
+
+class _Source(io.RawIOBase):
+    """Names the file in a fault where it arises, so that no other file's fault is put on it."""
+
+    def __init__(
+        self, path: PathLike, file: BinaryIO, content: BinaryIO, progress: Progress | None
+    ) -> None:
+        self.path, self.file, self.progress = path, file, progress
+        self.content = cast("io.BufferedIOBase", content)
+        self.size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: WriteableBuffer) -> int:
+        with _reading(self.path):
+            count = self.content.readinto(buffer)
+        if self.progress and self.size:
+            self.progress(min(1, self.file.tell() / self.size))
+        return count
+
+
+@contextmanager
+def output(
+    path: PathLike | None, *, replace: bool = True, inputs: Iterable[object] = ()
+) -> Iterator[TextIO]:
+    """Write one text file, or standard output if `path` is None, by the rules of `Outputs`."""
+    with Outputs(inputs) as outputs:
+        yield outputs.text(path, replace=replace)
+
+
+@contextmanager
+def output_bytes(
+    path: PathLike | None, *, replace: bool = True, inputs: Iterable[object] = ()
+) -> Iterator[BinaryIO]:
+    """As `output`, for bytes."""
+    with Outputs(inputs) as outputs:
+        yield outputs.binary(path, replace=replace)
+
+
+class Outputs:
+    """The outputs of one job. They all appear when the `with` block ends well, or none does.
+
+    Open them before the work, so that a bad path is refused at once::
+
+        with Outputs(inputs=[families, proteins]) as outputs:
+            hits = outputs.text(None)  # standard output
+            domains = outputs.text("domains.tsv.gz")
+            ...
+
+    A file is compressed as its suffix says. It takes the permissions of the file that it replaces,
+    and a symbolic link is followed. Pipes and devices are written directly. A path that is among
+    `inputs` is refused; items of `inputs` that are not paths are ignored.
+    """
+
+    def __init__(self, inputs: Iterable[object] = ()) -> None:
+        self._inputs = [path for path in inputs if isinstance(path, str | os.PathLike)]
+        self._streams = ExitStack()
+        self._drafts: dict[Path, Path] = {}  # by the file that each will become
+
+    def text(self, path: PathLike | None, *, replace: bool = True) -> TextIO:
+        """Open an output for UTF-8 text. Unless `replace`, an existing file is refused."""
+        if path is None or path == "-":
+            self._streams.callback(sys.stdout.flush)
+            return sys.stdout
+        content = self.binary(path, replace=replace)
+        return self._streams.enter_context(
+            io.TextIOWrapper(content, encoding="utf-8", errors="backslashreplace", newline="\n")
+        )
+
+    def binary(self, path: PathLike | None, *, replace: bool = True) -> BinaryIO:
+        """As `text`, for bytes."""
+        if path is None or path == "-":
+            return self.text(None).buffer
+        from xopen import xopen
+
+        with _writing(path):
+            sink = self._open(path, replace)
+        file = self._streams.enter_context(io.BufferedWriter(sink, _BUFFER_BYTES))
+        return self._streams.enter_context(xopen(file, "wb", threads=0))
+
+    def _open(self, path: PathLike, replace: bool) -> _Sink:
+        old = _status(path)
+        if old and not stat.S_ISREG(old.st_mode):
+            return _Sink(path, os.open(path, os.O_WRONLY))
+        if old:
+            self._refuse_input(path, old)
+            for descriptor in (1, 2):  # as /dev/stdout is, when the shell sends it to a file
+                if _is_same(descriptor, old):
+                    return _Sink(path, os.dup(descriptor))
+            if not replace:
+                raise InputError(f"{path} exists: use --force to replace it")
+            os.close(os.open(path, os.O_WRONLY))  # renaming would get round write protection
+        elif os.fspath(path).endswith(os.sep):
+            raise InputError(f"cannot write {path}: it names a folder; give a file name")
+        target = Path(os.path.realpath(path))
+        if target in self._drafts:
+            raise InputError(f"{path} is named for two outputs: give each its own file")
+        draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
+        self._drafts[target] = draft
+        sink = _Sink(path, os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))
+        if old:
+            with suppress(PermissionError):  # some file systems have no permissions
+                draft.chmod(stat.S_IMODE(old.st_mode))
+        return sink
+
+    def _refuse_input(self, path: PathLike, old: os.stat_result) -> None:
+        for source in self._inputs:
+            files = Path(source).iterdir() if os.path.isdir(source) else [source]  # noqa: PTH112
+            if any(_is_same(0 if file == "-" else file, old) for file in files):
+                raise InputError(f"{path} is also an input: write to another file")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if failure:
+                with suppress(InputError, OSError):  # the first fault is the one to report
+                    self._streams.close()
+                return
+            self._streams.close()
+            for target, draft in self._drafts.items():
+                with _writing(target):
+                    draft.replace(target)
+        finally:
+            for draft in self._drafts.values():
+                with suppress(OSError):
+                    draft.unlink()
+
+
+def _status(path: PathLike) -> os.stat_result | None:
+    try:
+        return Path(path).stat()
+    except FileNotFoundError:
+        return None
+
+
+def _is_same(file: PathLike | int, status: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(os.stat(file), status)  # noqa: PTH116
+    except (OSError, ValueError):
+        return False
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else None
+        raise InputError(f"cannot write {path}: {cause or error.strerror}") from error
+
+
+class _Sink(io.RawIOBase):
+    """The counterpart of `_Source`. xopen chooses the compression by its `name`."""
+
+    def __init__(self, path: PathLike, descriptor: int) -> None:
+        self.name, self.descriptor = os.fspath(path), descriptor
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: ReadableBuffer) -> int:
+        with _writing(self.name):
+            return os.write(self.descriptor, data)
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        super().close()
+        with _writing(self.name):
+            try:
+                if stat.S_ISREG(os.fstat(self.descriptor).st_mode):
+                    os.fsync(self.descriptor)  # else a crash can leave the new name with no data
+            finally:
+                os.close(self.descriptor)

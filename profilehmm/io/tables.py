@@ -1,0 +1,161 @@
+"""Writing columns as a readable table, TSV, CSV or JSON, in which users' text stays text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, repeat
+from json.encoder import encode_basestring_ascii
+from typing import Literal, TextIO
+
+from profilehmm.errors import InputError
+from profilehmm.io.cells import Columns, cells, is_numeric, row_slices
+from profilehmm.io.text import visible
+
+TableFormat = Literal["table", "tsv", "csv", "json"]
+
+# A lone sign (a strand, or "none") and a plain number are harmless to a spreadsheet.
+_FORMULA = re.compile(r"\s*(?![-+](?:|inf|\d+\.?\d*(?:e[-+]?\d+)?)\Z)[-+=@]")
+_ODD_START = re.compile(r'\n[-+=@"\s]')
+_JSON_NUMBER_FORMAT = re.compile(r"\.\d+[efg]")
+
+
+def write_table(
+    columns: Columns | Iterable[Columns],
+    stream: TextIO,
+    format: TableFormat | None = None,
+    number_formats: Mapping[str, str] = {},
+) -> None:
+    """Write named columns, or a stream of batches that all have the same columns.
+
+    With no `format`, a terminal gets a table and anything else TSV. `number_formats` holds format
+    specifications by column, such as `.1f`; other floats keep six digits. None and NaN are empty
+    cells. In JSON they are null, and so are infinities, for which it has no number.
+
+    >>> import sys
+    >>> write_table({"name": ["=A1", "b"], "bits": [-1.26, 30]}, sys.stdout, "csv", {"bits": ".1f"})
+    name,bits
+    '=A1,-1.3
+    b,30.0
+    """
+    writers = {"table": _aligned, "tsv": _tsv, "csv": _csv, "json": _json}
+    writer = writers.get(format or ("table" if stream.isatty() else "tsv"))
+    if writer is None:
+        raise InputError(f"unknown table format {format!r}: use {', '.join(writers)}")
+    batches = iter([columns] if isinstance(columns, Mapping) else columns)
+    first: Columns = next(batches, {})
+    parts = (
+        {name: batch[name][rows] for name in first}
+        for batch in chain([first], batches)
+        for rows in row_slices(*batch.values())
+    )
+    stream.writelines(writer(list(first), parts, number_formats))
+
+
+def _aligned(
+    names: list[str], parts: Iterator[Columns], formats: Mapping[str, str]
+) -> Iterator[str]:
+    """Columns widen if a later part needs it, so that a long table need not be held in memory."""
+    widths = [0] * len(names)
+    for number, part in enumerate(chain([next(parts, dict.fromkeys(names, ()))], parts)):
+        padded = []
+        for index, (name, column) in enumerate(part.items()):
+            texts = cells(column, _all_visible, formats.get(name, ""))
+            if number == 0:
+                texts.insert(0, visible(name))
+            texts, widths[index] = _padded(texts, widths[index], is_numeric(column))
+            if number == 0:
+                texts.insert(1, "-" * widths[index])
+            padded.append(texts)
+        yield _lines(map(str.rstrip, map("  ".join, zip(*padded, strict=True))))
+
+
+def _padded(texts: list[str], width: int, to_the_right: bool) -> tuple[list[str], int]:
+    pad = str.rjust if to_the_right else str.ljust
+    if "".join(texts).isascii():
+        width = max(width, max(map(len, texts)))
+        return list(map(pad, texts, repeat(width))), width
+    from rich.cells import cell_len  # some characters take two places on a terminal, some none
+
+    shown = [len(text) if text.isascii() else cell_len(text) for text in texts]
+    width = max(width, max(shown))
+    return [pad(t, width + len(t) - size) for t, size in zip(texts, shown, strict=True)], width
+
+
+def _all_visible(texts: list[str]) -> list[str]:
+    return texts if "".join(texts).isprintable() else list(map(visible, texts))
+
+
+def _tsv(names: list[str], parts: Iterator[Columns], formats: Mapping[str, str]) -> Iterator[str]:
+    return _delimited(names, parts, formats, "\t", _tsv_cells)
+
+
+def _csv(names: list[str], parts: Iterator[Columns], formats: Mapping[str, str]) -> Iterator[str]:
+    return _delimited(names, parts, formats, ",", _csv_cells)
+
+
+def _delimited(
+    names: list[str],
+    parts: Iterator[Columns],
+    formats: Mapping[str, str],
+    delimiter: str,
+    escape: Callable[[list[str]], list[str]],
+) -> Iterator[str]:
+    if names:
+        yield delimiter.join(escape(names)) + "\n"
+    for part in parts:
+        texts = [cells(part[name], escape, formats.get(name, "")) for name in names]
+        yield _lines(map(delimiter.join, zip(*texts, strict=True)))
+
+
+def _tsv_cells(texts: list[str]) -> list[str]:
+    texts = _inert(texts)
+    if '"' not in "".join(texts):
+        return texts
+    # Readers take a quote at the start of a cell, and only there, to open a quoted field.
+    return [_quoted(text) if text.startswith('"') else text for text in texts]
+
+
+def _csv_cells(texts: list[str]) -> list[str]:
+    # Spreadsheets in much of Europe split at semicolons.
+    return [_quoted(t) if "," in t or '"' in t or ";" in t else t for t in _inert(texts)]
+
+
+def _inert(texts: list[str]) -> list[str]:
+    """Cells of one line each, with an apostrophe before any that would open as a formula."""
+    texts = _all_visible(texts)
+    if not _ODD_START.search("\n" + "\n".join(filter(None, texts))):
+        return texts
+    formulas = set(filter(_FORMULA.match, set(texts)))
+    return ["'" + text if text in formulas else text for text in texts]
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _json(names: list[str], parts: Iterator[Columns], formats: Mapping[str, str]) -> Iterator[str]:
+    keys = (key.replace("%", "%%") for key in _json_strings(names))
+    template = "\n{" + ", ".join(f"{key}: %s" for key in keys) + "}"
+    formats = {name: form for name, form in formats.items() if _JSON_NUMBER_FORMAT.fullmatch(form)}
+    yield "["
+    for number, part in enumerate(parts):
+        texts = [cells(part[name], _json_strings, formats.get(name, ""), "null") for name in names]
+        rows = zip(*map(_finite, texts), strict=True)
+        yield ("," if number else "") + ",".join(map(template.__mod__, rows))
+    yield "\n]\n"
+
+
+def _json_strings(texts: list[str]) -> list[str]:
+    return list(map(encode_basestring_ascii, texts))
+
+
+def _finite(texts: list[str]) -> list[str]:
+    infinities = {"inf", "-inf"}
+    if infinities.isdisjoint(texts):
+        return texts
+    return ["null" if text in infinities else text for text in texts]
+
+
+def _lines(lines: Iterable[str]) -> str:
+    return "\n".join([*lines, ""])
