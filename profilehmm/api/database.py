@@ -1,0 +1,210 @@
+"""The public `Database`."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from profilehmm.database import FORMAT, Added, Entry, Store
+from profilehmm.errors import InputError
+from profilehmm.io.clans import read_clans
+from profilehmm.io.streams import PathLike
+from profilehmm.model.profile import Profile
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from profilehmm.api.models import Model, ModelSource
+    from profilehmm.api.reading import SequenceSource
+    from profilehmm.model.hits import Hits
+
+
+class Database:
+    """Profiles and general models, with their clans and cutoffs, in one file.
+
+    It is a collection of models in the order added, looked up by name or by accession. With
+    `create`, a file that does not exist is made by the first add that succeeds.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with Database(f"{folder}/models.db", create=True) as db:
+    ...         db.add("alignments/motif.fa", "casino")
+    ...         db.names(), "motif" in db, db["casino"].kind
+    Added(models=2, replaced=0, memberships=0)
+    (['motif', 'casino'], True, 'hmm')
+    """
+
+    def __init__(self, path: PathLike, create: bool = False) -> None:
+        self.store = Store(path, create=create)
+        self._is_untouched = create
+
+    @property
+    def path(self) -> Path:
+        return self.store.path
+
+    def close(self) -> None:
+        """A new database to which no add was tried is left as an empty one."""
+        with self.store:
+            if self._is_untouched and not self.store.exists:
+                self.add()
+
+    def __enter__(self) -> Database:
+        return self
+
+    def __exit__(self, error_type: object, *details: object) -> None:
+        self._is_untouched &= error_type is None
+        self.close()
+
+    def add(self, *sources: ModelSource, replace: bool = False) -> Added:
+        """Add whatever `load_all` takes, clan files included: all of it, or after an error none.
+
+        A name that is already there, or that comes twice, is refused unless `replace` is set.
+        """
+        from profilehmm.api.models import contents
+
+        self._is_untouched = False
+        return self.store.add(contents(sources), replace=replace)
+
+    def add_clans(self, *paths: PathLike) -> Added:
+        """Add only what the files say of clans and nesting, as from seeds already built."""
+        self._is_untouched = False
+        return self.store.add([read_clans(path) for path in paths])
+
+    def remove(self, *names: str) -> int:
+        """Remove models, and return how many. If any is not there, none is removed."""
+        return self.store.remove(names)
+
+    def names(self) -> list[str]:
+        return self.store.names()
+
+    def columns(self) -> dict[str, list[Any]]:
+        """What `db list` shows: name, kind, alphabet, length, accession, clan and description."""
+        entries = self.store.entries()
+        return {name: [entry[i] for entry in entries] for i, name in enumerate(Entry._fields)}
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """`columns`, with a row for each model."""
+        import pandas as pd
+
+        types = dict.fromkeys(Entry._fields, "string") | {"length": "int64"}
+        return pd.DataFrame(self.columns()).astype(types)
+
+    def info(self, name: str | None = None) -> dict[str, Any]:
+        """Facts about the database, or about one of its models. Cutoffs are in bits."""
+        with self.store.snapshot():
+            entries = self.store.entries()
+            if name is not None:
+                model = self.store.get(name)
+                entry = next(entry for entry in entries if entry.name == model.name)
+                facts = entry._asdict() | (_facts(model) if isinstance(model, Profile) else {})
+                return {key: value for key, value in facts.items() if value not in (None, "")}
+            return {
+                "path": str(self.path),
+                "format": FORMAT,
+                "bytes": self.store.location.stat().st_size if self.store.exists else 0,
+                "models": len(entries),
+                **{f"{kind}s ({letters})": n for (kind, letters), n in self.store.counts().items()},
+                "clans": len({entry.clan for entry in entries} - {""}),
+                "profiles in a clan": sum(bool(entry.clan) for entry in entries),
+                "families in clan files": len(self.store.clans()),
+            }
+
+    def export(
+        self,
+        path: PathLike | None,
+        names: Iterable[str] = (),
+        *,
+        kind: str | None = None,
+        alphabet: str | None = None,
+        force: bool = False,
+        replace: bool = False,
+    ) -> int:
+        """`save` all models, or those of some names, kind or alphabet. Returns how many.
+
+        A text file holds profiles of one alphabet or one general model; a `.db` holds any mix.
+        """
+        from profilehmm.api.models import names_database, save
+
+        if path is not None and Path(path).exists() and self.store.location.samefile(path):
+            raise InputError(f"{path} is the database itself: export to another file")
+        with self.store.snapshot():
+            chosen = self._choose([names] if isinstance(names, str) else names, kind, alphabet)
+            sorts = {(entry.kind, entry.alphabet) for entry in chosen}
+            fit_one_text = len(sorts) == 1 and (len(chosen) == 1 or chosen[0].kind == "profile")
+            if not (fit_one_text or names_database(path)):
+                raise InputError(
+                    f"a text file holds profiles of one alphabet or one general model, but "
+                    f"{self.path} has {self._summary()}: choose by name, --kind or --alphabet, "
+                    "or export to a .db file"
+                )
+            save((self[entry.name] for entry in chosen), path, force=force, replace=replace)
+        return len(chosen)
+
+    def _choose(self, names: Iterable[str], kind: str | None, alphabet: str | None) -> list[Entry]:
+        entries = {entry.name: entry for entry in self.store.entries()}
+        named = [entries[name] for name in dict.fromkeys(map(self.store.resolve, names))]
+        offered = named or list(entries.values())
+        chosen = [
+            entry
+            for entry in offered
+            if kind in (None, entry.kind)
+            and (alphabet or entry.alphabet).lower() == entry.alphabet.lower()
+        ]
+        if not chosen:
+            raise InputError(f"nothing to export: {self.path} has {self._summary()}")
+        if left_out := len(offered) - len(chosen):
+            logging.getLogger("profilehmm").info(
+                "left out %d of %d models, of another kind or alphabet", left_out, len(offered)
+            )
+        return chosen
+
+    def scan(self, sequences: SequenceSource, **options: Any) -> Hits:
+        """For each sequence, rank the families. The options are those of `profilehmm.scan`."""
+        from profilehmm.api.searching import scan
+
+        return scan(self.store, sequences, **options)
+
+    def search(self, sequences: SequenceSource, **options: Any) -> Hits:
+        """For each family, rank the sequences. The options are those of `profilehmm.search`."""
+        from profilehmm.api.searching import search
+
+        return search(self.store, sequences, **options)
+
+    def __len__(self) -> int:
+        return sum(self.store.counts().values())
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self.store.find(name) is not None
+
+    def __getitem__(self, name: str) -> Model:
+        return self.store.get(name)
+
+    def __iter__(self) -> Iterator[Model]:
+        return self.store.models()
+
+    def __reduce__(self) -> tuple[type[Database], tuple[Path, bool]]:
+        return Database, (self.store.location, not self.store.exists)
+
+    def __repr__(self) -> str:
+        return f"<Database {self.path}: {'closed' if self.store.is_closed else self._summary()}>"
+
+    def _summary(self) -> str:
+        counts = self.store.counts().items()
+        parts = (f"{n:,} {kind}{'s' * (n > 1)} ({alphabet})" for (kind, alphabet), n in counts)
+        return ", ".join(parts) or "no models"
+
+
+def _facts(profile: Profile) -> dict[str, Any]:
+    return {
+        "nested": " ".join(profile.nested),
+        "sequences": profile.sequence_count,
+        "effective sequences": profile.effective_count,
+        **{
+            f"{kind} {level}": bits
+            for kind, cutoff in profile.cutoffs.items()
+            for level, bits in cutoff._asdict().items()
+        },
+        "consensus": profile.consensus,
+    }

@@ -1,0 +1,201 @@
+"""Loading and saving models of every kind."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, runtime_checkable
+
+from profilehmm import catalog
+from profilehmm.api.model_files import ModelFile, model_files
+from profilehmm.database import Store, is_sqlite
+from profilehmm.errors import InputError
+from profilehmm.io.clans import Clans
+from profilehmm.io.hmmer import write_profiles
+from profilehmm.io.streams import PathLike, label, output
+from profilehmm.model.chain import MarkovChain
+from profilehmm.model.hmm import HMM
+from profilehmm.model.msa import MSA
+from profilehmm.model.profile import Profile
+
+if TYPE_CHECKING:
+    from Bio.Align import Alignment, MultipleSeqAlignment
+
+
+@runtime_checkable
+class _OpenDatabase(Protocol):
+    store: Store
+
+
+Model = Profile | HMM | MarkovChain
+ModelSource: TypeAlias = (
+    "PathLike | Model | MSA | MultipleSeqAlignment | Alignment | Iterable[ModelSource]"
+)
+DatabaseSource: TypeAlias = PathLike | Store | _OpenDatabase
+
+
+def load_all(source: ModelSource, *, db: DatabaseSource | None = None) -> list[Model]:
+    """Every model of a database, HMMER3 file, alignment, model JSON, or folder or list of those.
+
+    A string is first taken as a name: within `db` if that is given, else of a ready-made model.
+    Alignments are built with the default recipe, profiles are calibrated if they are not yet,
+    and clan files among the sources are applied. `-` is stdin.
+
+    >>> load_all("alignments/motif.fa")
+    [<Profile motif: ... nodes>]
+    """
+    return _with_clans(list(contents(source, db=db)), source)
+
+
+def load(source: ModelSource, *, db: DatabaseSource | None = None) -> Model:
+    """As `load_all`, where the source has to hold exactly one model.
+
+    >>> load("casino").kind
+    'hmm'
+    """
+    items: list[Model | Clans] = []
+    for item in contents(source, db=db):
+        if not isinstance(item, Clans) and not all(isinstance(i, Clans) for i in items):
+            raise InputError(
+                f"{_called(source)} holds several models, and one is needed here: "
+                f"name one, such as {item.name!r}, within a database given as --db"
+            )
+        items.append(item)
+    return _with_clans(items, source)[0]
+
+
+def save(
+    models: Model | Iterable[Model],
+    path: PathLike | None,
+    *,
+    force: bool = False,
+    replace: bool = False,
+) -> None:
+    """Write profiles as HMMER3 text or one general model as JSON, or add any to a database.
+
+    `path` is a database if it is one already or ends in `.db`; None and `-` are stdout. An
+    existing text file is replaced only with `force`, and a model in a database with `replace`.
+    """
+    stream = map(_calibrated, [models] if isinstance(models, Model) else models)
+    if path is not None and names_database(path):
+        with Store(path, create=True) as store:
+            store.add(stream, replace=replace)
+        return
+    with output(path, replace=force) as text:
+        first = next(stream, None)
+        if first is None:
+            raise InputError("there are no models to write")
+        if isinstance(first, Profile):
+            rest = (m if isinstance(m, Profile) else _refuse_together(first, m) for m in stream)
+            write_profiles(itertools.chain([first], rest), text)
+        elif (second := next(stream, None)) is not None:
+            _refuse_together(first, second)
+        else:
+            from profilehmm.io.model_json import write_model
+
+            write_model(first, text)
+
+
+def names_database(path: PathLike | None) -> bool:
+    """Whether `save` takes the path for a database."""
+    return path is not None and (Path(path).suffix.lower() == ".db" or is_sqlite(Path(path)))
+
+
+def is_database(source: object) -> bool:
+    """Whether `open_store` can open the source, so that its models need not all be loaded."""
+    if isinstance(source, Store | _OpenDatabase):
+        return True
+    if not isinstance(source, str | os.PathLike) or source == "-":
+        return False
+    return not (isinstance(source, str) and source in catalog.names()) and is_sqlite(Path(source))
+
+
+@contextlib.contextmanager
+def open_store(db: DatabaseSource) -> Iterator[Store]:
+    """The store of a path, which is closed afterwards, or of an open `Database`, which is not."""
+    if isinstance(db, Store | _OpenDatabase):
+        yield db if isinstance(db, Store) else db.store
+    else:
+        with Store(db) as store:
+            yield store
+
+
+def contents(source: ModelSource, *, db: DatabaseSource | None = None) -> Iterator[Model | Clans]:
+    """The models and clan files of a source, in order, loaded one at a time."""
+    with contextlib.ExitStack() as cleanup:
+        store = None if db is None else cleanup.enter_context(open_store(db))
+        for are_alignments, parts in itertools.groupby(
+            _parts(source, store, cleanup), _is_alignment
+        ):
+            if are_alignments:  # together, so that they are built on all cores
+                from profilehmm.api.building import build_all
+
+                yield from build_all([p.path if isinstance(p, ModelFile) else p for p in parts])
+                continue
+            for part in parts:
+                for item in part.read() if isinstance(part, ModelFile) else [part]:
+                    yield item if isinstance(item, Clans) else _calibrated(item)
+
+
+def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> Iterator[Any]:
+    """Flatten a source into models, alignment objects and files."""
+    if isinstance(source, str) and store is not None:
+        if store.find(source) or not (source == "-" or os.path.lexists(source)):
+            yield store.get(source)
+            return
+    elif isinstance(source, str) and source in catalog.names():
+        yield catalog.get(source)
+        return
+    if isinstance(source, str | os.PathLike):
+        if isinstance(source, str) and source.isidentifier() and not os.path.lexists(source):
+            raise InputError(
+                f"{source} is neither a file nor a ready-made model ({', '.join(catalog.names())})"
+            )
+        yield from model_files(source, cleanup)
+    elif isinstance(source, Store):
+        yield from source.models()
+    elif isinstance(source, Model | Clans) or _is_alignment(source):
+        yield source
+    elif isinstance(source, Iterable) and not isinstance(source, bytes):
+        for member in source:
+            yield from _parts(member, store, cleanup)
+    else:
+        raise TypeError(f"expected a model, an alignment or a path, not {type(source).__name__}")
+
+
+def _is_alignment(part: object) -> bool:
+    if isinstance(part, ModelFile):
+        return part.content == "alignments"
+    return isinstance(part, MSA) or type(part).__module__.startswith("Bio.")
+
+
+def _calibrated(model: Model) -> Model:
+    """Without a calibration a profile has no E-values, and HMMER finds nothing with it."""
+    if not isinstance(model, Profile) or model.calibration:
+        return model
+    from profilehmm.builder.calibration import calibrate
+
+    return dataclasses.replace(model, calibration=calibrate(model))
+
+
+def _with_clans(items: list[Model | Clans], source: ModelSource) -> list[Model]:
+    clans = Clans(membership for i in items if isinstance(i, Clans) for membership in i)
+    models = [item for item in items if not isinstance(item, Clans)]
+    if not models:
+        raise InputError(f"{_called(source)} holds no models")
+    return [clans.apply(model) if isinstance(model, Profile) else model for model in models]
+
+
+def _called(source: ModelSource) -> str:
+    return label(source) if isinstance(source, str | os.PathLike) else "the input"
+
+
+def _refuse_together(first: Model, other: Model) -> NoReturn:
+    raise InputError(
+        f"{first.name} and {other.name} cannot share a text file, which holds profiles or one "
+        "general model: choose among them, or write to a .db file"
+    )

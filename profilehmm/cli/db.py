@@ -1,0 +1,114 @@
+"""`profilehmm db`: keep models of every kind in one file."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+import profilehmm as ph
+from profilehmm.cli import options
+
+app = typer.Typer(help="Keep models of every kind in one database file.", no_args_is_help=True)
+
+File = Annotated[str, Argument(metavar="DB", help="The database file.", show_default=False)]
+_NAMES_HELP = "Names or accessions of models."
+_note = logging.getLogger("profilehmm").info
+
+
+@app.command()
+def add(
+    database: File,
+    files: Annotated[
+        list[str],
+        Argument(
+            metavar="FILE...",
+            help="HMMER3 profiles, alignments, model JSON, databases, Pfam's clan files, folders "
+            "of those, or names of ready-made models.",
+        ),
+    ],
+    replace: options.Replace = False,
+    clans_only: Annotated[
+        bool, Option("--clans-only", help="From seeds, take the CL and NE lines; build nothing.")
+    ] = False,
+) -> None:
+    """Add models and clans, all or nothing. The database is made if it does not exist."""
+    with ph.Database(database, create=True) as db:
+        added = db.add_clans(*files) if clans_only else db.add(*files, replace=replace)
+    parts = [_models(added.models)] if added.models or not added.memberships else []
+    if added.memberships:
+        parts.append(f"the clan entries of {added.memberships:,} families")
+    replaced = f", replacing {added.replaced:,}" if added.replaced else ""
+    _note("added %s to %s%s", " and ".join(parts), database, replaced)
+
+
+@app.command()
+def remove(
+    database: File, names: Annotated[list[str], Argument(metavar="NAME...", help=_NAMES_HELP)]
+) -> None:
+    """Remove models. If one of them is not there, none is removed."""
+    with ph.Database(database) as db:
+        _note("removed %s from %s", _models(db.remove(*names)), database)
+
+
+@app.command("list")
+def list_models(
+    database: File, output: options.Output = None, format: options.TableFormat = None
+) -> None:
+    """List the models, with the kind, alphabet, length and clan of each."""
+    with ph.Database(database) as db:
+        _print(db.columns(), database, output, format)
+
+
+@app.command()
+def info(
+    database: File,
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="A name or accession.")] = None,
+    output: options.Output = None,
+    format: options.TableFormat = None,
+) -> None:
+    """Describe the database, or one of its models."""
+    with ph.Database(database) as db:
+        facts = db.info(name)
+    if format == "json":
+        _print({key: [value] for key, value in facts.items()}, database, output, format)
+    else:
+        columns = {"field": list(facts), "value": list(map(str, facts.values()))}
+        _print(columns, database, output, format)
+
+
+@app.command()
+def export(
+    database: File,
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help=_NAMES_HELP)] = None,
+    output: options.Output = None,
+    kind: Annotated[
+        Literal["profile", "hmm", "chain"] | None, Option(help="Only models of this kind.")
+    ] = None,
+    alphabet: Annotated[
+        str | None, Option(metavar="NAME", help="Only models of this alphabet.")
+    ] = None,
+    force: options.Force = False,
+    replace: options.Replace = False,
+) -> None:
+    """Write profiles as HMMER3 text, one general model as JSON, or any models to a .db file."""
+    with ph.Database(database) as db:
+        db.export(output, names or (), kind=kind, alphabet=alphabet, force=force, replace=replace)
+
+
+def _models(count: int) -> str:
+    return f"{count:,} model{'s' * (count != 1)}"
+
+
+def _print(
+    columns: Mapping[str, Sequence[Any]],
+    database: str,
+    path: str | None,
+    format: options.TableFormat,
+) -> None:
+    from profilehmm.io.streams import output
+    from profilehmm.io.tables import write_table
+
+    with output(path, inputs=[database]) as stream:
+        write_table(columns, stream, format)

@@ -1,0 +1,176 @@
+"""The SQLite file: its tables, how it is opened and locked, and what its faults are called."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from profilehmm.errors import InputError
+
+APPLICATION_ID = int.from_bytes(b"pHMM")
+FORMAT = 1
+PATIENCE_SECONDS = 30.0
+
+# A search reads `models` and `filters` whole, and only a few rows of `parameters`.
+# AUTOINCREMENT keeps the order of adding, and never gives a removed model's id to another.
+_TABLES = (
+    """CREATE TABLE models (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
+    alphabet TEXT NOT NULL, length INTEGER NOT NULL, accession TEXT NOT NULL, clan TEXT NOT NULL,
+    description TEXT NOT NULL, nested TEXT NOT NULL, summary BLOB, checksum INTEGER)""",
+    "CREATE TABLE filters (id INTEGER PRIMARY KEY, scores BLOB NOT NULL)",
+    """CREATE TABLE parameters (
+    id INTEGER PRIMARY KEY, json TEXT NOT NULL, arrays BLOB NOT NULL, crc32 INTEGER NOT NULL)""",
+    """CREATE TABLE clans (
+    accession TEXT NOT NULL, name TEXT NOT NULL, clan TEXT NOT NULL, nested TEXT)""",
+)
+_PAGE_BYTES = 16_384
+_WRITE_CACHE_KIB = 131_072  # readers are locked out once a write outgrows this
+
+
+class DamageError(Exception):
+    """What was read is not what was written."""
+
+
+@contextlib.contextmanager
+def damage_caught() -> Iterator[None]:
+    """Around decoding: SQLite lets any column of a damaged file hold any value of any type."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise DamageError(f"a stored value is unsound: {error}") from None
+
+
+def is_sqlite(path: Path) -> bool:
+    """Ask SQLite, since closing the file by any other means would drop this process's locks."""
+    try:
+        if not (path.is_file() and path.stat().st_size > 1):
+            return False
+        with contextlib.closing(connect(path, "ro")) as connection:
+            connection.execute("PRAGMA schema_version")
+    except OSError:
+        return False
+    except sqlite3.Error as error:
+        return _code(error) not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CANTOPEN)
+    return True
+
+
+def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
+    """SQLite falls back from `rw` to reading alone where the file is write-protected."""
+    uri = f"{path.absolute().as_uri()}?mode={mode}"
+    connection = sqlite3.connect(
+        uri, uri=True, timeout=0, isolation_level=None, check_same_thread=False
+    )
+    connection.execute("PRAGMA trusted_schema = OFF")
+    connection.execute("PRAGMA cell_size_check = ON")
+    return connection
+
+
+def create(path: Path | None) -> sqlite3.Connection:
+    """A new, empty database; in memory if there is no path."""
+    connection = connect(path, "rwc") if path else connect(Path("empty"), "memory")
+    connection.executescript(
+        f"""PRAGMA page_size = {_PAGE_BYTES}; PRAGMA auto_vacuum = FULL; BEGIN;
+        PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};
+        {";".join(_TABLES)}; COMMIT"""
+    )
+    return connection
+
+
+@contextlib.contextmanager
+def transaction(connection: sqlite3.Connection, path: Path, *, write: bool) -> Iterator[None]:
+    """Hold one state of a file that has been checked to be ours. A write is all or nothing."""
+
+    def begin() -> None:
+        connection.rollback()
+        connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KIB if write else 2048}")
+        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        _check(connection, path)
+
+    with faults_named(path):
+        try:
+            _patiently(begin, path)
+            yield
+            _patiently(connection.commit, path)
+        finally:
+            connection.rollback()
+
+
+@contextlib.contextmanager
+def faults_named(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into messages for the file's owner."""
+    try:
+        yield
+    except (sqlite3.ProgrammingError, sqlite3.InterfaceError):
+        raise
+    except (sqlite3.DatabaseError, DamageError) as error:
+        raise InputError(f"{path} {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    match _code(error):
+        case sqlite3.SQLITE_BUSY:
+            return "is in use by another search or change: try again when that has ended"
+        case sqlite3.SQLITE_NOTADB:
+            return "is no database, or its start is damaged: `profilehmm db add` makes one"
+        case sqlite3.SQLITE_READONLY:
+            return "needs a write, but the file or its folder is read-only: work on a copy"
+        case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+            return "cannot be opened: check the path, and the permissions of file and folder"
+        case sqlite3.SQLITE_FULL:
+            return "cannot grow, because the disk is full; nothing was changed"
+        case sqlite3.SQLITE_IOERR:
+            return "could not be read or written: check the disk's space, quota and health"
+        case sqlite3.SQLITE_TOOBIG:
+            return "cannot hold a model of more than a gigabyte; nothing was changed"
+    detail = ascii(str(error)[:80])[1:-1]
+    return f"is damaged ({detail}): restore it from a copy, or add its models to a new file"
+
+
+def _code(error: Exception) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _patiently(step: Callable[[], None], path: Path) -> None:
+    """Wait for a lock here rather than inside SQLite, where Ctrl-C would go unheard."""
+    started, announced = time.monotonic(), False
+    while True:
+        try:
+            return step()
+        except sqlite3.OperationalError as error:
+            waited = time.monotonic() - started
+            if _code(error) != sqlite3.SQLITE_BUSY or waited > PATIENCE_SECONDS:
+                raise
+        if waited > 1 and not announced:
+            logging.getLogger("profilehmm").info("waiting for %s, which is in use", path)
+            announced = True
+        time.sleep(0.01)
+
+
+def _check(connection: sqlite3.Connection, path: Path) -> None:
+    """Only our own plain tables are ever queried, so no trigger, view or expression can run."""
+    (application,) = connection.execute("PRAGMA application_id").fetchone()
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if application != APPLICATION_ID:
+        raise InputError(f"{path} is another program's SQLite file, not a profilehmm database")
+    if version > FORMAT:
+        raise InputError(
+            f"{path} has the newer database format {version}, and this profilehmm reads "
+            f"format {FORMAT}: upgrade profilehmm"
+        )
+    schema = {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master") if sql}
+    internal = {sql for sql in schema if str(sql).startswith("CREATE TABLE sqlite_")}
+    if version != FORMAT or schema - internal != set(_TABLES):
+        raise DamageError("its tables were altered, or a trigger, view or index was added")
+
+
+def check_types(connection: sqlite3.Connection) -> None:
+    """So that what is listed, or put in a result, is text where text is expected."""
+    texts = ("name", "kind", "alphabet", "accession", "clan", "description")
+    wrong = ["typeof(length) != 'integer'", *(f"typeof({column}) != 'text'" for column in texts)]
+    if connection.execute(f"SELECT 1 FROM models WHERE {' OR '.join(wrong)}").fetchone():
+        raise DamageError("a model's description is unsound")
