@@ -1,0 +1,130 @@
+"""The questions that the engine answers, each in the fastest arithmetic that loses no path."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from profilehmm.hmm import passes
+from profilehmm.hmm.graph import Codes, Floats, Graph, Integers, Stream, logarithm
+from profilehmm.hmm.network import BEST, LOG_SUM, SUM, Layout
+from profilehmm.hmm.sweep import FAINT
+
+Answer = TypeVar("Answer")
+
+
+class Counts(NamedTuple):
+    """How often each parameter is used, or is expected to be."""
+
+    edges: Floats
+    emissions: Floats  # codes × states
+    totals_nats: Floats  # ln P of each sequence; if one is −inf, the counts mean nothing
+
+
+class Engine:
+    """A graph whose states emit codes, with these codes × states probabilities.
+
+    What a code stands for is the caller's affair: a symbol, a symbol after its context, a symbol
+    with a label, or a position. Codes are not checked here.
+    """
+
+    def __init__(self, graph: Graph, emissions: Floats) -> None:
+        self.graph, self.emissions = graph, emissions
+
+    def batches(self, sequences: Sequence[Codes]) -> list[slice]:
+        """Runs of sequences that are best asked about together: a block's worth, or one."""
+        room, starts, used = passes.block_rows(self._scaled), [0], 0
+        for number, codes in enumerate(sequences):
+            if used and used + len(codes) >= room:
+                starts.append(number)
+                used = 0
+            used += len(codes) + 1
+        return [slice(*ends) for ends in pairwise([*starts, len(sequences)]) if used]
+
+    def totals(self, sequences: Sequence[Codes], backward: bool = False) -> Floats:
+        """ln P of each sequence."""
+        direction = passes.BACKWARD if backward else passes.FORWARD
+        return self._summing(partial(passes.totals, direction=direction), sequences)
+
+    def best_paths(self, sequences: Sequence[Codes]) -> tuple[list[Integers], Floats]:
+        """The state that emits each code on each sequence's best path, and ln P of those paths."""
+        stream = self._join(sequences)
+        path, totals = passes.best_paths(self._best, stream)
+        if len(self.graph.silent):
+            path = self.graph.emitting.astype(path.dtype)[path]
+        return stream.split(path), totals
+
+    def table(self, codes: Codes, kind: Literal["forward", "backward", "viterbi"]) -> Floats:
+        """The textbook's table in nats: positions 0 to L × states."""
+        if kind == "viterbi":
+            return passes.table(self._best, self._join([codes]), passes.FORWARD)[:-1]
+        if kind == "forward":
+            return self._summing(partial(passes.table, direction=passes.FORWARD), [codes])[:-1]
+        # A swept row includes its own emission. The textbook's is a step back from the next one.
+        rows = self._summing(partial(passes.table, direction=passes.BACKWARD), [codes])[1:]
+        ahead = np.vstack([rows.T, logarithm(np.arange(len(rows)) == len(codes))])
+        graph, result = self.graph.ended(), np.full(ahead.shape, -np.inf)
+        for source, target, nats in zip(*graph[1:3], logarithm(graph.probabilities), strict=True):
+            result[source] = np.logaddexp(result[source], nats + ahead[target])
+        return result[:-1].T
+
+    def posteriors(
+        self, sequences: Sequence[Codes], groups: Floats | None = None
+    ) -> tuple[list[Floats], Floats]:
+        """Positions × states, or their sums in states × `groups`; and ln P of each sequence."""
+        emitting = self.graph.emitting
+        columns = emitting if len(self.graph.silent) else slice(None)
+
+        def gather(layout: Layout, stream: Stream) -> tuple[list[Floats], Floats]:
+            both = passes.BothWays(layout, stream)
+            out = np.zeros((len(stream), self.graph.size if groups is None else len(groups.T)))
+            for positions, rows in both.posteriors(len(emitting)):
+                if groups is None:
+                    out[positions, columns] = rows
+                else:
+                    out[positions] = rows @ groups[emitting]
+            return stream.split(out), both.totals_nats
+
+        return self._summing(gather, sequences)
+
+    def counts(self, sequences: Sequence[Codes]) -> Counts:
+        """Baum-Welch's expected counts."""
+        emitting = self.graph.emitting
+
+        def count(layout: Layout, stream: Stream) -> Counts:
+            both, emissions = passes.BothWays(layout, stream), np.zeros(self.emissions.shape)
+            edges, by_slot = both.counts()
+            emissions[:, emitting] = by_slot[:, : len(emitting)]
+            return Counts(edges[: len(self.graph.sources)], emissions, both.totals_nats)
+
+        return self._summing(count, sequences)
+
+    def _summing(
+        self, job: Callable[[Layout, Stream], Answer], sequences: Sequence[Codes]
+    ) -> Answer:
+        stream = self._join(sequences)
+        with np.errstate(invalid="ignore", over="ignore"):  # from sequences that cannot be emitted
+            try:
+                return job(self._scaled, stream)
+            except passes.OutOfRangeError:
+                return job(self._logarithmic, stream)
+
+    def _join(self, sequences: Sequence[Codes]) -> Stream:
+        return Stream(sequences, separator=len(self.emissions))
+
+    @cached_property
+    def _scaled(self) -> Layout:
+        tables = (self.graph.probabilities, self.emissions)
+        if np.prod([table.min(where=table > 0, initial=1) for table in tables]) < FAINT:
+            return self._logarithmic
+        return Layout(self.graph, self.emissions, SUM)
+
+    @cached_property
+    def _logarithmic(self) -> Layout:
+        return Layout(self.graph, self.emissions, LOG_SUM)
+
+    @cached_property
+    def _best(self) -> Layout:
+        return Layout(self.graph, self.emissions, BEST)

@@ -1,0 +1,92 @@
+"""What the engine is told about a model and its sequences."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+
+
+def logarithm(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+class Graph(NamedTuple):
+    """Weighted edges between `size` states. State number `size` is the begin and the end."""
+
+    size: int
+    sources: Integers
+    targets: Integers
+    probabilities: Floats
+    silent: Integers  # each comes after the silent states that lead to it
+
+    @property
+    def emitting(self) -> Integers:
+        return np.delete(np.arange(self.size), self.silent)
+
+    @property
+    def starts(self) -> Integers:
+        """Each state's range of edges, if they are in order of source."""
+        return np.searchsorted(self.sources, np.arange(self.size + 2))
+
+    @property
+    def has_end(self) -> bool:
+        return bool((self.targets == self.size).any())
+
+    def dense(self) -> Floats:
+        """Sources × targets, the last row being the begin and the last column the end."""
+        matrix = np.zeros((self.size + 1, self.size + 1))
+        matrix[self.sources, self.targets] = self.probabilities
+        return matrix
+
+    def reversed(self) -> "Graph":
+        return Graph(self.size, self.targets, self.sources, self.probabilities, self.silent[::-1])
+
+    def ended(self) -> "Graph":
+        """With an end. Where there is none, a path may stop at once or after any symbol."""
+        if self.has_end:
+            return self
+        last = np.append(self.emitting, self.size)
+        return self._replace(
+            sources=np.append(self.sources, last),
+            targets=np.append(self.targets, np.full_like(last, self.size)),
+            probabilities=np.append(self.probabilities, np.ones(len(last))),
+        )
+
+
+class Codes(Protocol):
+    """A sequence of codes: an array, or something that makes its slices when asked."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, part: slice, /) -> Integers: ...
+
+
+class Stream:
+    """Sequences end to end, with a separator before and after each."""
+
+    def __init__(self, sequences: Sequence[Codes], separator: int) -> None:
+        self.sequences, self.separator = sequences, separator
+        self.marks = list(accumulate((len(codes) + 1 for codes in sequences), initial=0))
+
+    def __len__(self) -> int:
+        return self.marks[-1] + 1
+
+    def __getitem__(self, part: slice) -> Integers:
+        codes = np.full(part.stop - part.start, self.separator, np.int32)
+        first, stop = bisect(self.marks, part.start) - 1, bisect(self.marks, part.stop - 1)
+        for mark, sequence in zip(self.marks[first:stop], self.sequences[first:stop], strict=False):
+            skipped = max(part.start - mark - 1, 0)
+            piece, at = sequence[skipped : part.stop - mark - 1], mark + 1 + skipped - part.start
+            codes[at : at + len(piece)] = piece
+        return codes
+
+    def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
+        """Each sequence's part of an array that runs alongside the stream."""
+        return [values[before + 1 : after] for before, after in pairwise(self.marks)]

@@ -1,0 +1,97 @@
+"""General models as JSON: the arguments of `HMM` or `MarkovChain`, and which `kind` it is."""
+
+import inspect
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any, TextIO
+
+from profilehmm.errors import InputError
+from profilehmm.io.streams import PathLike, open_text
+from profilehmm.model.chain import MarkovChain
+from profilehmm.model.general import GeneralModel
+from profilehmm.model.hmm import HMM
+
+_KINDS: dict[str, type[HMM | MarkovChain]] = {kind.kind: kind for kind in (HMM, MarkovChain)}
+_SHAPES: dict[str, tuple[Any, str]] = {
+    "states": (list, "a list of names"),
+    "silent": (list, "a list of states"),
+    "alphabet": (str | list, "text or a list of words"),
+    "ambiguous": (dict, "an object that gives each symbol's meanings"),
+    "tied_emissions": (list, "a list of lists of states"),
+    "tied_transitions": (list, "a list of lists of states"),
+}
+
+
+def read_model(path: PathLike) -> HMM | MarkovChain:
+    with open_text(path) as stream:
+        return from_json(stream.read(), str(path))
+
+
+def write_model(model: GeneralModel, stream: TextIO) -> None:
+    stream.write(to_json(model))
+
+
+def to_json(model: GeneralModel) -> str:
+    """A line for each row of each table. Probabilities are written in full."""
+    return _laid_out(_fields(model), "") + "\n"
+
+
+def from_json(text: str, origin: str) -> HMM | MarkovChain:
+    """`origin` goes in messages, and names a model that has no name."""
+    try:
+        fields = json.loads(text, object_pairs_hook=_without_repeats)
+        return _model(fields, Path(origin).name.partition(".")[0] or "model")
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{origin}, line {error.lineno}, column {error.colno}: not JSON "
+            f"({error.msg.lower()}); check the quotes, commas and brackets there"
+        ) from None
+    except RecursionError:
+        raise InputError(f"{origin}: nested too deeply to be a model") from None
+    except ValueError as error:  # ours, or a number with thousands of digits
+        raise InputError(f"{origin}: {error}") from None
+
+
+def _model(fields: Any, name: str) -> HMM | MarkovChain:
+    if not isinstance(fields, dict):
+        raise InputError('a model is one JSON object, as in {"states": ...}')
+    fields = {"name": name} | {key: value for key, value in fields.items() if value is not None}
+    kind = str(fields.pop("kind", "hmm" if fields.keys() & {"states", "emissions"} else "chain"))
+    if kind not in _KINDS:
+        raise InputError(f"unknown kind {kind!r}: use {' or '.join(_KINDS)}")
+    known = inspect.signature(_KINDS[kind]).parameters
+    for key, value in fields.items():
+        if key not in known:
+            raise InputError(f"unknown field {key!r} for kind {kind}: use {', '.join(known)}")
+        shape, wanted = _SHAPES.get(key, (object, ""))
+        inner = value.values() if key == "ambiguous" and isinstance(value, dict) else ()
+        inner = value if key.startswith("tied") and isinstance(value, list) else inner
+        if not isinstance(value, shape) or not all(isinstance(v, str | list) for v in inner):
+            raise InputError(f"the field {key!r} must be {wanted}")
+    for key, parameter in known.items():
+        if parameter.default is parameter.empty and key not in fields:
+            raise InputError(f"the field {key!r} is missing: add it")
+    if isinstance(fields.get("null"), dict) and "transitions" in fields["null"]:
+        fields["null"] = _model(fields["null"], "null")
+    return _KINDS[kind](**fields)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"{key!r} appears {count} times in one object: keep one")
+    return dict(pairs)
+
+
+def _fields(model: GeneralModel) -> dict[str, Any]:
+    fields = {"kind": model.kind} | model.to_dict()
+    return fields if model.null is None else fields | {"null": _fields(model.null)}
+
+
+def _laid_out(value: Any, indent: str) -> str:
+    if not (isinstance(value, dict) and any(isinstance(v, dict) for v in value.values())):
+        return json.dumps(value, ensure_ascii=False)
+    inner = indent + "  "
+    lines = (f"{inner}{_laid_out(key, '')}: {_laid_out(v, inner)}" for key, v in value.items())
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"

@@ -1,0 +1,216 @@
+"""A Markov chain: each symbol depends on the few before it, and nothing is hidden."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats, Integers, logarithm
+from profilehmm.model import general
+from profilehmm.model.contexts import check_order, context_names
+from profilehmm.model.general import Algorithm, GeneralModel, Null, Seed, by_name
+from profilehmm.model.hmm import HMM
+from profilehmm.model.parameters import Axis, Table, conditional, distribution, divisors
+from profilehmm.model.sampling import draw
+from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PIECE = 1 << 20  # symbols at a time, so that a chromosome needs no second copy
+
+
+class MarkovChain(GeneralModel):
+    """A chain of order k. Its contexts are all runs of k letters, in the alphabet's order.
+
+    Args:
+        transitions: contexts × letters; for order 0, one row.
+        start: P(the sequence begins with each context). By default they are all equal.
+        stop: P(the sequence stops after each context), which is part of its row. Without it, the
+            chain says nothing of a sequence's length.
+
+    The other arguments are those of `HMM`.
+
+    >>> chain = MarkovChain.estimate(["CGCGCGCA"], "dna", pseudocount=0)
+    >>> chain.to_dict()["transitions"]["C"]
+    {'A': 0.25, 'G': 0.75}
+    """
+
+    kind = "chain"
+    order: int
+    transitions: Floats
+    start: Floats
+    stop: Floats | None
+
+    def __init__(
+        self,
+        *,
+        alphabet: AlphabetLike,
+        transitions: Table,
+        order: int = 1,
+        start: Table | None = None,
+        stop: Table | None = None,
+        ambiguous: Mapping[str, Iterable[str]] | None = None,
+        null: Null | None = None,
+        name: str = "chain",
+        description: str = "",
+    ) -> None:
+        super().__init__(name, description, Symbols.of(alphabet, ambiguous), null)
+        check_order(self.alphabet, order)
+        axis = Axis("context", context_names(self.alphabet, order))
+        table = conditional(self.alphabet, order, transitions, "transitions")
+        stop = [stop] if isinstance(stop, float) else stop
+        stops = np.zeros(len(axis)) if stop is None else axis.row(stop, "stop")
+        sums = divisors(
+            table.sum(axis=1) + stops,
+            lambda row: (
+                f"the probabilities after {axis.names[row]!r}" if order else "the probabilities"
+            ),
+        )
+        start = np.ones(len(axis)) / len(axis) if start is None else start
+        self._set(order=order, transitions=table / sums[:, None])
+        self._set(start=distribution(axis, start, "the start probabilities"))
+        self._set(stop=stops / sums if stops.any() else None)
+
+    @classmethod
+    def estimate(
+        cls,
+        sequences: Iterable[SequenceLike],
+        alphabet: AlphabetLike,
+        order: int = 1,
+        *,
+        pseudocount: float = 1.0,
+        stop: bool = False,
+        name: str = "chain",
+    ) -> MarkovChain:
+        """Count runs of symbols, skipping those with an ambiguous one. Unseen rows are uniform."""
+        symbols = Symbols.of(alphabet)
+        check_order(symbols, order)
+        general.check_not_negative(pseudocount=pseudocount)
+        size, contexts = symbols.size, symbols.size**order
+        steps, (starts, stops) = np.zeros(contexts * size), np.zeros((2, contexts))
+        for codes in general.encode_all(symbols, sequences):
+            for words in _words(codes, order + 1, size):
+                np.add.at(steps, words, 1)
+            if len(codes) >= order:
+                starts[next(_words(codes[:order], order, size))] += 1
+                stops[next(_words(codes[len(codes) - order :], order, size))] += 1
+        if not steps.any():
+            raise InputError(f"there is nothing to count: give a run of {order + 1} plain symbols")
+        columns = [steps.reshape(-1, size), *[stops] * stop]
+        table = _shares(np.column_stack(columns) + pseudocount)
+        return cls(
+            alphabet=symbols,
+            order=order,
+            transitions=table[:, :size] if order else table[0, :size],
+            start=_shares(starts + pseudocount),
+            stop=table[:, size] if stop else None,
+            name=name,
+        )
+
+    def log_probabilities(
+        self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
+    ) -> Floats:
+        """A chain has one path, so all algorithms agree. Ambiguous symbols are summed over."""
+        general.check_choice("algorithm", algorithm, Algorithm)
+        encoded = self.encode_all(sequences)
+        if len(self) * self.alphabet.size <= 64:  # then the engine is quicker than looking up
+            return self.hmm.log_probabilities(encoded)
+        return np.array([self._look_up(codes) for codes in encoded], float)
+
+    def sample(self, length: int | None = None, seed: Seed = None) -> str:
+        """Draw a sequence: of that length or, if the chain can stop, until it does."""
+        return self.alphabet.decode(draw(self.hmm, length, np.random.default_rng(seed))[0])
+
+    @cached_property
+    def hmm(self) -> HMM:
+        """The same distribution as an HMM, whose states are the contexts and their beginnings."""
+        return HMM(**self._common_arguments(), **(self._states() if self.order else self._state()))
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """Contexts × letters, and any `stop`."""
+        import pandas as pd
+
+        contexts = pd.Index(context_names(self.alphabet, self.order), name="context")
+        frame = pd.DataFrame(self.transitions, contexts, list(self.alphabet.letters))
+        return frame if self.stop is None else frame.assign(stop=self.stop)
+
+    def to_dict(self) -> dict[str, Any]:
+        contexts = context_names(self.alphabet, self.order)
+        rows = [by_name(self.alphabet.letters, row) for row in self.transitions]
+        arguments = self._common_arguments() | {
+            "order": self.order,
+            "start": by_name(contexts, self.start) if np.ptp(self.start) else None,
+            "transitions": dict(zip(contexts, rows, strict=True)) if self.order else rows[0],
+            "stop": None if self.stop is None else by_name(contexts, self.stop),
+            "null": self.null,
+        }
+        return {key: value for key, value in arguments.items() if value or key == "order"}
+
+    def _look_up(self, codes: Integers) -> float:
+        size, order = self.alphabet.size, self.order
+        if len(codes) <= order or codes.max() >= size:
+            return self.hmm.log_probability(codes)
+        first, last = (
+            next(_words(end, order, size)) for end in (codes[:order], codes[len(codes) - order :])
+        )
+        ends = [self.start[first], *([] if self.stop is None else [self.stop[last]])]
+        steps = (self.transitions.ravel()[words] for words in _words(codes, order + 1, size))
+        return float(sum(logarithm(factors).sum() for part in (ends, steps) for factors in part))
+
+    def _state(self) -> dict[str, Any]:
+        """Order 0 needs one state to emit, and a silent one to decide whether to."""
+        going_on = self.transitions.sum()
+        shape: dict[str, Any] = {"states": ["symbol"], "start": [1], "transitions": [[1]]}
+        if self.stop is not None:
+            shape = {"states": ["symbol", "choice"], "silent": ["choice"], "start": [0, 1]}
+            shape |= {"transitions": [[0, 1], [going_on, 0]], "end": {"choice": self.stop[0]}}
+        return shape | {"emissions": {"symbol": _shares(self.transitions[0])}}
+
+    def _states(self) -> dict[str, Any]:
+        size, letters = self.alphabet.size, self.alphabet.letters
+        levels = [context_names(self.alphabet, n) for n in range(self.order + 1)]
+        levels = [tuple(word.replace(" ", "|") for word in words) for words in levels]
+        rows: dict[str, dict[str, float]] = {}
+        for length, words in enumerate(levels):
+            table, following = self.transitions, words
+            if length < self.order:
+                table = _shares(self.start.reshape(len(words), size, -1).sum(axis=-1))
+                following = levels[length + 1]
+            for number, word in enumerate(words):
+                first = number * size % len(following)
+                rows[word] = by_name(following[first : first + size], table[number])
+        start = rows.pop("")
+        return {
+            "states": list(rows),
+            "start": start,
+            "transitions": rows,
+            "end": None if self.stop is None else by_name(levels[-1], self.stop),
+            "emissions": {word: {letters[n % size]: 1} for n, word in enumerate(rows)},
+        }
+
+    def __len__(self) -> int:
+        return len(self.transitions)
+
+    def __repr__(self) -> str:
+        return f"<MarkovChain {self.name}: order {self.order} over {self.alphabet.name}>"
+
+
+def _words(codes: Integers, length: int, size: int) -> Iterator[Integers]:
+    """The number of each run of that many plain symbols, a piece of the sequence at a time."""
+    for at in range(0, len(codes) - length + 1, _PIECE):
+        count = min(_PIECE, len(codes) - length + 1 - at)
+        words, plain = np.zeros(count, int), np.ones(count, bool)
+        for offset in range(at, at + length):
+            digits = codes[offset : offset + count].astype(int)
+            words, plain = words * size + digits, plain & (digits < size)
+        yield words[plain]
+
+
+def _shares(counts: Floats) -> Floats:
+    totals = counts.sum(axis=-1, keepdims=True)
+    return np.divide(counts, totals, np.full(counts.shape, 1 / counts.shape[-1]), where=totals > 0)

@@ -1,0 +1,126 @@
+"""One round of learning: count how each parameter is used, then estimate it from its count."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from profilehmm import hmm as kernels
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.model.contexts import code_table, letter_counts
+from profilehmm.model.paths import edges_along, with_silent_states
+from profilehmm.model.questions import require_possible
+from profilehmm.model.symbols import SequenceLike
+from profilehmm.model.ties import pooled
+
+if TYPE_CHECKING:
+    from profilehmm.model.hmm import HMM
+
+Map = Callable[..., Iterable[Any]]  # `map`, or a thread pool's
+
+_LEAST = 1e-30  # a dwindling probability stops here, where scaled arithmetic can still carry it
+
+
+class Tally(NamedTuple):
+    edges: Floats
+    emissions: Floats  # shaped as the model's
+
+
+class Examples:
+    """Training sequences. With labels, each pair of code and label is a code of its own."""
+
+    def __init__(
+        self,
+        model: HMM,
+        sequences: Iterable[SequenceLike],
+        labels: Iterable[SequenceLike | None] | None = None,
+    ) -> None:
+        self.codes = [model.in_context(symbols)[:] for symbols in model.encode_all(sequences)]
+        if not any(map(len, self.codes)):
+            raise InputError("there is nothing to train on: give at least one sequence")
+        self.masks = np.ones((1, len(model)))
+        if labels is not None:
+            self.masks = np.vstack([model.labels.members.T, self.masks])
+            pairs = enumerate(zip(self.codes, one_each(labels, self.codes, "labels"), strict=True))
+            self.codes = [self._labelled(model, number, *pair) for number, pair in pairs]
+
+    def survey(
+        self, model: HMM, best_path: bool, count: bool, run: Map = map
+    ) -> tuple[float, Tally | None]:
+        """ln P of all the sequences, over all paths or the best; and the counts, if asked for."""
+        table = code_table(model.emissions, model.alphabet)
+        engine = kernels.Engine(model.graph, (table[:, None] * self.masks).reshape(-1, len(model)))
+
+        def work(batch: slice) -> tuple[Any, Any, Floats]:
+            codes = self.codes[batch]
+            if not best_path:
+                return engine.counts(codes) if count else (0, 0, engine.totals(codes))
+            paths, totals = engine.best_paths(codes)
+            routes = [with_silent_states(model.graph, path) for path in paths]
+            return *count_routes(model, codes, paths, routes, len(engine.emissions)), totals
+
+        batches, nats = engine.batches(self.codes), 0.0
+        edges, emissions = np.zeros(len(model.graph.sources)), np.zeros(engine.emissions.shape)
+        for batch, (taken, emitted, totals) in zip(batches, run(work, batches), strict=True):
+            require_possible(model, totals, batch.start, " with its labels" * (len(self.masks) > 1))
+            edges, emissions, nats = edges + taken, emissions + emitted, nats + float(totals.sum())
+        if not count:
+            return nats, None
+        by_code = emissions.reshape(len(table), -1, len(model)).sum(axis=1)
+        return nats, Tally(edges, letter_counts(by_code, model.emissions, model.alphabet))
+
+    def _labelled(self, model: HMM, number: int, codes: Integers, labels: Any) -> Integers:
+        unknown = len(self.masks) - 1
+        try:
+            known = np.full(len(codes), unknown) if labels is None else model.labels.encode(labels)
+        except InputError as error:
+            raise InputError(f"sequence {number + 1}: the label {error}") from None
+        if len(known) != len(codes):
+            raise InputError(
+                f"sequence {number + 1}: {len(codes):,} symbols have {len(known):,} labels; "
+                "give one for each, with ? where it is not known"
+            )
+        return codes.astype(np.int32) * len(self.masks) + known.astype(np.int32)
+
+
+def one_each(items: Iterable[Any], sequences: Sequence[Any], what: str) -> list[Any]:
+    given = [items] if isinstance(items, str) else list(items)
+    if len(given) != len(sequences):
+        raise InputError(f"{len(sequences):,} sequences have {len(given):,} {what}: give one each")
+    return given
+
+
+def count_routes(
+    model: HMM,
+    codes: Sequence[Integers],
+    states: Sequence[Integers],
+    routes: Sequence[Integers],
+    table_rows: int,
+) -> tuple[Floats, Floats]:
+    """Uses of each edge, and of each emission as codes × states. A missing edge is not counted."""
+    taken = np.concatenate([edges_along(model.graph, route) for route in routes])
+    cells = np.concatenate(codes, dtype=int) * len(model) + np.concatenate(states, dtype=int)
+    emitted = np.bincount(cells, minlength=table_rows * len(model)).reshape(-1, len(model))
+    edges = np.bincount(taken + 1, minlength=len(model.graph.sources) + 1)[1:]
+    return edges.astype(float), emitted.astype(float)
+
+
+def from_counts(given: HMM, current: HMM, tally: Tally, pseudocount: float) -> HMM:
+    """Keeps the `given` zeros and ties. A row with no counts stays as it is in `current`."""
+    graph = given.graph
+    edges = pooled((tally.edges + pseudocount) * (graph.probabilities > 0), given.ties.edges)
+    emitted = pooled((tally.emissions + pseudocount) * (given.emissions > 0), given.ties.emissions)
+    return given.with_parameters(
+        _shares(
+            edges, np.bincount(graph.sources, edges)[graph.sources], current.graph.probabilities
+        ),
+        _shares(emitted, emitted.sum(axis=-1, keepdims=True), current.emissions),
+    )
+
+
+def _shares(counts: Floats, totals: Floats, otherwise: Floats) -> Floats:
+    shares = np.divide(counts, totals, out=otherwise.copy(), where=totals > 0)
+    return np.where(shares > 0, np.maximum(shares, _LEAST), 0)

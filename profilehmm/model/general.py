@@ -1,0 +1,159 @@
+"""What HMMs and Markov chains have in common: an alphabet, a null model and log-odds."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
+
+import numpy as np
+
+from profilehmm.alphabet import ALPHABETS
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.model.parameters import Table
+from profilehmm.model.symbols import SequenceLike, Symbols
+
+Algorithm = Literal["forward", "backward", "viterbi"]
+Seed: TypeAlias = int | np.random.Generator | None
+# A model, "uniform", "background", or the probability of each symbol.
+Null: TypeAlias = "GeneralModel | Table"
+
+
+class GeneralModel(ABC):
+    """Immutable. `null` is the model's own, or None for the alphabet's background."""
+
+    kind: ClassVar[str]
+    name: str
+    description: str
+    alphabet: Symbols
+    null: GeneralModel | None
+
+    def __init__(self, name: str, description: str, alphabet: Symbols, null: Null | None) -> None:
+        if not (isinstance(name, str) and name.strip() and isinstance(description, str)):
+            raise InputError("a model's name and description are text, and the name is not empty")
+        self._set(name=name, description=description, alphabet=alphabet)
+        self._set(null=None if null is None else self.null_model(null))
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The constructor's arguments, by name and without zeros or defaults."""
+
+    @abstractmethod
+    def log_probabilities(
+        self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
+    ) -> Floats:
+        """`log_probability` of many sequences, without the cost of a call for each."""
+
+    def log_probability(self, sequence: SequenceLike, algorithm: Algorithm = "forward") -> float:
+        """ln P(sequence), over all paths or by Viterbi's best. It is −inf if there is none."""
+        return float(self.log_probabilities([sequence], algorithm)[0])
+
+    def score(
+        self, sequence: SequenceLike, null: Null | None = None, algorithm: Algorithm = "forward"
+    ) -> float:
+        """The log-odds against a null model, in bits."""
+        return float(self.scores([sequence], null, algorithm)[0])
+
+    def score_per_symbol(self, sequence: SequenceLike, null: Null | None = None) -> float:
+        """`score` divided by the length; NaN for an empty sequence."""
+        codes = self.alphabet.encode(sequence)
+        return self.score(codes, null) / len(codes) if len(codes) else math.nan
+
+    def scores(
+        self,
+        sequences: Iterable[SequenceLike],
+        null: Null | None = None,
+        algorithm: Algorithm = "forward",
+    ) -> Floats:
+        """`score` of many sequences. What the model cannot emit is −inf, whatever the null."""
+        codes = self.encode_all(sequences)
+        ours = self.log_probabilities(codes, algorithm)
+        theirs = self.null_model(null).log_probabilities(codes, algorithm)
+        return (ours - np.where(ours == -np.inf, 0, theirs)) / math.log(2)
+
+    def null_model(self, null: Null | None = None) -> GeneralModel:
+        """The model that `score` compares with."""
+        from profilehmm.model.chain import MarkovChain
+
+        if null is None:
+            null = "background" if self.null is None else self.null
+        if isinstance(null, GeneralModel):
+            ours, theirs = self.alphabet, null.alphabet
+            if (ours.letters, ours.ambiguous) != (theirs.letters, theirs.ambiguous):
+                raise InputError(
+                    f"{null.name} cannot be the null of {self.name}: their alphabets, "
+                    f"{theirs.name} and {ours.name}, must be the same"
+                )
+            return null
+        if isinstance(null, str):
+            size = self.alphabet.size
+            named = {"uniform": np.ones(size) / size, "background": self.alphabet.background}
+            if null not in named:
+                raise InputError(f"unknown null {null!r}: use a model, {' or '.join(named)}")
+            null = named[null]
+        return MarkovChain(alphabet=self.alphabet, order=0, transitions=null, name="null")
+
+    def encode_all(self, sequences: Iterable[SequenceLike]) -> list[Integers]:
+        """Each sequence as symbol numbers."""
+        return encode_all(self.alphabet, sequences)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other arguments, such as a new `name` or `null`."""
+        return type(self)(**(self.to_dict() | changes))
+
+    def _common_arguments(self) -> dict[str, Any]:
+        alphabet = self.alphabet
+        plain = (
+            alphabet.residues
+            or (len(alphabet.name) == alphabet.size
+            and alphabet.name.lower() not in ALPHABETS)
+        )
+        return {
+            "name": self.name,
+            "description": self.description,
+            "alphabet": alphabet.name if plain else list(alphabet.letters),
+            "ambiguous": {} if alphabet.residues else {s: list(m) for s, m in alphabet.ambiguous},
+        }
+
+    def _set(self, **attributes: Any) -> None:
+        for value in attributes.values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+        vars(self).update(attributes)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"models are immutable: use .replace({name}=...)")
+
+
+def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Integers]:
+    numbers = isinstance(sequences, np.ndarray) and sequences.dtype.kind in "iu"
+    if hasattr(sequences, "upper") or (numbers and np.ndim(sequences) == 1):
+        sequences = [sequences]  # one sequence, not many of one symbol each
+    encoded = []
+    for number, sequence in enumerate(sequences, 1):
+        try:
+            encoded.append(alphabet.encode(sequence))
+        except InputError as error:
+            raise InputError(f"sequence {getattr(sequence, 'id', number)}: {error}") from None
+    return encoded
+
+
+def check_choice(what: str, choice: str, choices: Any) -> None:
+    """`choices` is a `Literal`."""
+    if choice not in get_args(choices):
+        raise InputError(f"unknown {what} {choice!r}: use {', '.join(get_args(choices))}")
+
+
+def check_not_negative(**settings: float) -> None:
+    for name, value in settings.items():
+        if not 0 <= value < math.inf:
+            raise InputError(f"{name} is {value}: give 0 or more")
+
+
+def by_name(names: Sequence[str], values: Floats) -> dict[str, float]:
+    return {names[number]: float(values[number]) for number in np.flatnonzero(values)}

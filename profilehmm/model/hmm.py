@@ -1,0 +1,207 @@
+"""A hidden Markov model of any shape."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from profilehmm import hmm as kernels
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Codes, Floats, Graph, Integers
+from profilehmm.model import lengths, paths, questions, sampling, training
+from profilehmm.model.contexts import InContext, check_order, code_table, context_names
+from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name, check_choice
+from profilehmm.model.labels import Labels
+from profilehmm.model.parameters import Axis, Table, emission_table, state_graph
+from profilehmm.model.profile_states import profile_arguments
+from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols, check_names
+from profilehmm.model.ties import Groups, Ties, as_groups
+
+if TYPE_CHECKING:
+    from profilehmm.model.profile import Profile
+
+
+class HMM(GeneralModel):
+    """Named states that emit symbols. Tables are arrays, or mappings that leave out zeros.
+
+    Args:
+        alphabet: `dna`, `rna`, `protein`, a string of characters, or a list of words.
+        start, transitions, emissions: by state. Each row sums to 1.
+        end: each state's probability of ending, which is part of its row of transitions.
+            Without it, the model says nothing of a sequence's length.
+        silent: the states that emit nothing. They may not form a cycle.
+        labels: each state's group, for decoding and training. By default, its own name.
+        background: the label that is no feature, which BED and GFF3 leave out.
+        tied_emissions, tied_transitions: groups of states that share those in training.
+        order: how many earlier symbols an emission depends on.
+        ambiguous: further symbols, each with those that it may stand for.
+        null: what `score` compares with: a model, "uniform", or each symbol's probability.
+
+    >>> coin = HMM(
+    ...     states=["fair", "biased"], alphabet="01", start=[0.5, 0.5],
+    ...     transitions=[[0.9, 0.1], [0.2, 0.8]], emissions=[[0.5, 0.5], [0.05, 0.95]],
+    ... )
+    >>> coin.viterbi("010101111111").text
+    'fffffbbbbbbb'
+    """
+
+    kind = "hmm"
+    states: tuple[str, ...]
+    order: int
+    emissions: Floats  # states × letters, with an axis between them for each symbol of context
+    graph: Graph
+    labels: Labels
+    tied_emissions: Groups
+    tied_transitions: Groups
+    ties: Ties
+
+    def __init__(
+        self,
+        *,
+        states: Iterable[str],
+        alphabet: AlphabetLike,
+        start: Table,
+        transitions: Table,
+        emissions: Table,
+        end: Table | None = None,
+        silent: Iterable[str] = (),
+        labels: Mapping[str, str] | Sequence[str] | None = None,
+        background: str | None = None,
+        tied_emissions: Iterable[Iterable[str]] = (),
+        tied_transitions: Iterable[Iterable[str]] = (),
+        order: int = 0,
+        ambiguous: Mapping[str, Iterable[str]] | None = None,
+        null: Null | None = None,
+        name: str = "hmm",
+        description: str = "",
+    ) -> None:
+        super().__init__(name, description, Symbols.of(alphabet, ambiguous), null)
+        axis = Axis("state", map(str, states))
+        check_names("state", axis.names)
+        check_order(self.alphabet, order)
+        quiet = sorted({axis.number(state, "silent") for state in silent})
+        if len(quiet) == len(axis):
+            raise InputError("the model has no state that emits: add one")
+        graph = state_graph(axis, start, transitions, end, quiet)
+        table = emission_table(axis, self.alphabet, order, emissions, quiet)
+        groups = as_groups(tied_emissions), as_groups(tied_transitions)
+        self._set(states=axis.names, order=order, emissions=table, graph=graph)
+        self._set(labels=Labels.of(axis, graph.emitting, labels, background))
+        self._set(tied_emissions=groups[0], tied_transitions=groups[1])
+        self._set(ties=Ties.of(axis, graph, table, *groups))
+
+    @classmethod
+    def from_profile(cls, profile: Profile) -> HMM:
+        """A profile's states, I0, M1, I1, D1 and so on, which give its global score."""
+        return cls(**profile_arguments(profile))
+
+    @property
+    def start(self) -> Floats:
+        return self._dense[-1, :-1]
+
+    @property
+    def transitions(self) -> Floats:
+        """States × states. `graph` has the same as a list of edges."""
+        return self._dense[:-1, :-1]
+
+    @property
+    def end(self) -> Floats | None:
+        return self._dense[:-1, -1] if self.graph.has_end else None
+
+    @property
+    def silent(self) -> tuple[str, ...]:
+        return tuple(self.states[state] for state in sorted(self.graph.silent))
+
+    def log_probabilities(
+        self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
+    ) -> Floats:
+        check_choice("algorithm", algorithm, Algorithm)
+        codes, engine = [self.in_context(s) for s in self.encode_all(sequences)], self.engine
+        totals = [
+            engine.best_paths(codes[batch])[1]
+            if algorithm == "viterbi"
+            else engine.totals(codes[batch], backward=algorithm == "backward")
+            for batch in engine.batches(codes)
+        ]
+        return np.concatenate([np.empty(0), *totals])
+
+    joint_log_probability = paths.joint_log_probability
+    viterbi = questions.viterbi
+    viterbi_paths = questions.viterbi_paths
+    posterior = questions.posterior
+    posteriors = questions.posteriors
+    posterior_path = questions.posterior_path
+    joint_posterior = questions.joint_posterior
+    substring_log_probability = questions.substring_log_probability
+    table = questions.table
+    back_pointers = questions.back_pointers
+    sample = sampling.sample
+    with_length = lengths.with_length
+    length_distribution = lengths.length_distribution
+    estimate = training.estimate
+    fit = training.fit
+
+    @cached_property
+    def engine(self) -> kernels.Engine:
+        return kernels.Engine(self.graph, code_table(self.emissions, self.alphabet))
+
+    def in_context(self, symbols: Integers) -> Codes:
+        """Symbol numbers as the codes that `engine` reads."""
+        return InContext(symbols, self.alphabet, self.order) if self.order else symbols
+
+    def with_parameters(self, edges: Floats, emissions: Floats) -> HMM:
+        """The same shape with other probabilities, which are not checked."""
+        model = copy.copy(self)
+        model._set(graph=self.graph._replace(probabilities=edges), emissions=emissions)
+        return model
+
+    def to_dict(self) -> dict[str, Any]:
+        names = (*self.states, "")
+        rows: dict[str, dict[str, float]] = {name: {} for name in names}
+        for source, target, probability in zip(*(c.tolist() for c in self.graph[1:4]), strict=True):
+            if probability:
+                rows[names[source]][names[target]] = probability
+        start, end = rows.pop(""), {name: row.pop("") for name, row in rows.items() if "" in row}
+        labels = {self.states[s]: self.labels.of_state(s) for s in self.graph.emitting}
+        arguments = self._common_arguments() | {
+            "order": self.order,
+            "states": list(self.states),
+            "silent": list(self.silent),
+            "labels": {state: label for state, label in labels.items() if state != label},
+            "background": self.labels.background,
+            "start": start,
+            "transitions": rows,
+            "end": end,
+            "emissions": {self.states[s]: self._emissions_by_name(s) for s in self.graph.emitting},
+            "tied_emissions": [list(group) for group in self.tied_emissions],
+            "tied_transitions": [list(group) for group in self.tied_transitions],
+            "null": self.null,
+        }
+        return {key: value for key, value in arguments.items() if value}
+
+    def _emissions_by_name(self, state: int) -> dict[str, Any]:
+        table = self.emissions[state].reshape(-1, self.alphabet.size)
+        rows = [by_name(self.alphabet.letters, row) for row in table]
+        contexts = context_names(self.alphabet, self.order)
+        return dict(zip(contexts, rows, strict=True)) if self.order else rows[0]
+
+    @cached_property
+    def _dense(self) -> Floats:
+        matrix = self.graph.dense()
+        matrix.flags.writeable = False
+        return matrix
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in vars(self).items() if name not in ("engine", "_dense")
+        }
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __repr__(self) -> str:
+        return f"<HMM {self.name}: {len(self):,} states over {self.alphabet.name}>"

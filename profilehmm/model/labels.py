@@ -1,0 +1,73 @@
+"""The labels that group a model's states, and how a run of them is written."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.model.parameters import Axis
+from profilehmm.model.symbols import SequenceLike, Symbols, check_names
+
+UNKNOWN = "?"
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """In text, labels go by their initials if those all differ, and otherwise in full."""
+
+    names: tuple[str, ...]
+    numbers: Integers  # each state's label; a silent state's is `len(names)`
+    background: str | None
+
+    @classmethod
+    def of(
+        cls,
+        states: Axis,
+        emitting: Integers,
+        labels: Mapping[str, str] | Sequence[str] | None,
+        background: str | None,
+    ) -> Labels:
+        given = {} if labels is None else dict(states.items(labels, "labels"))
+        chosen = [str(given.get(state, states.names[state])) for state in emitting.tolist()]
+        axis = Axis("label", dict.fromkeys(chosen))
+        check_names("label", axis.names)
+        if UNKNOWN in axis.names:
+            raise InputError(f"{UNKNOWN!r} marks an unknown label: give that state another")
+        if background is not None:
+            background = axis.names[axis.number(background, "background")]
+        numbers = np.full(len(states), len(axis), np.min_scalar_type(len(axis)))
+        numbers[emitting] = [axis.number(label, "labels") for label in chosen]
+        return cls(axis.names, numbers, background)
+
+    def of_state(self, state: int) -> str:
+        return self.names[self.numbers[state]]
+
+    @property
+    def members(self) -> Floats:
+        """States × labels, 1 where the state has the label."""
+        return np.asarray(self.numbers[:, None] == np.arange(len(self.names)), float)
+
+    def encode(self, labels: SequenceLike) -> Integers:
+        """Label numbers, with `len(names)` for `?` or None."""
+        if isinstance(labels, list | tuple):
+            labels = " ".join(UNKNOWN if label is None else str(label) for label in labels)
+        in_full = isinstance(labels, str) and {*labels.split()} <= {*self._in_full.names}
+        return (self._in_full if in_full else self._shortest).encode(labels)
+
+    def decode(self, numbers: Integers) -> str:
+        return self._shortest.decode(numbers)
+
+    @cached_property
+    def _in_full(self) -> Symbols:
+        return Symbols(self.names, ((UNKNOWN, self.names),))
+
+    @cached_property
+    def _shortest(self) -> Symbols:
+        initials = tuple(name[0] for name in self.names)
+        distinct = len({*initials, UNKNOWN}) > len(initials)
+        return Symbols(initials, ((UNKNOWN, initials),)) if distinct else self._in_full

@@ -1,0 +1,177 @@
+"""Paths through an HMM's states: decoded, drawn or given."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Graph, Integers, logarithm
+from profilehmm.model.contexts import code_table
+from profilehmm.model.symbols import SequenceLike, Symbols
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from profilehmm.model.hmm import HMM
+
+_PIECE = 1 << 22  # positions at a time, so that a chromosome needs no second copy
+
+
+class Segments(NamedTuple):
+    """Runs of one label, 1-based and inclusive."""
+
+    starts: Integers
+    ends: Integers
+    labels: list[str]
+
+    def to_dataframe(self) -> pd.DataFrame:
+        import pandas as pd
+
+        labels = pd.array(self.labels, "string")
+        return pd.DataFrame({"start": self.starts, "end": self.ends, "label": labels})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StatePath:
+    """The number of the state that emits each symbol, and ln P(sequence, `route`)."""
+
+    model: HMM
+    states: Integers
+    log_probability: float
+
+    @property
+    def names(self) -> list[str]:
+        return [self.model.states[state] for state in self.states.tolist()]
+
+    @property
+    def text(self) -> str:
+        """The label at each position, as a labels file has it."""
+        return self.model.labels.decode(self.model.labels.numbers[self.states])
+
+    @property
+    def route(self) -> Integers:
+        """`states`, with the likeliest silent states that lie between them."""
+        return with_silent_states(self.model.graph, self.states)
+
+    def segments(self, background: bool = True) -> Segments:
+        """The runs of each label, with or without the model's background label."""
+        labels, changes = self.model.labels, [np.zeros(min(len(self), 1), np.int64)]
+        for at in range(1, len(self), _PIECE):
+            numbers = labels.numbers[self.states[at - 1 : at + _PIECE]]
+            changes.append(at + np.flatnonzero(numbers[1:] != numbers[:-1]))
+        edges = np.concatenate([*changes, [len(self)]])
+        names = np.array(labels.names, object)[labels.numbers[self.states[edges[:-1]]]]
+        kept = (names != labels.background) | background
+        return Segments(edges[:-1][kept] + 1, edges[1:][kept], names[kept].tolist())
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row for each position: its state and label."""
+        import pandas as pd
+
+        labels, categories = self.model.labels, pd.Categorical.from_codes
+        columns = {
+            "position": np.arange(1, len(self) + 1),
+            "state": categories(self.states, pd.Index(self.model.states)),
+            "label": categories(labels.numbers[self.states], pd.Index(labels.names)),
+        }
+        return pd.DataFrame(columns)
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __repr__(self) -> str:
+        first = StatePath(self.model, self.states[:40], 0).text + "..." * (len(self) > 40)
+        return f"<StatePath {first}: {len(self):,} symbols, ln P = {self.log_probability:.6g}>"
+
+
+def joint_log_probability(model: HMM, sequence: SequenceLike, path: SequenceLike) -> float:
+    """ln P(sequence, path), for a `StatePath` or for the names or numbers of all states visited.
+
+    >>> from profilehmm import catalog
+    >>> round(catalog.get("casino").joint_log_probability("66", ["loaded", "loaded"]), 4)
+    -2.1307
+    """
+    route = as_route(model, path)
+    codes, states = emitted_along(model, model.alphabet.encode(sequence), route)
+    steps = np.append(model.graph.probabilities, 0)[edges_along(model.graph, route)]
+    emissions = code_table(model.emissions, model.alphabet)[codes, states]
+    return float(logarithm(steps).sum() + logarithm(emissions).sum())
+
+
+def path_of(model: HMM, symbols: Integers, states: Integers) -> StatePath:
+    """Emitting states that did not come from Viterbi, with their probability."""
+    route = with_silent_states(model.graph, states)
+    return StatePath(model, states, joint_log_probability(model, symbols, route))
+
+
+def as_route(model: HMM, path: SequenceLike) -> Integers:
+    if isinstance(path, StatePath):
+        return path.route
+    if isinstance(path, list | tuple) and all(isinstance(step, int) for step in path):
+        path = np.array(path, int)
+    try:
+        return Symbols(model.states).encode(path)
+    except InputError as error:
+        raise InputError(f"the path: {error}") from None
+
+
+def emitted_along(model: HMM, symbols: Integers, route: Integers) -> tuple[Integers, Integers]:
+    """The engine's code for each symbol, and the state that emits it."""
+    states = route[~np.isin(route, model.graph.silent)]
+    if len(states) != len(symbols):
+        raise InputError(
+            f"the path has {len(states):,} emitting states for {len(symbols):,} symbols: "
+            "give one for each"
+        )
+    return model.in_context(symbols)[:], states
+
+
+def edges_along(graph: Graph, route: Integers) -> Integers:
+    """The edge of each step, from the begin and to any end; −1 where there is none."""
+    stops = np.pad(route.astype(int), (1, int(graph.has_end)), constant_values=graph.size)
+    keys = graph.sources * (graph.size + 1) + graph.targets
+    wanted = stops[:-1] * (graph.size + 1) + stops[1:]
+    edges = np.searchsorted(keys[:-1], wanted)
+    return np.where(keys[edges] == wanted, edges, -1)
+
+
+def with_silent_states(graph: Graph, states: Integers) -> Integers:
+    if not len(graph.silent):
+        return states
+    detour, route = _detours(graph), []
+    for source, target in pairwise([graph.size, *states.tolist(), *[graph.size] * graph.has_end]):
+        route += [*detour(source, target), target]
+    return np.array(route[: len(route) - graph.has_end], int)
+
+
+def _detours(graph: Graph) -> Callable[[int, int], list[int]]:
+    """A function that gives the likeliest silent states between two others."""
+    starts, targets = graph.starts.tolist(), graph.targets.tolist()
+    nats, silent = logarithm(graph.probabilities).tolist(), graph.silent.tolist()
+
+    @functools.lru_cache(maxsize=256)
+    def arrivals(source: int) -> dict[int, tuple[float, int]]:
+        best: dict[int, tuple[float, int]] = {}
+        for state in (source, *silent):
+            if state == source or state in best:
+                so_far = 0.0 if state == source else best[state][0]
+                for edge in range(starts[state], starts[state + 1]):
+                    if so_far + nats[edge] > best.get(targets[edge], (-math.inf,))[0]:
+                        best[targets[edge]] = (so_far + nats[edge], state)
+        return best
+
+    @functools.cache
+    def detour(source: int, target: int) -> list[int]:
+        best, between = arrivals(source), []
+        while target in best and (target := best[target][1]) != source:
+            between.append(target)
+        return between[::-1]
+
+    return detour

@@ -1,0 +1,160 @@
+"""What an HMM says about a sequence. These are methods of `HMM`; positions count from 1."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from profilehmm import hmm as kernels
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
+from profilehmm.model.general import Algorithm, check_choice
+from profilehmm.model.paths import StatePath, path_of
+from profilehmm.model.symbols import SequenceLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from profilehmm.model.hmm import HMM
+
+By = Literal["state", "label"]
+
+
+class ImpossibleSequenceError(InputError):
+    """A model gives a sequence no path. `number` is its place among those given, from 0."""
+
+    def __init__(self, message: str, number: int = 0) -> None:
+        super().__init__(message)
+        self.number = number
+
+
+def require_possible(model: HMM, totals_nats: Floats, first: int = 0, how: str = "") -> None:
+    if (impossible := np.flatnonzero(totals_nats == -np.inf)).size:
+        number = first + int(impossible[0])
+        raise ImpossibleSequenceError(
+            f"sequence {number + 1}: {model.name} cannot emit it{how}, since every path meets "
+            "a probability of 0; check the input, or give the model pseudocounts",
+            number,
+        )
+
+
+def viterbi(model: HMM, sequence: SequenceLike) -> StatePath:
+    """The likeliest path."""
+    return next(viterbi_paths(model, [sequence]))
+
+
+def viterbi_paths(model: HMM, sequences: Iterable[SequenceLike]) -> Iterator[StatePath]:
+    """`viterbi` of many sequences, without the cost of a call for each."""
+    codes = [model.in_context(symbols) for symbols in model.encode_all(sequences)]
+    for batch in model.engine.batches(codes):
+        paths, totals = model.engine.best_paths(codes[batch])
+        require_possible(model, totals, batch.start)
+        yield from (StatePath(model, *pair) for pair in zip(paths, totals.tolist(), strict=True))
+
+
+def posterior(model: HMM, sequence: SequenceLike, by: By = "state") -> Floats:
+    """Positions × states, or × `labels.names`: P(it emits that position | sequence)."""
+    return next(posteriors(model, [sequence], by))
+
+
+def posteriors(model: HMM, sequences: Iterable[SequenceLike], by: By = "state") -> Iterator[Floats]:
+    """`posterior` of many sequences, without the cost of a call for each."""
+    check_choice("grouping", by, By)
+    codes = [model.in_context(symbols) for symbols in model.encode_all(sequences)]
+    groups = model.labels.members if by == "label" else None
+    for batch in model.engine.batches(codes):
+        tables, totals = model.engine.posteriors(codes[batch], groups)
+        require_possible(model, totals, batch.start)
+        yield from tables
+
+
+def posterior_path(
+    model: HMM, sequence: SequenceLike, legal: bool = False, by: By = "state"
+) -> StatePath:
+    """The path with the most positions expected to have the right state, or the right label.
+
+    The plain one takes each position on its own, so it may use a forbidden transition; then its
+    `log_probability` is −inf. A `legal` one is the best of those that the model allows.
+    """
+    check_choice("grouping", by, By)
+    symbols = model.alphabet.encode(sequence)
+    own = gains = posterior(model, symbols)
+    if by == "label":  # a state's own posterior only breaks ties within its label
+        gains = own @ model.labels.members @ model.labels.members.T + 1e-9 * own
+    if not legal:
+        return path_of(model, symbols, gains.argmax(axis=1))
+    allowed = model.graph._replace(probabilities=np.sign(model.graph.probabilities))
+    engine = kernels.Engine(allowed, np.exp(gains) * (own > 0))  # each position is a code
+    return path_of(model, symbols, engine.best_paths([np.arange(len(symbols))])[0][0])
+
+
+def joint_posterior(model: HMM, sequence: SequenceLike, first: int, second: int) -> Floats:
+    """States × states: P(one emits position `first` and the other `second` | sequence)."""
+    symbols = model.alphabet.encode(sequence)
+    _check_positions(symbols, first, second)
+    alone, table = posterior(model, symbols)[first - 1], model.engine.emissions
+    codes = model.in_context(symbols)[:].astype(np.int32)
+    emitted, codes[first - 1] = table[codes[first - 1]], len(table)
+    result = np.zeros((len(model), len(model)))
+    for state in np.flatnonzero(alone):
+        only = emitted * (np.arange(len(model)) == state)
+        given = kernels.Engine(model.graph, np.vstack([table, only])).posteriors([codes])[0][0]
+        result[state] = alone[state] * given[second - 1]
+    return result
+
+
+def substring_log_probability(model: HMM, sequence: SequenceLike, first: int, last: int) -> float:
+    """ln P(the model emits these symbols at positions `first` to `last`), whatever the rest is."""
+    symbols = model.alphabet.encode(sequence)
+    _check_positions(symbols, first, last)
+    if first > last or (model.order and first > 1):
+        raise InputError(
+            "a substring runs forwards, and from position 1 if emissions have an order"
+        )
+    graph, table = model.graph, model.engine.emissions
+    codes = np.append(np.full(first - 1, len(table)), model.in_context(symbols)[first - 1 : last])
+    inner = graph.targets < graph.size
+    endless = Graph(graph.size, *(column[inner] for column in graph[1:4]), graph.silent)
+    return float(
+        kernels.Engine(endless, np.vstack([table, np.ones(len(model))])).totals([codes])[0]
+    )
+
+
+def table(model: HMM, sequence: SequenceLike, algorithm: Algorithm = "viterbi") -> pd.DataFrame:
+    """An algorithm's whole table, positions × states, in natural logarithms.
+
+    A model with silent states has a position 0, before the first symbol.
+    """
+    check_choice("algorithm", algorithm, Algorithm)
+    codes = model.in_context(model.alphabet.encode(sequence))
+    return _frame(model, model.engine.table(codes, algorithm))
+
+
+def back_pointers(model: HMM, sequence: SequenceLike) -> pd.DataFrame:
+    """For each cell of Viterbi's `table`, the state before it, "begin", or NA if it has no path."""
+    graph, codes = model.graph, model.in_context(model.alphabet.encode(sequence))
+    scores = model.engine.table(codes, "viterbi")
+    rows = np.column_stack([scores, logarithm(np.arange(len(scores)) == 0)])
+    names, result = np.array([*model.states, "begin"], object), np.full(scores.shape, None)
+    for state in np.unique(graph.targets[graph.targets < graph.size]):
+        sources, weights = (column[graph.targets == state] for column in graph[1:4:2])
+        best = names[sources[(rows[:, sources] + logarithm(weights)).argmax(axis=1)]]
+        result[:, state] = best if state in graph.silent else np.roll(best, 1)
+    return _frame(model, np.where(scores > -np.inf, result, None)).astype("string")
+
+
+def _frame(model: HMM, rows: Floats) -> pd.DataFrame:
+    import pandas as pd
+
+    frame = pd.DataFrame(rows, columns=pd.Index(model.states, name="state"))
+    return frame.rename_axis("position").iloc[0 if model.silent else 1 :]
+
+
+def _check_positions(symbols: Integers, *positions: int) -> None:
+    for position in positions:
+        if not 1 <= position <= len(symbols):
+            raise InputError(
+                f"position {position} is outside the sequence: use 1 to {len(symbols)}"
+            )

@@ -1,0 +1,172 @@
+"""The alphabets of general models: residues, digits, any characters, or words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from profilehmm.alphabet import ALPHABETS, Alphabet
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats, Integers
+
+# Text, a list of symbols, a NumPy array of symbol numbers, or a Biopython Seq or SeqRecord.
+SequenceLike: TypeAlias = Any
+
+
+@dataclass(frozen=True, repr=False)
+class Symbols:
+    """The `letters` that a model emits, and the `ambiguous` ones that stand for several.
+
+    A code is a position in `names`. Case matters only if two symbols differ in nothing else.
+
+    >>> weather = Symbols.of(["sun", "rain"], {"?": ["sun", "rain"]})
+    >>> weather.encode("Rain ? sun").tolist()
+    [1, 2, 0]
+    """
+
+    letters: tuple[str, ...]
+    ambiguous: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    residues: Alphabet | None = None
+
+    @classmethod
+    def of(
+        cls, alphabet: AlphabetLike, ambiguous: Mapping[str, Iterable[str]] | None = None
+    ) -> Symbols:
+        """From `dna`, `rna` or `protein`, a string of characters, or a list of words."""
+        if isinstance(alphabet, Symbols):
+            if not ambiguous:
+                return alphabet
+            alphabet = alphabet.letters
+        if isinstance(alphabet, str) and alphabet.lower() in ALPHABETS:
+            alphabet = ALPHABETS[alphabet.lower()]
+        letters = tuple(alphabet.letters if isinstance(alphabet, Alphabet) else map(str, alphabet))
+        known = next((a for a in ALPHABETS.values() if tuple(a.letters) == letters), None)
+        if known and not ambiguous:
+            ambiguous = {**known.ambiguous, "*": known.letters}
+        else:
+            known = None
+        meanings = tuple((str(s), tuple(map(str, of))) for s, of in (ambiguous or {}).items())
+        return cls(letters, meanings, known)
+
+    def __post_init__(self) -> None:
+        if not self.letters:
+            raise InputError("the alphabet is empty: list its symbols")
+        check_names("symbol", self.names)
+        for symbol, meaning in self.ambiguous:
+            if not meaning or not set(meaning) <= set(self.letters):
+                raise InputError(f"ambiguous symbol {symbol!r} must list symbols of the alphabet")
+
+    @property
+    def size(self) -> int:
+        return len(self.letters)
+
+    @property
+    def name(self) -> str:
+        return self.residues.name if self.residues else self._separator.join(self.letters)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return self.letters + tuple(symbol for symbol, _ in self.ambiguous)
+
+    @property
+    def background(self) -> Floats:
+        weights = self.residues.background if self.residues else np.ones(self.size)
+        return np.asarray(weights / weights.sum())
+
+    def spread(self, table: Floats) -> Floats:
+        """Extend a table's last axis from letters to all codes, by summing over meanings."""
+        return np.concatenate([table, table @ self._members.T], axis=-1)
+
+    def gather(self, table: Floats) -> Floats:
+        """The transpose of `spread`: each code's value goes to each letter that it may mean."""
+        return table[..., : self.size] + table[..., self.size :] @ self._members
+
+    def encode(self, sequence: SequenceLike) -> Integers:
+        if isinstance(sequence, np.ndarray) and sequence.dtype.kind in "iu":
+            return self._checked(sequence)
+        sequence = getattr(sequence, "seq", sequence)
+        if hasattr(sequence, "upper"):  # text of some kind
+            text = sequence.decode() if isinstance(sequence, bytes) else str(sequence)
+        else:
+            text = " ".join(map(str, sequence))
+        if self.residues:
+            return self.residues.encode(text)
+        if self._separator or not text.isascii():
+            return self._look_up(text.split() if self._separator else "".join(text.split()))
+        codes = text.encode().translate(self._translation, b" \t\n\r\v\f")
+        return self._look_up("".join(text.split())) if 255 in codes else np.frombuffer(codes, "u1")
+
+    def decode(self, codes: Integers) -> str:
+        letters = "".join(self.names)
+        if self._separator or not letters.isascii():
+            return self._separator.join(np.array(self.names, object)[codes])
+        return codes.astype(np.uint8).tobytes().translate(letters.encode().ljust(256)).decode()
+
+    @cached_property
+    def _separator(self) -> str:
+        return "" if all(len(name) == 1 for name in self.names) else " "
+
+    @cached_property
+    def _members(self) -> Floats:
+        rows = [[letter in meaning for letter in self.letters] for _, meaning in self.ambiguous]
+        return np.array(rows, float).reshape(-1, self.size)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        exact = {name: code for code, name in enumerate(self.names)}
+        folded = {name.casefold(): code for name, code in exact.items()}
+        return folded if len(folded) == len(exact) else exact
+
+    def _code(self, symbol: str) -> int | None:
+        folds = all(name == name.casefold() for name in self._codes)
+        return self._codes.get(symbol.casefold() if folds else symbol)
+
+    @cached_property
+    def _translation(self) -> bytes:
+        codes = (self._code(chr(byte)) for byte in range(256))
+        return bytes(255 if code is None else min(code, 255) for code in codes)
+
+    def _look_up(self, symbols: list[str] | str) -> Integers:
+        codes = {symbol: self._code(symbol) for symbol in dict.fromkeys(symbols)}
+        for symbol, code in codes.items():
+            if code is None:
+                raise InputError(
+                    f"{symbol[:30]!r} at position {symbols.index(symbol) + 1:,} is not among "
+                    f"{listed(self.names)}"
+                )
+        return np.array([codes[symbol] for symbol in symbols], np.min_scalar_type(len(self.names)))
+
+    def _checked(self, numbers: Integers) -> Integers:
+        if numbers.ndim != 1:
+            raise InputError(f"a sequence has one axis, not shape {numbers.shape}: use .ravel()")
+        if len(numbers) and not 0 <= numbers.min() <= numbers.max() < len(self.names):
+            raise InputError(
+                f"an array holds symbol numbers, from 0 to {len(self.names) - 1}: "
+                "give the symbols themselves as text or as a list"
+            )
+        return numbers
+
+    def __repr__(self) -> str:
+        return f"<Symbols {self.name}>"
+
+
+AlphabetLike: TypeAlias = Symbols | Alphabet | str | Iterable[str]
+
+
+def check_names(what: str, names: Iterable[str]) -> None:
+    """Names must survive being written with spaces between them."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{what} {name!r} is listed {count} times: list it once")
+        if name.split() != [name]:
+            raise InputError(f"{what} {name!r} is empty or holds a space: rename it")
+
+
+def listed(names: tuple[str, ...]) -> str:
+    """For a message."""
+    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

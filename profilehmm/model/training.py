@@ -1,0 +1,204 @@
+"""Learning an HMM's probabilities. Its states, zeros, ties and labels stay as they are."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats
+from profilehmm.model import counting
+from profilehmm.model.contexts import letter_counts
+from profilehmm.model.counting import Examples, Map, Tally, from_counts
+from profilehmm.model.general import Seed, check_choice, check_not_negative
+from profilehmm.model.matching import matched_to
+from profilehmm.model.paths import as_route, emitted_along, joint_log_probability
+from profilehmm.model.symbols import SequenceLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from profilehmm.model.hmm import HMM
+
+Method = Literal["baum-welch", "viterbi"]
+
+_HEAT = 20  # iterations, after each of which the worse half of the starts drops out
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A trained model. It has `converged` only if its last step gained less than the tolerance."""
+
+    model: HMM
+    converged: bool
+    histories: tuple[Floats, ...]  # for each start, ln P at first and after each iteration
+    winner: int  # which start: 0 is the given model, and the others are random
+
+    @property
+    def history(self) -> Floats:
+        return self.histories[self.winner]
+
+    @property
+    def iterations(self) -> int:
+        return len(self.history) - 1
+
+    @property
+    def log_probability(self) -> float:
+        """ln P of the sequences, with any labels, under `model`; for Viterbi, of the best paths."""
+        return float(self.history[-1])
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row for each iteration of each start."""
+        import pandas as pd
+
+        starts = np.repeat(range(len(self.histories)), [len(nats) for nats in self.histories])
+        columns = {
+            "start": starts,
+            "iteration": np.concatenate([np.arange(len(nats)) for nats in self.histories]),
+            "log_probability": np.concatenate(self.histories),
+            "winner": starts == self.winner,
+        }
+        return pd.DataFrame(columns)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Fit {self.model.name}: {'converged' if self.converged else 'not converged'} after "
+            f"{self.iterations:,} iterations, ln P = {self.log_probability:.3f}>"
+        )
+
+
+def estimate(
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    paths: Iterable[SequenceLike],
+    pseudocount: float = 1.0,
+) -> HMM:
+    """Count along known paths, which name every state visited, silent ones too."""
+    check_not_negative(pseudocount=pseudocount)
+    encoded = model.encode_all(sequences)
+    routes = [as_route(model, path) for path in counting.one_each(paths, encoded, "paths")]
+    if not routes:
+        raise InputError("there is nothing to train on: give at least one sequence")
+    for number, pair in enumerate(zip(encoded, routes, strict=True), 1):
+        if joint_log_probability(model, *pair) == -math.inf:
+            raise InputError(
+                f"sequence {number}: its path meets a probability of 0, and training keeps zeros; "
+                "correct the path, or allow that step in the model"
+            )
+    codes, states = zip(*map(emitted_along, [model] * len(routes), encoded, routes), strict=True)
+    edges, emitted = counting.count_routes(
+        model, codes, states, routes, len(model.engine.emissions)
+    )
+    tally = Tally(edges, letter_counts(emitted, model.emissions, model.alphabet))
+    return from_counts(model, model, tally, pseudocount)
+
+
+def fit(
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    labels: Iterable[SequenceLike | None] | None = None,
+    *,
+    method: Method = "baum-welch",
+    max_iterations: int = 500,
+    tolerance: float = 1e-4,
+    restarts: int = 7,
+    pseudocount: float | None = None,
+    seed: Seed = 0,
+    cpu: int | None = None,
+) -> Fit:
+    """Train from this model and from random ones of its shape, and keep the best.
+
+    Args:
+        labels: for each sequence, a label for each symbol. `?` or None is unknown.
+        method: count over all paths, or only along the best.
+        tolerance: stop when an iteration gains fewer nats than this.
+        restarts: random starts. A winner's states are matched back to the given ones.
+        pseudocount: added to each count that is not a zero of the model. By default 1 with
+            labels, and 0 without.
+        cpu: threads, by default one for each core. The result does not depend on it.
+
+    >>> from profilehmm import catalog
+    >>> casino = catalog.get("casino")
+    >>> casino.fit([casino.sample(30_000, seed=1).text]).model.emissions[1].round(1)
+    array([0.1, 0.1, 0.1, 0.1, 0.1, 0.5])
+    """
+    check_choice("method", method, Method)
+    pseudocount = float(labels is not None) if pseudocount is None else pseudocount
+    check_not_negative(
+        max_iterations=max_iterations,
+        tolerance=tolerance,
+        restarts=restarts,
+        pseudocount=pseudocount,
+    )
+    job = _Job(
+        model, Examples(model, sequences, labels), method, max_iterations, tolerance, pseudocount
+    )
+    rng = np.random.default_rng(seed)
+    starts = [model, *(_random_like(model, rng) for _ in range(restarts))]
+    field = climbs = [_Climb(job, start) for start in starts]
+    with ThreadPoolExecutor(cpu or os.cpu_count()) as pool:
+        run = pool.map if len(job.examples.codes) > 1 else map
+        while len(field) > 1:
+            for climb in field:
+                climb.advance(_HEAT, run)
+            field = sorted(field, key=lambda climb: -climb.objective)[: (len(field) + 1) // 2]
+        (best,) = field
+        best.advance(max_iterations + 1, run)
+    winner = climbs.index(best)
+    trained = matched_to(model, best.model, labels is not None) if winner else best.model
+    return Fit(trained, best.converged, tuple(np.array(c.history) for c in climbs), winner)
+
+
+@dataclass(frozen=True)
+class _Job:
+    given: HMM
+    examples: Examples
+    method: Method
+    max_iterations: int
+    tolerance: float
+    pseudocount: float
+
+
+class _Climb:
+    """Training from one start. `history` ends with the ln P of `model`."""
+
+    def __init__(self, job: _Job, start: HMM) -> None:
+        self.job, self.model = job, start
+        self.history: list[float] = []
+        self.objective, self.converged = -math.inf, False
+        self._tally: Tally | None = None
+
+    def advance(self, iterations: int, run: Map) -> None:
+        job = self.job
+        for _ in range(iterations):
+            if self.converged or len(self.history) > job.max_iterations:
+                return
+            if self._tally:
+                self.model = from_counts(job.given, self.model, self._tally, job.pseudocount)
+            goes_on = len(self.history) < job.max_iterations
+            nats, self._tally = job.examples.survey(
+                self.model, job.method == "viterbi", goes_on, run
+            )
+            self.history.append(nats)
+            before, self.objective = self.objective, nats + job.pseudocount * self._log_prior()
+            self.converged = abs(self.objective - before) < job.tolerance
+
+    def _log_prior(self) -> float:
+        """With pseudocounts, it is ln P plus their share that can only rise."""
+        tables = (self.model.graph.probabilities, self.model.emissions)
+        return float(sum(np.log(table[table > 0]).sum() for table in tables))
+
+
+def _random_like(model: HMM, rng: np.random.Generator) -> HMM:
+    """Mostly with lasting states, which training is slow to find from fleeting ones."""
+    graph = model.graph
+    edges = rng.exponential(size=len(graph.sources))
+    stickiness = 30 ** rng.uniform(-0.2, 1) * np.bincount(graph.sources, edges)[graph.sources]
+    edges = np.where(graph.sources == graph.targets, stickiness, edges)
+    return from_counts(model, model, Tally(edges, rng.gamma(2, size=model.emissions.shape)), 0)
