@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,6 +67,8 @@ class Database:
         from profilehmm.api.models import contents
 
         self._is_untouched = False
+        if any(source is self or self._is_at(source) for source in sources):
+            raise InputError(f"{self.path} cannot be added to itself")
         return self.store.add(contents(sources), replace=replace)
 
     def add_clans(self, *paths: PathLike) -> Added:
@@ -127,7 +131,7 @@ class Database:
         """
         from profilehmm.api.models import names_database, save
 
-        if path is not None and Path(path).exists() and self.store.location.samefile(path):
+        if self._is_at(path):
             raise InputError(f"{path} is the database itself: export to another file")
         with self.store.snapshot():
             chosen = self._choose([names] if isinstance(names, str) else names, kind, alphabet)
@@ -189,6 +193,11 @@ class Database:
 
     def __repr__(self) -> str:
         return f"<Database {self.path}: {'closed' if self.store.is_closed else self._summary()}>"
+
+    def _is_at(self, path: object) -> bool:
+        with contextlib.suppress(OSError):
+            return isinstance(path, str | os.PathLike) and self.store.location.samefile(path)
+        return False
 
     def _summary(self) -> str:
         counts = self.store.counts().items()

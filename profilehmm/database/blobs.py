@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import io
 import json
+import math
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,12 @@ from numpy.typing import NDArray
 from profilehmm.alphabet import Alphabet
 from profilehmm.database.file import DamageError
 from profilehmm.model.family import Cutoff
-from profilehmm.model.library import Library
+from profilehmm.model.library import CUTOFF_KINDS, Library
 from profilehmm.model.profile import MAX_NODES, Calibration, Profile
 
 _FILTER_COLUMNS = 32
-_TEXTS = ("consensus", "reference", "structure", "mask")
-_COUNTS = ("sequence_count", "effective_count", "checksum", "max_length")
+_ANNOTATIONS = ("consensus", "reference", "structure", "mask")
+_SMALL_FIELDS = (*_ANNOTATIONS, "sequence_count", "effective_count", "checksum")
 
 
 @functools.cache
@@ -35,14 +37,16 @@ def _summary_type(residues: int) -> np.dtype[np.void]:
     )
 
 
-def pack_search_data(profile: Profile) -> tuple[bytes, bytes, int]:
-    """What a search needs before any hit: the summary, the filter table, and their checksum."""
-    library = Library.of([profile])
-    summary = np.empty(1, _summary_type(profile.alphabet.size))
+def pack_search_data(profiles: Sequence[Profile]) -> Iterator[tuple[bytes, bytes, int]]:
+    """What a search needs before any hit: each summary and filter table, and their checksum."""
+    library = Library.of(profiles)
+    summary = np.empty(len(library), _summary_type(library.alphabet.size))
     for column in summary.dtype.names or ():
         summary[column] = getattr(library, column)
-    checksums = _checksums(summary, library.tape, library.lengths)
-    return summary.tobytes(), library.tape.tobytes(), int(checksums[0])
+    tables = np.split(library.tape, library.tape_starts[1:-1])
+    checksums = _checksums(summary, library.tape, library.lengths).tolist()
+    for row, table, checksum in zip(summary, tables, checksums, strict=True):
+        yield row.tobytes(), table.tobytes(), checksum
 
 
 def unpack_search_data(
@@ -79,40 +83,54 @@ def _checksums(
 
 
 def pack_profile(profile: Profile) -> tuple[str, bytes]:
-    """All that the `models` table does not hold: JSON, and the large arrays end to end."""
-    fields = {name: getattr(profile, name) for name in (*_TEXTS, *_COUNTS, "calibration")}
-    fields |= {"cutoffs": dict(profile.cutoffs), "composition": profile.composition}
-    tables = (profile.match_emissions, profile.insert_emissions, profile.transitions)
-    arrays = [table.astype("<f4", copy=False).tobytes() for table in tables]
+    """All that the `models` table does not hold: JSON, and the large arrays end to end.
+
+    Nearly all insert states of a profile emit alike, so a run of equal rows is kept as one.
+    """
+    inserts = profile.insert_emissions
+    rows = inserts.view(f"V{inserts[0].nbytes}").ravel()
+    is_new = np.concatenate([[True], rows[1:] != rows[:-1]])
+    tables = (profile.match_emissions, profile.transitions, inserts[is_new])
+    arrays = [is_new.tobytes(), *(table.astype("<f4", copy=False).tobytes() for table in tables)]
     if profile.columns is not None:
         arrays.append(np.asarray(profile.columns, "<i4").tobytes())
-    return json.dumps(fields, default=lambda array: array.tolist()), b"".join(arrays)
+    fields = {name: getattr(profile, name) for name in _SMALL_FIELDS}
+    return json.dumps(fields, default=lambda number: number.item()), b"".join(arrays)
 
 
 def unpack_profile(
-    text: str, arrays: bytes, alphabet: Alphabet, nodes: int, **family: Any
+    summary: bytes, text: str, arrays: bytes, alphabet: Alphabet, nodes: int, **family: Any
 ) -> Profile:
-    """The reverse of `pack_profile`. `Profile` itself validates the tables."""
+    """The reverse of packing. `Profile` itself validates the tables."""
+    stream = io.BytesIO(arrays)
+
+    def take(dtype: str, *shape: int) -> NDArray[Any]:
+        size = np.dtype(dtype).itemsize * math.prod(shape)
+        return np.frombuffer(stream.read(size), dtype).reshape(shape)
+
+    runs = take("?", nodes + 1).cumsum()
+    [(max_length, calibration, cutoffs, composition)] = np.frombuffer(
+        summary, _summary_type(alphabet.size)
+    ).tolist()
     fields = json.loads(text)
-    numbers = np.frombuffer(arrays, "<f4")
-    inserts = nodes * alphabet.size
-    transitions = inserts + (nodes + 1) * alphabet.size
-    columns = transitions + (nodes + 1) * 7
-    if len(numbers) not in (columns, columns + nodes):
-        raise DamageError("a profile's arrays do not fit its length")
     return Profile(
         alphabet=alphabet,
-        match_emissions=numbers[:inserts].reshape(nodes, -1),
-        insert_emissions=numbers[inserts:transitions].reshape(nodes + 1, -1),
-        transitions=numbers[transitions:columns].reshape(nodes + 1, -1),
-        columns=numbers[columns:].view("<i4").astype(np.int32) if len(numbers) > columns else None,
-        composition=fields["composition"] and np.reshape(fields["composition"], alphabet.size),
-        calibration=fields["calibration"] and Calibration(*map(float, fields["calibration"])),
-        cutoffs={kind: Cutoff(*map(float, pair)) for kind, pair in fields["cutoffs"].items()},
-        **{name: fields[name] for name in (*_TEXTS, *_COUNTS)},
+        match_emissions=take("<f4", nodes, alphabet.size),
+        transitions=take("<f4", nodes + 1, 7),
+        insert_emissions=take("<f4", int(runs[-1]), alphabet.size)[runs - 1],
+        columns=take("<i4", nodes) if stream.tell() < len(arrays) else None,
+        max_length=max_length or None,
+        composition=None if math.isnan(composition[0]) else composition,
+        calibration=None if math.isnan(calibration[0]) else Calibration(*calibration.tolist()),
+        cutoffs={
+            kind: Cutoff(*scores)
+            for kind, scores in zip(CUTOFF_KINDS, cutoffs.tolist(), strict=True)
+            if not math.isnan(scores[0])
+        },
+        **{name: fields[name] for name in _SMALL_FIELDS},
         **family,
     )
 
 
-def crc32(text: str, arrays: bytes) -> int:
-    return zlib.crc32(arrays, zlib.crc32(text.encode()))
+def crc32(summary: bytes, text: str, arrays: bytes) -> int:
+    return zlib.crc32(arrays, zlib.crc32(summary + text.encode()))

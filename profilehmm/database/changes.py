@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 import sqlite3
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     Model = Profile | HMM | MarkovChain
 
 PROFILE = "profile"
+_BATCH = 32
 
 
 class Added(NamedTuple):
@@ -38,31 +41,43 @@ def add(
     names: set[str] = set()
     memberships: list[Membership] = []
     replaced = 0
-    for item in items:
-        if isinstance(item, Clans):
-            memberships.extend(item)
-            continue
-        if not item.name.strip():
+
+    def models() -> Iterator[Model]:
+        for item in items:
+            if isinstance(item, Clans):
+                memberships.extend(item)
+            else:
+                yield item
+
+    for model, search_data in _with_search_data(models()):
+        name = model.name
+        if not name.strip():
             raise InputError(f"a model needs a name to be kept in {path}")
-        if not replace and item.name in names:
-            raise InputError(
-                f"two of the models to add are named {item.name!r}: rename one, or keep the "
-                "later with --replace; nothing was added"
-            )
-        existed = delete(connection, item.name)
-        if existed and not replace:
-            raise InputError(
-                f"{path} already holds {item.name!r}: replace it with --replace; nothing was added"
-            )
-        if item.name in names:
-            message = f"two of the models to add are named {item.name!r}: the later is kept"
-            warnings.warn(message, InputWarning, stacklevel=2)
+        if re.search("[\ud800-\udfff]", name + model.description):  # from a file's name, say
+            raise InputError(f"the name or description of {name!a} is not UTF-8 text")
+        existed = delete(connection, name)
+        if name in names:
+            twice = f"two of the models to add are named {name!r}"
+            if not replace:
+                raise InputError(f"{twice}: rename one, or keep the later with --replace")
+            warnings.warn(f"{twice}: the later is kept", InputWarning, stacklevel=2)
+        elif existed and not replace:
+            raise InputError(f"{path} already holds {name!r}: replace it with --replace")
         else:
             replaced += existed
-        names.add(item.name)
-        _insert(connection, item)
+        names.add(name)
+        _insert(connection, model, *search_data)
     _assign_clans(connection, memberships)
     return Added(len(names), replaced, len(memberships))
+
+
+def _with_search_data(models: Iterator[Model]) -> Iterator[tuple[Model, tuple[bytes, bytes, int]]]:
+    """Profiles are packed in batches, which spreads the cost of the many small array calls."""
+    for alphabet, run in groupby(models, lambda m: m.alphabet if isinstance(m, Profile) else None):
+        while batch := list(islice(run, _BATCH)):
+            profiles = [model for model in batch if isinstance(model, Profile)]
+            packed = blobs.pack_search_data(profiles) if alphabet else repeat((b"", b"", 0))
+            yield from zip(batch, packed, strict=False)
 
 
 def delete(connection: sqlite3.Connection, name: str) -> bool:
@@ -80,30 +95,24 @@ def stored_clans(connection: sqlite3.Connection) -> Clans:
         return Clans(Membership(*row[:3], row[3] and tuple(json.loads(row[3]))) for row in rows)
 
 
-def _insert(connection: sqlite3.Connection, model: Model) -> None:
-    row: dict[str, object] = {
-        "name": model.name,
-        "length": len(model),
-        "description": model.description,
-    }
+def _insert(
+    connection: sqlite3.Connection, model: Model, summary: bytes, scores: bytes, checksum: int
+) -> None:
     if isinstance(model, Profile):
         text, arrays = blobs.pack_profile(model)
-        summary, scores, checksum = blobs.pack_search_data(model)
-        row |= {"kind": PROFILE, "alphabet": model.alphabet.name, "accession": model.accession}
-        row |= {"clan": model.clan, "nested": json.dumps(model.nested)}
-        row |= {"summary": summary, "checksum": checksum}
+        kind, accession, clan, nested = PROFILE, model.accession, model.clan, model.nested
     else:
         from profilehmm.io.model_json import to_json
 
-        text, arrays, scores = to_json(model), b"", b""
-        row |= {"kind": model.kind, "alphabet": model.alphabet.name, "accession": ""}
-        row |= {"clan": "", "nested": "[]"}
+        text, arrays = to_json(model), b""
+        kind, accession, clan, nested = model.kind, "", "", ()
+    entry = (model.name, kind, model.alphabet.name, len(model), accession, clan, model.description)
     key = connection.execute(
-        f"INSERT INTO models ({', '.join(row)}) VALUES (:{', :'.join(row)})", row
+        "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (*entry, json.dumps(nested), summary, checksum),
     ).lastrowid
-    connection.execute(
-        "INSERT INTO parameters VALUES (?, ?, ?, ?)", (key, text, arrays, blobs.crc32(text, arrays))
-    )
+    crc32 = blobs.crc32(summary, text, arrays)
+    connection.execute("INSERT INTO parameters VALUES (?, ?, ?, ?)", (key, text, arrays, crc32))
     if scores:
         connection.execute("INSERT INTO filters VALUES (?, ?)", (key, scores))
 

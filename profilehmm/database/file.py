@@ -21,7 +21,8 @@ _TABLES = (
     """CREATE TABLE models (
     id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
     alphabet TEXT NOT NULL, length INTEGER NOT NULL, accession TEXT NOT NULL, clan TEXT NOT NULL,
-    description TEXT NOT NULL, nested TEXT NOT NULL, summary BLOB, checksum INTEGER)""",
+    description TEXT NOT NULL, nested TEXT NOT NULL, summary BLOB NOT NULL,
+    checksum INTEGER NOT NULL)""",
     "CREATE TABLE filters (id INTEGER PRIMARY KEY, scores BLOB NOT NULL)",
     """CREATE TABLE parameters (
     id INTEGER PRIMARY KEY, json TEXT NOT NULL, arrays BLOB NOT NULL, crc32 INTEGER NOT NULL)""",
@@ -29,7 +30,7 @@ _TABLES = (
     accession TEXT NOT NULL, name TEXT NOT NULL, clan TEXT NOT NULL, nested TEXT)""",
 )
 _PAGE_BYTES = 16_384
-_WRITE_CACHE_KIB = 131_072  # readers are locked out once a write outgrows this
+_WRITE_CACHE_KIB = 65_536  # readers are locked out once a write outgrows this
 
 
 class DamageError(Exception):

@@ -185,15 +185,16 @@ class Store:
     def _load(self, key: int) -> Model:
         rows = self._rows(
             """SELECT name, kind, alphabet, length, accession, clan, description, nested,
-            json, arrays, crc32 FROM models LEFT JOIN parameters USING (id) WHERE id = ?""",
+            summary, json, arrays, crc32
+            FROM models LEFT JOIN parameters USING (id) WHERE id = ?""",
             key,
         )
         if not rows:
             raise InputError(f"{self.path} was changed while it was being read: try again")
-        *described, nested, text, arrays, crc32 = rows[0]
+        *described, nested, summary, text, arrays, crc32 = rows[0]
         name, kind, alphabet, length, accession, clan, description = described
         with file.faults_named(self.path), file.damage_caught():
-            if blobs.crc32(text, arrays) != crc32:
+            if blobs.crc32(summary, text, arrays) != crc32:
                 raise file.DamageError(f"{name} fails its checksum")
             if kind != PROFILE:
                 from profilehmm.io.model_json import from_json
@@ -201,7 +202,9 @@ class Store:
                 return from_json(text, name)
             family = {"name": name, "accession": accession, "description": description}
             family |= {"clan": clan, "nested": tuple(json.loads(nested))}
-            return blobs.unpack_profile(text, arrays, ALPHABETS[alphabet], length, **family)
+            return blobs.unpack_profile(
+                summary, text, arrays, ALPHABETS[alphabet], length, **family
+            )
 
     def library(self, alphabet: Alphabet) -> Library:
         """The profiles of one alphabet, which may be none. It is kept until the file changes."""

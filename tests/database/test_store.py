@@ -157,7 +157,7 @@ def test_a_read_only_database_in_a_read_only_folder(store):
         ("DELETE FROM filters WHERE id = 1", "damaged"),
         ("DELETE FROM parameters", "damaged"),
         ("UPDATE models SET length = 4000000000", "damaged"),
-        ("UPDATE models SET summary = NULL", "damaged"),
+        ("UPDATE models SET summary = 'text'", "damaged"),
         ("UPDATE models SET nested = '['", "damaged"),
         ("UPDATE models SET name = x'ff' WHERE id = 1", "damaged"),
         ("UPDATE parameters SET arrays = zeroblob(length(arrays))", "damaged.*checksum"),

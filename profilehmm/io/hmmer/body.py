@@ -114,12 +114,10 @@ def _usual_numbers(octets: NDArray[np.uint64]) -> NDArray[np.float32]:
 
 def _decimal(digits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Turn eight digits, a byte each, into their number: first pairs, then fours, then all."""
-    for bits, scale, mask in (8, 10, 0x00FF00FF00FF00FF), (16, 100, 0x0000FFFF0000FFFF):
-        digits *= scale << bits | 1
-        digits >>= bits
-        digits &= mask
-    digits *= 10_000 << 32 | 1
-    digits >>= 32
+    for lanes, bits, scale in ("<u2", 8, 10), ("<u4", 16, 100), ("<u8", 32, 10_000):
+        halves = digits.view(lanes)
+        halves *= scale << bits | 1
+        halves >>= bits
     return digits
 
 
