@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.model.family import Family
+from profilehmm.model.sequences import Sequences
+
+if TYPE_CHECKING:
+    from Bio.Align import MultipleSeqAlignment
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -20,10 +27,45 @@ class MSA(Family):
     reference: str = ""  # Stockholm's RF line, or A2M's case as `x` and `.`
     structure: str = ""  # SS_cons
     mask: str = ""  # MM
+    confidence: Codes | None = None  # like `rows`, but the ASCII marks of Stockholm's PP lines
 
     @property
     def width(self) -> int:
         return int(self.rows.shape[1])
+
+    def unaligned(self) -> Sequences:
+        """The rows without their gaps."""
+        is_residue = self.rows < self.alphabet.gap
+        offsets = np.append(0, is_residue.sum(axis=1).cumsum())
+        descriptions = self.descriptions or [""] * len(self)
+        return Sequences(self.alphabet, self.names, descriptions, self.rows[is_residue], offsets)
+
+    def to_biopython(self) -> MultipleSeqAlignment:
+        """The alignment in upper case with `-` for gaps, annotated as `Bio.AlignIO` would do it.
+
+        >>> import profilehmm as ph
+        >>> next(ph.read_alignments(["AC-T", "acgt"])).to_biopython()[0].seq
+        Seq('AC-T')
+        """
+        from Bio.Align import MultipleSeqAlignment
+        from Bio.Seq import Seq
+        from Bio.SeqRecord import SeqRecord
+
+        descriptions = self.descriptions or [""] * len(self)
+        records = [
+            SeqRecord(Seq(self.alphabet.decode(row).replace("~", "-")), name, name, description)
+            for name, description, row in zip(self.names, descriptions, self.rows, strict=True)
+        ]
+        if self.confidence is not None:
+            for record, marks in zip(records, self.confidence, strict=True):
+                record.letter_annotations["posterior_probability"] = marks.tobytes().decode()
+        columns = {
+            "reference_annotation": self.reference,
+            "secondary_structure": self.structure,
+            "GC:MM": self.mask,
+        }
+        known = {key: marks for key, marks in columns.items() if marks}
+        return MultipleSeqAlignment(records, column_annotations=known)
 
     def __len__(self) -> int:
         return len(self.names)

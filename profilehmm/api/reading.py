@@ -1,0 +1,133 @@
+"""Sequences and alignments from files, from Biopython's objects or from strings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from profilehmm.alphabet import PROTEIN, Alphabet, alphabet_named
+from profilehmm.io.alignments import read_alignment_file, to_msa
+from profilehmm.io.batch import Batch, batched
+from profilehmm.io.biopython import alignment_batch, entries
+from profilehmm.io.encoding import encode_batches, suited, wrong_alphabet
+from profilehmm.io.records import BATCH_BYTES, open_batches
+from profilehmm.io.streams import PathLike, Progress, label
+from profilehmm.model.msa import MSA
+from profilehmm.model.sequences import Sequences
+
+if TYPE_CHECKING:
+    from Bio.Align import Alignment, MultipleSeqAlignment
+    from Bio.Seq import Seq
+    from Bio.SeqRecord import SeqRecord
+
+SequenceSource: TypeAlias = (
+    "PathLike | Sequences | MSA | SeqRecord | Seq | Iterable[SeqRecord | Seq | str]"
+)
+AlignmentSource: TypeAlias = (
+    "PathLike | MSA | Alignment | MultipleSeqAlignment | Iterable[SeqRecord | Seq | str]"
+)
+AlphabetChoice: TypeAlias = Alphabet | str | Collection[Alphabet] | None
+
+_IN_MEMORY = "the input"
+
+
+def sequence_blocks(
+    source: SequenceSource,
+    alphabet: AlphabetChoice = None,
+    *,
+    format: str | None = None,
+    block_residues: int = BATCH_BYTES,
+    progress: Progress | None = None,
+) -> Iterator[Sequences]:
+    """Stream sequences in blocks of about `block_residues`. No sequence is split or left out.
+
+    A lone string is a path. `alphabet` is the one to use, or those to choose from; with none it is
+    guessed from the first 100,000 letters. All blocks share one alphabet. `progress` is called with
+    the share of a file that has been read, from 0 to 1.
+
+    >>> list(sequence_blocks(["GATTACA", "ac-gt"]))
+    [<2 dna sequences, 11 residues>]
+    """
+    alphabets = _offered(alphabet)
+    if isinstance(source, str | os.PathLike):
+        with open_batches(source, format, block_residues, progress) as (_, batches):
+            for block in encode_batches(batches, label(source), alphabets):
+                yield from _parts(block, block_residues)
+                del block  # so that two chromosomes are never held at once
+    elif isinstance(source, Sequences | MSA):
+        block = source.unaligned() if isinstance(source, MSA) else source
+        chosen = suited(block.alphabet, alphabets)
+        if chosen.is_nucleic != block.alphabet.is_nucleic:
+            raise wrong_alphabet(_IN_MEMORY, block.alphabet)
+        yield from _parts(replace(block, alphabet=chosen), block_residues)
+    else:
+        batches = batched(_IN_MEMORY, entries(source), block_residues)
+        yield from encode_batches(batches, _IN_MEMORY, alphabets)
+
+
+def _parts(block: Sequences, residues: int) -> Iterator[Sequences]:
+    """The block in runs of about so many residues. Up to twice as many are not worth a cut."""
+    start = 0
+    while start < len(block):
+        stop = len(block)
+        if block.offsets[-1] - block.offsets[start] > 2 * residues:
+            stop = max(start + 1, int(block.offsets.searchsorted(block.offsets[start] + residues)))
+        yield block.part(start, stop)
+        start = stop
+
+
+def read_sequences(
+    source: SequenceSource, alphabet: AlphabetChoice = None, format: str | None = None
+) -> Sequences:
+    """All the sequences of a file, of Biopython's records or of a list of strings, in one block.
+
+    Gaps, digits, spaces and a final `*` are dropped. `format` and `alphabet` are detected if None.
+
+    >>> read_sequences("alignments/motif.fa")
+    <5 dna sequences, 32 residues>
+    """
+    blocks = list(sequence_blocks(source, alphabet, format=format))
+    if len(blocks) == 1:
+        return blocks[0]
+    if not blocks:
+        return Sequences.from_codes(suited(PROTEIN, _offered(alphabet)), [])
+    return Sequences(
+        blocks[0].alphabet,
+        [name for block in blocks for name in block.names],
+        [description for block in blocks for description in block.descriptions],
+        np.concatenate([block.codes for block in blocks]),
+        np.concatenate([[0], *(block.lengths for block in blocks)]).cumsum(),
+    )
+
+
+def _offered(alphabet: AlphabetChoice) -> list[Alphabet]:
+    choices = [alphabet] if isinstance(alphabet, Alphabet | str) else alphabet or ()
+    return [alphabet_named(choice) for choice in choices]
+
+
+def read_alignments(
+    source: AlignmentSource, alphabet: Alphabet | str | None = None, format: str | None = None
+) -> Iterator[MSA]:
+    """Each alignment of a file; or the one that a Biopython alignment or a list of rows makes.
+
+    `format` and `alphabet` are detected if None.
+
+    >>> next(read_alignments("alignments/motif.fa"))
+    <MSA motif: 5 dna rows, 9 columns>
+    """
+    chosen = alphabet_named(alphabet) if alphabet else None
+    if isinstance(source, str | os.PathLike):
+        yield from read_alignment_file(source, chosen, format)
+    elif isinstance(source, MSA):
+        if chosen is None or chosen is source.alphabet:
+            yield source
+        else:
+            texts = [source.alphabet.decode(row).encode() for row in source.rows]
+            batch = Batch(_IN_MEMORY, list(source.names), [], texts)
+            yield replace(source, alphabet=chosen, rows=to_msa(batch, source.name, chosen).rows)
+    else:
+        yield to_msa(alignment_batch(source, _IN_MEMORY), "alignment", chosen)

@@ -1,0 +1,104 @@
+"""Writing alignments as Stockholm, A2M, A3M or aligned FASTA."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, TextIO
+
+import numpy as np
+
+from profilehmm.errors import InputError
+from profilehmm.io.stockholm import COLUMN_TAGS
+from profilehmm.io.text import one_word, visible
+from profilehmm.model.msa import MSA
+
+AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
+
+_CELLS_AT_ONCE = 1 << 20
+
+
+def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockholm") -> None:
+    """Write each row on one line. Columns that `msa.reference` marks as gaps are insertions.
+
+    Insertions are in lower case and padded with `.`, except in A3M, which does not pad them.
+
+    >>> import sys
+    >>> from dataclasses import replace
+    >>> from profilehmm.api.reading import read_alignments
+    >>> [msa] = read_alignments(["AC-T", "A-GT"])
+    >>> write_alignment(replace(msa, reference="xx.x"), sys.stdout, "a2m")
+    >seq1
+    AC.T
+    >seq2
+    A-gT
+    """
+    if format == "stockholm":
+        stream.writelines(_stockholm(msa))
+    elif format in ("a2m", "a3m", "afa"):
+        stream.writelines(_fasta(msa, format))
+    else:
+        raise InputError(f"unknown alignment format {format!r}: use stockholm, a2m, a3m or afa")
+
+
+def _rows(msa: MSA, missing: str, omitted: bytes = b"") -> Iterator[str]:
+    symbols = msa.alphabet.symbols.replace("~", missing)
+    # The second half of the table spells the codes of insert columns.
+    table = (symbols.ljust(128) + symbols.lower().replace("-", ".").ljust(128)).encode()
+    shifts = np.array([128 * (mark in "-._~") for mark in msa.reference] or [0], np.uint8)
+    step = 1 + _CELLS_AT_ONCE // (msa.width + 1)
+    for start in range(0, len(msa), step):
+        for row in msa.rows[start : start + step] + shifts:
+            yield row.tobytes().translate(table).translate(None, omitted).decode()
+
+
+def _fasta(msa: MSA, format: str) -> Iterator[str]:
+    rows = _rows(msa, "-", b"." if format == "a3m" else b"")
+    for name, description, row in zip(msa.names, _descriptions(msa), rows, strict=True):
+        yield f">{one_word(name)}{description and ' '}{description}\n{row}\n"
+
+
+def _stockholm(msa: MSA) -> Iterator[str]:
+    yield "# STOCKHOLM 1.0\n"
+    yield from (f"#=GF {tag} {value}\n" for tag, value in _features(msa) if value)
+    names = _distinct(msa.names)
+    for name, description in zip(names, _descriptions(msa), strict=True):
+        if description:
+            yield f"#=GS {name} DE {description}\n"
+    yield "\n"
+    columns = {f"#=GC {tag}": getattr(msa, field) for field, tag in COLUMN_TAGS.items()}
+    longest = max(names, key=len, default="")
+    margin = max(map(len, [longest if msa.confidence is None else f"#=GR {longest} PP", *columns]))
+    for index, (name, row) in enumerate(zip(names, _rows(msa, "~"), strict=True)):
+        yield f"{name:{margin}} {row}\n"
+        if msa.confidence is not None:
+            yield f"{f'#=GR {name} PP':{margin}} {msa.confidence[index].tobytes().decode()}\n"
+    yield from (f"{markup:{margin}} {marks}\n" for markup, marks in columns.items() if marks)
+    yield "//\n"
+
+
+def _features(msa: MSA) -> Iterator[tuple[str, str]]:
+    yield "ID", one_word(msa.name)
+    yield "AC", one_word(msa.accession)
+    yield "DE", visible(msa.description).strip()
+    yield from ((kind, f"{c.sequence:.2f} {c.domain:.2f};") for kind, c in msa.cutoffs.items())
+    yield "CL", one_word(msa.clan)
+    yield from (("NE", f"{one_word(name)};") for name in msa.nested)
+
+
+def _descriptions(msa: MSA) -> Iterable[str]:
+    return (visible(text).strip() for text in msa.descriptions or [""] * len(msa))
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Stockholm joins rows of one name, and takes `#` and `//` at a line's start for markup."""
+    words = [one_word(name) for name in names]
+    words = [f"_{word}" if word.startswith(("#", "//")) or not word else word for word in words]
+    taken, uses = set(words), dict[str, int]()
+    for index, word in enumerate(words):
+        uses[word] = uses.get(word, 0) + 1
+        if uses[word] > 1:
+            while f"{word}_{uses[word]}" in taken:
+                uses[word] += 1
+            words[index] = f"{word}_{uses[word]}"
+            taken.add(words[index])
+    return words

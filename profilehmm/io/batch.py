@@ -1,0 +1,74 @@
+"""Records as a file spells them, before any alphabet is applied."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from profilehmm.errors import InputError
+
+Entry = tuple[str, str, bytes]  # a record's name, description and text
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Consecutive sequences, or the rows of one alignment. Columns keep Python's work low."""
+
+    origin: str  # what messages call the file
+    names: list[str]
+    descriptions: list[str]
+    texts: list[bytes]  # UTF-8, with any line breaks
+    lines: Sequence[int] = ()  # where each text starts, if the reader knows
+    annotation: dict[str, Any] = field(default_factory=dict)  # fields of an `MSA`
+
+    @classmethod
+    def of(cls, origin: str, entries: Sequence[Entry]) -> Self:
+        names, descriptions, texts = zip(*entries, strict=True) if entries else ((), (), ())
+        return cls(origin, list(names), list(descriptions), list(texts))
+
+    def place(self, index: int, offset: int = 0) -> str:
+        """The file, line and name that a message gives for a byte of a record's text."""
+        name = excerpt(self.names[index])
+        if not self.lines:
+            return f"{self.origin}, sequence {name}"
+        line = self.lines[index] + self.texts[index].count(b"\n", 0, offset)
+        return f"{self.origin}, line {line}, sequence {name}"
+
+    def select(self, indices: Sequence[int]) -> Self:
+        def chosen(column: Sequence[Any]) -> list[Any]:
+            return [column[index] for index in indices] if column else []
+
+        return replace(
+            self,
+            names=chosen(self.names),
+            descriptions=chosen(self.descriptions),
+            texts=chosen(self.texts),
+            lines=chosen(self.lines),
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+def batched(origin: str, entries: Iterable[Entry], size: int) -> Iterator[Batch]:
+    """Gather entries into batches of about `size` bytes."""
+    gathered, total = [], 0
+    for entry in entries:
+        gathered.append(entry)
+        total += len(entry[2]) + 1
+        if total >= size:
+            yield Batch.of(origin, gathered)
+            gathered, total = [], 0
+    if gathered:
+        yield Batch.of(origin, gathered)
+
+
+def excerpt(text: str) -> str:
+    """The user's text, quoted and short enough for a one-line message."""
+    text = text.strip()
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def fault(origin: str, line: int, cause: str) -> InputError:
+    return InputError(f"{origin}, line {line}: {cause}")

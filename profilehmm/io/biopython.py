@@ -1,0 +1,151 @@
+"""The formats that Biopython reads for us, and its objects as batches."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import count
+from typing import Any, TextIO
+
+from profilehmm.errors import InputError
+from profilehmm.io.batch import Batch, Entry, batched, excerpt, fault
+
+SEQUENCE_FORMATS = {"fastq": "fastq", "genbank": "genbank", "embl": "embl", "uniprot": "swiss"}
+_COLUMN_KEYS = {  # as `Bio.AlignIO` and `Bio.Align` spell them
+    "reference": ("reference_annotation", "reference coordinate annotation"),
+    "structure": ("secondary_structure", "consensus secondary structure"),
+    "mask": ("GC:MM", "model mask"),
+}
+_PHYLIP_LAYOUTS = {
+    "phylip": ("phylip-relaxed", "phylip", "phylip-sequential"),
+    "phylipi": ("phylip-relaxed", "phylip"),
+    "phylips": ("phylip-sequential",),
+}
+
+
+def entries(source: Any) -> Iterator[Entry]:
+    """The entries of a `SeqRecord` or a `Seq`, or of any number of those and of strings."""
+    is_single = hasattr(source, "seq") or hasattr(source, "defined") or isinstance(source, bytes)
+    return map(_entry, [source] if is_single else source, count(1))
+
+
+def alignment_batch(source: Any, origin: str) -> Batch:
+    """The rows of either kind of Biopython alignment, or of anything that `entries` takes."""
+    batch = Batch.of(origin, list(entries(source)))
+    if hasattr(source, "coordinates"):  # an `Alignment`, whose rows are bare strings
+        names = [getattr(item, "id", None) for item in source.sequences]
+        batch.names[:] = [name or default for name, default in zip(names, batch.names, strict=True)]
+    marks = getattr(source, "column_annotations", {})
+    for field, keys in _COLUMN_KEYS.items():
+        batch.annotation[field] = "".join(marks.get(key, "") for key in keys)
+    return batch
+
+
+def _entry(item: Any, number: int) -> Entry:
+    """The name, description and text of a `SeqRecord`, a `Seq` or a string."""
+    name = getattr(item, "id", None)
+    name = f"seq{number}" if name in (None, "", "<unknown id>") else str(name)
+    description = getattr(item, "description", "").replace("<unknown description>", "")
+    description = f"{description} ".removeprefix(f"{name} ").strip()
+    residues = getattr(item, "seq", item)
+    if isinstance(residues, str):
+        return name, description, residues.encode(errors="replace")
+    if not isinstance(residues, bytes) and not hasattr(residues, "defined"):
+        raise InputError(f"item {number} is of type {type(residues).__name__}, not a sequence")
+    if not getattr(residues, "defined", True):
+        raise InputError(f"{excerpt(name)} has no residues; fetch the record with its sequence")
+    return name, description, bytes(residues)
+
+
+def read_sequences(stream: TextIO, origin: str, format: str, size: int) -> Iterator[Batch]:
+    """Batches of FASTQ, GenBank, EMBL or UniProt records."""
+    records = _fastq_entries(stream) if format == "fastq" else _flat_entries(stream, format)
+    return batched(origin, _guarded(records, origin, format), size)
+
+
+def _fastq_entries(stream: TextIO) -> Iterator[Entry]:
+    from Bio.SeqIO.QualityIO import FastqGeneralIterator
+
+    for number, (title, residues, _) in enumerate(FastqGeneralIterator(stream), 1):
+        name, *description = title.split(None, 1) or [f"seq{number}"]
+        yield name, "".join(description), residues.encode()
+
+
+def _flat_entries(stream: TextIO, format: str) -> Iterator[Entry]:
+    """Biopython sees one whole record at a time: it would take a file cut short for a whole one."""
+    from Bio import SeqIO
+
+    lines: list[str] = []
+    number = 0
+    for line in stream:
+        if not line.isspace():
+            lines.append(line)
+        if line.startswith("//"):
+            number += 1
+            text = io.StringIO("".join(lines))
+            lines.clear()
+            record = _quietly(SeqIO.read, text, SEQUENCE_FORMATS[format])
+            if format == "uniprot":
+                record.id = record.name  # as HMMER names it
+            yield _entry(record, number)
+    if lines:
+        raise ValueError("there is no final '//' line, so the file may be cut short")
+
+
+def _quietly(read: Callable[[TextIO, str], Any], stream: TextIO, format: str) -> Any:
+    """Biopython's warnings are mostly about features and layout, which do not matter here."""
+    with warnings.catch_warnings(action="ignore"):
+        return read(stream, format)
+
+
+def _guarded(records: Iterator[Entry], origin: str, format: str) -> Iterator[Entry]:
+    number = 1
+    try:
+        for record in records:
+            yield record
+            number += 1
+    except MemoryError:
+        raise
+    except Exception as error:  # Biopython's parsers fail with every kind of exception
+        if error.__cause__ and isinstance(error, InputError):
+            raise  # from the stream, and worded already
+        cause = " ".join(str(error).split())[:150] or "its layout is not the standard one"
+        raise InputError(f"{origin}, record {number}: not readable as {format}: {cause}") from None
+
+
+def read_msf(stream: TextIO, origin: str) -> Batch:
+    def rows() -> Iterator[Entry]:
+        yield from _rows(stream.read(), "msf")
+
+    return Batch.of(origin, list(_guarded(rows(), origin, "msf")))
+
+
+def read_phylip(stream: TextIO, origin: str, line: int, format: str) -> Batch:
+    """PHYLIP does not say which layout it has. Take the one that fits the header's sizes."""
+    height, width = (int(word) for word in stream.readline(500).split()[:2])
+    body = stream.read()
+    claim = f"the PHYLIP header promises {height:,} rows of {width:,} columns"
+    if not 0 < height * width <= len(body) or height > body.count("\n") + 1:
+        raise fault(origin, line, f"{claim}, which the file does not hold")
+    text = f"{height} {width}\n{body.lstrip(chr(10))}"
+    readings = []
+    for layout in _PHYLIP_LAYOUTS[format]:
+        with suppress(ValueError, AssertionError, IndexError):
+            rows = _rows(text, layout)
+            if [len(residues) for _, _, residues in rows] == [width] * height:
+                readings.append(rows)
+    if not readings:
+        raise fault(origin, line, f"{claim}, but the rows do not fit that in any PHYLIP layout")
+    if len({tuple(residues for _, _, residues in rows) for rows in readings}) > 1:
+        cause = "this PHYLIP file reads both as interleaved and as sequential"
+        raise fault(origin, line, f"{cause}; give --informat phylipi or --informat phylips")
+    return Batch.of(origin, [(n, d, text.replace(b"?", b"~")) for n, d, text in readings[0]])
+
+
+def _rows(text: str, format: str) -> list[Entry]:
+    from Bio import AlignIO
+
+    alignment = _quietly(AlignIO.read, io.StringIO(text), format)
+    return list(entries(alignment))

@@ -1,0 +1,122 @@
+"""From batches of text to blocks of residue codes, in an alphabet that suits them."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from profilehmm.alphabet import _NOT_RESIDUES, INVALID, PROTEIN, Alphabet
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.io import limits
+from profilehmm.io.batch import Batch
+from profilehmm.io.composition import PLAIN_LENGTH, SAMPLE_BYTES, Composition
+from profilehmm.io.records import warn_of_no_sequences
+from profilehmm.model.sequences import Sequences
+
+# Comment lines; invisible characters, as pasted from web pages; and the NUL that ends an MMseqs2
+# entry or the Ctrl-Z that ends a DOS file.
+_CLUTTER = re.compile(r"(?m)^[ \t]*[#;].*|[^\S\n]+|[\ufeff\u200b\xad]|^[\x00\x1a]$")
+_TO_TRANSLATE = "use --translate to search it with protein profiles"
+
+
+def encode_batches(
+    batches: Iterator[Batch], origin: str, offered: Collection[Alphabet]
+) -> Iterator[Sequences]:
+    """A block for each batch, in whichever `offered` alphabet (any, if none) suits the first."""
+    head, size = deque[Batch](), 0
+    while size < SAMPLE_BYTES and (batch := next(batches, None)):
+        head.append(batch)
+        size += sum(map(len, batch.texts)) + len(batch)
+    if not head:
+        warn_of_no_sequences(origin)
+        return
+    composition = Composition(chain.from_iterable(batch.texts for batch in head))
+    alphabet = suited(composition.likeliest, offered)
+    if alphabet is PROTEIN and composition.is_plainly_nucleic:
+        raise wrong_alphabet(origin, composition.likeliest)
+    is_watching = alphabet is PROTEIN
+    while batch := head.popleft() if head else next(batches, None):
+        block = _encode(batch, alphabet)
+        is_watching = is_watching and not _warn_of_nucleic_record(batch)
+        del batch  # a chromosome's text must go before the next is read
+        yield block
+        del block
+
+
+def suited(found: Alphabet, offered: Collection[Alphabet]) -> Alphabet:
+    """The offered alphabet nearest to the one found. DNA and RNA read each other."""
+    if not offered or found in offered:
+        return found
+    return min(offered, key=lambda alphabet: alphabet.is_nucleic != found.is_nucleic)
+
+
+def wrong_alphabet(place: str, found: Alphabet) -> InputError:
+    if found.is_nucleic:
+        return InputError(f"{place}: this is {found!r}, where protein is wanted; {_TO_TRANSLATE}")
+    return InputError(f"{place}: this is protein, where DNA or RNA is wanted; use protein models")
+
+
+def _encode(batch: Batch, alphabet: Alphabet) -> Sequences:
+    stop = bytes([alphabet.stop])
+    rows = [row.removesuffix(stop) for row in translated(batch, alphabet, _NOT_RESIDUES)]
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    limit = limits.NUCLEOTIDES if alphabet.is_nucleic else limits.PROTEIN_RESIDUES
+    if lengths.max() > limit:
+        size = f"{lengths.max():,} residues are over the {alphabet.name} limit of {limit:,}"
+        raise InputError(f"{batch.place(int(lengths.argmax()))}: {size}; split the sequence")
+    codes = np.frombuffer(b"".join(rows), np.uint8)
+    return Sequences(
+        alphabet, batch.names, batch.descriptions, codes, np.append(0, lengths.cumsum())
+    )
+
+
+def translated(batch: Batch, alphabet: Alphabet, ignored: bytes) -> list[bytes]:
+    """The codes of each text, less the `ignored` bytes. A foreign letter is an `InputError`."""
+    table = alphabet.translation
+    rows = [text.translate(table, ignored) for text in batch.texts]
+    for index in [index for index, row in enumerate(rows) if INVALID in row]:
+        text = uncluttered(batch.texts[index])
+        rows[index] = text.translate(table, ignored)
+        if INVALID in rows[index]:
+            raise _foreign_letter(replace(batch.select([index]), texts=[text]), alphabet, ignored)
+    return rows
+
+
+def uncluttered(text: bytes) -> bytes:
+    """The text less comments and invisible characters. Its line breaks stay, for messages."""
+    return _CLUTTER.sub("", text.decode(errors="replace")).encode()
+
+
+def _foreign_letter(record: Batch, alphabet: Alphabet, ignored: bytes) -> InputError:
+    [text] = record.texts
+    is_foreign = bytes(
+        code == INVALID and byte not in ignored for byte, code in enumerate(alphabet.translation)
+    )
+    offset = text.translate(is_foreign).index(1)
+    letter = text[offset : offset + 4].decode(errors="replace")[0]
+    place = record.place(0, offset)
+    if letter.isascii() and letter.isalpha() and Composition([text]).likeliest is PROTEIN:
+        return wrong_alphabet(place, PROTEIN)
+    unknown = "N" if alphabet.is_nucleic else "X"
+    cure = f"remove it, or write {unknown} for an unknown residue"
+    return InputError(f"{place}: {letter!r} is not in the {alphabet.name} alphabet; {cure}")
+
+
+def _warn_of_nucleic_record(batch: Batch) -> bool:
+    """Warn of the first DNA record among proteins, and say whether there was one."""
+    leucine, glutamate = b"LE"  # hardly a protein lacks both, which makes the test cheap
+    for index in [i for i, t in enumerate(batch.texts) if leucine not in t and glutamate not in t]:
+        text = batch.texts[index]
+        if len(text) < 2 * PLAIN_LENGTH or b"l" in text or b"e" in text:
+            continue
+        if Composition([text]).is_plainly_nucleic:
+            message = f"{batch.place(index)}: this looks like DNA or RNA, but is read as protein"
+            warnings.warn(f"{message} like the rest; {_TO_TRANSLATE}", InputWarning, stacklevel=2)
+            return True
+    return False

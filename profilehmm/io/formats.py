@@ -1,0 +1,93 @@
+"""Which format a sequence or alignment file has, going by its first lines."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from typing import TextIO
+
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.io.batch import excerpt, fault
+from profilehmm.io.streams import first_lines
+
+FASTA_FORMATS = ("fasta", "afa", "a2m", "a3m")
+
+# The line with which each format's records begin. The earliest line that matches one decides.
+_FIRST_LINES = {
+    "fasta": r"\s*>",
+    "stockholm": r"\s*# ?STOCKHOLM|#=G[FSCR]\s",
+    "fastq": r"@\S",
+    "genbank": r"LOCUS\s",
+    "uniprot": r"ID   .*\bAA\.\s*$",
+    "embl": r"ID   ",
+    "clustal": r"\s*(CLUSTAL|[^#;]*(multiple sequence alignment|alignment in ClustalW format))",
+    "phylip": r"\s*[0-9]+\s+[0-9]+(\s+[A-Z])*\s*$",
+    "msf": r"!![AN]A_MULTIPLE_ALIGNMENT|PileUp|.*\sMSF:\s*[0-9]+\s+Type:",
+}
+_DIALECTS = dict.fromkeys(FASTA_FORMATS, "fasta") | {"phylipi": "phylip", "phylips": "phylip"}
+_SYNONYMS = {"pfam": "stockholm", "clustallike": "clustal", "swiss": "uniprot", "ddbj": "genbank"}
+_OTHER_FILES = {
+    r"HMMER\d": "it holds profiles; check the order of the arguments",
+    r"SQLite format": "it is a database; check the order of the arguments",
+    r"(?i)\s*<(!doctype html|html|head|body)": "it is a web page; fetch the file again",
+    r"\{\\rtf|PK\x03\x04": "it is a word processor's file or a zip archive; save it as plain text",
+    r"(?s).*\x00": "it is binary, or UTF-16; save it as plain UTF-8 text",
+}
+_LINE_START = 500  # no signature lies further in
+
+
+def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[str | None, int]:
+    """Skip what precedes the first record. Give the format, and the number of the next line.
+
+    The format is None if the file holds nothing but blank lines and comments.
+    """
+    format = _known(format) if format else None
+    wanted = [_DIALECTS.get(format, format)] if format else list(_FIRST_LINES)
+    lines = [line[:_LINE_START] for line in first_lines(stream)]
+    prose = [number for number, line in enumerate(lines, 1) if not _is_remark(line)]
+    if prose:
+        _refuse_other_files(origin, lines[prose[0] - 1])
+    for number, line in enumerate(lines, 1):
+        if found := next((name for name in wanted if re.match(_FIRST_LINES[name], line)), None):
+            if line.startswith("#="):  # with no header, rows may stand above the first markup
+                return found, 1
+            if prose and prose[0] < number:
+                skipped = excerpt(lines[prose[0] - 1])
+                message = f"{origin}: skipped the text above line {number}, which begins {skipped}"
+                warnings.warn(message, InputWarning, stacklevel=2)
+            for _ in range(number - 1):
+                stream.readline()
+            return format or found, number
+    if format in ("stockholm", "clustal"):  # these can do without their first line
+        return format, 1
+    if prose:
+        raise fault(origin, prose[0], _unknown(lines[prose[0] - 1], format))
+    if not all(map(_is_remark, stream)):
+        raise InputError(f"{origin}: no record starts in the first 64 kB; shorten the comments")
+    return None, 1
+
+
+def _known(format: str) -> str:
+    name = _SYNONYMS.get(format.lower(), format.lower())
+    if name not in _FIRST_LINES | _DIALECTS:
+        raise InputError(f"unknown format {format!r}: use {', '.join(_FIRST_LINES | _DIALECTS)}")
+    return name
+
+
+def _is_remark(line: str) -> bool:
+    return line.lstrip()[:1] in ("", "#", ";")
+
+
+def _refuse_other_files(origin: str, line: str) -> None:
+    for pattern, cause in _OTHER_FILES.items():
+        if re.match(pattern, line):
+            raise InputError(f"{origin} is not a sequence or alignment file: {cause}")
+
+
+def _unknown(line: str, format: str | None) -> str:
+    if format:
+        return f"{excerpt(line)} does not begin a {format} file; leave out --informat"
+    return (
+        f"{excerpt(line)} begins no known format; a sequence needs a '>name' line above it, "
+        "and an alignment in bare blocks of names and rows needs --informat clustal"
+    )

@@ -1,0 +1,93 @@
+"""The records of a sequence or alignment file in any format, as text with no alphabet."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from profilehmm.alphabet import GAPS
+from profilehmm.errors import InputWarning
+from profilehmm.io import biopython
+from profilehmm.io.batch import Batch
+from profilehmm.io.blocks import read_clustal
+from profilehmm.io.fasta import read_fasta
+from profilehmm.io.formats import FASTA_FORMATS, find_start
+from profilehmm.io.stockholm import read_stockholm
+from profilehmm.io.streams import PathLike, Progress, label, open_text
+
+BATCH_BYTES = 1 << 20
+
+_HHSUITE_ANNOTATION = frozenset({"ss_pred", "ss_conf", "ss_dssp", "sa_dssp"})
+
+
+class Record(NamedTuple):
+    """`text` keeps its digits, spaces and inner line breaks. `line` is 0 where it is not known."""
+
+    name: str
+    description: str
+    text: str
+    line: int
+
+
+def read_records(path: PathLike, format: str | None = None) -> Iterator[Record]:
+    """Each sequence of a file. The rows of an alignment format come without their gaps.
+
+    >>> next(read_records("alignments/motif.fa")).line
+    1
+    """
+    with open_batches(path, format) as (format, batches):
+        if format is None:
+            warn_of_no_sequences(label(path))
+        gaps = b"" if format == "fasta" else GAPS + b"~"
+        for batch in batches:
+            texts = (text.translate(None, gaps).decode().strip() for text in batch.texts)
+            lines = batch.lines or [0] * len(batch)
+            yield from map(Record, batch.names, batch.descriptions, texts, lines)
+
+
+def warn_of_no_sequences(origin: str) -> None:
+    warnings.warn(f"{origin} holds no sequences", InputWarning, stacklevel=2)
+
+
+@contextmanager
+def open_batches(
+    path: PathLike,
+    format: str | None = None,
+    size: int = BATCH_BYTES,
+    progress: Progress | None = None,
+) -> Iterator[tuple[str | None, Iterator[Batch]]]:
+    """The file's format (None if it is empty) and its batches.
+
+    A batch is about `size` bytes of sequences or, in formats that only hold alignments, a family.
+    """
+    origin = label(path)
+    with open_text(path, progress) as stream:
+        format, line = find_start(stream, origin, format)
+        batches: Iterator[Batch]
+        if format is None:
+            batches = iter(())
+        elif format in FASTA_FORMATS:
+            batches = filter(len, map(_sequences_only, read_fasta(stream, origin, line, size)))
+        elif format in biopython.SEQUENCE_FORMATS:
+            batches = biopython.read_sequences(stream, origin, format, size)
+        elif format == "stockholm":
+            batches = read_stockholm(stream, origin, line)
+        elif format == "clustal":
+            batches = filter(len, [read_clustal(stream, origin, line)])
+        elif format == "msf":
+            batches = filter(len, [biopython.read_msf(stream, origin)])
+        else:
+            batches = iter([biopython.read_phylip(stream, origin, line, format)])
+        yield format, batches
+
+
+def _sequences_only(batch: Batch) -> Batch:
+    """HH-suite writes secondary structure into A3M files as if it were a sequence."""
+    if not (marks := _HHSUITE_ANNOTATION.intersection(batch.names)):
+        return batch
+    note = "%s: left out HH-suite's annotation (%s)"
+    logging.getLogger("profilehmm").info(note, batch.origin, ", ".join(sorted(marks)))
+    return batch.select([row for row, name in enumerate(batch.names) if name not in marks])

@@ -1,0 +1,90 @@
+"""Reading Stockholm, the format of Pfam's and Rfam's alignments."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TextIO
+
+from profilehmm.io.batch import Batch, excerpt, fault
+from profilehmm.io.blocks import Rows
+from profilehmm.io.text import one_word
+from profilehmm.model.family import Cutoff
+
+COLUMN_TAGS = {"reference": "RF", "structure": "SS_cons", "mask": "MM"}  # by field of `MSA`
+
+
+def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
+    """A batch for each family."""
+    family = _Family(origin)
+    for number, text in enumerate(stream, line):
+        text = text.lstrip(" \t\xa0\ufeff")
+        if text.startswith("#=GR"):
+            continue
+        if text.startswith("#="):
+            family.annotate(text, number)
+        elif text.startswith("# STOCKHOLM") and family.rows.lines:
+            raise fault(origin, number, "a new alignment starts with no '//' line above it")
+        elif text.startswith("#"):
+            continue
+        elif not (fields := text.split()):
+            family.rows.end_block()
+        elif fields[0] == "//" or (fields[0] == "//#" and "STOCKHOLM" in fields):  # joined files
+            yield family.batch(number)
+            family = _Family(origin)
+        else:
+            family.rows.add(fields, number)
+    if family.rows.lines or family.features:
+        cause = "the file ends with no '//' line, so it may be cut short; if it is whole, add one"
+        raise fault(origin, number, cause)
+
+
+class _Family:
+    def __init__(self, origin: str) -> None:
+        self.origin = origin
+        self.rows = Rows(origin)
+        self.features: defaultdict[str, list[str]] = defaultdict(list)
+        self.columns: defaultdict[str, list[str]] = defaultdict(list)
+        self.descriptions: dict[str, str] = {}
+        self.cutoffs: dict[str, Cutoff] = {}
+
+    def annotate(self, text: str, line: int) -> None:
+        match text.split(None, 2):
+            case ["#=GF", "GA" | "TC" | "NC" as kind, value]:
+                if not value.startswith("undefined"):  # as in early Rfam
+                    self.cutoffs[kind] = self._cutoff(kind, value, line)
+            case ["#=GF", tag, value]:
+                self.features[tag].append(value.strip())
+            case ["#=GC", tag, value]:
+                self.columns[tag].append(value.strip())
+            case ["#=GS", name, value] if value.startswith(("DE ", "DE\t")):
+                earlier = self.descriptions.get(name, "")
+                self.descriptions[name] = f"{earlier} {value[2:].strip()}".strip()
+
+    def _cutoff(self, kind: str, value: str, line: int) -> Cutoff:
+        try:
+            bits = [float(word) for word in value.replace(";", " ").split()]
+        except ValueError:
+            bits = []
+        if len(bits) not in (1, 2) or not all(map(math.isfinite, bits)):
+            cause = f"{kind} is {excerpt(value)}; give one or two scores, such as '25.0 25.0'"
+            raise fault(self.origin, line, cause)
+        return Cutoff(bits[0], bits[-1])
+
+    def batch(self, line: int) -> Batch:
+        if not self.rows.lines:
+            raise fault(self.origin, line, "the alignment that ends here has no sequences")
+        return self.rows.batch(
+            self.descriptions,
+            name=one_word(next(iter(self.features["ID"]), "")),
+            accession=next(iter(self._words("AC")), ""),
+            description=" ".join(self.features["DE"]),
+            cutoffs=self.cutoffs,
+            clan=next(iter(self._words("CL")), ""),
+            nested=tuple(dict.fromkeys(self._words("NE"))),
+            **{field: "".join(self.columns[tag]) for field, tag in COLUMN_TAGS.items()},
+        )
+
+    def _words(self, tag: str) -> list[str]:
+        return " ".join(self.features[tag]).replace(";", " ").split()
