@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import get_args
 
@@ -66,6 +66,17 @@ class Library:
     def tape_starts(self) -> NDArray[np.int64]:
         """The row at which each profile starts, and then the tape's length."""
         return np.concatenate([[0], np.cumsum(self.lengths + 1)])
+
+    def part(self, start: int, stop: int) -> Library:
+        """Profiles `start` to `stop - 1`, sharing this library's memory."""
+        others = ("alphabet", "tape", "fetch")
+        names = [field.name for field in fields(self) if field.name not in others]
+        return replace(
+            self,
+            tape=self.tape[self.tape_starts[start] : self.tape_starts[stop]],
+            fetch=lambda index: self.fetch(start + index),
+            **{name: getattr(self, name)[start:stop] for name in names},
+        )
 
     def __len__(self) -> int:
         return len(self.names)

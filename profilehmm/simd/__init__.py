@@ -7,7 +7,14 @@ of a semiring, so that one recurrence can be Forward or Viterbi.
 """
 
 from profilehmm.simd.compiler import inlined, kernel, subroutine
-from profilehmm.simd.cpu import REGISTER_BYTES, aligned, flush_denormals, lanes_of, restore_flags
+from profilehmm.simd.cpu import (
+    REGISTER_BYTES,
+    aligned,
+    flush_denormals,
+    lanes_of,
+    rarely,
+    restore_flags,
+)
 from profilehmm.simd.lanes import (
     bits,
     convert,
@@ -49,6 +56,7 @@ __all__ = [
     "lanes_of",
     "maximum",
     "minimum",
+    "rarely",
     "registers",
     "restore_flags",
     "reverse",

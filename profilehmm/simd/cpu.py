@@ -37,6 +37,18 @@ def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 @intrinsic
+def rarely(_context: Any, condition: Any) -> Definition:
+    """The condition, with a hint to keep what depends on it out of the hot loop."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        shape = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
+        expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
+        return builder.call(expect, [args[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), emit
+
+
+@intrinsic
 def flush_denormals(_context: Any) -> Definition:
     """Treat denormals, which are slow on x86, as zero. Returns the flags to restore."""
 

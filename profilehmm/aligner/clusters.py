@@ -1,0 +1,130 @@
+"""From sampled domains to the envelopes that they agree on, by HMMER's single-linkage rules."""
+
+import math
+from typing import Any
+
+from numpy.typing import NDArray
+
+from profilehmm import simd
+from profilehmm.simd import View
+
+# A sampled domain, with both ends included. An envelope has its votes in place of nodes.
+FIRST, LAST, FIRST_NODE, LAST_NODE = range(4)
+VOTES = FIRST_NODE
+FIELDS = 4
+
+_OVERLAP = 0.8
+_DIAGONALS_APART = 4
+_QUORUM = 0.25  # of the samples, for a cluster
+_END_QUORUM = 0.02  # of a cluster, for an endpoint
+
+
+@simd.subroutine
+def cluster_domains(
+    domains: View, count: int, samples: int, length: int, room: NDArray[Any]
+) -> int:
+    """Overwrite the first domains with the envelopes, left to right, and return their number."""
+    order = simd.scalars(room)
+    found, histogram = order + count, order + 2 * count
+    _sort_by_first(domains, count, length, order, histogram)
+
+    # Each cluster grows at the front of `order`, from those that remain behind it.
+    envelopes = head = 0
+    while head < count:
+        tail = visit = head
+        while visit <= tail:
+            member = domains + order[visit] * FIELDS
+            visit += 1
+            if visit > head + 1 and _same(member, domains + order[visit - 2] * FIELDS):
+                continue
+            for other in range(tail + 1, count):
+                candidate = order[other]
+                if domains[candidate * FIELDS + FIRST] > member[LAST]:
+                    break
+                if _linked(member, domains + candidate * FIELDS):
+                    tail += 1
+                    for place in range(other, tail, -1):  # the rest stay sorted
+                        order[place] = order[place - 1]
+                    order[tail] = candidate
+        votes = tail + 1 - head
+        if votes >= _QUORUM * samples:
+            first = _widest(domains + FIRST, order + head, votes, histogram, length, 1)
+            last = _widest(domains + LAST, order + head, votes, histogram, length, -1)
+            if first <= last:
+                place = envelopes
+                while place and found[(place - 1) * FIELDS + FIRST] > first:
+                    for field in range(FIELDS):
+                        found[place * FIELDS + field] = found[(place - 1) * FIELDS + field]
+                    place -= 1
+                envelope = found + place * FIELDS
+                envelope[FIRST], envelope[LAST], envelope[VOTES] = first, last, votes
+                envelopes += 1
+        head = tail + 1
+    return _keep_undominated(found, envelopes, domains)
+
+
+@simd.inlined
+def _sort_by_first(domains: View, count: int, length: int, order: View, places: View) -> None:
+    for row in range(length + 1):
+        places[row] = 0
+    for index in range(count):
+        places[domains[index * FIELDS + FIRST] + 1] += 1
+    for row in range(length):
+        places[row + 1] += places[row]
+    for index in range(count):
+        first = domains[index * FIELDS + FIRST]
+        order[places[first]] = index
+        places[first] += 1
+
+
+@simd.inlined
+def _same(a: View, b: View) -> bool:
+    return bool(simd.bits(simd.vectors_of(a, FIELDS)[0] == simd.vectors_of(b, FIELDS)[0]) == 15)
+
+
+@simd.inlined
+def _overlap(a: View, b: View, closed: int) -> bool:
+    shared = min(a[1], b[1]) - max(a[0], b[0]) + closed
+    return bool(shared >= _OVERLAP * (min(a[1] - a[0], b[1] - b[0]) + 1))
+
+
+@simd.inlined
+def _linked(a: View, b: View) -> bool:
+    starts = abs(a[FIRST] - a[FIRST_NODE] - b[FIRST] + b[FIRST_NODE])
+    ends = abs(a[LAST] - a[LAST_NODE] - b[LAST] + b[LAST_NODE])
+    return bool(
+        min(starts, ends) <= _DIAGONALS_APART
+        and _overlap(a, b, 1)
+        and _overlap(a + FIRST_NODE, b + FIRST_NODE, 0)
+    )
+
+
+@simd.inlined
+def _widest(ends: View, members: View, votes: int, histogram: View, length: int, step: int) -> int:
+    """The outermost endpoint that enough members share, or else the commonest."""
+    for row in range(length):
+        histogram[row] = 0
+    for member in range(votes):
+        histogram[ends[members[member] * FIELDS]] += 1
+    quorum = math.ceil(_END_QUORUM * votes)
+    row = commonest = 0 if step > 0 else length - 1
+    while 0 <= row < length and histogram[commonest] < quorum:
+        commonest = row if histogram[row] > histogram[commonest] else commonest
+        row += step
+    return commonest
+
+
+@simd.inlined
+def _keep_undominated(envelopes: View, count: int, kept: View) -> int:
+    """Of two envelopes that mostly overlap, only the one with more votes stays."""
+    total = 0
+    for index in range(count):
+        envelope, dominated = envelopes + index * FIELDS, False
+        for other in range(count):
+            rival = envelopes + other * FIELDS
+            stronger = rival[VOTES] + (other > index) > envelope[VOTES]
+            dominated |= stronger and _overlap(envelope, rival, 1)
+        if not dominated:
+            kept[total * FIELDS + FIRST], kept[total * FIELDS + LAST] = envelope[0], envelope[1]
+            total += 1
+    return total

@@ -1,0 +1,24 @@
+"""The null model's length term, and where the scores of random sequences lie."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+LN2 = math.log(2)
+
+
+def null_nats(lengths: Any) -> Any:
+    """ln P(length) under a geometric distribution with that mean. It is 0 for no residues."""
+    return -lengths * np.log1p(1 / np.maximum(lengths, 1)) - np.log1p(lengths)
+
+
+def gumbel_bits(probability: float, location: NDArray[Any], slope: NDArray[Any]) -> NDArray[Any]:
+    """The best-path score that a random sequence exceeds with that probability."""
+    return np.asarray(location - math.log(-math.log1p(-probability)) / slope)
+
+
+def forward_log_p(bits: NDArray[Any], location: NDArray[Any], slope: NDArray[Any]) -> NDArray[Any]:
+    """ln P(a random sequence's Forward score is at least this)."""
+    return np.asarray(np.minimum(0, slope * (location - bits)))

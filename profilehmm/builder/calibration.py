@@ -1,0 +1,84 @@
+"""Where a profile's scores on random sequences lie: the basis of its filters and E-values.
+
+The sequences, the rounding and the fits are hmmbuild's, so the values agree with its own.
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm import aligner
+from profilehmm.aligner.statistics import LN2, null_nats
+from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.model.profile import Calibration, Profile
+
+_SEQUENCES = 200
+_LENGTHS = (200, 200, 100)  # for the ungapped, Viterbi and Forward scores
+_FORWARD_TAIL = 0.04
+_FIRST_STATE = 1265258399  # of HMMER's generator, for its default seed
+
+
+def calibrate(profile: Profile) -> Calibration:
+    """Score 600 random sequences, and fit each kind of score's location.
+
+    >>> import profilehmm as ph
+    >>> round(calibrate(ph.build("alignments/globin.sto")).forward_slope, 1)
+    0.7
+    """
+    emissions = profile.match_emissions.astype(float)
+    surprise = np.log2(np.where(emissions > 0, emissions / profile.alphabet.background, 1))
+    slope = LN2 + 1.44 / max(float((emissions * surprise).sum()), 1e-3)
+    ungapped, viterbi, forward = (
+        (nats - null_nats(length)) / LN2
+        for nats, length in zip(
+            aligner.filter_scores(profile, *_random_sequences(profile.alphabet)),
+            _LENGTHS,
+            strict=True,
+        )
+    )
+    forward = forward[np.isfinite(forward)]
+    fitted_slope = _gumbel_slope(forward)
+    tail_start = aligner.gumbel_bits(_FORWARD_TAIL, _location(forward, fitted_slope), fitted_slope)
+    return Calibration(
+        _location(ungapped, slope),
+        slope,
+        _location(viterbi, slope),
+        slope,
+        float(tail_start) + math.log(_FORWARD_TAIL) / slope,
+        slope,
+    )
+
+
+@functools.cache
+def _random_sequences(alphabet: Alphabet) -> list[Codes]:
+    """Three matrices of residues, drawn by a linear congruential generator."""
+    sizes = [_SEQUENCES * length for length in _LENGTHS]
+    powers = np.cumprod([1, *[69069] * sum(sizes)], dtype=np.uint32)
+    states = powers[1:] * np.uint32(_FIRST_STATE) + np.cumsum(powers[:-1], dtype=np.uint32)
+    shares = np.cumsum(alphabet.background.astype(np.float32), dtype=float)
+    codes = np.searchsorted(shares / shares[-1], states / 2**32, side="right").astype(np.uint8)
+    return [part.reshape(_SEQUENCES, -1) for part in np.split(codes, np.cumsum(sizes)[:-1])]
+
+
+def _location(bits: NDArray[Any], slope: float) -> float:
+    """The likeliest location of a Gumbel distribution with that slope."""
+    bits = bits[np.isfinite(bits)]
+    return float(bits.min() - np.log(np.exp(slope * (bits.min() - bits)).mean()) / slope)
+
+
+def _gumbel_slope(bits: NDArray[Any]) -> float:
+    """The likeliest slope, by Newton's method from the method of moments."""
+    above = bits - bits.min()
+    slope = math.pi / math.sqrt(6 * max(above.var(), 1e-6))
+    for _ in range(100):
+        weights = np.exp(-slope * above)
+        mean = above @ weights / weights.sum()
+        variance = (above - mean) ** 2 @ weights / weights.sum()
+        step = (1 / slope - above.mean() + mean) / (variance + slope**-2)
+        slope = min(max(slope + step, slope / 2), 1e3)
+        if abs(step) < 1e-6:
+            break
+    return slope

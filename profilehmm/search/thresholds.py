@@ -1,0 +1,100 @@
+"""Which hits and domains are reported, and which are included as true."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.model.family import CutoffKind
+from profilehmm.model.library import CUTOFF_KINDS, Library
+
+SEQUENCE, DOMAIN = range(2)
+
+
+class Bar(NamedTuple):
+    """For each profile, the least bits that pass or, where those are NaN, the greatest E-value."""
+
+    bits: NDArray[np.float64]
+    evalue: float
+
+    def passes(self, found: NDArray[Any], profiles: NDArray[Any], sizes: Any) -> NDArray[np.bool_]:
+        least = self.bits[profiles].astype(np.float32)
+        by_evalue = found["log_p"] <= np.log(self.evalue / sizes)
+        return np.where(np.isnan(least), by_evalue, found["bits"] >= least)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thresholds:
+    """HMMER's thresholds. Scores are bits, and a score takes the place of its E-value.
+
+    A hit is included by its family's gathering cutoff, unless the family has none or an inclusion
+    threshold is given; then an E-value of 0.01 is the default.
+    """
+
+    evalue: float | None = None  # -E, by default 10
+    bits: float | None = None  # -T
+    domain_evalue: float | None = None  # --domE, by default 10
+    domain_bits: float | None = None  # --domT
+    include_evalue: float | None = None  # --incE
+    include_bits: float | None = None  # --incT
+    include_domain_evalue: float | None = None  # --incdomE
+    include_domain_bits: float | None = None  # --incdomT
+    cutoff: CutoffKind | None = None  # --cut_ga, --cut_tc or --cut_nc
+    search_size: float | None = None  # -Z
+    domain_size: float | None = None  # --domZ
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name.endswith(("evalue", "size")) and value is not None and not value > 0:
+                raise InputError(f"{name} must be above 0, not {value}")
+            if name.endswith("bits") and value is not None and np.isnan(value):
+                raise InputError(f"{name} must be a number")
+        if self.cutoff not in (None, *CUTOFF_KINDS):
+            raise InputError(f"unknown cutoff {self.cutoff!r}: use {', '.join(CUTOFF_KINDS)}")
+
+    def reporting(self, library: Library, level: int) -> Bar:
+        if self.cutoff:
+            return self.significance(library, level)
+        bits = (self.bits, self.domain_bits)[level]
+        return Bar(_each(library, bits), (self.evalue, self.domain_evalue)[level] or 10)
+
+    def significance(self, library: Library, level: int) -> Bar:
+        """HMMER's own rule of inclusion."""
+        return self._inclusion(library, level, self.cutoff)
+
+    def inclusion(self, library: Library, level: int) -> Bar:
+        given = any(v is not None for name, v in vars(self).items() if name.startswith("include"))
+        return self._inclusion(library, level, self.cutoff or (None if given else "GA"))
+
+    def least_bits(self, library: Library, size_so_far: int) -> NDArray[np.float64]:
+        """Scores below these will not be reported, however large the search turns out."""
+        bar, (location, slope) = self.reporting(library, SEQUENCE), library.calibrations[:, 4:].T
+        log_p = np.log(bar.evalue / (self.search_size or size_so_far))
+        by_evalue = location - log_p / slope if log_p < 0 else -np.inf
+        return np.where(np.isnan(bar.bits), by_evalue, bar.bits)
+
+    def warn_of_missing_cutoffs(self, library: Library) -> None:
+        if self.cutoff:
+            missing = np.isnan(library.cutoffs[:, CUTOFF_KINDS.index(self.cutoff), SEQUENCE])
+            if missing.any():
+                warnings.warn(
+                    f"{missing.sum():,} of {len(library):,} families have no {self.cutoff} cutoff "
+                    f"({library.names[missing.argmax()]} is the first): "
+                    "the inclusion threshold stands in",
+                    InputWarning,
+                    stacklevel=2,
+                )
+
+    def _inclusion(self, library: Library, level: int, cutoff: CutoffKind | None) -> Bar:
+        bits = _each(library, (self.include_bits, self.include_domain_bits)[level])
+        if cutoff:
+            curated = library.cutoffs[:, CUTOFF_KINDS.index(cutoff), level]
+            bits = np.where(np.isnan(curated), bits, curated)
+        return Bar(bits, (self.include_evalue, self.include_domain_evalue)[level] or 0.01)
+
+
+def _each(library: Library, bits: float | None) -> NDArray[np.float64]:
+    return np.full(len(library), np.nan if bits is None else bits)
