@@ -1,0 +1,158 @@
+"""Building profiles from alignments."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import itertools
+import logging
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Unpack
+
+from profilehmm import builder
+from profilehmm.alphabet import Alphabet, alphabet_named
+from profilehmm.api.model_files import model_files
+from profilehmm.api.reading import AlignmentSource, read_alignments
+from profilehmm.builder.recipe import RECIPES, Choices, Recipe, RecipeName, recipe_named
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.io.streams import PathLike, label
+from profilehmm.model.msa import MSA
+from profilehmm.model.profile import Profile
+from profilehmm.threads import in_order
+
+
+class _Job(NamedTuple):
+    origin: str  # for messages
+    msa: MSA
+    recipe: Recipe
+
+    def run(self) -> Profile:
+        try:
+            return builder.from_alignment(self.msa, self.recipe)
+        except InputError as error:
+            raise InputError(f"{self.origin}: {error}") from None
+
+
+def build(
+    source: AlignmentSource,
+    *,
+    name: str | None = None,
+    alphabet: Alphabet | str | None = None,
+    format: str | None = None,
+    recipe: RecipeName | Recipe | None = None,
+    **choices: Unpack[Choices],
+) -> Profile:
+    """The calibrated profile of one alignment: a file, an `MSA`, Biopython's, or a list of rows.
+
+    `recipe` is `robust`, `hmmer` or `textbook`; by default `robust`, or `hmmer` for an alignment
+    with curated cutoffs. `choices` override the fields of that `Recipe`.
+
+    >>> build("alignments/globin.sto")
+    <Profile globin: 143 protein nodes>
+    >>> motif = build(["ACGT", "AC-T", "TCGT"], name="motif", alphabet="dna", recipe="textbook")
+    >>> motif.match_emissions[0].round(2)  # two A and a T, plus one of each
+    array([0.43, 0.14, 0.14, 0.29], dtype=float32)
+    """
+    job = _only(_jobs(_read([source], alphabet, format), recipe, choices), name, "use build_all")
+    return job.run()
+
+
+def build_all(
+    sources: PathLike | MSA | Iterable[AlignmentSource],
+    *,
+    name: str | None = None,
+    alphabet: Alphabet | str | None = None,
+    format: str | None = None,
+    recipe: RecipeName | Recipe | None = None,
+    cpu: int | None = None,
+    **choices: Unpack[Choices],
+) -> Iterator[Profile]:
+    """As `build`, for every alignment in some files, folders or objects, in their order.
+
+    Only a few alignments are in memory at once. They are built on `cpu` threads, by default one
+    for each core. Their names must differ, and `name` is only for a lone alignment.
+
+    >>> [profile.name for profile in build_all("alignments")][:3]
+    ['abc_transporter', 'ankyrin', 'globin']
+    """
+    parts = [sources] if isinstance(sources, str | os.PathLike | MSA) else sources
+    jobs = _jobs(_read(parts, alphabet, format), recipe, choices)
+    if name is not None:
+        jobs = iter([_only(jobs, name, "-n can name only one")])
+    yield from in_order(_Job.run, _with_distinct_names(jobs), cpu)
+
+
+def _read(
+    sources: Iterable[AlignmentSource], alphabet: Alphabet | str | None, format: str | None
+) -> Iterator[tuple[str, MSA]]:
+    """Each alignment, after what to call its source."""
+    known = None if alphabet is None else alphabet_named(alphabet)
+    for number, source in enumerate(sources, 1):
+        with contextlib.ExitStack() as cleanup:
+            parts: dict[str, AlignmentSource] = {f"input {number}": source}
+            if isinstance(source, str | os.PathLike):
+                parts = {str(path): path for path in _alignment_files(source, cleanup)}
+            for origin, part in parts.items():
+                yield from zip(itertools.repeat(origin), read_alignments(part, known, format))
+
+
+def _alignment_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[PathLike]:
+    """The file, or a folder's alignments, which may lie beside the models built from them."""
+    files = model_files(path, cleanup)
+    alignments = [file.path for file in files if file.content == "alignments"]
+    if not alignments:
+        raise InputError(f"{label(path)} holds no alignments: for ready models, use `db add`")
+    for file in files:
+        if file.content != "alignments":
+            logging.getLogger("profilehmm").info("%s is not an alignment: left out", file.path)
+    return alignments
+
+
+def _jobs(
+    alignments: Iterable[tuple[str, MSA]], named: RecipeName | Recipe | None, choices: Choices
+) -> Iterator[_Job]:
+    """Give each alignment its recipe. Cutoffs hold only for the scores that hmmbuild gives."""
+    ordinary = recipe_named(named or "robust").but(**choices)
+    curated = recipe_named(named or "hmmer").but(**choices)
+    stripped = []
+    for origin, msa in alignments:
+        recipe = curated if msa.cutoffs else ordinary
+        if msa.cutoffs and recipe != RECIPES["hmmer"]:
+            stripped.append(msa.name)
+            msa = dataclasses.replace(msa, cutoffs={})
+        yield _Job(origin, msa, recipe)
+    if stripped:
+        more = f" and {len(stripped) - 3:,} more" * (len(stripped) > 3)
+        message = (
+            f"dropped the curated cutoffs of {', '.join(stripped[:3])}{more}: "
+            "they hold only for --recipe hmmer with nothing overridden"
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def _only(jobs: Iterator[_Job], name: str | None, advice: str) -> _Job:
+    """The one job that there has to be, renamed if there is a name."""
+    first, second = next(jobs, None), next(jobs, None)
+    if first is None:
+        raise InputError("there is no alignment to build")
+    if second is not None:
+        raise InputError(f"{second.origin}: {second.msa.name} is a second alignment: {advice}")
+    if name is None:
+        return first
+    if not name.strip():
+        raise InputError("the name is blank: give the profile a word as its name")
+    return first._replace(msa=dataclasses.replace(first.msa, name="_".join(name.split())))
+
+
+def _with_distinct_names(jobs: Iterable[_Job]) -> Iterator[_Job]:
+    origins: dict[str, str] = {}
+    for job in jobs:
+        if (name := job.msa.name) in origins:
+            raise InputError(
+                f"two alignments are named {name!r}, in {origins[name]} and {job.origin}: "
+                "change one's #=GF ID line or file name, or build it on its own with -n NAME"
+            )
+        origins[name] = job.origin
+        yield job

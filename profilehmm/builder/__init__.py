@@ -1,0 +1,8 @@
+"""From an alignment to a profile, a file per stage; `pipeline.py` gives their order.
+
+Names load on first use, so that choosing a recipe does not import numba.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,76 @@
+"""What a search needs of a profile besides its probabilities."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from profilehmm import simd
+from profilehmm.builder.calibration import calibrate
+from profilehmm.builder.rows import Reals
+from profilehmm.model.profile import DD, DM, II, IM, MD, MI, MM, Probabilities, Profile
+
+_LONGER_SHARE = 1e-7  # of the profile's sequences may exceed its `max_length`
+
+
+def finish(profile: Profile, **annotation: Any) -> Profile:
+    """The profile with its calibration, composition and longest hit, and any other fields given."""
+    return replace(
+        profile,
+        calibration=calibrate(profile),
+        composition=_composition(profile),
+        max_length=_max_length(profile) if profile.alphabet.is_nucleic else None,
+        **annotation,
+    )
+
+
+def _composition(profile: Profile) -> Probabilities:
+    """The mean of the emissions, by how often each state is used."""
+    transitions, matches = profile.transitions, np.ones(len(profile) + 1)
+    _occupy(transitions, matches)
+    inserts = matches * transitions[:, MI] / np.maximum(transitions[:, IM], 1e-6)
+    total = np.einsum("k,ka->a", matches[1:], profile.match_emissions)
+    total += np.einsum("k,ka->a", inserts, profile.insert_emissions)
+    return np.asarray(total / total.sum(), np.float32)
+
+
+def _max_length(profile: Profile) -> int:
+    nodes = len(profile)
+    if nodes == 1:
+        return 1
+    limit = max(nodes, min(20 * nodes, 100_000))
+    return _outlast(profile.transitions, limit, np.zeros((nodes + 1, 3)))
+
+
+@simd.kernel
+def _occupy(t: Probabilities, matches: Reals) -> None:
+    """The probability of passing through each match state, from the begin state's 1."""
+    for k in range(len(t) - 1):
+        matches[k + 1] = matches[k] * (t[k, MM] + t[k, MI]) + (1 - matches[k]) * t[k, DM]
+
+
+@simd.kernel
+def _outlast(t: Probabilities, limit: int, mass: Reals) -> int:
+    """The first length that nearly all paths from M1 end within.
+
+    `mass` holds the probability of each node's match, insert and delete state at that length.
+    """
+    flags = simd.flush_denormals()
+    nodes, ended = len(t) - 1, 0.0
+    for length in range(1, limit + 1):
+        match, delete, going = 1.0 if length == 1 else 0.0, 0.0, 0.0
+        for k in range(1, nodes):
+            old_match, old_insert, old_delete = mass[k, 0], mass[k, 1], mass[k, 2]
+            insert = old_match * t[k, MI] + old_insert * t[k, II]
+            mass[k, 0], mass[k, 1], mass[k, 2] = match, insert, delete
+            going += insert + match * (1 - t[k, MD]) + delete * (1 - t[k, DD])
+            delete = match * t[k, MD] + delete * t[k, DD]
+            match = old_match * t[k, MM] + old_insert * t[k, IM] + old_delete * t[k, DM]
+        ended += match + delete
+        going += match + delete  # hmmbuild counts the last node on both sides
+        if length >= 3 and going < _LONGER_SHARE * (going + ended):
+            break
+    simd.restore_flags(flags)
+    return length

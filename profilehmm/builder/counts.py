@@ -1,0 +1,113 @@
+"""Each row as a path through the profile, and the weighted counts along those paths."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm import simd
+from profilehmm.alphabet import Codes
+from profilehmm.builder.rows import Flags, Indices, Reals, Rows, read_only
+
+Path = NDArray[np.uint32]  # steps × (state, node, code)
+
+_MATCH, _INSERT, _DELETE = range(3)
+_STATE, _NODE, _CODE = range(3)
+_PLAN_7 = [0, 1, 2, 3, 4, 6, 8]  # 3 × from + to, for MM, MI, MD, IM, II, DM and DD
+
+
+class Counts(NamedTuple):
+    """Weighted or expected counts, shaped as a `Profile`'s tables of the same names."""
+
+    match_emissions: Reals
+    insert_emissions: Reals
+    transitions: Reals
+
+
+def count(rows: Rows, weights: Reals, partial: Flags, matches: Flags, masked: Flags) -> Counts:
+    """Residues in `masked` columns count as X or N."""
+    alphabet, codes = rows.alphabet, rows.codes
+    if masked.any():
+        unknown = np.uint8(alphabet.stop - 1)
+        codes = read_only(np.where(masked & (codes < alphabet.stop), unknown, codes))
+    nodes_before = np.concatenate([[0], np.cumsum(matches)])
+    emissions = np.zeros((3, nodes_before[-1] + 1, len(alphabet.symbols)))
+    transitions = np.zeros((nodes_before[-1] + 1, 3, 3))
+    path = np.empty((len(matches) + 2, 3), np.uint32)
+    extents = rows.extents(partial)
+    _count(codes, weights, extents, nodes_before, alphabet.gap, path, emissions, transitions)
+    # An ambiguous letter counts in equal parts for the residues that it may be.
+    ambiguous = slice(alphabet.size, alphabet.stop)
+    parts = alphabet.members[ambiguous] / alphabet.members[ambiguous].sum(axis=1, keepdims=True)
+    match, insert = (
+        table[:, : alphabet.size] + table[:, ambiguous] @ parts for table in emissions[:_DELETE]
+    )
+    return Counts(match[1:], insert, transitions.reshape(-1, 9)[:, _PLAN_7])
+
+
+@simd.kernel
+def _count(
+    codes: Codes,
+    weights: Reals,
+    extents: Indices,
+    nodes_before: Indices,
+    gap: int,
+    path: Path,
+    emissions: Reals,
+    transitions: Reals,
+) -> None:
+    """Add to states × nodes × codes, and nodes × states × states. Missing data follows `gap`."""
+    for number in range(len(codes)):
+        row, weight = codes[number], weights[number]
+        start, stop = extents[number, 0], extents[number, 1]
+        while start < stop and row[start] > gap:
+            start += 1
+        while start < stop and row[stop - 1] > gap:
+            stop -= 1
+        steps = _trace(row, start, stop, nodes_before, gap, path)
+        # Like hmmbuild, count a cut path from its first match, and up to but not with its last.
+        first = _outermost_match(path, 0, steps, 1, gap) if start > 0 else 0
+        last = _outermost_match(path, steps - 1, -1, -1, gap) if stop < len(row) else steps - 1
+        for step in range(max(first, 0), last if last >= 0 else steps):
+            state, node = path[step, _STATE], path[step, _NODE]
+            emissions[state, node, path[step, _CODE]] += weight
+            if step + 1 < steps:
+                transitions[node, state, path[step + 1, _STATE]] += weight
+
+
+@simd.inlined
+def _trace(row: Codes, start: int, stop: int, nodes_before: Indices, gap: int, path: Path) -> int:
+    """Fill the path and return its length. Begin and end are matches that emit a gap."""
+    steps, previous = 0, _MATCH
+    if start == 0 < stop:
+        path[0, _STATE], path[0, _NODE], path[0, _CODE] = _MATCH, 0, gap
+        steps = 1
+    for column in range(start, stop):
+        code, node = row[column], nodes_before[column + 1]
+        if node > nodes_before[column]:
+            state = _MATCH if code < gap else _DELETE
+        elif code < gap:
+            state = _INSERT
+        else:
+            continue
+        if previous + state == _INSERT + _DELETE:
+            # Plan 7 links no insert with a delete: the residue moves over and fills the gap.
+            steps -= 1
+            state, code = _MATCH, min(code, path[steps, _CODE])
+        path[steps, _STATE], path[steps, _NODE], path[steps, _CODE] = state, node, code
+        steps, previous = steps + 1, state
+    if start < stop == len(row):
+        path[steps, _STATE], path[steps, _CODE] = _MATCH, gap
+        steps += 1
+    return steps
+
+
+@simd.inlined
+def _outermost_match(path: Path, start: int, stop: int, direction: int, gap: int) -> int:
+    """The first step on that walk that is a match and emits, or −1."""
+    for step in range(start, stop, direction):
+        if path[step, _STATE] == _MATCH and path[step, _CODE] < gap:
+            return step
+    return -1

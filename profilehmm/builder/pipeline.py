@@ -1,0 +1,57 @@
+"""The stages in order: rows, weights, match columns, counts, probabilities, annotation."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from profilehmm.builder.annotation import finish
+from profilehmm.builder.checksum import checksum
+from profilehmm.builder.columns import fragments, match_columns
+from profilehmm.builder.counts import count
+from profilehmm.builder.estimation import estimate
+from profilehmm.builder.recipe import Recipe
+from profilehmm.builder.rows import Indices, flags_of, rows_of
+from profilehmm.builder.weights import sequence_weights
+from profilehmm.errors import InputError
+from profilehmm.model.family import Family
+from profilehmm.model.msa import MSA
+from profilehmm.model.profile import MAX_NODES, Profile
+
+
+def from_alignment(msa: MSA, recipe: Recipe) -> Profile:
+    """The calibrated profile, with all that the alignment says of its family."""
+    rows = rows_of(msa, recipe)
+    weights = sequence_weights(rows, recipe)
+    partial = fragments(rows, recipe.fragthresh)
+    matches = match_columns(rows, weights, partial, recipe.symfrac)
+    columns = rows.columns[matches]
+    if not len(columns):
+        raise InputError(
+            f"alignment {msa.name} has no column full enough for a match state: "
+            f"lower --symfrac from {recipe.symfrac:g}"
+        )
+    if len(columns) > MAX_NODES:
+        raise InputError(
+            f"alignment {msa.name} has {len(columns):,} match columns: "
+            f"split it into parts of at most {MAX_NODES:,}"
+        )
+    masked = flags_of(msa.mask, "m") if msa.mask else np.zeros(msa.width, bool)
+    counts = count(rows, weights, partial, matches, masked[rows.columns])
+    profile = estimate(counts, len(rows), msa.alphabet, recipe, msa.name)
+    emissions = profile.match_emissions.copy()
+    emissions[:-1][masked[columns[:-1]]] = msa.alphabet.background  # hmmbuild spares the last node
+    return finish(profile, match_emissions=emissions, **_inherited(msa, columns))
+
+
+def _inherited(msa: MSA, columns: Indices) -> dict[str, Any]:
+    family = {field.name: getattr(msa, field.name) for field in fields(Family)}
+    lines = {"reference": msa.reference, "structure": msa.structure, "mask": msa.mask}
+    return {
+        **family,
+        **{name: "".join(line[j] for j in columns) for name, line in lines.items() if line},
+        "columns": (columns + 1).astype(np.int32),
+        "checksum": checksum(msa),
+    }

@@ -1,0 +1,69 @@
+"""Counts plus pseudocounts, as probabilities."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from profilehmm.alphabet import Alphabet
+from profilehmm.builder.priors import priors_for
+from profilehmm.builder.recipe import Recipe
+from profilehmm.builder.rows import Reals
+from profilehmm.builder.substitution import substitutions
+from profilehmm.model.profile import DD, DM, IM, MD, MM
+
+_ONWARD = [MM, IM, DM]  # the first transition out of each kind of state
+_SOURCE = [0, 0, 0, 1, 1, 2, 2]  # the kind of state that each transition leaves
+
+
+def match_emissions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals:
+    if recipe.pseudocounts == "dirichlet":
+        return priors_for(alphabet).match.posterior_mean(counts / _weight(alphabet, recipe))
+    return insert_emissions(counts, alphabet, recipe)  # the other kinds treat both alike
+
+
+def insert_emissions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals:
+    added: Reals | float = 1.0
+    match recipe.pseudocounts:
+        case "background":
+            added = alphabet.background
+        case "matrix":
+            similar = substitutions(alphabet, recipe.matrix)[: alphabet.size]
+            added = _frequencies(np.einsum("ka,ab->kb", counts, similar), alphabet)
+        case "dirichlet":
+            added = priors_for(alphabet).insert
+    return _frequencies(counts + _weight(alphabet, recipe) * added, alphabet)
+
+
+def transitions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals:
+    match recipe.pseudocounts:
+        case "none" | "laplace":
+            table = counts + _weight(alphabet, recipe)
+        case "background" | "matrix":  # these say nothing about gaps
+            table = counts + priors_for(alphabet).transitions
+        case "dirichlet":
+            table = counts + _weight(alphabet, recipe) * priors_for(alphabet).transitions
+    return _normalised(table)
+
+
+def _normalised(table: Reals) -> Reals:
+    """Scale weights to sum to 1, in place. A state that has none moves to the next match."""
+    table[0, DD] = table[-1, DD] = table[-1, MD] = 0  # there is no D0, and no D after the last
+    table[:, _ONWARD] += np.add.reduceat(table, _ONWARD, axis=1) == 0
+    table /= np.add.reduceat(table, _ONWARD, axis=1)[:, _SOURCE]
+    return table
+
+
+def _frequencies(counts: Reals, alphabet: Alphabet) -> Reals:
+    """A state that saw nothing emits the background."""
+    totals = counts.sum(axis=1, keepdims=True)
+    table = np.tile(alphabet.background, (len(counts), 1))
+    np.divide(counts, totals, out=table, where=totals > 0)
+    return table
+
+
+def _weight(alphabet: Alphabet, recipe: Recipe) -> float:
+    if recipe.pseudocounts == "none":
+        return 0
+    # By default, as much as Laplace's rule adds to a column.
+    usual = alphabet.size if recipe.pseudocounts in ("background", "matrix") else 1
+    return recipe.pseudocount_weight or usual

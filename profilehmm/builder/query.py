@@ -1,0 +1,47 @@
+"""The profile of one query sequence, as phmmer makes it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.builder.annotation import finish
+from profilehmm.builder.priors import priors_for
+from profilehmm.builder.recipe import Matrix
+from profilehmm.builder.substitution import substitutions
+from profilehmm.errors import InputError
+from profilehmm.model.profile import Profile
+
+
+def single_sequence(
+    codes: Codes, alphabet: Alphabet, name: str, description: str = "", matrix: Matrix = "BLOSUM62"
+) -> Profile:
+    """A calibrated profile with a node for each residue, scored by a substitution matrix.
+
+    An inner stop is taken for an unknown residue.
+
+    >>> from profilehmm.alphabet import PROTEIN
+    >>> single_sequence(PROTEIN.encode("MVLSPADKTNVKAAW"), PROTEIN, "query")
+    <Profile query: 15 protein nodes>
+    """
+    if not len(codes):
+        raise InputError(f"query {name} has no residues")
+    codes = np.minimum(codes, alphabet.stop - 1)
+    emissions = substitutions(alphabet, matrix)[codes]
+    opening, extension = priors_for(alphabet).gap_open, priors_for(alphabet).gap_extend
+    gap = [1 - extension, extension]
+    transitions = np.tile([1 - 2 * opening, opening, opening, *gap, *gap], (len(codes) + 1, 1))
+    transitions[-1] = [1 - opening, opening, 0, *gap, 1, 0]
+    profile = Profile(
+        name=name,
+        description=description,
+        alphabet=alphabet,
+        match_emissions=emissions.astype(np.float32),
+        insert_emissions=np.tile(alphabet.background, (len(codes) + 1, 1)).astype(np.float32),
+        transitions=transitions.astype(np.float32),
+        sequence_count=1,
+    )
+    # The query is its own consensus, in capitals where its node is sure of a residue.
+    letters = zip(alphabet.decode(codes), profile.consensus, strict=True)
+    consensus = "".join(own if best.isupper() else own.lower() for own, best in letters)
+    return finish(profile, consensus=consensus)

@@ -1,0 +1,118 @@
+"""The choices that turn an alignment into a profile, and the three named bundles of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Literal, TypedDict, Unpack, get_args
+
+from profilehmm.errors import InputError
+
+RecipeName = Literal["robust", "hmmer", "textbook"]
+Weights = Literal["position", "none"]
+Effective = Literal["entropy", "none"] | float
+Pseudocounts = Literal["none", "laplace", "background", "matrix", "dirichlet"]
+Matrix = Literal["BLOSUM62", "PAM250"]
+
+
+class Choices(TypedDict, total=False):
+    """The fields of a `Recipe` as keywords. `None` keeps the recipe's own choice."""
+
+    tidy: bool | None
+    hand: bool | None
+    symfrac: float | None
+    fragthresh: float | None
+    weights: Weights | None
+    effective: Effective | None
+    pseudocounts: Pseudocounts | None
+    pseudocount_weight: float | None
+    matrix: Matrix | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How to build a profile. The defaults are those of `robust`.
+
+    Attributes:
+        tidy: Leave out empty rows and columns, and ends that only a few rows reach.
+        hand: Take the match columns from the RF line or A2M case; `None` does so if there is one.
+        symfrac: Otherwise, the least weighted share of residues in a match column.
+        fragthresh: A row that fills at most this share of the columns is a fragment, whose end
+            gaps are not deletions.
+        weights: Henikoff's `position`-based sequence weights, or `none`.
+        effective: How many sequences the counts are worth: as many as meet an `entropy` target,
+            all of them (`none`), or a number.
+        pseudocounts: What is added to the counts.
+        pseudocount_weight: How much of it. By default 1, or for `background` and `matrix` the
+            alphabet's size.
+        matrix: The amino acid scores behind `matrix` pseudocounts.
+
+    >>> RECIPES["textbook"].but(matrix="PAM250").pseudocounts
+    'matrix'
+    """
+
+    tidy: bool = True
+    hand: bool | None = None
+    symfrac: float = 0.5
+    fragthresh: float = 0.5
+    weights: Weights = "position"
+    effective: Effective = "entropy"
+    pseudocounts: Pseudocounts = "dirichlet"
+    pseudocount_weight: float | None = None
+    matrix: Matrix = "BLOSUM62"
+
+    def __post_init__(self) -> None:
+        _require_one_of(Weights, "weights", self.weights)
+        _require_one_of(Pseudocounts, "pseudocounts", self.pseudocounts)
+        _require_one_of(Matrix, "matrix", self.matrix)
+        for name, share in (("symfrac", self.symfrac), ("fragthresh", self.fragthresh)):
+            if not 0 <= share <= 1:
+                raise InputError(f"{name} is {share}: give a share between 0 and 1")
+        if self.effective not in ("entropy", "none") and not _is_amount(self.effective):
+            raise InputError(
+                f"effective is {self.effective!r}: use entropy, none or a number from {_AMOUNTS}"
+            )
+        if self.pseudocount_weight is not None and not _is_amount(self.pseudocount_weight):
+            raise InputError(
+                f"the pseudocount weight is {self.pseudocount_weight}: use a number from {_AMOUNTS}"
+            )
+
+    def but(self, **choices: Unpack[Choices]) -> Recipe:
+        """This recipe with some choices overridden, and with whatever lets those take effect."""
+        given = {name: value for name, value in choices.items() if value is not None}
+        if "symfrac" in given and given.setdefault("hand", False):
+            raise InputError("--hand and --symfrac both choose the match columns: give only one")
+        if "matrix" in given and given.setdefault("pseudocounts", "matrix") != "matrix":
+            raise InputError("--matrix serves only --pseudocounts matrix: choose those, or drop it")
+        recipe = replace(self, **given)  # type: ignore[arg-type]
+        if "pseudocount_weight" in given and recipe.pseudocounts == "none":
+            raise InputError("--pseudocounts none has no weight: drop --pseudocount-weight")
+        return recipe
+
+
+def recipe_named(name: str | Recipe) -> Recipe:
+    if isinstance(name, Recipe):
+        return name
+    _require_one_of(RecipeName, "recipe", name)
+    return RECIPES[name]
+
+
+def _require_one_of(kind: object, what: str, value: object) -> None:
+    if value not in get_args(kind):
+        raise InputError(f"unknown {what} {value!r}: use {', '.join(get_args(kind))}")
+
+
+_AMOUNTS = "1e-6 to 1e9"
+
+
+def _is_amount(value: object) -> bool:
+    return isinstance(value, Real) and 1e-6 <= float(value) <= 1e9
+
+
+RECIPES: dict[str, Recipe] = {
+    "robust": Recipe(),
+    "hmmer": Recipe(tidy=False, hand=False),
+    "textbook": Recipe(
+        tidy=False, fragthresh=0, weights="none", effective="none", pseudocounts="laplace"
+    ),
+}
