@@ -78,6 +78,8 @@ def _examine(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile:
         return ModelFile(path, "database")
     with open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES)
+        if not head:
+            raise InputError(f"{label(path)} is empty")
         is_database = head.startswith(b"SQLite format 3\0")
         if is_database or not is_plain:  # SQLite reads plain files only, and a pipe reads once
             path = cleanup.enter_context(_stand_in(path))

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.aligner.scores import FILTER_COLUMNS
 from profilehmm.alphabet import Alphabet
 from profilehmm.database.file import DamageError
 from profilehmm.model.family import Cutoff
 from profilehmm.model.library import CUTOFF_KINDS, Library
 from profilehmm.model.profile import MAX_NODES, Calibration, Profile
 
-_FILTER_COLUMNS = 32
 _ANNOTATIONS = ("consensus", "reference", "structure", "mask")
 _SMALL_FIELDS = (*_ANNOTATIONS, "sequence_count", "effective_count", "checksum")
 
@@ -60,9 +60,9 @@ def unpack_search_data(
     if not all(1 <= length <= MAX_NODES for length in lengths):
         raise DamageError("a profile's length is impossible")
     nodes = np.array(lengths, np.int64)
-    tape = np.empty((nodes.sum() + len(nodes), _FILTER_COLUMNS), np.int8)
+    tape = np.empty((nodes.sum() + len(nodes), FILTER_COLUMNS), np.int8)
     space, start = tape.reshape(-1).view(np.uint8).data, 0
-    for size, scores in zip(((nodes + 1) * _FILTER_COLUMNS).tolist(), filters, strict=True):
+    for size, scores in zip(((nodes + 1) * FILTER_COLUMNS).tolist(), filters, strict=True):
         space[start : start + size] = scores  # refuses any other size
         start += size
     summary = np.frombuffer(b"".join(summaries), _summary_type(alphabet.size))

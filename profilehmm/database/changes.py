@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import re
 import sqlite3
@@ -55,6 +56,8 @@ def add(
             raise InputError(f"a model needs a name to be kept in {path}")
         if re.search("[\ud800-\udfff]", name + model.description):  # from a file's name, say
             raise InputError(f"the name or description of {name!a} is not UTF-8 text")
+        if replace and isinstance(model, Profile) and not (model.clan or model.nested):
+            model = _with_former_clan(connection, model)
         existed = delete(connection, name)
         if name in names:
             twice = f"two of the models to add are named {name!r}"
@@ -80,6 +83,15 @@ def _with_search_data(models: Iterator[Model]) -> Iterator[tuple[Model, tuple[by
             yield from zip(batch, packed, strict=False)
 
 
+def _with_former_clan(connection: sqlite3.Connection, profile: Profile) -> Profile:
+    """HMMER's files cannot say that a family has left the clan that its seed gave it."""
+    query = "SELECT clan, nested FROM models WHERE name = ? AND (clan != '' OR nested != '[]')"
+    if not (row := connection.execute(query, (profile.name,)).fetchone()):
+        return profile
+    with damage_caught():
+        return dataclasses.replace(profile, clan=row[0], nested=tuple(json.loads(row[1])))
+
+
 def delete(connection: sqlite3.Connection, name: str) -> bool:
     """Whether there was such a model."""
     row = connection.execute("SELECT id FROM models WHERE name = ?", (name,)).fetchone()
@@ -92,7 +104,9 @@ def delete(connection: sqlite3.Connection, name: str) -> bool:
 def stored_clans(connection: sqlite3.Connection) -> Clans:
     rows = connection.execute("SELECT accession, name, clan, nested FROM clans ORDER BY rowid")
     with damage_caught():
-        return Clans(Membership(*row[:3], row[3] and tuple(json.loads(row[3]))) for row in rows)
+        return Clans(
+            Membership._make([*row, nested and tuple(json.loads(nested))]) for *row, nested in rows
+        )
 
 
 def _insert(

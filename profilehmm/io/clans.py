@@ -14,10 +14,14 @@ from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, label, open_text
 from profilehmm.model.profile import Profile
 
+_COLUMNS = "the columns family accession, clan accession, clan name and family name"
 _SEPARATORS = "\t,;"  # Pfam's own, and those that spreadsheets save
 _CLAN = re.compile(r"\bCL\d{4}\b")
 # A row has a clan in its second cell, or else begins as one of Pfam's rows without a clan does.
-_ROW = re.compile(r'^[\w." -]*([\t,;])[" ]*CL\d{4}\b|^[" ]*PF\d{5}[\d." ]*([\t,;])', re.MULTILINE)
+_ROW = re.compile(
+    r'^[\w." -]*([\t,;])[" ]*CL\d{4}\b|^[" ]*(?i:PF)\d{5}[\d." ]*([\t,;])', re.MULTILINE
+)
+_PFAM_CELL = re.compile(r'^[^>#@\n].*[\t,;]"?PF\d{5}[\d."]*([\t,]|$)', re.MULTILINE)
 _NO_CLAN = ("", "\\N", "NULL")
 
 
@@ -67,7 +71,7 @@ class Clans:
 def holds_clans(head: str) -> bool:
     """Whether a file that begins so is a clan table, or Stockholm with annotation but no rows."""
     if not _is_stockholm(head):
-        return bool(_ROW.search(head))
+        return bool(_ROW.search(head) or (_CLAN.search(head) and _PFAM_CELL.search(head)))
     lines = [line.strip() for line in head.splitlines()]
     if "//" not in lines:
         return False
@@ -84,9 +88,7 @@ def read_clans(path: PathLike) -> Clans:
         if _is_stockholm(text):
             return Clans(_stockholm_memberships(lines, path))
         if not (row := _ROW.search(text)):
-            raise InputError(
-                f"{label(path)} is no clan file: give Pfam-A.clans.tsv, Pfam-A.hmm.dat or seeds"
-            )
+            raise InputError(f"{label(path)} is no clan file: expected Stockholm, or {_COLUMNS}")
         titles = text.count("\n", 0, row.start())
         return Clans(_table_memberships(lines, titles, row[1] or row[2], path))
 
@@ -108,8 +110,8 @@ def _table_memberships(
         accession, clan, _, name, *_ = (cell.strip() for cell in [*cells, "", "", ""])
         if not (name and (clan in _NO_CLAN or _CLAN.match(clan))):
             raise InputError(
-                f"{label(path)}, line {number}: expected the columns accession, clan accession, "
-                f"clan name and family name, but found {line.strip()[:60]!r}"
+                f"{label(path)}, line {number}: expected {_COLUMNS}, "
+                f"but found {line.strip()[:60]!r}"
             )
         yield Membership(_unversioned(accession), name, _clan(clan))
 

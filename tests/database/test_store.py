@@ -91,6 +91,11 @@ def test_replace_keeps_the_latest(store):
     assert (added.models, added.replaced, len(store.get("dna"))) == (1, 1, 7)
 
 
+def test_a_replacement_that_names_no_clan_keeps_the_old_one(store):
+    store.add([random_profile("alpha"), random_profile("zeta", clan="CL1")], replace=True)
+    assert [(p.clan, p.nested) for p in store.models()] == [("", ()), ("CL9", ()), ("CL1", ())]
+
+
 def test_a_failed_first_add_leaves_no_file(tmp_path):
     with Store(tmp_path / "new.db", create=True) as store, pytest.raises(InputError):
         store.add(PROFILES * 2)

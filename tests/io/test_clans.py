@@ -56,6 +56,7 @@ def test_a_clan_may_list_its_members(read):
 
 def test_clan_files_are_told_from_alignments():
     assert holds_clans(TABLE) and holds_clans(DAT)
+    assert holds_clans("7tm_1\tGPCR_A\tCL0192\tPF00001\n")  # so that its columns are asked for
     assert not holds_clans(DAT.replace("//", "seq1 ACDE\n//"))
     assert not holds_clans(">PF00001\tCL0192\tx\nACDE\n")
     assert not holds_clans("CLUSTAL W\n\nseq1\t\tACDE\n")
@@ -67,6 +68,7 @@ def test_clan_files_are_told_from_alignments():
         (TABLE + "PF00002\tCL0192", "line 3: expected"),
         (TABLE + "7tm_2\tGPCR_A\tCL0192\tPF00002\n", "line 3: expected"),
         (DAT[:-3], "line 10: .*cut short"),
+        ("7tm_1\tGPCR_A\tCL0192\tPF00001\n", "the columns family accession"),
         (">a\nACDE\n", "is no clan file"),
     ],
 )

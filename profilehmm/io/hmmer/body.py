@@ -95,7 +95,7 @@ class _Words:
         for cell in np.flatnonzero(costs < 0).tolist():
             row, column = divmod(cell, shape[1])
             costs[cell] = _cost(self._spelling(first + row * step + column))
-        return np.exp(-costs).reshape(shape)
+        return np.asarray(np.exp(-costs)).reshape(shape)
 
     def _spelling(self, index: int) -> bytes:
         return self._text[self._ends[index - 1] + 8 if index else 0 : self._ends[index] + 8]
@@ -103,7 +103,7 @@ class _Words:
 
 def _usual_numbers(octets: NDArray[np.uint64]) -> NDArray[np.float32]:
     """The values of words like ` 2.68618`, as nearly all are, and −1 for the others."""
-    digits = octets ^ int.from_bytes(b" 0.00000", "little")
+    digits: NDArray[Any] = octets ^ int.from_bytes(b" 0.00000", "little")
     # Adding 6 carries out of the low half of a byte that is above 9.
     unusual = (digits | (digits + 0x0606060606000600)) & 0xF0F0F0F0F0FFF0FF != 0
     digits += (digits & 0xFF00) * 0xFF  # move the units into the point's place
