@@ -2,12 +2,14 @@
 
 import tracemalloc
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
 
 from profilehmm import builder
 from profilehmm.alphabet import DNA, PROTEIN
+from profilehmm.builder.recipe import Pseudocounts
 from profilehmm.errors import InputError
 from tests.builder.alignments import assert_same_probabilities, messy, msa_of, relatives
 
@@ -127,3 +129,29 @@ def test_a_million_rows_take_memory_in_proportion(rng):
 def test_refusals(msa, choices, message):
     with pytest.raises(InputError, match=message):
         builder.from_alignment(msa, builder.Recipe().but(**choices))
+
+
+def test_what_is_left_out_is_said(rng, caplog):
+    long, *others = relatives(rng, 6, 100)
+    with caplog.at_level("INFO", "profilehmm"):
+        build([long, *(row[:30].ljust(100, "-") for row in others), "-" * 100])
+    assert "left out 1 empty row" in caplog.text
+    assert "beyond columns 1-30" in caplog.text
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", get_args(Pseudocounts))
+@pytest.mark.parametrize("recipe", builder.RECIPES)
+def test_tiny_random_alignments_give_a_sound_profile_or_a_refusal(rng, recipe, kind):
+    built = 0
+    for _ in range(30):
+        cells = rng.choice(list("AACN--~*"), rng.integers(1, 7, 2))
+        msa = msa_of(["".join(row) for row in cells], rng.choice([PROTEIN, DNA]))
+        try:
+            profile = builder.from_alignment(msa, builder.RECIPES[recipe].but(pseudocounts=kind))
+        except InputError as error:
+            assert "no residues" in str(error) or "no column" in str(error)
+        else:
+            assert np.isfinite([*profile.calibration, *profile.composition]).all()
+            built += 1
+    assert built > 20
