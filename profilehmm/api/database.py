@@ -98,12 +98,11 @@ class Database:
     def info(self, name: str | None = None) -> dict[str, Any]:
         """Facts about the database, or about one of its models. Cutoffs are in bits."""
         with self.store.snapshot():
-            entries = self.store.entries()
             if name is not None:
-                model = self.store.get(name)
-                entry = next(entry for entry in entries if entry.name == model.name)
+                model, entry = self.store.get(name), self.store.entry(name)
                 facts = entry._asdict() | (_facts(model) if isinstance(model, Profile) else {})
                 return {key: value for key, value in facts.items() if value not in (None, "")}
+            entries = self.store.entries()
             return {
                 "path": str(self.path),
                 "format": FORMAT,
@@ -147,9 +146,7 @@ class Database:
         return len(chosen)
 
     def _choose(self, names: Iterable[str], kind: str | None, alphabet: str | None) -> list[Entry]:
-        entries = {entry.name: entry for entry in self.store.entries()}
-        named = [entries[name] for name in dict.fromkeys(map(self.store.resolve, names))]
-        offered = named or list(entries.values())
+        offered = list(dict.fromkeys(map(self.store.entry, names))) or self.store.entries()
         chosen = [
             entry
             for entry in offered

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -82,13 +83,27 @@ def create(path: Path | None) -> sqlite3.Connection:
     return connection
 
 
+def publish(draft: Path, location: Path) -> bool:
+    """Give the draft its name, unless a database has taken that name meanwhile."""
+    try:
+        os.link(draft, location)
+    except OSError:  # the name is taken, or the file system has no hard links
+        if location.exists() and location.stat().st_size:
+            return False
+        draft.replace(location)
+    return True
+
+
 @contextlib.contextmanager
 def transaction(connection: sqlite3.Connection, path: Path, *, write: bool) -> Iterator[None]:
     """Hold one state of a file that has been checked to be ours. A write is all or nothing."""
 
     def begin() -> None:
         connection.rollback()
-        connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KIB if write else 2048}")
+        try:  # the first statement that makes SQLite parse the file's tables
+            connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KIB if write else 2048}")
+        except UnicodeDecodeError:  # its complaint quotes the damaged bytes
+            raise DamageError("its list of tables is unreadable") from None
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         _check(connection, path)
 
@@ -117,7 +132,9 @@ def _cause(error: Exception) -> str:
         case sqlite3.SQLITE_BUSY:
             return "is in use by another search or change: try again when that has ended"
         case sqlite3.SQLITE_NOTADB:
-            return "is no database, or its start is damaged: `profilehmm db add` makes one"
+            return (
+                "is no database, or is a compressed or damaged one: `profilehmm db add` makes one"
+            )
         case sqlite3.SQLITE_READONLY:
             return "needs a write, but the file or its folder is read-only: work on a copy"
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:

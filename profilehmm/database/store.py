@@ -6,7 +6,6 @@ import contextlib
 import difflib
 import itertools
 import json
-import os
 import sqlite3
 import threading
 import uuid
@@ -39,6 +38,9 @@ class Entry(NamedTuple):
     description: str
 
 
+_ENTRIES = f"SELECT {', '.join(Entry._fields)} FROM models"
+
+
 class Store:
     """Models in one SQLite file, in the order in which they were added. Threads may share it.
 
@@ -54,8 +56,8 @@ class Store:
         self._reading = contextlib.ExitStack()
         self._version: int | None = None
         self._libraries: dict[Alphabet, Library] = {}
-        if self.path.exists() and not self.path.is_file():
-            raise InputError(f"{path} is no plain file, which a database has to be")
+        if path == "-" or (self.path.exists() and not self.path.is_file()):
+            raise InputError(f"{path} is a pipe or a folder: give the database's own file")
         if not (create or self.path.exists()):
             raise InputError(f"{path} does not exist: `profilehmm db add` makes a database")
         if not (create or self.exists):
@@ -128,8 +130,11 @@ class Store:
             return connection.execute(query, values).fetchall()
 
     def entries(self) -> list[Entry]:
-        rows = self._rows(f"SELECT {', '.join(Entry._fields)} FROM models ORDER BY id")
-        return list(map(Entry._make, rows))
+        return list(map(Entry._make, self._rows(f"{_ENTRIES} ORDER BY id")))
+
+    def entry(self, name: str) -> Entry:
+        with self.snapshot():
+            return Entry._make(self._rows(f"{_ENTRIES} WHERE name = ?", self.resolve(name))[0])
 
     def names(self) -> list[str]:
         return [name for (name,) in self._rows("SELECT name FROM models ORDER BY id")]
@@ -255,7 +260,7 @@ class Store:
             with file.faults_named(self.path):
                 file.create(draft).close()
             added = self._add_to(draft, items, replace)
-            if _publish(draft, self.location):
+            if file.publish(draft, self.location):
                 return added
             with Store(draft) as ours:  # another writer made the file first
                 self.add(itertools.chain([ours.clans()], ours.models()), replace=replace)
@@ -285,14 +290,3 @@ class Store:
             file.transaction(connection, self.path, write=True),
         ):
             yield connection
-
-
-def _publish(draft: Path, location: Path) -> bool:
-    """Give the draft its name, unless a database has taken that name meanwhile."""
-    try:
-        os.link(draft, location)
-    except OSError:  # the name is taken, or the file system has no hard links
-        if location.exists() and location.stat().st_size:
-            return False
-        draft.replace(location)
-    return True

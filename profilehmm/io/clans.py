@@ -107,7 +107,7 @@ def _table_memberships(
             continue
         # A line at a time, since Pfam does not escape the quotes in its descriptions.
         cells = next(csv.reader([line[:10_000].replace("\0", "")], delimiter=separator))
-        accession, clan, _, name, *_ = (cell.strip() for cell in [*cells, "", "", ""])
+        accession, clan, _, name, *_ = (cell.strip() for cell in [*cells, "", "", "", ""])
         if not (name and (clan in _NO_CLAN or _CLAN.match(clan))):
             raise InputError(
                 f"{label(path)}, line {number}: expected {_COLUMNS}, "

@@ -47,6 +47,7 @@ def test_refusals_are_one_line_and_change_nothing(path):
         ("remove", path, "a", "absent"),
         ("list", path, "-o", path),
         ("list", path.parent),
+        ("add", "-", "coin"),
         ("export", path, "-o", path, "--force"),
     ]:
         result = db(*arguments)

@@ -183,6 +183,7 @@ def test_truncated_and_other_files_are_named_and_left_alone(store, tmp_path):
     whole = store.path.read_bytes()
     for content, message in [
         (whole[: len(whole) // 2], "damaged"),
+        (whole.replace(b"CREATE TABLE clans", b"CREATE \xffABLE clans"), "damaged"),
         (b"text\n" * 99, "no database"),
     ]:
         (tmp_path / "other.db").write_bytes(content)
