@@ -1,11 +1,10 @@
 from .bands import BARS as BARS
 from .bands import filter_pairs as filter_pairs
 from .composition import composition_odds as composition_odds
-from .envelopes import score_envelopes as score_envelopes
-from .regions import find_regions as find_regions
+from .exact import Exact as Exact
 from .rounded import filter_scores as filter_scores
-from .sampling import split_regions as split_regions
 from .scores import filter_table as filter_table
+from .scoring import align_each as align_each
+from .scoring import score_bits as score_bits
 from .seeds import find_seeds as find_seeds
 from .statistics import gumbel_bits as gumbel_bits
-from .tables import local_odds as local_odds

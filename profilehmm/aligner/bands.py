@@ -54,7 +54,9 @@ def filter_pairs(
     starts = np.cumsum(lengths + 1) - lengths - 1
     pairs = np.zeros(len(seeds), PAIR)
     profiles = (tape, starts, lengths, profile_bars, composition, weigh_bias)
-    return pairs[: _filter(*profiles, codes, offsets, sequence_bars, seeds, room, pairs)]
+    return pairs[
+        : _filter(*profiles, simd.frozen(codes), offsets, sequence_bars, seeds, room, pairs)
+    ]
 
 
 @simd.kernel

@@ -1,48 +1,64 @@
-"""The bare score of each sequence in a block against one profile."""
+"""The recurrence for each sequence in a block against one profile."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.recurrence import Flanks, Grid, grid_for, sweep
+from profilehmm.aligner.recurrence import Flanks, Grid, flanks_for, grid_for, sweep
 from profilehmm.aligner.stripes import room_for, row_size, stripe
 from profilehmm.aligner.tables import Tables
 from profilehmm.simd import Semiring
 
 
-def score_each(
+class Swept(NamedTuple):
+    nats: NDArray[np.float64]
+    grid: Grid  # of the last sequence
+
+
+def sweep_each(
     ring: Semiring,
     tables: Tables,
     codes: NDArray[np.uint8],
     offsets: NDArray[np.int64],
-    flanks: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    """In nats. `flanks` holds the fields of `Flanks` for each sequence."""
+    flanks: Flanks | None = None,
+    *,
+    backward: bool = False,
+    keep_cells: bool = False,
+) -> Swept:
+    """Without `flanks`, each sequence gets the multihit ones of its length."""
     dtype, nats = tables.wiring.dtype, np.empty(len(offsets) - 1)
-    grid = grid_for(np.diff(offsets).max(initial=0), row_size(tables.longest, dtype), dtype)
+    rows = int(np.diff(offsets).max(initial=1))
+    grid = grid_for(rows, row_size(tables.longest, dtype) * (rows if keep_cells else 1), dtype)
     inserts_emit = tables.emissions.shape[1] == 2 or None
-    _score_each(ring, tables, inserts_emit, codes, offsets, flanks, room_for(tables), grid, nats)
-    return nats
+    fixed = Flanks(*map(float, flanks or (0, 0, 0, 0)))
+    how = (backward, keep_cells, inserts_emit, flanks is not None, fixed)
+    _sweep_each(ring, tables, *how, simd.frozen(codes), offsets, room_for(tables), grid, nats)
+    return Swept(nats, grid)
 
 
 @simd.kernel
-def _score_each(
+def _sweep_each(
     ring: Semiring,
     tables: Tables,
+    backward: bool,
+    keep_cells: bool,
     inserts_emit: bool | None,
+    is_fixed: bool,
+    fixed: Flanks,
     codes: NDArray[Any],
     offsets: NDArray[Any],
-    flanks: NDArray[Any],
     room: NDArray[Any],
     grid: Grid,
     nats: NDArray[Any],
 ) -> None:
-    flags, no = simd.flush_denormals(), np.bool_(False)
-    stripes = stripe(ring, tables, np.int64(0), no, room)
+    flags = simd.flush_denormals()
+    stripes = stripe(ring, tables, np.int64(0), backward, room)
     for index in range(len(nats)):
         residues, length = simd.scalars(codes) + offsets[index], offsets[index + 1] - offsets[index]
-        outside = Flanks(flanks[index, 0], flanks[index, 1], flanks[index, 2], flanks[index, 3])
-        nats[index] = sweep(ring, stripes, residues, length, outside, grid, no, inserts_emit, None)
+        flanks = fixed if is_fixed else flanks_for(ring, length, True)
+        nats[index] = sweep(
+            ring, stripes, residues, length, flanks, grid, keep_cells, inserts_emit, None
+        )
     simd.restore_flags(flags)

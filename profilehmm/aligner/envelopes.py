@@ -10,7 +10,6 @@ from profilehmm import simd
 from profilehmm.aligner.null2 import COUNT, TALLY, add_to_tally, mean_odds
 from profilehmm.aligner.paths import most_accurate
 from profilehmm.aligner.posteriors import BOUNDS, find_bounds, find_posteriors
-from profilehmm.aligner.records import STEP
 from profilehmm.aligner.recurrence import Grid, flanks_for, grid_for, sweep
 from profilehmm.aligner.stripes import place_of, room_for, row_size, stripe
 from profilehmm.aligner.tables import WIRES, Tables
@@ -35,9 +34,12 @@ def score_envelopes(
     members: NDArray[np.bool_],
     codes: NDArray[np.uint8],
     envelopes: NDArray[Any],
-    align: bool,
-) -> NDArray[Any]:
-    """Fills in the envelopes, which come in order of profile; returns their alignments' steps."""
+    steps: NDArray[Any],
+) -> None:
+    """Fills in the envelopes, which come in order of profile, and their steps if there are any.
+
+    An envelope's accuracy stays 0 if float32 was not enough for it.
+    """
     lengths = envelopes["stop"] - envelopes["start"]
     nodes = np.diff(tables.starts)[envelopes["profile"]]
     rows, cells = int(lengths.max()), int((lengths * row_size(nodes, np.float32)).max())
@@ -53,8 +55,7 @@ def score_envelopes(
         np.empty(rows, np.float32),
     )
     grids = grid_for(rows, cells, np.float32), grid_for(rows, cells, np.float32)
-    steps = np.empty(lengths.sum() if align else 0, STEP)
-    return steps[: _score(tables, allowed, members, codes, envelopes, *grids, scratch, steps)]
+    _score(tables, allowed, members, codes, envelopes, *grids, scratch, steps)
 
 
 @simd.kernel
@@ -68,8 +69,8 @@ def _score(
     backward: Grid,
     scratch: _Scratch,
     steps: NDArray[Any],
-) -> int:
-    flags, count, striped = simd.flush_denormals(), 0, -1
+) -> None:
+    flags, striped = simd.flush_denormals(), -1
     no, yes = np.bool_(False), np.bool_(True)
     bounds, tally = simd.scalars(scratch.bounds), simd.scalars(scratch.tally)
     path, confidence = simd.scalars(scratch.path), simd.scalars(scratch.confidence)
@@ -103,7 +104,7 @@ def _score(
                 if row % 16 == 15 or row == length - 1:
                     envelope["bias"] += math.log(product)
                     product = 1.0
-        if not len(steps):
+        if not len(steps) or abs(total - mirrored) > _DISAGREEMENT:
             continue
 
         wires = simd.scalars(allowed.wiring) + first_node * WIRES
@@ -111,19 +112,8 @@ def _score(
         right = most_accurate(
             BEST, possible, wires, length, forward, backward, bounds, positions, path, confidence
         )
-        envelope["accuracy"] = right / length if abs(total - mirrored) < _DISAGREEMENT else 0
+        envelope["accuracy"] = right / length
         for row in range(length):
-            node = path[row]
-            if node:
-                if not envelope["residues"]:
-                    envelope["first"], envelope["first_node"] = envelope["start"] + row, node
-                envelope["residues"] += 1
-                envelope["last_node"] = node
-                step = steps[count]
-                step["node"], step["code"] = node, residues[row]
-                step["confidence"] = int(confidence[row] * 10 + 0.5)
-                odds = tables.emissions[first_node + abs(node) - 1, 0, residues[row]]
-                step["favoured"] = node > 0 and odds > 1
-                count += 1
+            step = steps[envelope["first_step"] + row]
+            step["node"], step["confidence"] = path[row], int(confidence[row] * 10 + 0.5)
     simd.restore_flags(flags)
-    return count

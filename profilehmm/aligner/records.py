@@ -3,7 +3,10 @@
 Scores are nats, before the null model's length term is taken off.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 PAIR = np.dtype(
     [
@@ -29,19 +32,25 @@ SPAN = np.dtype(
         ("bias", float),  # how much better the domain's own composition explains these residues
         ("forward", float),
         ("accuracy", float),
-        ("first", np.int64),  # where its alignment starts, in the block's codes
-        ("residues", np.int64),  # in the alignment
-        ("first_node", np.int64),  # from 1
-        ("last_node", np.int64),
+        ("first_step", np.int64),
     ]
 )
 
 # One residue of an alignment.
 STEP = np.dtype(
     [
-        ("node", np.int32),  # as in a path: k in a match state, −k in an insert state
+        ("node", np.int32),  # k in a match state, −k in an insert state, 0 outside
         ("code", np.uint8),
         ("confidence", np.uint8),  # the posterior probability, in tenths
         ("favoured", np.uint8),  # whether the match state scores this residue above zero
     ]
 )
+
+
+def all_pairs(profiles: int, lengths: NDArray[np.int64]) -> NDArray[Any]:
+    """Each profile with each sequence that has residues."""
+    searched = np.flatnonzero(lengths)
+    pairs = np.zeros(profiles * len(searched), PAIR)
+    pairs["profile"] = np.repeat(np.arange(profiles), len(searched))
+    pairs["sequence"], pairs["least"] = np.tile(searched, profiles), -np.inf
+    return pairs

@@ -51,7 +51,7 @@ def nats_of(ring: Semiring, weight: float) -> float:
     return math.log(weight) if ring.one else weight
 
 
-@simd.inlined
+@simd.kernel
 def flanks_for(ring: Semiring, length: int, multihit: bool) -> Flanks:
     """HMMER's length model: the flanks together expect as many residues as the sequence has."""
     move = (2 + multihit) / (length + 2 + multihit)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.batch import score_each
+from profilehmm.aligner.batch import sweep_each
+from profilehmm.aligner.recurrence import Flanks
 from profilehmm.aligner.scores import UNITS_PER_NAT, nats
 from profilehmm.aligner.tables import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN, Tables, local_odds
 from profilehmm.alphabet import Codes
@@ -38,12 +39,10 @@ def filter_scores(
     gapped[:, ENTRY] = nats(odds.wiring[:, ENTRY])
     gapped[:, [MM, OPEN, II, MD, DD, DM]] = np.column_stack([mm, mi + im, ii, md, dd, dm])
 
-    length = for_forward.shape[1]
-    move = 3 / (length + 3)
     return (
         _best_paths(ungapped, scores, for_ungapped, UNITS_PER_NAT),
         _best_paths(gapped, scores, for_viterbi, _FINE_UNITS_PER_NAT),
-        _score_rows(simd.SUM, odds, for_forward, (1 - move, move / 2, 1, math.log(move))),
+        _score_rows(simd.SUM, odds, for_forward, None),
     )
 
 
@@ -53,9 +52,11 @@ def _best_paths(wiring: NDArray[Any], scores: NDArray[Any], rows: Codes, units: 
 
     move, half = rounded(nats(np.array([3 / (rows.shape[1] + 3), 0.5]))).astype(float)
     tables = Tables(rounded(wiring), rounded(scores), np.array([0, len(wiring)]))
-    return _score_rows(_WORDS, tables, rows, (0, move + half, 0, move)) / units + _LOOP_NATS
+    return _score_rows(_WORDS, tables, rows, Flanks(0, move + half, 0, move)) / units + _LOOP_NATS
 
 
-def _score_rows(ring: simd.Semiring, tables: Tables, rows: Codes, flanks: Any) -> NDArray[Any]:
+def _score_rows(
+    ring: simd.Semiring, tables: Tables, rows: Codes, flanks: Flanks | None
+) -> NDArray[Any]:
     offsets = np.arange(len(rows) + 1) * rows.shape[1]
-    return score_each(ring, tables, rows.ravel(), offsets, np.full((len(rows), 4), flanks, float))
+    return sweep_each(ring, tables, rows.ravel(), offsets, flanks).nats

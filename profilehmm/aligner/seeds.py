@@ -55,7 +55,7 @@ def find_seeds(
             bars,
             keys,
             stop,
-            codes,
+            simd.frozen(codes),
             offsets,
             sequence_bars,
             tile,

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
+from profilehmm.aligner.modes import Mode
 from profilehmm.aligner.scores import ambiguous_nats, nats, symbol_nats
 
 if TYPE_CHECKING:
     from profilehmm.model.profile import Profile
-
-Mode = Literal["local", "glocal", "global"]
 
 # The columns of `Tables.wiring`. OPEN is M→I times I→M, since an insertion pays each once.
 # EXIT includes the paths that leave through delete states, and ENTRY those that enter so.

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.alphabet import Alphabet
+from profilehmm import aligner
+from profilehmm.aligner.modes import Algorithm, Mode, check_choices
+from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.errors import InputError
 from profilehmm.model.family import Family
+from profilehmm.model.profile_results import ProfilePath, ProfileTable
+from profilehmm.model.sequences import Sequences
 
 Probabilities = NDArray[np.float32]
 
@@ -69,6 +73,65 @@ class Profile(Family):
 
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self):,} {self.alphabet.name} nodes>"
+
+    def score(
+        self, sequence: object, mode: Mode = "local", algorithm: Algorithm = "forward"
+    ) -> float:
+        """The log-odds of a sequence (a string or a Biopython record) in bits.
+
+        `local` allows any number of matches to parts of the profile, as a search does; `glocal`
+        any number to the whole profile; and `global` one of the whole sequence to the whole
+        profile. Forward is corrected for biased composition, except in global mode.
+
+        >>> import profilehmm as ph
+        >>> motif = ph.build("alignments/motif.fa", recipe="textbook", pseudocounts="none",
+        ...                  symfrac=0.7)
+        >>> round(motif.score("ACACATC", mode="global"), 3)
+        9.595
+        """
+        block = Sequences.from_codes(self.alphabet, [self._encode(sequence)])
+        check_choices(mode, algorithm)
+        return float(aligner.score_bits([self], block, mode, algorithm)[0, 0])
+
+    def viterbi(self, sequence: object, mode: Mode = "local") -> ProfilePath:
+        """The best path.
+
+        >>> import profilehmm as ph
+        >>> motif = ph.build("alignments/motif.fa", symfrac=0.7)
+        >>> motif.viterbi("ACACATC", mode="global").states
+        ['M1', 'M2', 'M3', 'I3', 'M4', 'M5', 'M6']
+        """
+        exact = self._exact(sequence, mode)
+        return ProfilePath(self.name, len(self), mode, self._text(sequence), *exact.viterbi())
+
+    def table(
+        self,
+        sequence: object,
+        mode: Mode = "local",
+        algorithm: Algorithm | Literal["backward"] = "forward",
+    ) -> ProfileTable:
+        """The dynamic-programming table in bits, with no correction for biased composition."""
+        check_choices(mode, "forward" if algorithm == "backward" else algorithm)
+        bits, cells = self._exact(sequence, mode).table(algorithm)
+        return ProfileTable(self.name, algorithm, self._text(sequence), bits, *cells)
+
+    def posterior(self, sequence: object, mode: Mode = "local") -> ProfileTable:
+        """The probability that each match and insert state emits each residue."""
+        bits, cells = self._exact(sequence, mode).posteriors()
+        return ProfileTable(self.name, "posterior", self._text(sequence), bits, *cells)
+
+    def _exact(self, sequence: object, mode: Mode) -> aligner.Exact:
+        check_choices(mode)
+        return aligner.Exact(self, self._encode(sequence), mode, multihit=True)
+
+    def _encode(self, sequence: object) -> Codes:
+        letters = getattr(sequence, "seq", sequence)
+        if not isinstance(letters, str) and not type(letters).__module__.startswith("Bio."):
+            raise TypeError(f"expected a string or a Biopython sequence, not {type(sequence)}")
+        return self.alphabet.encode(str(letters))
+
+    def _text(self, sequence: object) -> str:
+        return self.alphabet.decode(self._encode(sequence))
 
     def _likeliest_residues(self) -> str:
         letters = self.alphabet.decode(self.match_emissions.argmax(axis=1).astype(np.uint8))

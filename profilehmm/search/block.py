@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.aligner.records import STEP
+from profilehmm.aligner.domains import Domains, domain_scores, find_domains, sequence_scores
+from profilehmm.aligner.records import STEP, all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
 from profilehmm.model.hits import DOMAIN, HIT
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
 from profilehmm.search import filters
 from profilehmm.search.costs import Costs
-from profilehmm.search.domains import Domains, domain_scores, find_domains, sequence_scores
 
 
 class Stages(NamedTuple):
@@ -42,8 +42,7 @@ def search_block(
         pairs = filters.filtered_pairs(library, sequences, stages.bias_filter, costs)
         pairs["least"] = filters.least_forward_nats(library, pairs)
     else:
-        pairs = filters.all_pairs(library, sequences)
-        pairs["least"] = -np.inf
+        pairs = all_pairs(len(library), sequences.lengths)
     if not len(pairs):
         return Findings(np.empty(0, HIT), np.empty(0, DOMAIN), np.empty(0, STEP), {}, costs)
     lengths = sequences.lengths[pairs["sequence"]]
@@ -53,10 +52,10 @@ def search_block(
 
     needed, pairs["profile"] = np.unique(pairs["profile"], return_inverse=True)
     profiles = [library.fetch(index) for index in needed.tolist()]
-    found = find_domains(profiles, sequences, pairs, costs, align=True)
+    found = find_domains(profiles, sequences, pairs, align=True, note=costs.note)
     pairs["profile"] = needed[pairs["profile"]]
     hits = _hits(library, pairs, lengths, found, stages.bias_correction)
-    domains = _domains(library, sequences, pairs, found.envelopes, stages.bias_correction)
+    domains = _domains(library, sequences, pairs, found, stages.bias_correction)
     consensus = {int(index): p.consensus for index, p in zip(needed, profiles, strict=True)}
     costs.note("scoring", len(found.envelopes), len(hits))
     return Findings(hits, domains, found.steps, consensus, costs)
@@ -86,19 +85,24 @@ def _domains(
     library: Library,
     sequences: Sequences,
     pairs: NDArray[Any],
-    envelopes: NDArray[Any],
+    found: Domains,
     correct_bias: bool,
 ) -> NDArray[Any]:
+    envelopes, nodes = found.envelopes, found.steps["node"]
     owners = pairs[envelopes["pair"]]
     origins = sequences.offsets[owners["sequence"]]
     domains = np.zeros(len(envelopes), DOMAIN)
     bits, domains["bias"] = domain_scores(envelopes, correct_bias)
     domains["bits"], domains["accuracy"] = bits, envelopes["accuracy"]
     domains["log_p"] = forward_log_p(bits, *library.calibrations[owners["profile"], 4:].T)
-    domains["hmm_from"], domains["hmm_to"] = envelopes["first_node"], envelopes["last_node"]
-    domains["ali_from"] = envelopes["first"] - origins + 1
-    domains["ali_to"] = domains["ali_from"] + envelopes["residues"] - 1
     domains["env_from"] = envelopes["start"] - origins + 1
     domains["env_to"] = envelopes["stop"] - origins
-    domains["first_step"] = np.cumsum(envelopes["residues"]) - envelopes["residues"]
+    matched, steps_from = np.flatnonzero(nodes > 0), envelopes["first_step"]
+    first = matched[np.searchsorted(matched, steps_from)]
+    last = matched[
+        np.searchsorted(matched, steps_from + envelopes["stop"] - envelopes["start"]) - 1
+    ]
+    domains["first_step"], domains["hmm_from"], domains["hmm_to"] = first, nodes[first], nodes[last]
+    domains["ali_from"] = domains["env_from"] + first - steps_from
+    domains["ali_to"] = domains["env_from"] + last - steps_from
     return domains

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
-from profilehmm.aligner.records import PAIR
 from profilehmm.aligner.scores import UNITS_PER_BIT, UNITS_PER_NAT
 from profilehmm.aligner.statistics import LN2, gumbel_bits, null_nats
 from profilehmm.model.library import Library
@@ -22,14 +21,6 @@ _SEED_P = float(os.environ.get("SEED_P", 0.02))
 _UNGAPPED_SLACK = float(os.environ.get("US", 0))
 _GAPPED_SLACK = float(os.environ.get("GS", 0))
 _LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
-
-
-def all_pairs(library: Library, sequences: Sequences) -> NDArray[Any]:
-    searched = np.flatnonzero(sequences.lengths)
-    pairs = np.zeros(len(library) * len(searched), PAIR)
-    pairs["profile"] = np.repeat(np.arange(len(library)), len(searched))
-    pairs["sequence"] = np.tile(searched, len(library))
-    return pairs
 
 
 def filtered_pairs(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from profilehmm.model.sequences import Sequences
 
 # Cells in a unit, about a tenth of a second's worth.
-FILTERED_CELLS, UNFILTERED_CELLS = 1 << 34, 1 << 28
+FILTERED_CELLS, UNFILTERED_CELLS, EXACT_CELLS = 1 << 34, 1 << 28, 1 << 24
 _FEWEST_NODES = 2048  # fewer profiles at a time would leave the filter's last tile mostly empty
 _MOST_NODES = 60_000  # a profile takes two rows or more, so a seed has room for its number
 
@@ -18,13 +18,13 @@ def units(
 ) -> Iterator[tuple[slice, slice]]:
     """Runs of profiles and runs of sequences, whose products cover every pair once."""
     nodes = min(max(cells // max(len(block.codes), 1), _FEWEST_NODES), _MOST_NODES)
-    for profiles in _runs(tape_starts, nodes):
+    for profiles in runs(tape_starts, nodes):
         taken = tape_starts[profiles.stop] - tape_starts[profiles.start]
-        for sequences in _runs(block.offsets, cells // max(taken, _FEWEST_NODES)):
+        for sequences in runs(block.offsets, cells // max(taken, _FEWEST_NODES)):
             yield profiles, sequences
 
 
-def _runs(starts: NDArray[np.int64], size: int) -> Iterator[slice]:
+def runs(starts: NDArray[np.int64], size: int) -> Iterator[slice]:
     """Consecutive items that fill about that size, or a single one that is larger."""
     first = 0
     while first < len(starts) - 1:

@@ -6,7 +6,7 @@ usual operators, with a scalar on either side standing for every lane; `+` and `
 of a semiring, so that one recurrence can be Forward or Viterbi.
 """
 
-from profilehmm.simd.compiler import inlined, kernel, subroutine
+from profilehmm.simd.compiler import frozen, inlined, kernel, subroutine
 from profilehmm.simd.cpu import (
     REGISTER_BYTES,
     aligned,
@@ -32,13 +32,14 @@ from profilehmm.simd.lanes import (
     where,
     width,
 )
-from profilehmm.simd.semirings import BEST, LOG_SUM, SUM, Semiring
+from profilehmm.simd.semirings import BEST, LOG_SUM, PRECISE_BEST, SUM, Semiring
 from profilehmm.simd.types import Vector, View
 from profilehmm.simd.views import registers, scalars, vectors, vectors_of, weights, windows
 
 __all__ = [
     "BEST",
     "LOG_SUM",
+    "PRECISE_BEST",
     "REGISTER_BYTES",
     "SUM",
     "Semiring",
@@ -49,6 +50,7 @@ __all__ = [
     "convert",
     "count_trailing_zeros",
     "flush_denormals",
+    "frozen",
     "highest",
     "inlined",
     "kernel",

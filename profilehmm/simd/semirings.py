@@ -30,4 +30,5 @@ Semiring = Sum | Best | LogSum
 
 SUM = Sum(np.float32(0), np.float32(1))
 BEST = Best(np.float32(-np.inf), np.float32(0))
+PRECISE_BEST = Best(np.float64(-np.inf), np.float64(0))
 LOG_SUM = LogSum(np.float64(-np.inf), np.float64(0))

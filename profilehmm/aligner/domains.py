@@ -1,0 +1,126 @@
+"""From pairs to their domains, and from those to the bias-corrected scores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm import simd
+from profilehmm.aligner.envelopes import score_envelopes
+from profilehmm.aligner.exact import Exact
+from profilehmm.aligner.records import STEP
+from profilehmm.aligner.regions import find_regions
+from profilehmm.aligner.sampling import split_regions
+from profilehmm.aligner.statistics import LN2, null_nats
+from profilehmm.aligner.modes import Mode
+from profilehmm.aligner.tables import Tables, local_odds
+
+if TYPE_CHECKING:
+    from profilehmm.model.profile import Profile
+    from profilehmm.model.sequences import Sequences
+
+_NULL2_PRIOR_NATS = math.log(1 / 256)
+
+
+class Domains(NamedTuple):
+    regions: NDArray[Any]
+    envelopes: NDArray[Any]
+    steps: NDArray[Any]
+
+
+class Scores(NamedTuple):
+    bits: NDArray[np.float64]
+    bias: NDArray[np.float64]  # the bits that the correction took off
+
+
+def find_domains(
+    profiles: Sequence[Profile],
+    sequences: Sequences,
+    pairs: NDArray[Any],
+    *,
+    align: bool,
+    background: NDArray[Any] | None = None,
+    note: Callable[[str, int, int], None] = lambda stage, taken, passed: None,
+) -> Domains:
+    """Fills in each pair's Forward score, and analyses those that exceed their `least`."""
+    tables, codes = local_odds(profiles, background), simd.frozen(sequences.codes)
+    note("loading profiles", len(profiles), len(profiles))
+    regions = find_regions(tables, codes, sequences.offsets, pairs)
+    note("Forward and Backward", len(pairs), len(regions))
+    envelopes = split_regions(tables, sequences.alphabet.members, codes, regions)
+    note("splitting regions", len(regions), len(envelopes))
+    steps = align_spans(profiles, tables, sequences, envelopes, align)
+    whole = envelopes[envelopes["sampled"] == 0]
+    regions["bias"][whole["region"]] = whole["bias"]
+    found = envelopes[np.isfinite(envelopes["forward"])]
+    note("aligning domains", len(envelopes), len(found))
+    return Domains(regions, found, steps)
+
+
+def align_spans(
+    profiles: Sequence[Profile],
+    tables: Tables,
+    sequences: Sequences,
+    spans: NDArray[Any],
+    align: bool,
+    mode: Mode = "local",
+) -> NDArray[Any]:
+    """Scores each span as one domain and, if asked to align, returns a step for each residue."""
+    sizes = _sizes(spans)
+    steps = np.zeros(sizes.sum() * align, STEP)
+    spans["first_step"] = np.cumsum(sizes) - sizes
+    if mode == "local" and sizes.any():
+        members = sequences.alphabet.members
+        score_envelopes(tables, members, simd.frozen(sequences.codes), spans, steps)
+    if not align:
+        return steps
+    places = np.repeat(spans["start"] - spans["first_step"], sizes) + np.arange(len(steps))
+    steps["code"] = sequences.codes[places]
+    for index in np.flatnonzero((spans["accuracy"] == 0) & (sizes > 0)):
+        span = spans[index]  # in another mode, or beyond the range of float32
+        own = steps[span["first_step"] :][: sizes[index]]
+        exact = Exact(profiles[span["profile"]], own["code"], mode, False, span["length"])
+        span["forward"], own["node"], confidence = exact.most_accurate()
+        span["accuracy"], own["confidence"] = confidence.mean(), confidence * 10 + 0.5
+    nodes = np.repeat(tables.starts[spans["profile"]], sizes) + abs(steps["node"]) - 1
+    steps["favoured"] = (steps["node"] > 0) & (tables.emissions[nodes, 0, steps["code"]] > 1)
+    return steps
+
+
+def domain_scores(envelopes: NDArray[Any], correct_bias: bool) -> Scores:
+    nats = envelopes["forward"] + _flanks_nats(envelopes["length"], _sizes(envelopes))
+    return _corrected(nats, envelopes["bias"], envelopes["length"], correct_bias)
+
+
+def sequence_scores(
+    pairs: NDArray[Any], lengths: NDArray[np.int64], domains: Domains, correct_bias: bool
+) -> Scores:
+    """Forward over the whole sequence or, if that is better, the sum of its unbiased domains."""
+
+    def summed(spans: NDArray[Any], values: NDArray[Any] | None) -> NDArray[Any]:
+        return np.bincount(spans["pair"], values, len(pairs))
+
+    regions, envelopes = domains.regions, domains.envelopes
+    whole = _corrected(pairs["forward"], summed(regions, regions["bias"]), lengths, correct_bias)
+    sound = envelopes[envelopes["forward"] > envelopes["bias"] * correct_bias]
+    nats = summed(sound, sound["forward"]) + _flanks_nats(lengths, summed(sound, _sizes(sound)))
+    parts = _corrected(nats, summed(sound, sound["bias"]), lengths, correct_bias)
+    better = (summed(sound, None) > 0) & (parts.bits > whole.bits)
+    return Scores(*np.where(better, parts, whole))
+
+
+def _sizes(spans: NDArray[Any]) -> Any:
+    return spans["stop"] - spans["start"]
+
+
+def _flanks_nats(lengths: NDArray[Any], in_domains: NDArray[Any]) -> Any:
+    return (in_domains - lengths) * np.log1p(3 / lengths)
+
+
+def _corrected(nats: Any, bias_nats: Any, lengths: NDArray[Any], correct_bias: bool) -> Scores:
+    penalty = np.logaddexp(0, _NULL2_PRIOR_NATS + bias_nats) * correct_bias
+    return Scores((nats - null_nats(lengths) - penalty) / LN2, penalty / LN2)

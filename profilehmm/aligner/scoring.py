@@ -1,0 +1,73 @@
+"""Every sequence of a block, with no filter: its log-odds score, or its alignment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.aligner import domains
+from profilehmm.aligner.batch import sweep_each
+from profilehmm.aligner.exact import NO_FLANKS, bracketed
+from profilehmm.aligner.records import SPAN, all_pairs
+from profilehmm.aligner.statistics import LN2, null_nats
+from profilehmm.aligner.modes import Algorithm, Mode
+from profilehmm.aligner.tables import local_odds, log_odds
+from profilehmm.simd import LOG_SUM, PRECISE_BEST, SUM
+
+if TYPE_CHECKING:
+    from profilehmm.model.profile import Profile
+    from profilehmm.model.sequences import Sequences
+
+
+def score_bits(
+    profiles: Sequence[Profile],
+    sequences: Sequences,
+    mode: Mode = "local",
+    algorithm: Algorithm = "forward",
+    background: NDArray[Any] | None = None,
+    correct_bias: bool = True,
+) -> NDArray[np.float64]:
+    """Profiles × sequences. Forward's bias correction, which global mode lacks, is always that
+    of the local domains."""
+    if algorithm == "viterbi" or mode == "global" or not correct_bias:
+        return np.array([_plain(p, sequences, mode, algorithm, background) for p in profiles])
+    pairs = all_pairs(len(profiles), sequences.lengths)
+    bits = np.full((len(profiles), len(sequences)), -np.inf)
+    if not len(pairs):
+        return bits
+    found = domains.find_domains(profiles, sequences, pairs, align=False, background=background)
+    local = domains.sequence_scores(pairs, sequences.lengths[pairs["sequence"]], found, True)
+    places = pairs["profile"], pairs["sequence"]
+    if mode == "local":
+        bits[places] = local.bits
+    else:
+        bits = score_bits(profiles, sequences, mode, algorithm, background, correct_bias=False)
+        bits[places] -= local.bias
+    return bits
+
+
+def _plain(
+    profile: Profile, sequences: Sequences, mode: Mode, algorithm: Algorithm, background: Any
+) -> Any:
+    codes, offsets, best_path = sequences.codes, sequences.offsets, algorithm == "viterbi"
+    if mode == "local" and not best_path:
+        swept = sweep_each(SUM, local_odds([profile], background), codes, offsets)
+    else:
+        ring = PRECISE_BEST if best_path else LOG_SUM
+        tables = log_odds(profile, mode, best_path, background)
+        if mode == "global":
+            marked = bracketed(codes, offsets, profile.alphabet.gap)
+            return sweep_each(ring, tables, *marked, NO_FLANKS).nats / LN2
+        swept = sweep_each(ring, tables, codes, offsets)
+    return (swept.nats - null_nats(sequences.lengths)) / LN2
+
+
+def align_each(profile: Profile, sequences: Sequences, mode: Mode = "local") -> NDArray[Any]:
+    """A step for each residue: the one-domain alignments of optimal accuracy."""
+    spans = np.zeros(len(sequences), SPAN)
+    spans["start"], spans["stop"] = sequences.offsets[:-1], sequences.offsets[1:]
+    spans["length"], spans["sampled"] = sequences.lengths, True  # no bias is needed
+    return domains.align_spans([profile], local_odds([profile]), sequences, spans, True, mode)
