@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     Model = Profile | HMM | MarkovChain
 
 PROFILE = "profile"
-_BATCH = 32
+_BATCH = 64
 
 
 class Added(NamedTuple):

@@ -31,7 +31,6 @@ _TABLES = (
     accession TEXT NOT NULL, name TEXT NOT NULL, clan TEXT NOT NULL, nested TEXT)""",
 )
 _PAGE_BYTES = 16_384
-_WRITE_CACHE_KIB = 65_536  # readers are locked out once a write outgrows this
 
 
 class DamageError(Exception):
@@ -100,12 +99,11 @@ def transaction(connection: sqlite3.Connection, path: Path, *, write: bool) -> I
 
     def begin() -> None:
         connection.rollback()
-        try:  # the first statement that makes SQLite parse the file's tables
-            connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KIB if write else 2048}")
-        except UnicodeDecodeError:  # its complaint quotes the damaged bytes
+        try:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            _check(connection, path)
+        except UnicodeDecodeError:  # SQLite's own complaint quotes the damaged bytes
             raise DamageError("its list of tables is unreadable") from None
-        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        _check(connection, path)
 
     with faults_named(path):
         try:

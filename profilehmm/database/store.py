@@ -38,6 +38,7 @@ class Entry(NamedTuple):
     description: str
 
 
+_SHARED_CACHE_KIB = 65_536
 _ENTRIES = f"SELECT {', '.join(Entry._fields)} FROM models"
 
 
@@ -289,4 +290,6 @@ class Store:
             contextlib.closing(file.connect(location)) as connection,
             file.transaction(connection, self.path, write=True),
         ):
+            if location == self.location:  # readers wait once a change outgrows the cache
+                connection.execute(f"PRAGMA cache_size = -{_SHARED_CACHE_KIB}")
             yield connection

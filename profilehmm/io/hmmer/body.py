@@ -45,7 +45,9 @@ def _tables(header: Header, words: _Words, has_composition: bool) -> dict[str, A
     if len(words) != first_node + nodes * node_words:
         raise ValueError("the table has too few or too many numbers")
     starts = np.arange(first_node, len(words), node_words)
-    if (words.integers(starts) != np.arange(1, nodes + 1)).any():
+    has_map = "MAP" in header.filled
+    numbers = words.integers(np.concatenate([starts, starts + (1 + residues)][: 1 + has_map]))
+    if (numbers[:nodes] != np.arange(1, nodes + 1)).any():
         raise ValueError("the nodes are out of order")
 
     states = words.probabilities(first_node - state_words, node_words, (nodes + 1, state_words))
@@ -56,8 +58,8 @@ def _tables(header: Header, words: _Words, has_composition: bool) -> dict[str, A
     }
     if has_composition:
         tables["composition"] = words.probabilities(1, 0, (1, residues))[0]
-    if "MAP" in header.filled:
-        tables["columns"] = words.integers(starts + (1 + residues))
+    if has_map:
+        tables["columns"] = numbers[nodes:]
     for place, tag in enumerate(header.annotations, 2 + residues):
         if tag in header.filled:
             tables[ANNOTATIONS[tag]] = words.characters(starts + place)

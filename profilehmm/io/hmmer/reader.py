@@ -14,7 +14,7 @@ from profilehmm.io.hmmer.header import VERSIONS, Header, LineError
 from profilehmm.io.streams import PathLike, label, open_text
 from profilehmm.model.profile import Profile
 
-_BLOCK = 1 << 20
+_BLOCK = 1 << 22
 _LONGEST_RECORD = 1 << 27  # bytes: well above a profile of the most nodes allowed
 
 # Byte-order marks also lie between records, where files from Windows were joined.
