@@ -88,7 +88,7 @@ def read_sequences(
     Gaps, digits, spaces and a final `*` are dropped. `format` and `alphabet` are detected if None.
 
     >>> read_sequences("alignments/motif.fa")
-    <5 dna sequences, 32 residues>
+    <5 dna sequences, 35 residues>
     """
     blocks = list(sequence_blocks(source, alphabet, format=format))
     if len(blocks) == 1:

@@ -14,11 +14,9 @@ import typer
 from typer.core import TyperGroup
 
 from profilehmm.cli import align, build, db, general, plot, score, search
+from profilehmm.cli.signals import SIGNALLED, stop_on_signals
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.text import visible
-
-_SIGNALLED = 128  # shells report death by a signal as this plus the signal's number
-_PIPE_CLOSED = _SIGNALLED + 13
 
 
 def _say(message: str) -> None:
@@ -58,9 +56,9 @@ def _one_line_errors() -> Iterator[None]:
     except InputError as error:
         _fail(str(error))
     except BrokenPipeError:
-        raise typer.Exit(_PIPE_CLOSED) from None
+        raise typer.Exit(SIGNALLED + signal.SIGPIPE) from None
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or "")
+        _fail(f"{error.filename or 'cannot finish writing'}: {error.strerror or error}")
     except MemoryError:
         _fail("out of memory: split the input, or use fewer threads (--cpu)")
 
@@ -112,14 +110,11 @@ def run() -> None:
     """Exit with 0 if done, 1 for bad input or a failed write, and 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Unwinding, where the default is to die at once, removes half-written outputs.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
+    stop_on_signals()
     try:
         app(prog_name="profilehmm")
-    except SystemExit as ending:
-        if ending.code and isinstance(ending.code, int):
-            # Python's own exit would wait for busy threads, and retry a write that has failed.
-            with suppress(OSError):
-                sys.stdout.flush()
-            os._exit(ending.code)
-        raise
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # reported already; keep Python from trying again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -26,16 +26,15 @@ def case_marks_columns(rows: list[bytes], is_named_so: bool) -> bool:
     letters = b"".join(rows)
     if letters.islower():
         return False
+    if letters.isupper():
+        return is_named_so and b"." not in letters
     match_counts = [len(row.translate(None, _INSERTED)) for row in rows]
     if len(set(map(len, rows))) > 1:
         # A few odd rows do not make it less of an A3M file: they are faults, to be named.
         agreeing = match_counts.count(match_counts[0])
-        is_cased = not letters.isupper() and match_counts[0] > 0
-        return is_cased and (is_named_so or agreeing > max(1, 0.9 * len(rows)))
+        return is_named_so or (match_counts[0] > 0 and agreeing > 0.9 * len(rows))
     if len(set(match_counts)) > 1:
         return False
-    if letters.isupper():
-        return is_named_so and b"." not in letters
     # Without any padding, lower case that lines up is more likely a masked region.
     return is_named_so or (b"." in letters and _lines_up(rows))
 
@@ -63,7 +62,7 @@ def _lines_up(rows: list[bytes]) -> bool:
 
 
 def _expand(batch: Batch) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    """Give each gap between match columns the width of its longest insertion, filled from the left."""
+    """Each slot between match columns gets the width of its longest insertion."""
     matches = [row.translate(None, _INSERTED) for row in batch.texts]
     cure = "in A2M and A3M every row has as many upper-case letters and '-' as the others"
     length = common_length(batch, matches, "match columns", cure)

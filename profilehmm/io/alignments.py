@@ -6,6 +6,7 @@ import logging
 import string
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ _COLUMNS = (string.ascii_letters + "-._~*").encode()
 def read_alignment_file(
     path: PathLike, alphabet: Alphabet | None = None, format: str | None = None
 ) -> Iterator[MSA]:
-    """Each alignment of a file. One with no name takes the file's, numbered if there are several."""
+    """Each alignment of a file. One with no name takes the file's, numbered among several."""
     file_name = uncompressed_name(path)
     stem = one_word(file_name.stem) or "alignment"
     with open_batches(path, format) as (format, batches):
@@ -52,10 +53,13 @@ def read_alignment_file(
 
 
 def _guess(batch: Batch, previous: Alphabet | None = None) -> Alphabet:
-    """Among protein families, a tiny one that is rich in Ala and Gly is protein too."""
+    """A family has the alphabet of the one before it, unless its letters plainly say otherwise."""
     composition = Composition(batch.texts)
-    is_protein = previous is PROTEIN and not composition.is_plainly_nucleic
-    return PROTEIN if is_protein else composition.likeliest
+    if previous is PROTEIN and not composition.is_plainly_nucleic:
+        return PROTEIN
+    if previous and previous.is_nucleic and composition.likeliest.is_nucleic:
+        return previous
+    return composition.likeliest
 
 
 def _as_one_alignment(batches: Iterable[Batch], format: str, suffix: str) -> Iterator[Batch]:
@@ -101,8 +105,9 @@ def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
     codes = translated(batch, alphabet, _NOT_COLUMNS)
     width = common_length(batch, codes, "columns", _cure_for_ragged(codes, alphabet))
     rows = np.frombuffer(b"".join(codes), np.uint8).reshape(len(batch), width)
+    annotation: dict[str, Any] = batch.annotation | {"name": batch.annotation.get("name") or name}
     msa = MSA(
-        **batch.annotation | {"name": batch.annotation.get("name") or name},
+        **annotation,
         alphabet=alphabet,
         names=batch.names,
         descriptions=batch.descriptions,

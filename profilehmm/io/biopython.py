@@ -13,6 +13,7 @@ from profilehmm.errors import InputError
 from profilehmm.io.batch import Batch, Entry, batched, excerpt, fault
 
 SEQUENCE_FORMATS = {"fastq": "fastq", "genbank": "genbank", "embl": "embl", "uniprot": "swiss"}
+_UNIPROT_LINES = ("ID", "AC", "DE", "  ", "//")  # the others take most of the time
 _COLUMN_KEYS = {  # as `Bio.AlignIO` and `Bio.Align` spell them
     "reference": ("reference_annotation", "reference coordinate annotation"),
     "structure": ("secondary_structure", "consensus secondary structure"),
@@ -80,7 +81,7 @@ def _flat_entries(stream: TextIO, format: str) -> Iterator[Entry]:
     lines: list[str] = []
     number = 0
     for line in stream:
-        if not line.isspace():
+        if not line.isspace() and (format != "uniprot" or line.startswith(_UNIPROT_LINES)):
             lines.append(line)
         if line.startswith("//"):
             number += 1
@@ -117,7 +118,7 @@ def _guarded(records: Iterator[Entry], origin: str, format: str) -> Iterator[Ent
 
 def read_msf(stream: TextIO, origin: str) -> Batch:
     def rows() -> Iterator[Entry]:
-        yield from _rows(stream.read(), "msf")
+        yield from entries(_alignment(stream.read(), "msf"))
 
     return Batch.of(origin, list(_guarded(rows(), origin, "msf")))
 
@@ -133,9 +134,10 @@ def read_phylip(stream: TextIO, origin: str, line: int, format: str) -> Batch:
     readings = []
     for layout in _PHYLIP_LAYOUTS[format]:
         with suppress(ValueError, AssertionError, IndexError):
-            rows = _rows(text, layout)
-            if [len(residues) for _, _, residues in rows] == [width] * height:
-                readings.append(rows)
+            rows = _alignment(text, layout)
+            # In the wrong layout, names slide into the rows and leave blanks behind.
+            if [len(row) for row in rows if row.id] == [width] * height:
+                readings.append(list(entries(rows)))
     if not readings:
         raise fault(origin, line, f"{claim}, but the rows do not fit that in any PHYLIP layout")
     if len({tuple(residues for _, _, residues in rows) for rows in readings}) > 1:
@@ -144,8 +146,7 @@ def read_phylip(stream: TextIO, origin: str, line: int, format: str) -> Batch:
     return Batch.of(origin, [(n, d, text.replace(b"?", b"~")) for n, d, text in readings[0]])
 
 
-def _rows(text: str, format: str) -> list[Entry]:
+def _alignment(text: str, format: str) -> Any:
     from Bio import AlignIO
 
-    alignment = _quietly(AlignIO.read, io.StringIO(text), format)
-    return list(entries(alignment))
+    return _quietly(AlignIO.read, io.StringIO(text), format)

@@ -21,7 +21,8 @@ from profilehmm.model.sequences import Sequences
 
 # Comment lines; invisible characters, as pasted from web pages; and the NUL that ends an MMseqs2
 # entry or the Ctrl-Z that ends a DOS file.
-_CLUTTER = re.compile(r"(?m)^[ \t]*[#;].*|[^\S\n]+|[\ufeff\u200b\xad]|^[\x00\x1a]$")
+_CLUTTER = re.compile(r"(?m)(?<=\n)([ \t]*[#;].*|[\x00\x1a]$)|[^\S\n]+|[\ufeff\u200b\xad]")
+_IS_BASE = np.array([symbol in "ACGTUN" for symbol in PROTEIN.symbols])
 _TO_TRANSLATE = "use --translate to search it with protein profiles"
 
 
@@ -40,10 +41,13 @@ def encode_batches(
     alphabet = suited(composition.likeliest, offered)
     if alphabet is PROTEIN and composition.is_plainly_nucleic:
         raise wrong_alphabet(origin, composition.likeliest)
-    is_watching = alphabet is PROTEIN
+    doubts = [_empty_record, _nucleic_record] if alphabet is PROTEIN else [_empty_record]
     while batch := head.popleft() if head else next(batches, None):
         block = _encode(batch, alphabet)
-        is_watching = is_watching and not _warn_of_nucleic_record(batch)
+        for doubt in doubts.copy():
+            if message := doubt(batch, block):
+                warnings.warn(message, InputWarning, stacklevel=2)
+                doubts.remove(doubt)  # once for a file is enough
         del batch  # a chromosome's text must go before the next is read
         yield block
         del block
@@ -64,15 +68,18 @@ def wrong_alphabet(place: str, found: Alphabet) -> InputError:
 
 def _encode(batch: Batch, alphabet: Alphabet) -> Sequences:
     stop = bytes([alphabet.stop])
-    rows = [row.removesuffix(stop) for row in translated(batch, alphabet, _NOT_RESIDUES)]
+    rows = translated(batch, alphabet, _NOT_RESIDUES)
+    if stop in (codes := b"".join(rows)):
+        rows = [row.removesuffix(stop) for row in rows]
+        codes = b"".join(rows)
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     limit = limits.NUCLEOTIDES if alphabet.is_nucleic else limits.PROTEIN_RESIDUES
     if lengths.max() > limit:
         size = f"{lengths.max():,} residues are over the {alphabet.name} limit of {limit:,}"
         raise InputError(f"{batch.place(int(lengths.argmax()))}: {size}; split the sequence")
-    codes = np.frombuffer(b"".join(rows), np.uint8)
+    offsets = np.append(0, lengths.cumsum())
     return Sequences(
-        alphabet, batch.names, batch.descriptions, codes, np.append(0, lengths.cumsum())
+        alphabet, batch.names, batch.descriptions, np.frombuffer(codes, np.uint8), offsets
     )
 
 
@@ -80,6 +87,8 @@ def translated(batch: Batch, alphabet: Alphabet, ignored: bytes) -> list[bytes]:
     """The codes of each text, less the `ignored` bytes. A foreign letter is an `InputError`."""
     table = alphabet.translation
     rows = [text.translate(table, ignored) for text in batch.texts]
+    if INVALID not in b"".join(rows):
+        return rows
     for index in [index for index, row in enumerate(rows) if INVALID in row]:
         text = uncluttered(batch.texts[index])
         rows[index] = text.translate(table, ignored)
@@ -108,15 +117,17 @@ def _foreign_letter(record: Batch, alphabet: Alphabet, ignored: bytes) -> InputE
     return InputError(f"{place}: {letter!r} is not in the {alphabet.name} alphabet; {cure}")
 
 
-def _warn_of_nucleic_record(batch: Batch) -> bool:
-    """Warn of the first DNA record among proteins, and say whether there was one."""
-    leucine, glutamate = b"LE"  # hardly a protein lacks both, which makes the test cheap
-    for index in [i for i, t in enumerate(batch.texts) if leucine not in t and glutamate not in t]:
-        text = batch.texts[index]
-        if len(text) < 2 * PLAIN_LENGTH or b"l" in text or b"e" in text:
-            continue
-        if Composition([text]).is_plainly_nucleic:
-            message = f"{batch.place(index)}: this looks like DNA or RNA, but is read as protein"
-            warnings.warn(f"{message} like the rest; {_TO_TRANSLATE}", InputWarning, stacklevel=2)
-            return True
-    return False
+def _empty_record(batch: Batch, block: Sequences) -> str:
+    index = int(block.lengths.argmin())
+    return "" if block.lengths[index] else f"{batch.place(index)}: this record has no residues"
+
+
+def _nucleic_record(batch: Batch, block: Sequences) -> str:
+    """Hardly a protein starts with 16 letters that are all bases, which makes the test cheap."""
+    suspects = np.flatnonzero(block.lengths >= 2 * PLAIN_LENGTH)
+    starts = block.codes[block.offsets[suspects, None] + np.arange(16)]
+    for index in suspects[_IS_BASE[starts].all(axis=1)]:
+        if Composition([batch.texts[index]]).is_plainly_nucleic:
+            doubt = "this looks like DNA or RNA, but is read as protein like the rest"
+            return f"{batch.place(index)}: {doubt}; {_TO_TRANSLATE}"
+    return ""

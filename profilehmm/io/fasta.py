@@ -14,7 +14,7 @@ from profilehmm.io import limits
 from profilehmm.io.batch import Batch, fault
 
 _MAX_CHUNK = 1 << 22
-_SPACE_BEFORE_HEADER = " \t\xa0\ufeff"  # `cat` leaves byte order marks between files
+_SPACE_BEFORE_HEADER = " \t\xa0\ufeff\x00"  # between joined files: byte order marks, or NULs
 
 
 def read_fasta(stream: TextIO, origin: str, line: int, size: int) -> Iterator[Batch]:

@@ -80,6 +80,8 @@ def write_gff3(
     ...            attributes={"Note": ["a;b"]})
     chr%201 profilehmm CpG_island 5 90 . . . Note=a%3Bb
     """
+    if not isinstance(score, str | int | None):
+        score = np.nan_to_num(np.asarray(score, float), nan=np.nan, posinf=np.nan, neginf=np.nan)
     fields = {"type": type, "start": start, "end": end, "score": score}
     fields |= {"strand": strand, "phase": phase}
     as_seqid, as_field, as_attribute = (

@@ -15,19 +15,22 @@ FASTA_FORMATS = ("fasta", "afa", "a2m", "a3m")
 # The line with which each format's records begin. The earliest line that matches one decides.
 _FIRST_LINES = {
     "fasta": r"\s*>",
-    "stockholm": r"\s*# ?STOCKHOLM|#=G[FSCR]\s",
+    "stockholm": r"\s*# ?STOCKHOLM|#=G[FSCR]\s|//\s*$",
     "fastq": r"@\S",
     "genbank": r"LOCUS\s",
     "uniprot": r"ID   .*\bAA\.\s*$",
     "embl": r"ID   ",
-    "clustal": r"\s*(CLUSTAL|[^#;]*(multiple sequence alignment|alignment in ClustalW format))",
+    "clustal": r"\s*CLUSTAL",
     "phylip": r"\s*[0-9]+\s+[0-9]+(\s+[A-Z])*\s*$",
     "msf": r"!![AN]A_MULTIPLE_ALIGNMENT|PileUp|.*\sMSF:\s*[0-9]+\s+Type:",
 }
+# Other programs' Clustal headers could as well be a title above another format, so they come last.
+_LAST_RESORT = {"clustal": r"[^#;]*(multiple sequence alignment|alignment in ClustalW format)"}
 _DIALECTS = dict.fromkeys(FASTA_FORMATS, "fasta") | {"phylipi": "phylip", "phylips": "phylip"}
 _SYNONYMS = {"pfam": "stockholm", "clustallike": "clustal", "swiss": "uniprot", "ddbj": "genbank"}
 _OTHER_FILES = {
     r"HMMER\d": "it holds profiles; check the order of the arguments",
+    r">([PF]1|[DR][LC]|N[13]|XX);": "PIR's title lines would be read as residues; save it as FASTA",
     r"SQLite format": "it is a database; check the order of the arguments",
     r"(?i)\s*<(!doctype html|html|head|body)": "it is a web page; fetch the file again",
     r"\{\\rtf|PK\x03\x04": "it is a word processor's file or a zip archive; save it as plain text",
@@ -47,17 +50,17 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
     prose = [number for number, line in enumerate(lines, 1) if not _is_remark(line)]
     if prose:
         _refuse_other_files(origin, lines[prose[0] - 1])
-    for number, line in enumerate(lines, 1):
-        if found := next((name for name in wanted if re.match(_FIRST_LINES[name], line)), None):
-            if line.startswith("#="):  # with no header, rows may stand above the first markup
-                return found, 1
-            if prose and prose[0] < number:
-                skipped = excerpt(lines[prose[0] - 1])
-                message = f"{origin}: skipped the text above line {number}, which begins {skipped}"
-                warnings.warn(message, InputWarning, stacklevel=2)
-            for _ in range(number - 1):
-                stream.readline()
-            return format or found, number
+    if start := _first_match(lines, wanted):
+        found, number = start
+        if lines[number - 1].startswith(("#=", "//")):  # Stockholm with no header
+            return found, 1
+        if prose and prose[0] < number:
+            skipped = excerpt(lines[prose[0] - 1])
+            message = f"{origin}: skipped the text above line {number}, which begins {skipped}"
+            warnings.warn(message, InputWarning, stacklevel=2)
+        for _ in range(number - 1):
+            stream.readline()
+        return format or found, number
     if format in ("stockholm", "clustal"):  # these can do without their first line
         return format, 1
     if prose:
@@ -65,6 +68,15 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
     if not all(map(_is_remark, stream)):
         raise InputError(f"{origin}: no record starts in the first 64 kB; shorten the comments")
     return None, 1
+
+
+def _first_match(lines: list[str], wanted: list[str]) -> tuple[str, int] | None:
+    for patterns in (_FIRST_LINES, _LAST_RESORT):
+        for number, line in enumerate(lines, 1):
+            for format, pattern in patterns.items():
+                if format in wanted and re.match(pattern, line):
+                    return format, number
+    return None
 
 
 def _known(format: str) -> str:
@@ -81,7 +93,7 @@ def _is_remark(line: str) -> bool:
 def _refuse_other_files(origin: str, line: str) -> None:
     for pattern, cause in _OTHER_FILES.items():
         if re.match(pattern, line):
-            raise InputError(f"{origin} is not a sequence or alignment file: {cause}")
+            raise InputError(f"{origin} cannot be read as sequences or alignments: {cause}")
 
 
 def _unknown(line: str, format: str | None) -> str:

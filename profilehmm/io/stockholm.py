@@ -24,8 +24,10 @@ def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
             continue
         if text.startswith("#="):
             family.annotate(text, number)
-        elif text.startswith("# STOCKHOLM") and family.rows.lines:
-            raise fault(origin, number, "a new alignment starts with no '//' line above it")
+        elif text.startswith("# STOCKHOLM"):
+            if family.rows.lines:
+                raise fault(origin, number, "a new alignment starts with no '//' line above it")
+            family.has_header = True
         elif text.startswith("#"):
             continue
         elif not (fields := text.split()):
@@ -35,7 +37,7 @@ def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
             family = _Family(origin)
         else:
             family.rows.add(fields, number)
-    if family.rows.lines or family.features:
+    if family.has_header or family.features or family.rows.lines:
         cause = "the file ends with no '//' line, so it may be cut short; if it is whole, add one"
         raise fault(origin, number, cause)
 
@@ -43,6 +45,7 @@ def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
 class _Family:
     def __init__(self, origin: str) -> None:
         self.origin = origin
+        self.has_header = False
         self.rows = Rows(origin)
         self.features: defaultdict[str, list[str]] = defaultdict(list)
         self.columns: defaultdict[str, list[str]] = defaultdict(list)
@@ -64,7 +67,8 @@ class _Family:
 
     def _cutoff(self, kind: str, value: str, line: int) -> Cutoff:
         try:
-            bits = [float(word) for word in value.replace(";", " ").split()]
+            # Early Pfam gives a second pair after the semicolon, for HMMER2's fragment models.
+            bits = [float(word) for word in value.partition(";")[0].split()]
         except ValueError:
             bits = []
         if len(bits) not in (1, 2) or not all(map(math.isfinite, bits)):

@@ -23,6 +23,8 @@ Progress = Callable[[float], object]  # is told the share of a file read so far,
 _BUFFER_BYTES = 1 << 16
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
+_all_drafts: set[Path] = set()  # of every `Outputs` that is open
+
 
 def label(path: PathLike) -> str:
     """What messages call an input."""
@@ -102,13 +104,17 @@ class _Source(io.RawIOBase):
         self.path, self.file, self.progress = path, file, progress
         self.content = cast("io.BufferedIOBase", content)
         self.size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+        self.is_spent = False  # asked again, a terminal would wait for another Ctrl-D
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: WriteableBuffer) -> int:
+        if self.is_spent:
+            return 0
         with _reading(self.path):
             count = self.content.readinto(buffer)
+        self.is_spent = count < len(memoryview(buffer))
         if self.progress and self.size:
             self.progress(min(1, self.file.tell() / self.size))
         return count
@@ -192,6 +198,7 @@ class Outputs:
             raise InputError(f"{path} is named for two outputs: give each its own file")
         draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
         self._drafts[target] = draft
+        _all_drafts.add(draft)
         sink = _Sink(path, os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))
         if old:
             with suppress(PermissionError):  # some file systems have no permissions
@@ -218,9 +225,15 @@ class Outputs:
                 with _writing(target):
                     draft.replace(target)
         finally:
-            for draft in self._drafts.values():
-                with suppress(OSError):
-                    draft.unlink()
+            discard_drafts(self._drafts.values())
+
+
+def discard_drafts(drafts: Iterable[Path] = _all_drafts) -> None:
+    """Remove unfinished outputs: by default all, for a process that must end without unwinding."""
+    for draft in list(drafts):
+        with suppress(OSError):
+            draft.unlink()
+        _all_drafts.discard(draft)
 
 
 def _status(path: PathLike) -> os.stat_result | None:
