@@ -17,13 +17,14 @@ from profilehmm.errors import InputError
 from profilehmm.io.clans import Clans
 from profilehmm.io.hmmer import write_profiles
 from profilehmm.io.streams import PathLike, label, output
-from profilehmm.model.chain import MarkovChain
-from profilehmm.model.hmm import HMM
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 
 if TYPE_CHECKING:
     from Bio.Align import Alignment, MultipleSeqAlignment
+
+    from profilehmm.model.chain import MarkovChain
+    from profilehmm.model.hmm import HMM
 
 
 @runtime_checkable
@@ -31,7 +32,7 @@ class _OpenDatabase(Protocol):
     store: Store
 
 
-Model = Profile | HMM | MarkovChain
+Model: TypeAlias = "Profile | HMM | MarkovChain"  # as text, so that a search need not import them
 ModelSource: TypeAlias = (
     "PathLike | Model | MSA | MultipleSeqAlignment | Alignment | Iterable[ModelSource]"
 )
@@ -80,7 +81,7 @@ def save(
     `path` is a database if it is one already or ends in `.db`; None and `-` are stdout. An
     existing text file is replaced only with `force`, and a model in a database with `replace`.
     """
-    stream = map(_calibrated, [models] if isinstance(models, Model) else models)
+    stream = map(_calibrated, models if isinstance(models, Iterable) else [models])
     if path is not None and names_database(path):
         with Store(path, create=True) as store:
             store.add(stream, replace=replace)
@@ -158,13 +159,17 @@ def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> I
         yield from model_files(source, cleanup)
     elif isinstance(source, Store):
         yield from source.models()
-    elif isinstance(source, Model | Clans) or _is_alignment(source):
+    elif isinstance(source, Profile | Clans) or _is_alignment(source):
         yield source
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
         for member in source:
             yield from _parts(member, store, cleanup)
     else:
-        raise TypeError(f"expected a model, an alignment or a path, not {type(source).__name__}")
+        from profilehmm.model.general import GeneralModel
+
+        if not isinstance(source, GeneralModel):
+            raise TypeError(f"expected a model, alignment or path, not {type(source).__name__}")
+        yield source
 
 
 def _is_alignment(part: object) -> bool:

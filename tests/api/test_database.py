@@ -80,3 +80,11 @@ def test_an_export_loses_nothing(db, tmp_path):
     assert_same(ph.load("a", db=tmp_path / "all.db"), A)
     assert_same(ph.load(tmp_path / "a.hmm.gz"), A, rtol=1e-5)
     assert ph.load(tmp_path / "casino.json").name == "casino"
+
+
+def test_it_scans_and_searches(tmp_path):
+    with ph.Database(tmp_path / "real.db", create=True) as db:
+        db.add("alignments/globin.sto", "alignments/sh3.sto", "coin")
+        member = [db["sh3"].consensus.upper()]
+        assert len(db.scan(member)) == len(db.search(member)) == 1
+        assert "sh3" in db.scan(member).to_dataframe().iloc[0].tolist()
