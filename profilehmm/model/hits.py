@@ -2,16 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+import html
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
+from profilehmm.errors import InputError
+from profilehmm.model.annotation import Annotation
+from profilehmm.model.hit_columns import (
+    NUMBER_FORMATS,
+    Table,
+    along_sequences,
+    domain_columns,
+    hit_columns,
+)
+from profilehmm.model.hit_views import Hit, hit_views
+from profilehmm.model.msa import MSA
+from profilehmm.model.pairwise import steps_of
+from profilehmm.model.selection import Resolve, Selection, select
+from profilehmm.model.spans import pick, runs, slices
+from profilehmm.model.traces import stack
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Query = Literal["sequence", "profile"]  # what `scan` and `search` each rank the other kind for
+Level = Literal["hit", "domain", "sequence"]  # what a table has a row for
+
+ROWS_AT_ONCE = 1 << 14
+_ROWS_IN_A_NOTEBOOK = 20
 
 _VERDICT = [
     ("bits", np.float32),
@@ -71,6 +95,12 @@ class SequenceColumns(NamedTuple):
     descriptions: Sequence[str]
     lengths: NDArray[np.int64]
 
+    def names_of_parts(self, sequences: NDArray[Any], domains: NDArray[Any]) -> list[str]:
+        """`name/from-to`, as Pfam and HMMER call the aligned part of a sequence."""
+        ends = domains["ali_from"].tolist(), domains["ali_to"].tolist()
+        parts = zip(pick(self.names, sequences), *ends, strict=True)
+        return [f"{name}/{first}-{last}" for name, first, last in parts]
+
 
 class StageCost(NamedTuple):
     taken: int
@@ -79,8 +109,19 @@ class StageCost(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Hits:
-    """The reported hits, query by query and best first. A hit's domains run left to right."""
+class Hits(Sequence[Hit]):
+    """The hits of a search, query by query and best first.
+
+    Iteration and tables give the hits that are shown, which `showing` changes. The raw columns
+    `hits` and `domains` always hold all that HMMER would report.
+
+    >>> import profilehmm as ph
+    >>> hits = ph.scan("alignments/globin.sto", "examples/queries.fa")
+    >>> hits[0]
+    <Hit globin in tr|P91593|P91593_CHIPA: ... bits, E = ...>
+    >>> hits.to_dataframe("sequence")["architecture"].tolist()
+    ['globin']
+    """
 
     query: Query
     alphabet: Alphabet
@@ -92,6 +133,130 @@ class Hits:
     search_size: float  # Z: an E-value is P times this
     domain_sizes: NDArray[np.float64]  # domZ of each hit, for conditional E-values
     costs: Mapping[str, StageCost]
+    weak: bool = True  # whether what is reported but not included is shown
+    resolve: Resolve = "none"
+
+    def __post_init__(self) -> None:
+        check_choice("resolve", self.resolve, Resolve)
+
+    @cached_property
+    def shown(self) -> Selection:
+        return select(self)
+
+    def showing(self, *, weak: bool | None = None, resolve: Resolve | None = None) -> Hits:
+        """The same search with or without its `weak` hits, or with overlaps resolved otherwise.
+
+        `resolve` is `none` to keep all domains, `clans` to keep the best of those that overlap
+        within a clan, or `all` to do so across all families.
+        """
+        weak, resolve = self.weak if weak is None else weak, resolve or self.resolve
+        if (weak, resolve) == (self.weak, self.resolve):
+            return self
+        return replace(self, weak=weak, resolve=resolve)
+
+    def columns(self, per: Level = "hit", *, unmatched: bool = False) -> Table:
+        """Named columns with a row `per` hit, domain or sequence.
+
+        Sequences without an included hit get a row only with `unmatched`.
+        """
+        count, columns = self._table(per, unmatched)
+        return columns(slice(0, count))
+
+    def batches(self, per: Level = "hit", *, unmatched: bool = False) -> Iterator[Table]:
+        """`columns`, some thousands of rows at a time."""
+        count, columns = self._table(per, unmatched)
+        return map(columns, slices(count, ROWS_AT_ONCE))
+
+    def to_dataframe(self, per: Level = "hit", *, unmatched: bool = False) -> pd.DataFrame:
+        """`columns` as a DataFrame. Unknown text is empty, and unknown numbers are NaN."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {
+                name: pd.array(column, "string") if isinstance(column, list) else column
+                for name, column in self.columns(per, unmatched=unmatched).items()
+            }
+        )
+
+    def to_alignments(self) -> Iterator[MSA]:
+        """For each family that has any, its included domains as rows named `sequence/from-to`."""
+        shown, families = self.showing(weak=False).shown, self.families
+        order = np.argsort(self.hits["profile"][shown.owners], kind="stable")
+        for start, size in zip(*runs(self.hits["profile"][shown.owners[order]]), strict=True):
+            rows = order[start : start + size]
+            hits, domains = self.hits[shown.owners[rows]], self.domains[shown.domains[rows]]
+            profile, (steps, offsets) = hits["profile"][0], steps_of(self, domains)
+            names = self.sequences.names_of_parts(hits["sequence"], domains)
+            about = pick(self.sequences.descriptions, hits["sequence"])
+            msa = stack(self.alphabet, int(families.lengths[profile]), steps, offsets, names, about)
+            yield replace(
+                msa,
+                name=families.names[profile],
+                accession=families.accessions[profile],
+                description=families.descriptions[profile],
+            )
+
+    def _table(self, per: Level, unmatched: bool) -> tuple[int, Callable[[slice], Table]]:
+        check_choice("per", per, Level)
+        if per == "sequence":
+            annotation = Annotation(self, unmatched)
+            return len(annotation), annotation.columns
+        if unmatched:
+            raise InputError("unmatched sequences can be listed only in the table per sequence")
+        if per == "hit":
+            return len(self), partial(hit_columns, self)
+        count = len(self.shown.domains)
+        order = along_sequences(self) if self.query == "sequence" else np.arange(count)
+        return count, lambda rows: domain_columns(self, order[rows])
 
     def __len__(self) -> int:
-        return len(self.hits)
+        return len(self.shown.hits)
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
+        rows = range(len(self))[index]
+        if isinstance(rows, int):
+            return hit_views(self, slice(rows, rows + 1))[0]
+        return [self[row] for row in rows]
+
+    def __iter__(self) -> Iterator[Hit]:
+        for rows in slices(len(self), ROWS_AT_ONCE):
+            yield from hit_views(self, rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __repr__(self) -> str:
+        return f"<Hits: {self._summary()}>"
+
+    def _summary(self) -> str:
+        hits = self.hits[self.shown.hits]
+        weak = np.count_nonzero(~hits["included"])
+        return (
+            f"{len(hits):,}{f' ({weak:,} weak)' * bool(weak)} between "
+            f"{len(np.unique(hits['sequence'])):,} of {len(self.sequences.names):,} sequences and "
+            f"{len(np.unique(hits['profile'])):,} of {len(self.families.names):,} families"
+        )
+
+    def _repr_html_(self) -> str:
+        names = ["sequence", "family", "bits", "evalue", "included", "domains"]
+        names += ["profile_coverage", "sequence_coverage", "family_description"]
+        table = hit_columns(self, slice(0, min(len(self), _ROWS_IN_A_NOTEBOOK)))
+        cells = [[format(v, NUMBER_FORMATS.get(name, "")) for v in table[name]] for name in names]
+        rows = ["</td><td>".join(map(html.escape, row)) for row in zip(*cells, strict=True)]
+        more = f"; the first {len(rows)} are shown" * (len(rows) < len(self))
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore"><table>'  # or $ would start a formula
+            f"<thead><tr><th>{'</th><th>'.join(names)}</th></tr></thead>"
+            f"<tbody>{''.join(f'<tr><td>{row}</td></tr>' for row in rows)}</tbody></table>"
+            f"<p>Hits: {self._summary()}{more}</p></div>"
+        )
+
+
+def check_choice(name: str, value: object, choices: object) -> None:
+    """Refuse a value that is not among those of a `Literal`."""
+    if value not in get_args(choices):
+        raise InputError(f"{name} cannot be {value!r}: use {', '.join(get_args(choices))}")

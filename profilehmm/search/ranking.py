@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from profilehmm.model.hits import Query
 from profilehmm.model.library import Library
+from profilehmm.model.spans import spread
 from profilehmm.search.thresholds import DOMAIN, SEQUENCE, Thresholds
 
 
@@ -35,8 +36,7 @@ def rank(
     if thresholds.domain_size:
         domain_sizes[:] = thresholds.domain_size
     owners = np.repeat(np.arange(len(hits)), hits["domains"])
-    before = np.cumsum(hits["domains"]) - hits["domains"]
-    places = (hits["first_domain"] - before)[owners] + np.arange(len(owners))
+    places = spread(hits["first_domain"], hits["domains"])
     theirs, profiles = domains[places], hits["profile"][owners]
     eligible = ~_repeats_a_better_one(theirs, owners)
     for verdict, rule in rules.items():

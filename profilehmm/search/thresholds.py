@@ -13,6 +13,27 @@ from profilehmm.model.library import CUTOFF_KINDS, Library
 
 SEQUENCE, DOMAIN = range(2)
 
+_FLAGS = {
+    "evalue": "-E",
+    "bits": "-T",
+    "domain_evalue": "--domE",
+    "domain_bits": "--domT",
+    "include_evalue": "--incE",
+    "include_bits": "--incT",
+    "include_domain_evalue": "--incdomE",
+    "include_domain_bits": "--incdomT",
+    "cutoff": "--cut_ga, --cut_tc or --cut_nc",
+    "search_size": "-Z",
+    "domain_size": "--domZ",
+}
+# At most one of each group can decide.
+_RIVALS = (
+    ("evalue", "bits", "cutoff"),
+    ("domain_evalue", "domain_bits", "cutoff"),
+    ("include_evalue", "include_bits"),
+    ("include_domain_evalue", "include_domain_bits"),
+)
+
 
 class Bar(NamedTuple):
     """For each profile, the least bits that pass or, where those are NaN, the greatest E-value."""
@@ -34,26 +55,35 @@ class Thresholds:
     threshold is given; then an E-value of 0.01 is the default.
     """
 
-    evalue: float | None = None  # -E, by default 10
-    bits: float | None = None  # -T
-    domain_evalue: float | None = None  # --domE, by default 10
-    domain_bits: float | None = None  # --domT
-    include_evalue: float | None = None  # --incE
-    include_bits: float | None = None  # --incT
-    include_domain_evalue: float | None = None  # --incdomE
-    include_domain_bits: float | None = None  # --incdomT
-    cutoff: CutoffKind | None = None  # --cut_ga, --cut_tc or --cut_nc
-    search_size: float | None = None  # -Z
-    domain_size: float | None = None  # --domZ
+    evalue: float | None = None  # by default 10
+    bits: float | None = None
+    domain_evalue: float | None = None  # by default 10
+    domain_bits: float | None = None
+    include_evalue: float | None = None
+    include_bits: float | None = None
+    include_domain_evalue: float | None = None
+    include_domain_bits: float | None = None
+    cutoff: CutoffKind | None = None
+    search_size: float | None = None
+    domain_size: float | None = None
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if name.endswith(("evalue", "size")) and value is not None and not value > 0:
-                raise InputError(f"{name} must be above 0, not {value}")
-            if name.endswith("bits") and value is not None and np.isnan(value):
-                raise InputError(f"{name} must be a number")
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        called = {name: f"{name} ({_FLAGS[name]})" for name in given}
+        for name, value in given.items():
+            if name.endswith(("evalue", "size")) and not value > 0:
+                raise InputError(f"{called[name]} must be above 0, not {value}")
+            if (name.endswith("bits") and np.isnan(value)) or ("size" in name and np.isinf(value)):
+                raise InputError(f"{called[name]} must be a number, not {value}")
         if self.cutoff not in (None, *CUTOFF_KINDS):
             raise InputError(f"unknown cutoff {self.cutoff!r}: use {', '.join(CUTOFF_KINDS)}")
+        for rivals in _RIVALS:
+            if len(clash := [called[name] for name in rivals if name in given]) > 1:
+                raise InputError(f"{clash[0]} and {clash[1]} exclude each other: give one")
+
+    @property
+    def asks_for_weak_hits(self) -> bool:
+        return self.evalue is not None or self.bits is not None
 
     def reporting(self, library: Library, level: int) -> Bar:
         if self.cutoff:

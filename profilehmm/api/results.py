@@ -1,0 +1,81 @@
+"""Writing the hits of a search, in every format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Literal, TextIO, cast, get_args
+
+from profilehmm.errors import InputError
+from profilehmm.io.hit_features import write_hit_gff3
+from profilehmm.io.hit_residues import write_domain_fasta, write_pairwise, write_stockholm
+from profilehmm.io.hit_tables import write_hit_table
+from profilehmm.io.hmmer_tables import write_domtblout, write_tblout
+from profilehmm.io.streams import PathLike, output, uncompressed_name
+from profilehmm.io.tables import TableFormat
+from profilehmm.model.hits import Hits, Level, check_choice
+
+HitFormat = Literal[TableFormat, "gff3", "alignments", "tblout", "domtblout", "stockholm", "fasta"]
+Writer = Callable[[Hits, TextIO], None]
+
+_WRITERS: dict[str, Writer] = {
+    "gff3": write_hit_gff3,
+    "alignments": write_pairwise,
+    "tblout": write_tblout,
+    "domtblout": write_domtblout,
+    "stockholm": write_stockholm,
+    "fasta": write_domain_fasta,
+}
+_SUFFIXES = {".csv": "csv", ".json": "json", ".gff": "gff3", ".gff3": "gff3"}
+
+
+def write_hits(
+    hits: Hits,
+    to: PathLike | TextIO | None = None,
+    format: HitFormat | None = None,
+    *,
+    per: Level | None = None,
+    unmatched: bool = False,
+) -> None:
+    """Write hits to a path, an open text stream or, by default, standard output.
+
+    With no `format`, a path that ends in .csv, .json or .gff3 gets that, a terminal a table, and
+    anything else TSV. These four kinds of table have a row `per` hit (the default), domain or
+    sequence; `unmatched` gives a row per sequence, also to those without an included hit.
+
+    >>> import profilehmm as ph
+    >>> write_hits(ph.scan("alignments/globin.sto", "examples/queries.fa"), format="fasta")
+    >tr|P91593|P91593_CHIPA/22-152 globin
+    EQISIVQASFDEVKGDPVGILYACLKADPSIQEKF...
+    """
+    if to is None or isinstance(to, str | os.PathLike):
+        write = hit_writer(format, to, per, unmatched)
+        with output(to) as stream:
+            write(hits, stream)
+    else:
+        hit_writer(format, None, per, unmatched)(hits, to)
+
+
+def hit_writer(
+    format: HitFormat | None,
+    path: PathLike | None = None,
+    per: Level | None = None,
+    unmatched: bool = False,
+) -> Writer:
+    """What `write_hits` would do, so that choices which do not fit fail before the search."""
+    chosen = format or (path and _SUFFIXES.get(uncompressed_name(path).suffix.lower()))
+    if chosen:
+        check_choice("format", chosen, HitFormat)
+    if chosen and chosen not in get_args(TableFormat):
+        if unmatched or per not in (None, "hit" if chosen == "tblout" else "domain"):
+            raise InputError(f"{chosen} has rows of its own: --per and --unmatched are for tables")
+        return _WRITERS[chosen]
+    level = per or ("sequence" if unmatched else "hit")
+    if unmatched and level != "sequence":
+        raise InputError(f"--unmatched lists sequences, so it does not go with --per {level}")
+
+    def write(hits: Hits, stream: TextIO) -> None:
+        table = cast(TableFormat, chosen or ("table" if stream.isatty() else "tsv"))
+        write_hit_table(hits, stream, table, level, unmatched)
+
+    return write

@@ -1,0 +1,170 @@
+"""`profilehmm scan` and `profilehmm search`, which differ only in what they rank."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, BadParameter, Option
+
+from profilehmm.cli.options import (
+    AlphabetName,
+    Cpu,
+    DatabasePath,
+    InFormat,
+    Output,
+    SequencesPath,
+    SequenceText,
+)
+from profilehmm.cli.progress import progress_bar
+from profilehmm.errors import InputError
+
+if TYPE_CHECKING:
+    from profilehmm.model.hits import Hits
+
+app = typer.Typer()
+
+
+def _number(flag: str, help: str) -> Any:
+    return Option(flag, metavar="X", help=help)
+
+
+def _file(flag: str, help: str) -> Any:
+    return Option(flag, metavar="FILE", help=help)
+
+
+Number = float | None
+File = str | None
+
+
+@app.command("search", help="For each family, rank the sequences.")
+@app.command("scan", help="For each sequence, rank the families, as Pfam does.")
+def find(
+    context: typer.Context,
+    families: Annotated[
+        str,
+        Argument(
+            metavar="FAMILIES",
+            help="A database, a HMMER3 file, an alignment, a folder of those, or a name in --db.",
+        ),
+    ],
+    sequences: SequencesPath = None,
+    sequence: SequenceText = None,
+    out: Output = None,
+    format: Annotated[
+        Literal["table", "tsv", "csv", "json", "gff3", "alignments"] | None,
+        Option(help="By default as -o's suffix says, or a table on a terminal, or TSV."),
+    ] = None,
+    per: Annotated[
+        Literal["hit", "domain", "sequence"] | None,
+        Option(
+            help="What a table has a row for: by default a hit, which is a sequence and family."
+        ),
+    ] = None,
+    unmatched: Annotated[
+        bool, Option("--unmatched", help="A row per sequence, also for those with no hit.")
+    ] = False,
+    resolve: Annotated[
+        Literal["none", "clans", "all"] | None,
+        Option(
+            help="Keep the best of overlapping domains within clans (scan's default) or across "
+            "all families, or keep them all (search's default)."
+        ),
+    ] = None,
+    tblout: Annotated[File, _file("--tblout", "Also write HMMER's table of hits.")] = None,
+    domtblout: Annotated[File, _file("--domtblout", "Also write HMMER's table of domains.")] = None,
+    stockholm: Annotated[File, _file("-A", "Also write included domains as Stockholm.")] = None,
+    fasta: Annotated[File, _file("--fasta", "Also write included domains as FASTA.")] = None,
+    evalue: Annotated[Number, _number("-E", "Show hits to this E-value, also weak ones.")] = None,
+    bits: Annotated[Number, _number("-T", "Show hits from this score, also weak ones.")] = None,
+    dom_e: Annotated[Number, _number("--domE", "Report domains to this conditional E.")] = None,
+    dom_t: Annotated[Number, _number("--domT", "Report domains from this score.")] = None,
+    inc_e: Annotated[
+        Number, _number("--incE", "Include hits to this E-value; by default GA, or else 0.01.")
+    ] = None,
+    inc_t: Annotated[Number, _number("--incT", "Include hits from this score.")] = None,
+    inc_dom_e: Annotated[
+        Number, _number("--incdomE", "Include domains to this conditional E.")
+    ] = None,
+    inc_dom_t: Annotated[Number, _number("--incdomT", "Include domains from this score.")] = None,
+    ga: Annotated[bool, Option("--cut_ga", help="Report and include by gathering cutoff.")] = False,
+    tc: Annotated[bool, Option("--cut_tc", help="Report and include by trusted cutoff.")] = False,
+    nc: Annotated[bool, Option("--cut_nc", help="Report and include by noise cutoff.")] = False,
+    size: Annotated[Number, _number("-Z", "The number of comparisons behind E-values.")] = None,
+    dom_size: Annotated[Number, _number("--domZ", "The same for conditional E-values.")] = None,
+    no_filters: Annotated[bool, Option("--max", help="Turn all filters off: slow.")] = False,
+    no_bias: Annotated[bool, Option("--nobias", help="Turn the composition filter off.")] = False,
+    no_null2: Annotated[
+        bool, Option("--nonull2", help="Do not correct scores for composition.")
+    ] = False,
+    alphabet: AlphabetName = None,
+    informat: InFormat = None,
+    db: DatabasePath = None,
+    cpu: Cpu = None,
+    stats: Annotated[
+        bool, Option("--stats", help="Show what each stage passed and cost, on stderr.")
+    ] = False,
+) -> None:
+    from profilehmm.api.results import HitFormat, hit_writer
+    from profilehmm.api.searching import scan, search
+    from profilehmm.io.streams import Outputs
+    from profilehmm.search.thresholds import Thresholds
+
+    source = sequences if sequence is None else [sequence]
+    if source is None or None not in (sequences, sequence):
+        raise BadParameter("give either SEQUENCES or --sequence")
+    cutoffs = [kind for kind, wanted in (("GA", ga), ("TC", tc), ("NC", nc)) if wanted]
+    if len(cutoffs) > 1:
+        raise BadParameter("give only one of --cut_ga, --cut_tc and --cut_nc")
+    limits: dict[str, Any] = {
+        "evalue": evalue,
+        "bits": bits,
+        "domain_evalue": dom_e,
+        "domain_bits": dom_t,
+        "include_evalue": inc_e,
+        "include_bits": inc_t,
+        "include_domain_evalue": inc_dom_e,
+        "include_domain_bits": inc_dom_t,
+        "cutoff": cutoffs[0] if cutoffs else None,
+        "search_size": size,
+        "domain_size": dom_size,
+    }
+    try:
+        Thresholds(**limits)
+        main = hit_writer(format, out, per, unmatched)
+    except InputError as error:
+        raise BadParameter(str(error)) from None
+    others: dict[HitFormat, File] = {"tblout": tblout, "domtblout": domtblout}
+    others |= {"stockholm": stockholm, "fasta": fasta}
+
+    with Outputs(inputs=[families, sequences, db]) as outputs:
+        jobs = [
+            (hit_writer(k), outputs.text(path)) for k, path in others.items() if path is not None
+        ]
+        jobs.append((main, outputs.text(out)))
+        with progress_bar("sequences") as progress:
+            hits = (scan if context.info_name == "scan" else search)(
+                families,
+                source,
+                filters=not no_filters,
+                bias_filter=not no_bias,
+                bias_correction=not no_null2,
+                alphabet=alphabet,
+                format=informat,
+                db=db,
+                cpu=cpu,
+                progress=progress,
+                **limits,
+            ).showing(resolve=resolve)
+        for write, stream in jobs:
+            write(hits, stream)
+    if stats:
+        _show_costs(hits)
+
+
+def _show_costs(hits: "Hits") -> None:
+    from profilehmm.io.tables import write_table
+    from profilehmm.model.hits import StageCost
+
+    columns: dict[str, list[Any]] = {"stage": list(hits.costs)}
+    columns |= {name: [getattr(c, name) for c in hits.costs.values()] for name in StageCost._fields}
+    write_table(columns, sys.stderr, "table", {"taken": ",", "passed": ",", "seconds": ".2f"})

@@ -1,0 +1,43 @@
+"""Included domains as GFF3, on alignment coordinates."""
+
+from __future__ import annotations
+
+from typing import TextIO
+
+import numpy as np
+
+from profilehmm.io.features import write_gff3, write_gff3_header
+from profilehmm.io.hit_names import with_distinct_names
+from profilehmm.model.hit_columns import NUMBER_FORMATS, along_sequences, domain_columns
+from profilehmm.model.hits import ROWS_AT_ONCE, Hits
+from profilehmm.model.spans import pick, slices
+
+_ATTRIBUTES = ("accession", "clan", "evalue", "profile_coverage", "sequence_coverage")
+
+
+def write_hit_gff3(found: Hits, stream: TextIO) -> None:
+    """The score is in bits, `Name` is the family, and `Target` the part of it that is matched."""
+    found = with_distinct_names(found.showing(weak=False))
+    annotated = np.unique(found.hits["sequence"][found.shown.owners])
+    names, lengths = pick(found.sequences.names, annotated), found.sequences.lengths[annotated]
+    write_gff3_header(stream, dict(zip(names, lengths.tolist(), strict=True)))
+    order = along_sequences(found)
+    for rows in slices(len(order), ROWS_AT_ONCE):
+        table = domain_columns(found, order[rows])
+        nodes = (np.asarray(table[end]).tolist() for end in ("hmm_from", "hmm_to"))
+        targets = zip(table["family"], *nodes, strict=True)
+        write_gff3(
+            stream,
+            seqid=table["sequence"],
+            type="nucleotide_match" if found.alphabet.is_nucleic else "protein_match",
+            start=table["ali_from"],
+            end=table["ali_to"],
+            score=table["bits"],
+            attributes={
+                "Name": table["family"],
+                "Target": [f"{family} {first} {last}" for family, first, last in targets],
+                **{name: table[name] for name in _ATTRIBUTES},
+                "Note": table["family_description"],
+            },
+            number_formats=NUMBER_FORMATS | {"score": NUMBER_FORMATS["bits"]},
+        )

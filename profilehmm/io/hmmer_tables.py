@@ -1,0 +1,191 @@
+"""`--tblout` and `--domtblout`, as hmmscan and hmmsearch lay them out.
+
+They hold all that is reported, with no overlap resolved, and count inclusion by HMMER's rule.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.io.hit_names import with_distinct_names
+from profilehmm.io.printf import Field, printf
+from profilehmm.io.text import one_word, visible
+from profilehmm.model.hit_columns import evalues
+from profilehmm.model.hits import ROWS_AT_ONCE, Hits
+from profilehmm.model.selection import every_domain
+from profilehmm.model.spans import Indices, pick, runs, slices, spread
+
+_NAME_WIDTH, _ACCESSION_WIDTH = 20, 10
+_SCORES = ("%9.2g", "%6.1f", "%5.1f")
+
+
+class _Party(NamedTuple):
+    """The target's or the query's side of every hit. Widths are set query by query."""
+
+    indices: NDArray[Any]
+    names: Sequence[str]
+    accessions: Sequence[str] | None
+    descriptions: Sequence[str]
+    lengths: NDArray[np.int64]
+    name_widths: Indices
+    accession_widths: Indices
+
+    def labels(self, rows: slice | Indices) -> list[str]:
+        indices = self.indices[rows]
+        accessions = pick(self.accessions, indices) if self.accessions else ["-"] * len(indices)
+        widths = self.name_widths[rows].tolist(), self.accession_widths[rows].tolist()
+        names = map(str.ljust, pick(self.names, indices), widths[0])
+        return list(map(" ".join, zip(names, map(str.ljust, accessions, widths[1]), strict=True)))
+
+    def about(self, rows: slice | Indices) -> list[str]:
+        texts = pick(self.descriptions, self.indices[rows])
+        return [visible(text).strip() or "-" for text in texts]
+
+    def first_widths(self) -> tuple[int, int]:
+        if not len(self.indices):
+            return _NAME_WIDTH, _ACCESSION_WIDTH
+        return self.name_widths[0], self.accession_widths[0]
+
+
+def write_tblout(found: Hits, stream: TextIO) -> None:
+    """A line for each hit."""
+    (target, query), (domains, owners, best) = _parties(found), every_domain(found)
+    reported, significant = (
+        np.bincount(owners[found.domains[verdict][domains]], minlength=len(found.hits))
+        for verdict in ("reported", "significant")
+    )
+
+    def fields(rows: slice) -> list[Field]:
+        hits = found.hits[rows]
+        counts = [hits[name] for name in ("regions", "sampled", "overlaps", "domains", "domains")]
+        return [
+            target.labels(rows),
+            query.labels(rows),
+            *_scores(hits, found.search_size),
+            *_scores(found.domains[domains[best[rows]]], found.search_size),
+            ("%5.1f", hits["expected"]),
+            *(("%3d", count) for count in (*counts, reported[rows], significant[rows])),
+            target.about(rows),
+        ]
+
+    _write_header(
+        stream,
+        target,
+        query,
+        has_lengths=False,
+        above="--- full sequence ---- --- best 1 domain ---- --- domain number estimation ----",
+        titles="  E-value  score  bias   E-value  score  bias   exp reg clu  ov env dom rep inc",
+        rules="--------- ------ ----- --------- ------ -----   --- --- --- --- --- --- --- ---",
+    )
+    _write_rows(stream, found, len(found.hits), fields)
+
+
+def write_domtblout(found: Hits, stream: TextIO) -> None:
+    """A line for each domain."""
+    (target, query), (domains, owners, _) = _parties(found), every_domain(found)
+    reported = found.domains["reported"][domains]
+    domains, owners = domains[reported], owners[reported]
+    _, sizes = runs(owners)
+    numbers, totals = spread(np.ones_like(sizes), sizes), sizes.repeat(sizes)
+
+    def fields(rows: slice) -> list[Field]:
+        hits, these = owners[rows], found.domains[domains[rows]]
+        ends = ("hmm_from", "hmm_to", "ali_from", "ali_to", "env_from", "env_to")
+        return [
+            target.labels(hits),
+            ("%5d", target.lengths[target.indices[hits]]),
+            query.labels(hits),
+            ("%5d", query.lengths[query.indices[hits]]),
+            *_scores(found.hits[hits], found.search_size),
+            ("%3d", numbers[rows]),
+            ("%3d", totals[rows]),
+            ("%9.2g", evalues(these, found.domain_sizes[hits])),
+            *_scores(these, found.search_size),
+            *(("%5d", these[name]) for name in ends),
+            ("%4.2f", these["accuracy"]),
+            target.about(hits),
+        ]
+
+    _write_header(
+        stream,
+        target,
+        query,
+        has_lengths=True,
+        above=" --- full sequence --- -------------- this domain -------------"
+        "   hmm coord   ali coord   env coord",
+        titles="  E-value  score  bias   #  of  c-Evalue  i-Evalue  score  bias"
+        "  from    to  from    to  from    to  acc",
+        rules="--------- ------ ----- --- --- --------- --------- ------ -----"
+        " ----- ----- ----- ----- ----- ----- ----",
+    )
+    _write_rows(stream, found, len(domains), fields)
+
+
+def _scores(scored: NDArray[Any], size: float) -> list[Field]:
+    return list(zip(_SCORES, (evalues(scored, size), scored["bits"], scored["bias"]), strict=True))
+
+
+def _parties(found: Hits) -> tuple[_Party, _Party]:
+    """The target and the query."""
+    found = with_distinct_names(found)
+    starts, sizes = runs(found.hits[found.query])
+
+    def widths(texts: Sequence[str] | None, indices: NDArray[Any], least: int) -> Indices:
+        if texts is None:
+            return np.full(len(indices), least)
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))[indices]
+        return np.maximum(np.maximum.reduceat(lengths, starts), least).repeat(sizes)
+
+    accessions = [one_word(accession) or "-" for accession in found.families.accessions]
+    sequence, profile = (
+        _Party(
+            indices,
+            side.names,
+            known,
+            side.descriptions,
+            side.lengths,
+            widths(side.names, indices, _NAME_WIDTH),
+            widths(known, indices, _ACCESSION_WIDTH),
+        )
+        for side, known, indices in (
+            (found.sequences, None, found.hits["sequence"]),
+            (found.families, accessions, found.hits["profile"]),
+        )
+    )
+    return (profile, sequence) if found.query == "sequence" else (sequence, profile)
+
+
+def _write_header(
+    stream: TextIO,
+    target: _Party,
+    query: _Party,
+    has_lengths: bool,
+    above: str,
+    titles: str,
+    rules: str,
+) -> None:
+    (name, accession), (query_name, query_accession) = target.first_widths(), query.first_widths()
+    tlen, qlen, rule = ("  tlen", "  qlen", " -----") if has_lengths else ("", "", "")
+    labels = (
+        f"{'# target name':{name}} {'accession':{accession}}{tlen} "
+        f"{'query name':{query_name}} {'accession':{query_accession}}{qlen}"
+    )
+    stream.write(
+        f"{'#':{len(labels)}} {above}\n"
+        f"{labels} {titles} description of target\n"
+        f"#{'-' * (_NAME_WIDTH - 1):>{name - 1}} {'-' * _ACCESSION_WIDTH:>{accession}}{rule} "
+        f"{'-' * _NAME_WIDTH:>{query_name}} {'-' * _ACCESSION_WIDTH:>{query_accession}}{rule} "
+        f"{rules} ---------------------\n"
+    )
+
+
+def _write_rows(
+    stream: TextIO, found: Hits, count: int, fields: Callable[[slice], list[Field]]
+) -> None:
+    stream.writelines(printf(fields(rows)) for rows in slices(count, ROWS_AT_ONCE))
+    mode = "SCAN" if found.query == "sequence" else "SEARCH"
+    stream.write(f"#\n# Program:         profilehmm\n# Pipeline mode:   {mode}\n# [ok]\n")

@@ -1,0 +1,104 @@
+"""The rows of a result, per hit or per domain, as named columns."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.model.spans import Indices, covered, pick
+
+if TYPE_CHECKING:
+    from profilehmm.model.hits import Hits
+
+Table = dict[str, NDArray[Any] | list[str]]
+
+COORDINATES = ("ali_from", "ali_to", "env_from", "env_to", "hmm_from", "hmm_to")
+NUMBER_FORMATS = {
+    **dict.fromkeys(("bits", "bias", "margin"), ".1f"),
+    **dict.fromkeys(("evalue", "conditional_evalue"), ".2g"),
+    **dict.fromkeys(("log10_evalue", "accuracy"), ".2f"),
+    **dict.fromkeys(("profile_coverage", "sequence_coverage"), ".3f"),
+}
+
+
+def hit_columns(found: Hits, rows: slice) -> Table:
+    """Of a run of the hits that are shown. Coverage is by their domains that are shown."""
+    shown = found.shown
+    hits, offsets = found.hits[shown.hits[rows]], shown.offsets[rows.start : rows.stop + 1]
+    domains, counts = found.domains[shown.domains[offsets[0] : offsets[-1]]], np.diff(offsets)
+    owners = np.repeat(np.arange(len(hits)), counts)
+    nodes = covered(owners, domains["hmm_from"], domains["hmm_to"], len(hits))
+    residues = covered(owners, domains["ali_from"], domains["ali_to"], len(hits))
+    return {
+        **_names(found, hits),
+        "rank": shown.ranks[rows],
+        **_verdicts(found, hits),
+        "domains": counts,
+        **_context(found, hits, nodes, residues),
+    }
+
+
+def domain_columns(found: Hits, rows: slice | Indices) -> Table:
+    """Of some of the domains that are shown. `evalue` is HMMER's independent E-value."""
+    owners = found.shown.owners[rows]
+    hits, domains = found.hits[owners], found.domains[found.shown.domains[rows]]
+    nodes = domains["hmm_to"] - domains["hmm_from"] + 1
+    return {
+        **_names(found, hits),
+        **{name: domains[name].astype(np.int64) for name in COORDINATES},
+        **_verdicts(found, domains),
+        "conditional_evalue": evalues(domains, found.domain_sizes[owners]),
+        "accuracy": domains["accuracy"].astype(float),
+        **_context(found, hits, nodes, domains["ali_to"] - domains["ali_from"] + 1),
+    }
+
+
+def along_sequences(found: Hits) -> Indices:
+    """The order of the shown domains by sequence, and from left to right in each."""
+    shown = found.shown
+    starts = found.domains["ali_from"][shown.domains]
+    return np.lexsort((starts, found.hits["sequence"][shown.owners]))
+
+
+def evalues(scored: NDArray[Any], search_size: float | NDArray[Any]) -> NDArray[np.float64]:
+    """Those below about 1e-320 are 0, as in HMMER."""
+    with np.errstate(under="ignore"):
+        return np.asarray(np.exp(scored["log_p"]) * search_size)
+
+
+def _names(found: Hits, hits: NDArray[Any]) -> Table:
+    families, profiles = found.families, hits["profile"]
+    return {
+        "sequence": pick(found.sequences.names, hits["sequence"]),
+        "family": pick(families.names, profiles),
+        "accession": pick(families.accessions, profiles),
+        "clan": pick(families.clans, profiles),
+    }
+
+
+def _verdicts(found: Hits, scored: NDArray[Any]) -> Table:
+    return {
+        "bits": scored["bits"].astype(float),
+        "bias": scored["bias"].astype(float),
+        "evalue": evalues(scored, found.search_size),
+        "log10_evalue": scored["log_p"] / math.log(10) + math.log10(found.search_size),
+        "included": scored["included"].copy(),
+    }
+
+
+def _context(found: Hits, hits: NDArray[Any], nodes: NDArray[Any], residues: NDArray[Any]) -> Table:
+    profiles, sequences = hits["profile"], hits["sequence"]
+    profile_lengths = found.families.lengths[profiles]
+    sequence_lengths = found.sequences.lengths[sequences]
+    return {
+        "profile_coverage": nodes / profile_lengths,
+        "sequence_coverage": residues / sequence_lengths,
+        "profile_length": profile_lengths,
+        "sequence_length": sequence_lengths,
+        "sequence_number": sequences + 1,
+        "family_description": pick(found.families.descriptions, profiles),
+        "sequence_description": pick(found.sequences.descriptions, sequences),
+    }
