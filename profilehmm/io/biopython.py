@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -19,6 +20,7 @@ _COLUMN_KEYS = {  # as `Bio.AlignIO` and `Bio.Align` spell them
     "structure": ("secondary_structure", "consensus secondary structure"),
     "mask": ("GC:MM", "model mask"),
 }
+_ONLY_IN_NAMES = re.compile(rb"[0-9_|/]")
 _PHYLIP_LAYOUTS = {
     "phylip": ("phylip-relaxed", "phylip", "phylip-sequential"),
     "phylipi": ("phylip-relaxed", "phylip"),
@@ -136,7 +138,8 @@ def read_phylip(stream: TextIO, origin: str, line: int, format: str) -> Batch:
         with suppress(ValueError, AssertionError, IndexError):
             rows = _alignment(text, layout)
             # In the wrong layout, names slide into the rows and leave blanks behind.
-            if [len(row) for row in rows if row.id] == [width] * height:
+            sound = [row for row in rows if row.id and not _ONLY_IN_NAMES.search(bytes(row.seq))]
+            if list(map(len, sound)) == [width] * height:
                 readings.append(list(entries(rows)))
     if not readings:
         raise fault(origin, line, f"{claim}, but the rows do not fit that in any PHYLIP layout")

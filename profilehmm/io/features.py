@@ -186,7 +186,7 @@ def _rows(path: PathLike, coordinates: slice) -> Iterator[tuple[int, list[str]]]
     with open_text(path) as stream:
         for number, line in enumerate(stream, 1):
             fields = _fields(line)
-            if fields and fields[0].startswith(("##FASTA", ">")):
+            if line.startswith("##FASTA") or (started and line.startswith(">")):
                 break
             if not fields or _NOT_A_FEATURE.match(fields[0]):
                 continue

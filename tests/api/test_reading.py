@@ -1,0 +1,141 @@
+import pytest
+from Bio import Align, AlignIO
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pyhmmer import easel
+
+from profilehmm.alphabet import DNA, PROTEIN, RNA
+from profilehmm.api.reading import read_alignments, read_sequences, sequence_blocks
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.io import limits
+
+GENE = "ATGGCGTTAACCGATCAA" * 10
+PEPTIDE = "MKVLEEQWARDFPHY" * 10
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("reading") / "input"
+
+    def saved(text):
+        path.write_bytes(text.encode())
+        return path
+
+    return saved
+
+
+def texts(*blocks):
+    return [block.text(index) for block in blocks for index in range(len(block))]
+
+
+def test_the_example_proteins_read_as_easel_reads_them():
+    with easel.SequenceFile("examples/queries.fa") as file:
+        expected = [(record.name, record.description, record.sequence) for record in file]
+    found = read_sequences("examples/queries.fa")
+    assert list(zip(found.names, found.descriptions, texts(found), strict=True)) == expected
+
+
+@pytest.mark.filterwarnings("ignore:.*no residues")
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@given(rows=st.lists(st.text("MKlex*-. 1\n\xa0"), min_size=1), size=st.integers(1, 99))
+def test_files_and_strings_encode_as_the_alphabet_does_in_any_block_size(saved, rows, size):
+    expected = [PROTEIN.decode(PROTEIN.encode(row)) for row in rows]
+    for source in saved("".join(f">same\n{row}\n" for row in rows)), rows:
+        assert texts(*sequence_blocks(source, PROTEIN, block_residues=size)) == expected
+
+
+def test_blocks_are_bounded_and_join_up(saved):
+    path = saved(f">a\n{PEPTIDE}\n" * 8000)
+    for source in path, read_sequences(path):
+        blocks = list(sequence_blocks(source, block_residues=50_000))
+        assert max(len(block.codes) for block in blocks) <= 100_000
+        assert texts(*blocks) == [PEPTIDE] * 8000
+
+
+def test_comments_and_invisible_characters_are_not_residues(saved):
+    assert texts(read_sequences(saved(">a\n; old\nMK\u200bL\n# note\nE*\n\x1a"))) == ["MKLE"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "offered", "expected"),
+    [
+        ([GENE], None, DNA),
+        ([GENE.replace("T", "u")], None, RNA),
+        (["N" * 500_000 + GENE * 1000], None, DNA),
+        (["ACGTRYACGTSWACGTKMACGT"], None, DNA),
+        (["GATTACA", PEPTIDE], None, PROTEIN),
+        (["GATTACAGCTAGCATGCCGATAGCTAAGCT"], "protein", PROTEIN),
+        (["GA" * 100], PROTEIN, PROTEIN),
+        ([GENE], [PROTEIN, RNA], RNA),
+        ([GENE], [RNA, DNA], DNA),
+        ([PEPTIDE], {DNA, PROTEIN}, PROTEIN),
+    ],
+)
+def test_the_alphabet(rows, offered, expected):
+    assert {b.alphabet for b in sequence_blocks(rows, offered, block_residues=1)} == {expected}
+
+
+@pytest.mark.parametrize("prepared", [list, read_sequences])
+def test_the_wrong_kind_of_sequence_is_refused(prepared):
+    with pytest.raises(InputError, match=r"this is DNA.*--translate"):
+        read_sequences(prepared([GENE]), PROTEIN)
+    with pytest.raises(InputError, match="this is protein"):
+        read_sequences(prepared([PEPTIDE]), [DNA, RNA])
+
+
+def test_doubtful_records_are_kept_with_one_warning():
+    with pytest.warns(InputWarning) as caught:
+        blocks = list(sequence_blocks([PEPTIDE, GENE, "", GENE, ""], block_residues=1))
+    assert len(texts(*blocks)) == 5
+    assert ["'seq2': this looks like DNA" in str(caught[0].message), len(caught)] == [True, 2]
+    assert "'seq3': this record has no residues" in str(caught[1].message)
+
+
+def test_a_foreign_letter_is_placed(saved):
+    with pytest.raises(InputError, match="input, line 5, sequence 'b': 'β' is not in the protein"):
+        read_sequences(saved(">a\nMKL\n>b\nMKL\nMβL\n"))
+    with pytest.raises(InputError, match="'E' is not in the dna alphabet"):
+        read_sequences([GENE + "E"])
+
+
+def test_an_empty_file_gives_no_blocks(saved):
+    with pytest.warns(InputWarning, match="no sequences"):
+        assert list(sequence_blocks(saved(""))) == []
+        assert repr(read_sequences(saved(""), DNA)) == "<0 dna sequences, 0 residues>"
+
+
+def test_the_limit_on_proteins():
+    assert read_sequences(["MKLE" * 250_000]).lengths.tolist() == [1_000_000]
+    with pytest.raises(InputError, match="over the protein limit"):
+        read_sequences(["M" * (limits.PROTEIN_RESIDUES + 1)])
+
+
+def test_biopython_sequences():
+    record = SeqRecord(Seq("MKLE"), id="a", description="a kinase")
+    found = read_sequences(iter([record, SeqRecord(Seq("ML")), Seq("EE"), "mk"]))
+    assert found.names == ["a", "seq2", "seq3", "seq4"]
+    assert found.descriptions == ["kinase", "", "", ""]
+    assert texts(read_sequences(record), read_sequences(record.seq)) == ["MKLE"] * 2
+    with pytest.raises(InputError, match="has no residues"):
+        read_sequences(Seq(None, length=9))
+    with pytest.raises(InputError, match="item 2 is of type int"):
+        read_sequences(["MK", 5])
+
+
+@pytest.mark.parametrize("module", [AlignIO, Align])
+def test_biopython_alignments(saved, module):
+    path = saved("# STOCKHOLM 1.0\na MK.L\nb M-eL\n#=GC RF xx.x\n//\n")
+    [ours], [theirs] = read_alignments(path), read_alignments(module.read(path, "stockholm"))
+    assert (theirs.names, theirs.reference) == (["a", "b"], "xx.x")
+    assert theirs.rows.tolist() == ours.rows.tolist()
+
+
+def test_an_alignment_in_memory():
+    [msa] = read_alignments(["GA-T", "GACT"])
+    assert list(read_alignments(msa)) == [msa]
+    assert texts(read_sequences(msa)) == ["GAT", "GACT"]
+    assert texts(next(read_alignments(msa, "protein")).unaligned()) == ["GAT", "GACT"]
+    with pytest.raises(InputError, match="no sequences"):
+        list(read_alignments([]))

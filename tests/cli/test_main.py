@@ -1,0 +1,106 @@
+"""The entry point's handling of faults, shown on a command that is made for the purpose."""
+
+import gzip
+import os
+import signal
+import subprocess
+import sys
+from subprocess import PIPE
+
+import pytest
+
+PROGRAM = """
+import hashlib, logging, sys, warnings
+from profilehmm.cli.main import app, run
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.io.streams import open_text, output
+
+@app.command()
+def do(code: str):
+    exec(code)
+
+run()
+"""
+
+
+def start(code, **streams):
+    streams = {"stdout": PIPE, "stderr": PIPE} | streams
+    return subprocess.Popen([sys.executable, "-c", PROGRAM, "do", code], **streams)
+
+
+def finish(process, data=None):
+    out, err = process.communicate(data, timeout=60)
+    return process.returncode, (out or b"").decode(), err.decode()
+
+
+def python(*arguments):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        (r"raise InputError('[bold]a\n\x1b[2J')", r"[bold]a\n\x1b[2J"),
+        ("open('/absent/file')", "/absent/file: No such file or directory"),
+        ("raise MemoryError", "out of memory: split the input, or use fewer threads (--cpu)"),
+    ],
+)
+def test_an_error_is_one_line(code, message):
+    assert finish(start(code)) == (1, "", f"error: {message}\n")
+
+
+def test_warnings_and_notes_are_plain_text():
+    code = "warnings.warn('[b]', InputWarning); logging.getLogger('profilehmm').info('a %s', 'b')"
+    assert finish(start(code)) == (0, "", "warning: [b]\na b\n")
+
+
+def test_standard_input_may_be_compressed():
+    process = start("with open_text('-') as file: print(file.read())", stdin=PIPE)
+    assert finish(process, gzip.compress("β".encode())) == (0, "β\n", "")
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="no /dev/full")
+def test_a_full_standard_output_is_an_error():
+    with os.fdopen(os.open("/dev/full", os.O_WRONLY), "w") as full:
+        status, _, said = finish(start("print('result')", stdout=full))
+    assert (status, said) == (1, "error: cannot finish writing: No space left on device\n")
+
+
+def test_dev_stdout_appends_where_the_shell_does(tmp_path):
+    (path := tmp_path / "log").write_text("old\n")
+    with path.open("a") as log:
+        finish(start("with output('/dev/stdout') as file: file.write('new')", stdout=log))
+    assert path.read_text() == "old\nnew"
+
+
+def test_a_closed_pipe_ends_quietly():
+    process = start("while True: print('row')")
+    process.stdout.close()
+    assert finish(process) == (141, "", "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("work", ["any(zero for zero in iter(int, 1))", "native"])
+def test_a_signal_stops_any_work_and_leaves_no_file(tmp_path, number, work):
+    if work == "native":  # as a kernel does, this releases the GIL and never looks at signals
+        work = "hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"
+    code = f"with output({str(tmp_path / 'out')!r}): print(flush=True); {work}"
+    # A test run in the background would pass on its indifference to Ctrl-C.
+    process = start(code, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process.stdout.readline()
+    process.send_signal(number)
+    assert finish(process) == (128 + number, "", "")
+    assert not list(tmp_path.iterdir())
+
+
+def test_version_and_wrong_usage():
+    assert python("-m", "profilehmm", "--version").stdout.startswith("profilehmm 0.")
+    wrong = python("-m", "profilehmm", "--no-such-option")
+    assert (wrong.returncode, wrong.stdout) == (2, "")
+
+
+def test_help_imports_nothing_heavy():
+    done = python("-X", "importtime", "-m", "profilehmm", "--help")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert imported.isdisjoint({"numpy", "numba", "pandas", "matplotlib", "Bio"})

@@ -1,0 +1,1 @@
+collect_ignore = ["fuzz_readers.py"]  # run by hand: see its docstring
