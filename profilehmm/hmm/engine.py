@@ -53,7 +53,9 @@ class Engine:
         stream = self._join(sequences)
         path, totals = passes.best_paths(self._best, stream)
         if len(self.graph.silent):
-            path = self.graph.emitting.astype(path.dtype)[path]
+            emitting = self.graph.emitting
+            for part in np.array_split(path[1:], 1 + len(path) // passes.BLOCK_CELLS):
+                part[:] = emitting[part]
         return stream.split(path), totals
 
     def table(self, codes: Codes, kind: Literal["forward", "backward", "viterbi"]) -> Floats:

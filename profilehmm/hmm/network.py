@@ -14,6 +14,7 @@ import numpy as np
 from profilehmm import simd
 from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
 
+COMPACT = 8
 _REGISTER = simd.lanes_of(np.float64)
 SUM = simd.SUM._replace(zero=np.float64(0), one=np.float64(1))
 BEST = simd.BEST._replace(zero=np.float64(-np.inf), one=np.float64(0))
@@ -29,10 +30,12 @@ class Network(NamedTuple):
     edge_starts: Integers  # the same edges one by one: each slot's range of those into it
     edge_sources: Integers
     edge_weights: Floats
+    loops: Floats  # by slot, the edge to itself
     silent: Integers  # slots, in the order in which to fill them
     begin: Floats  # by slot
     end: Floats
     empty: float  # straight from begin to end
+    compact: bool  # one small tile that lists every slot, so that a row can stay in registers
 
 
 class Layout:
@@ -45,6 +48,7 @@ class Layout:
         self.lanes: Lanes = (0,) * self.tile
         first_silent = _round_up(len(emitting), self.tile)
         self.width = first_silent + _round_up(len(graph.silent), self.tile)
+        self.compact = self.width == self.tile <= COMPACT
         self.slots = np.full(graph.size + 1, -1)
         self.slots[emitting] = np.arange(len(emitting))
         self.slots[graph.silent] = first_silent + np.arange(len(graph.silent))
@@ -86,6 +90,8 @@ class Layout:
 
     def tiling(self, sources: Integers, targets: Integers) -> tuple[Integers, Integers, Integers]:
         """For edges between slots: the tiles' starts and sources, and where each edge lies."""
+        if self.compact:
+            return np.array([0, self.tile]), np.arange(self.tile), sources * self.tile + targets
         pairs, entries = np.unique(targets // self.tile * self.width + sources, return_inverse=True)
         tiles = pairs // self.width
         sizes = np.bincount(tiles, minlength=self.width // self.tile)
@@ -98,9 +104,10 @@ class Layout:
     def _network(self, graph: Graph) -> Network:
         sources, targets = self.slots[graph.sources], self.slots[graph.targets]
         weights = self.weigh(graph.probabilities)
-        begin, end = self.zeros(2, self.width + 1)  # the extra slot is −1, the begin and end
+        begin, end, loops = self.zeros(3, self.width + 1)  # the extra slot is −1, the begin and end
         begin[targets[sources < 0]] = weights[sources < 0]
         end[sources[targets < 0]] = weights[targets < 0]
+        loops[sources[sources == targets]] = weights[sources == targets]
         inner = (sources >= 0) & (targets >= 0)
         sources, targets, weights = sources[inner], targets[inner], weights[inner]
         tile_starts, tile_sources, places = self.tiling(sources, targets)
@@ -114,21 +121,23 @@ class Layout:
             _starts(np.bincount(targets, minlength=self.width)),
             sources[by_target],
             weights[by_target],
+            loops,
             self.slots[graph.silent],
             begin,
             end,
             float(begin[-1]),
+            self.compact,
         )
 
 
 def _best_tile(graph: Graph) -> int:
     """Wide tiles keep the processor's pipelines full, but waste work on zeros and padding."""
     emitting = graph.size - len(graph.silent)
-    if emitting <= 2:
-        return 2
+    if graph.size <= COMPACT:
+        return max(2, 1 << (emitting - 1).bit_length())
     if len(graph.sources) < emitting**2 / 4:
         return _REGISTER
-    tiles = (4, _REGISTER, 2 * _REGISTER, 4 * _REGISTER)
+    tiles = (_REGISTER, 2 * _REGISTER, 4 * _REGISTER)
     return min(tiles, key=lambda tile: -(-emitting // tile) * (tile / _REGISTER + 1.5))
 
 

@@ -6,6 +6,7 @@ the square root of the length at worst.
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from profilehmm.hmm.combine import count_steps, posteriors
 from profilehmm.hmm.graph import Floats, Integers, Stream, logarithm
 from profilehmm.hmm.network import SUM, Layout
 from profilehmm.hmm.sweep import GAVE_UP, sweep
-from profilehmm.hmm.trace import trace
+from profilehmm.hmm.trace import MERGED, trace
 
 FORWARD, BACKWARD = 1, -1
 BLOCK_CELLS = 1 << 17
+KEPT_CELLS = 1 << 24  # of Backward rows, which spares sweeping them twice
 _LEAST_ROWS = 512
 
 
@@ -25,95 +27,123 @@ class OutOfRangeError(ArithmeticError):
     """Scaled probabilities might lose a path here, so logarithms are needed."""
 
 
-class Sweeper:
-    """Room for one block of a stream's rows, and the totals met so far in one direction."""
+class Block(NamedTuple):
+    number: int
+    span: slice  # of the stream
+    codes: Integers
+    rows: Floats
+    factors: Floats
 
-    def __init__(self, layout: Layout, stream: Stream, direction: int, whole: bool = False) -> None:
+
+class Sweeper:
+    """Sweeps a stream in one direction. The rows of the last `kept` blocks stay valid."""
+
+    def __init__(self, layout: Layout, stream: Stream, direction: int, kept: int = 1) -> None:
         self.layout, self.stream, self.direction = layout, stream, direction
         self.network = layout.forward if direction == FORWARD else layout.backward
         steps = len(stream) - 1
-        size = steps if whole else max(block_rows(layout), math.isqrt(steps))
-        self.blocks = [slice(at, min(at + size, steps) + 1) for at in range(0, steps, size)]
-        self._rows = simd.aligned((min(size, steps) + 1, layout.width), np.float64)
-        self._rows[:, layout.emissions.shape[1] :] = layout.semiring.zero
-        self._factors = np.empty(len(self._rows))
-        self._totals = np.empty(len(stream.marks))
+        self.size = min(block_rows(layout, steps), steps)
+        self.count = -(-steps // self.size)
+        self._rows = simd.aligned((min(kept, self.count), self.size + 1, layout.width), np.float64)
+        self._rows[..., layout.emissions.shape[1] :] = layout.semiring.zero
+        self._factors, self._totals = np.empty(self.size + 1), np.empty(len(stream.marks))
+        self._checkpoints: dict[int, Floats] = {}
+        self._held: dict[int, int] = {}  # which block each part of `_rows` holds
 
-    def run(self) -> Iterator[tuple[slice, Floats]]:
-        """Fill each block in turn, giving it with its checkpoint. Sets `totals_nats`."""
+    def run(self) -> Iterator[Block]:
+        """Fill each block in turn, then set `totals_nats`. `factors` last until the next."""
         separators = np.full(2, self.layout.separator, np.int32)
-        self._sweep(separators, self.layout.zeros(self.layout.width), 0.0)
+        block = Block(0, slice(0), separators, self._rows[0, :2], self._factors)
+        self._sweep(block, self.layout.zeros(self.layout.width), 0.0)
         scale, totals = 0.0, []
-        for block in self.blocks[:: self.direction]:
-            checkpoint = self.rows[-1 if self.direction == FORWARD else 0].copy()
-            ended, scale = self.fill(block, checkpoint, scale)
+        for number in range(self.count)[:: self.direction]:
+            self._checkpoints[number] = block.rows[-1 if self.direction == FORWARD else 0].copy()
+            block = self._block(number)
+            ended, scale = self._sweep(block, self._checkpoints[number], scale)
             totals.append(self._totals[:ended].copy())
-            yield block, checkpoint
+            yield block
         self.totals_nats: Floats = np.concatenate(totals)[:: self.direction]
 
-    def fill(self, block: slice, checkpoint: Floats, scale_nats: float = 0.0) -> tuple[int, float]:
-        """Set `codes`, `rows` and `factors` to a block's."""
-        return self._sweep(self.stream[block], checkpoint, scale_nats)
+    def finish(self) -> "Sweeper":
+        for _ in self.run():
+            pass
+        return self
 
-    def _sweep(self, codes: Integers, checkpoint: Floats, scale_nats: float) -> tuple[int, float]:
-        self.codes, self.rows = codes, self._rows[: len(codes)]
-        self.factors = self._factors[: len(codes)]
-        self.rows[0 if self.direction == FORWARD else -1] = checkpoint
+    def rows(self, number: int) -> Floats:
+        """The rows of a block that `run` has passed, swept again if they were not kept."""
+        if self._held[number % len(self._rows)] != number:
+            self._sweep(self._block(number), self._checkpoints[number], 0.0)
+        span = self.span(number)
+        return self._rows[number % len(self._rows), : span.stop - span.start]
+
+    def span(self, number: int) -> slice:
+        return slice(number * self.size, min((number + 1) * self.size + 1, len(self.stream)))
+
+    def _block(self, number: int) -> Block:
+        self._held[number % len(self._rows)] = number
+        codes = self.stream[self.span(number)]
+        return Block(
+            number, self.span(number), codes, self.rows(number), self._factors[: len(codes)]
+        )
+
+    def _sweep(self, block: Block, checkpoint: Floats, scale_nats: float) -> tuple[int, float]:
+        block.rows[0 if self.direction == FORWARD else -1] = checkpoint
         model = (self.layout.semiring, self.layout.lanes, self.network, self.layout.emissions)
         ended, scale_nats = sweep(
-            *model, codes, self.direction, self.rows, self.factors, scale_nats, self._totals
+            *model, block.codes, self.direction, block.rows, block.factors, scale_nats, self._totals
         )
         if ended == GAVE_UP:
             raise OutOfRangeError
         return ended, scale_nats
 
 
-def block_rows(layout: Layout) -> int:
-    return max(BLOCK_CELLS // layout.width, _LEAST_ROWS)
+def block_rows(layout: Layout, steps: int = 0) -> int:
+    return max(BLOCK_CELLS // layout.width, math.isqrt(steps), _LEAST_ROWS)
 
 
 def totals(layout: Layout, stream: Stream, direction: int) -> Floats:
     """ln P of each sequence."""
-    sweeper = Sweeper(layout, stream, direction)
-    for _ in sweeper.run():
-        pass
-    return sweeper.totals_nats
+    return Sweeper(layout, stream, direction).finish().totals_nats
 
 
 def table(layout: Layout, stream: Stream, direction: int) -> Floats:
     """Every row of one sequence and its separators, in nats and by state."""
-    sweeper = Sweeper(layout, stream, direction, whole=True)
-    list(sweeper.run())
-    rows = sweeper.rows[:, layout.slots[:-1]]
+    rows, factors = np.empty((len(stream), layout.graph.size)), np.ones(len(stream))
+    filled = slice(1, None) if direction == FORWARD else slice(-1)
+    for block in Sweeper(layout, stream, direction).run():
+        rows[block.span] = block.rows[:, layout.slots[:-1]]
+        factors[block.span][filled] = block.factors[filled]
     if layout.semiring is SUM:
         rows = logarithm(rows)
-        rows[1:-1] -= np.log(sweeper.factors[1:-1][::direction]).cumsum()[::direction, None]
+        rows[1:-1] -= np.log(factors[1:-1][::direction]).cumsum()[::direction, None]
     return rows
 
 
 def best_paths(layout: Layout, stream: Stream) -> tuple[Integers, Floats]:
     """The emitting slot at each position of the stream, and ln P of each sequence's path.
 
-    Each block is traced at once from its best last state. Paths soon merge, so that guess is
-    mostly right, and only the other blocks are swept a second time.
+    Each block is traced at once from a guess, its best last state, and corrected when the next
+    has been traced. Paths soon merge, so a block is seldom swept again for the last correction.
     """
-    forward, emitting = Sweeper(layout, stream, FORWARD), layout.emissions.shape[1]
-    path = np.zeros(len(stream), np.min_scalar_type(layout.graph.size))
+    forward, emitting = Sweeper(layout, stream, FORWARD, kept=2), layout.emissions.shape[1]
+    unknown = layout.graph.size
+    path = np.full(len(stream), unknown, np.min_scalar_type(unknown))
+    firsts = [0] * forward.count
 
-    def trace_from(slot: int, block: slice) -> int:
-        rows = (forward.codes, forward.rows)
-        return trace(forward.network, emitting, layout.separator, *rows, slot, path[block])
+    def trace_from(slot: int, number: int, codes: Integers) -> None:
+        rows, part = forward.rows(number), path[forward.span(number)]
+        first = trace(forward.network, layout.emissions, codes, rows, slot, part)
+        firsts[number] = firsts[number] if first == MERGED else first
 
-    guesses = [
-        (block, checkpoint, trace_from(int(forward.rows[-1, :emitting].argmax()), block))
-        for block, checkpoint in forward.run()
-    ]
-    slot = int(path[-1])
-    for block, checkpoint, first in reversed(guesses):
-        if path[block.stop - 1] != slot:
-            forward.fill(block, checkpoint)
-            first = trace_from(slot, block)
-        slot = first
+    earlier = None
+    for block in forward.run():
+        trace_from(int(block.rows[-1, :emitting].argmax()), block.number, block.codes)
+        if earlier:
+            trace_from(firsts[block.number], earlier.number, earlier.codes)
+        earlier = block
+    for number in reversed(range(forward.count - 1)):
+        if path[forward.span(number).stop - 1] != firsts[number + 1]:
+            trace_from(firsts[number + 1], number, stream[forward.span(number)])
     return path, forward.totals_nats
 
 
@@ -121,18 +151,18 @@ class BothWays:
     """The Forward and Backward rows of each block, from the first block to the last."""
 
     def __init__(self, layout: Layout, stream: Stream) -> None:
-        self.layout = layout
-        self.forward, self.backward = (Sweeper(layout, stream, way) for way in (FORWARD, BACKWARD))
-        self._checkpoints = [checkpoint for _, checkpoint in self.backward.run()][::-1]
+        kept = max(KEPT_CELLS // (block_rows(layout, len(stream)) * layout.width), 1)
+        self.layout, self.forward = layout, Sweeper(layout, stream, FORWARD)
+        self.backward = Sweeper(layout, stream, BACKWARD, kept).finish()
         self.totals_nats = self.backward.totals_nats
 
     def posteriors(self, states: int) -> Iterator[tuple[slice, Floats]]:
         """Stream positions, and their posteriors in the first slots, valid until the next."""
-        room = np.zeros(self.forward.blocks[0].stop * states + self.layout.width)
-        for block in self._blocks():
-            self._combine(False, states, room)
-            rows = room[: (block.stop - block.start - 1) * states].reshape(-1, states)
-            yield slice(block.start + 1, block.stop), self.layout.plain(rows)
+        room = np.zeros(self.forward.size * states + self.layout.width)
+        for block in self.forward.run():
+            self._combine(block, False, states, room)
+            rows = room[: (len(block.codes) - 1) * states].reshape(-1, states)
+            yield slice(block.span.start + 1, block.span.stop), self.layout.plain(rows)
 
     def counts(self) -> tuple[Floats, Floats]:
         """Expected uses of each edge, and of each emission as codes × emitting slots."""
@@ -142,11 +172,11 @@ class BothWays:
             layout.zeros(*layout.emissions.shape),
         )
         begins, ends = np.zeros((2, layout.width + 1))
-        for _ in self._blocks():
-            self._combine(True, emitted.shape[1], emitted.ravel())
-            ahead, behind, shares = self.forward.rows, self.backward.rows, self.forward.factors
+        for block in self.forward.run():
+            self._combine(block, True, emitted.shape[1], emitted.ravel())
+            ahead, behind, shares = block.rows, self.backward.rows(block.number), block.factors
             count_steps(layout.semiring, layout.lanes, network, ahead, behind, shares, steps)
-            apart = self.forward.codes == layout.separator
+            apart = block.codes == layout.separator
             first, last = np.flatnonzero(apart[:-1]) + 1, np.flatnonzero(apart[1:]) + 1
             begins[:-1] += self._uses(network.begin[:-1], behind[first], shares[first])
             ends[:-1] += self._uses(network.end[:-1], ahead[last - 1], shares[last])
@@ -159,17 +189,10 @@ class BothWays:
         edges[inner] = layout.plain(layout.product(steps[places], network.tile_weights[places]))
         return edges, layout.plain(emitted[:-1])
 
-    def _blocks(self) -> Iterator[slice]:
-        for (block, _), checkpoint in zip(self.forward.run(), self._checkpoints, strict=True):
-            if block.start:  # Backward finished on the first block
-                self.backward.fill(block, checkpoint)
-            yield block
-
-    def _combine(self, by_code: bool, stride: int, out: Floats) -> None:
-        layout, forward = self.layout, self.forward
-        rows = (forward.codes, forward.rows, self.backward.rows, forward.factors)
+    def _combine(self, block: Block, by_code: bool, stride: int, out: Floats) -> None:
+        layout, behind = self.layout, self.backward.rows(block.number)
         model = (layout.semiring, layout.lanes, layout.reciprocal_emissions)
-        posteriors(*model, *rows, by_code, stride, out)
+        posteriors(*model, block.codes, block.rows, behind, block.factors, by_code, stride, out)
 
     def _uses(self, weights: Floats, rows: Floats, shares: Floats) -> Floats:
         product = self.layout.product

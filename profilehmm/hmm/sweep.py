@@ -8,7 +8,7 @@ import math
 
 from profilehmm import simd
 from profilehmm.hmm.graph import Floats, Integers
-from profilehmm.hmm.network import Lanes, Network
+from profilehmm.hmm.network import COMPACT, Lanes, Network
 
 FAINT = 2.0**-250  # rows stay between this and its reciprocal; no step may weigh less
 _UNSAFE = 2.0**-700  # a step on from here might have underflowed
@@ -37,15 +37,27 @@ def sweep(
     """
     width, separator, emitting = rows.shape[1], len(emissions) - 1, emissions.shape[1]
     code_at, factor_at, scaled = simd.scalars(codes), simd.scalars(factors), semiring.one == 1
-    position = 0 if direction > 0 else len(codes) - 1
-    row, ended = simd.scalars(rows) + position * width, 0
-    for _ in range(len(codes) - 1):
-        previous, opening = row, code_at[position] == separator
-        position += direction
-        row += direction * width
+    position, last = (0, len(codes) - 1) if direction > 0 else (len(codes) - 1, 0)
+    ended = 0
+    while position != last:
+        opening = code_at[position] == separator
+        if len(lanes) <= COMPACT and network.compact and not opening:
+            matrix = tiles(network.tile_weights, semiring, lanes)
+            emitted, values = tiles(emissions, semiring, lanes), tiles(rows, semiring, lanes)
+            value = values[position]
+            while position + direction != last and code_at[position + direction] != separator:
+                value = _times_matrix(value, matrix) * emitted[code_at[position + direction]]
+                if scaled and _is_faint(value):
+                    break  # for the general step below to take again
+                position += direction
+                values[position], factor_at[position] = value, semiring.one
+        previous = simd.scalars(rows) + position * width
+        row, position = previous + direction * width, position + direction
         code, factor = code_at[position], semiring.one
         emission = simd.scalars(emissions) + code * emitting
-        faint = _emit(semiring, lanes, network, emission, emitting, previous, opening, row)
+        faint = _emit(
+            semiring, lanes, network, emission, emitting, previous, opening, row, position & 1
+        )
         if code == separator:
             straight = network.empty if opening else semiring.zero
             total = _close(semiring, simd.scalars(network.end), previous, width, straight)
@@ -81,12 +93,17 @@ def _emit(
     previous: simd.View,
     opening: bool,
     row: simd.View,
+    downwards: int,
 ) -> bool:
-    """Step from the previous row into each emitting state. Says whether a value is faint."""
+    """Step from the previous row into each emitting state. Says whether a value is faint.
+
+    Taking the tiles up and down by turns finds the last ones still in the cache.
+    """
     starts, sources = simd.scalars(network.tile_starts), simd.scalars(network.tile_sources)
     weights, result = tiles(network.tile_weights, semiring, lanes), tiles(row, semiring, lanes)
-    tile = faint = 0
-    while tile * len(lanes) < emitting:  # LLVM unrolls a `for`, which slows these short loops
+    count, done, faint = emitting // len(lanes), 0, False
+    while done < count:  # LLVM unrolls a `for`, which slows these short loops
+        tile = count - 1 - done if downwards else done
         even = odd = simd.splat(result, semiring.zero)
         if opening:
             even = tiles(network.begin, semiring, lanes)[tile]
@@ -96,9 +113,30 @@ def _emit(
             odd += weights[entry + 1] * previous[sources[entry + 1]]
             entry += 2
         result[tile] = value = (even + odd) * tiles(emission, semiring, lanes)[tile]
-        faint |= simd.bits((value > 0.0) & (value < FAINT))
-        tile += 1
-    return faint != 0
+        faint |= _is_faint(value)
+        done += 1
+    return faint
+
+
+@simd.inlined
+def _times_matrix(row: simd.Vector, matrix: simd.View) -> simd.Vector:
+    """The same step for a whole row of 2, 4 or 8 slots, summed as a tree."""
+    total = _pair(row, matrix, 0)
+    if simd.width(row) > 2:
+        total += _pair(row, matrix, 2)
+    if simd.width(row) > 4:
+        total += _pair(row, matrix, 4) + _pair(row, matrix, 6)
+    return total
+
+
+@simd.inlined
+def _pair(row: simd.Vector, matrix: simd.View, slot: int) -> simd.Vector:
+    return matrix[slot] * row[slot] + matrix[slot + 1] * row[slot + 1]
+
+
+@simd.inlined
+def _is_faint(value: simd.Vector) -> bool:
+    return bool(simd.bits((value > 0.0) & (value < FAINT)))
 
 
 @simd.inlined

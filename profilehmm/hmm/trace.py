@@ -1,61 +1,56 @@
 """The best path, read back from Viterbi's rows.
 
-Finding a state's best predecessor again costs its own edges only; back pointers would have to be
-kept for every state.
+There are no back pointers, which would have to be kept for every state. A predecessor is an edge
+whose sum, repeated here in the same order, equals the value that the sweep stored.
 """
-
-import math
 
 from profilehmm import simd
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.hmm.network import Network
 
+MERGED = -1
+
 
 @simd.kernel
 def trace(
-    network: Network,
-    emitting: int,
-    separator: int,
-    codes: Integers,
-    rows: Floats,
-    slot: int,
-    path: Integers,
+    network: Network, emissions: Floats, codes: Integers, rows: Floats, slot: int, path: Integers
 ) -> int:
-    """Write the emitting slot of each row but the first, given the last's. Returns the first's."""
-    code_at, slot_at, width = simd.scalars(codes), simd.scalars(path), rows.shape[1]
+    """Write the emitting slot of each row but the first, given the last's. Returns the first's.
+
+    Stops with `MERGED` on meeting the path that is there already.
+    """
+    separator, emitting, width = len(emissions) - 1, emissions.shape[1], rows.shape[1]
+    code_at, slot_at = simd.scalars(codes), simd.scalars(path)
     for position in range(len(codes) - 1, 0, -1):
+        if slot_at[position] == slot:
+            return MERGED
         slot_at[position] = slot
-        before = simd.scalars(rows) + (position - 1) * width
+        before, code = simd.scalars(rows) + (position - 1) * width, code_at[position]
+        emission, reached = simd.scalars(emissions)[code * emitting + slot], before[width + slot]
         if code_at[position - 1] == separator:
             slot = 0
-            continue
-        if code_at[position] == separator:
+        elif code == separator:
             slot = _best_last(network, before, width)
-        else:
-            slot = _best_source(network, before, slot)
+        elif before[slot] + simd.scalars(network.loops)[slot] + emission != reached:
+            slot = _source(network, before, slot, emission, reached)
         while slot >= emitting:
-            slot = _best_source(network, before, slot)
+            slot = _source(network, before, slot, 0.0, before[slot])
     return slot
 
 
 @simd.inlined
-def _best_source(network: Network, row: simd.View, slot: int) -> int:
+def _source(network: Network, row: simd.View, slot: int, emission: float, reached: float) -> int:
     starts, sources = simd.scalars(network.edge_starts), simd.scalars(network.edge_sources)
-    weights, edge = simd.scalars(network.edge_weights), starts[slot]
-    best, highest = 0, -math.inf
-    while edge < starts[slot + 1]:
-        score = row[sources[edge]] + weights[edge]
-        if score > highest:
-            best, highest = sources[edge], score
-        edge += 1
-    return best
+    for edge in range(starts[slot], starts[slot + 1]):
+        if row[sources[edge]] + simd.scalars(network.edge_weights)[edge] + emission == reached:
+            return int(sources[edge])
+    return 0  # the sequence has no path
 
 
 @simd.inlined
 def _best_last(network: Network, row: simd.View, width: int) -> int:
-    best, highest = 0, -math.inf
+    best = 0
     for slot in range(width):
-        score = row[slot] + network.end[slot]
-        if score > highest:
-            best, highest = slot, score
+        if row[slot] + network.end[slot] > row[best] + network.end[best]:
+            best = slot
     return best

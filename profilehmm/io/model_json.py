@@ -7,25 +7,27 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from profilehmm.errors import InputError
-from profilehmm.io.streams import PathLike, open_text
+from profilehmm.io.streams import PathLike, label, open_text
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import GeneralModel
 from profilehmm.model.hmm import HMM
 
 _KINDS: dict[str, type[HMM | MarkovChain]] = {kind.kind: kind for kind in (HMM, MarkovChain)}
-_SHAPES: dict[str, tuple[Any, str]] = {
-    "states": (list, "a list of names"),
-    "silent": (list, "a list of states"),
-    "alphabet": (str | list, "text or a list of words"),
-    "ambiguous": (dict, "an object that gives each symbol's meanings"),
-    "tied_emissions": (list, "a list of lists of states"),
-    "tied_transitions": (list, "a list of lists of states"),
+# The fields that constructors take on trust: their type, their members' type, and both in words.
+_SHAPES: dict[str, tuple[Any, Any, str]] = {
+    "states": (list, str | int, "a list of names"),
+    "silent": (list, str | int, "a list of states"),
+    "alphabet": (str | list, str | int, "text or a list of words"),
+    "ambiguous": (dict, str | list, "an object that gives each symbol's meanings"),
+    "labels": (dict | list, str | int, "an object that gives each state's label"),
+    "tied_emissions": (list, list, "a list of lists of states"),
+    "tied_transitions": (list, list, "a list of lists of states"),
 }
 
 
 def read_model(path: PathLike) -> HMM | MarkovChain:
     with open_text(path) as stream:
-        return from_json(stream.read(), str(path))
+        return from_json(stream.read(), label(path))
 
 
 def write_model(model: GeneralModel, stream: TextIO) -> None:
@@ -64,10 +66,9 @@ def _model(fields: Any, name: str) -> HMM | MarkovChain:
     for key, value in fields.items():
         if key not in known:
             raise InputError(f"unknown field {key!r} for kind {kind}: use {', '.join(known)}")
-        shape, wanted = _SHAPES.get(key, (object, ""))
-        inner = value.values() if key == "ambiguous" and isinstance(value, dict) else ()
-        inner = value if key.startswith("tied") and isinstance(value, list) else inner
-        if not isinstance(value, shape) or not all(isinstance(v, str | list) for v in inner):
+        shape, members, wanted = _SHAPES.get(key, (object, object, ""))
+        parts = value.values() if isinstance(value, dict) else value if type(value) is list else ()
+        if not (isinstance(value, shape) and all(isinstance(part, members) for part in parts)):
             raise InputError(f"the field {key!r} must be {wanted}")
     for key, parameter in known.items():
         if parameter.default is parameter.empty and key not in fields:

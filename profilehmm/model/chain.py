@@ -17,6 +17,7 @@ from profilehmm.model.hmm import HMM
 from profilehmm.model.parameters import Axis, Table, conditional, distribution, divisors
 from profilehmm.model.sampling import draw
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols
+from profilehmm.model.training import Fit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,6 +112,26 @@ class MarkovChain(GeneralModel):
             stop=table[:, size] if stop else None,
             name=name,
         )
+
+    def fit(
+        self,
+        sequences: Iterable[SequenceLike],
+        *,
+        pseudocount: float | None = None,
+        order: int | None = None,
+    ) -> Fit[MarkovChain]:
+        """`estimate` a chain like this one, with a pseudocount of 1 by default."""
+        codes = self.encode_all(sequences)
+        counted = self.estimate(
+            codes,
+            self.alphabet,
+            self.order if order is None else order,
+            pseudocount=1.0 if pseudocount is None else pseudocount,
+            stop=self.stop is not None,
+            name=self.name,
+        ).replace(description=self.description, null=self.null)
+        history = np.array([chain.log_probabilities(codes).sum() for chain in (self, counted)])
+        return Fit(counted, converged=True, histories=(history,), winner=0)
 
     def log_probabilities(
         self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
@@ -213,4 +234,6 @@ def _words(codes: Integers, length: int, size: int) -> Iterator[Integers]:
 
 def _shares(counts: Floats) -> Floats:
     totals = counts.sum(axis=-1, keepdims=True)
-    return np.divide(counts, totals, np.full(counts.shape, 1 / counts.shape[-1]), where=totals > 0)
+    return np.asarray(
+        np.where(totals > 0, counts, 1) / np.where(totals > 0, totals, counts.shape[-1])
+    )

@@ -44,6 +44,7 @@ def code_table(emissions: Floats, symbols: Symbols) -> Floats:
 
 def letter_counts(code_counts: Floats, emissions: Floats, symbols: Symbols) -> Floats:
     """Counts by code, each shared among the emissions that could have made it."""
+    emissions = np.maximum(emissions, 1e-200 * (emissions > 0))  # or dividing could overflow
     table = code_table(emissions, symbols)
     shares = np.divide(code_counts, table, out=np.zeros(table.shape), where=table > 0)
     order, size = emissions.ndim - 2, symbols.size
@@ -51,7 +52,7 @@ def letter_counts(code_counts: Floats, emissions: Floats, symbols: Symbols) -> F
     for axis in range(1, order + 1):
         known, unknown = np.split(shares, [size], axis)
         shares = known + unknown / size
-    return shares * emissions
+    return np.asarray(shares * emissions)
 
 
 @dataclass(frozen=True)

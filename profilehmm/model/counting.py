@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,15 +11,15 @@ from profilehmm import hmm as kernels
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.contexts import code_table, letter_counts
+from profilehmm.model.general import SequenceError
 from profilehmm.model.paths import edges_along, with_silent_states
 from profilehmm.model.questions import require_possible
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.model.ties import pooled
+from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
-
-Map = Callable[..., Iterable[Any]]  # `map`, or a thread pool's
 
 _LEAST = 1e-30  # a dwindling probability stops here, where scaled arithmetic can still carry it
 
@@ -48,7 +48,7 @@ class Examples:
             self.codes = [self._labelled(model, number, *pair) for number, pair in pairs]
 
     def survey(
-        self, model: HMM, best_path: bool, count: bool, run: Map = map
+        self, model: HMM, best_path: bool, count: bool, cpu: int | None
     ) -> tuple[float, Tally | None]:
         """ln P of all the sequences, over all paths or the best; and the counts, if asked for."""
         table = code_table(model.emissions, model.alphabet)
@@ -64,7 +64,8 @@ class Examples:
 
         batches, nats = engine.batches(self.codes), 0.0
         edges, emissions = np.zeros(len(model.graph.sources)), np.zeros(engine.emissions.shape)
-        for batch, (taken, emitted, totals) in zip(batches, run(work, batches), strict=True):
+        results = in_order(work, batches, cpu if len(batches) > 1 else 1)
+        for batch, (taken, emitted, totals) in zip(batches, results, strict=True):
             require_possible(model, totals, batch.start, " with its labels" * (len(self.masks) > 1))
             edges, emissions, nats = edges + taken, emissions + emitted, nats + float(totals.sum())
         if not count:
@@ -77,11 +78,12 @@ class Examples:
         try:
             known = np.full(len(codes), unknown) if labels is None else model.labels.encode(labels)
         except InputError as error:
-            raise InputError(f"sequence {number + 1}: the label {error}") from None
+            raise SequenceError(number, f"the label {error}") from None
         if len(known) != len(codes):
-            raise InputError(
-                f"sequence {number + 1}: {len(codes):,} symbols have {len(known):,} labels; "
-                "give one for each, with ? where it is not known"
+            raise SequenceError(
+                number,
+                f"{len(codes):,} symbols have {len(known):,} labels; "
+                "give one for each, with ? where it is not known",
             )
         return codes.astype(np.int32) * len(self.masks) + known.astype(np.int32)
 
@@ -114,9 +116,7 @@ def from_counts(given: HMM, current: HMM, tally: Tally, pseudocount: float) -> H
     edges = pooled((tally.edges + pseudocount) * (graph.probabilities > 0), given.ties.edges)
     emitted = pooled((tally.emissions + pseudocount) * (given.emissions > 0), given.ties.emissions)
     return given.with_parameters(
-        _shares(
-            edges, np.bincount(graph.sources, edges)[graph.sources], current.graph.probabilities
-        ),
+        _shares(edges, pooled(edges, graph.sources), current.graph.probabilities),
         _shares(emitted, emitted.sum(axis=-1, keepdims=True), current.emissions),
     )
 

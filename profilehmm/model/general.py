@@ -11,7 +11,7 @@ import numpy as np
 
 from profilehmm.alphabet import ALPHABETS
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.hmm.graph import Floats, Graph, Integers
 from profilehmm.model.parameters import Table
 from profilehmm.model.symbols import SequenceLike, Symbols
 
@@ -19,6 +19,17 @@ Algorithm = Literal["forward", "backward", "viterbi"]
 Seed: TypeAlias = int | np.random.Generator | None
 # A model, "uniform", "background", or the probability of each symbol.
 Null: TypeAlias = "GeneralModel | Table"
+
+
+class SequenceError(InputError):
+    """A fault in one of several sequences. `number` is its place among them, from 0."""
+
+    def __init__(self, number: int, cause: str) -> None:
+        super().__init__(number, cause)
+        self.number, self.cause = number, cause
+
+    def __str__(self) -> str:
+        return f"sequence {self.number + 1}: {self.cause}"
 
 
 class GeneralModel(ABC):
@@ -87,7 +98,7 @@ class GeneralModel(ABC):
             if (ours.letters, ours.ambiguous) != (theirs.letters, theirs.ambiguous):
                 raise InputError(
                     f"{null.name} cannot be the null of {self.name}: their alphabets, "
-                    f"{theirs.name} and {ours.name}, must be the same"
+                    f"{theirs.name} and {ours.name}, must be the same, with any ambiguous symbols"
                 )
             return null
         if isinstance(null, str):
@@ -108,10 +119,8 @@ class GeneralModel(ABC):
 
     def _common_arguments(self) -> dict[str, Any]:
         alphabet = self.alphabet
-        plain = (
-            alphabet.residues
-            or (len(alphabet.name) == alphabet.size
-            and alphabet.name.lower() not in ALPHABETS)
+        plain = alphabet.residues or (
+            len(alphabet.name) == alphabet.size and alphabet.name.lower() not in ALPHABETS
         )
         return {
             "name": self.name,
@@ -122,8 +131,9 @@ class GeneralModel(ABC):
 
     def _set(self, **attributes: Any) -> None:
         for value in attributes.values():
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False
+            for part in value if isinstance(value, Graph) else [value]:
+                if isinstance(part, np.ndarray):
+                    part.flags.writeable = False
         vars(self).update(attributes)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -132,14 +142,14 @@ class GeneralModel(ABC):
 
 def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Integers]:
     numbers = isinstance(sequences, np.ndarray) and sequences.dtype.kind in "iu"
-    if hasattr(sequences, "upper") or (numbers and np.ndim(sequences) == 1):
+    if hasattr(sequences, "upper") or (numbers and np.asarray(sequences).ndim == 1):
         sequences = [sequences]  # one sequence, not many of one symbol each
     encoded = []
-    for number, sequence in enumerate(sequences, 1):
+    for number, sequence in enumerate(sequences):
         try:
             encoded.append(alphabet.encode(sequence))
         except InputError as error:
-            raise InputError(f"sequence {getattr(sequence, 'id', number)}: {error}") from None
+            raise SequenceError(number, str(error)) from None
     return encoded
 
 
@@ -156,4 +166,4 @@ def check_not_negative(**settings: float) -> None:
 
 
 def by_name(names: Sequence[str], values: Floats) -> dict[str, float]:
-    return {names[number]: float(values[number]) for number in np.flatnonzero(values)}
+    return {names[number]: float(values[number]) for number in np.flatnonzero(values).tolist()}

@@ -12,7 +12,7 @@ import numpy as np
 from profilehmm import hmm as kernels
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Codes, Floats, Graph, Integers
-from profilehmm.model import lengths, paths, questions, sampling, training
+from profilehmm.model import discriminative, lengths, paths, questions, sampling, training
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
 from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name, check_choice
 from profilehmm.model.labels import Labels
@@ -144,6 +144,7 @@ class HMM(GeneralModel):
     length_distribution = lengths.length_distribution
     estimate = training.estimate
     fit = training.fit
+    sharpen = discriminative.sharpen
 
     @cached_property
     def engine(self) -> kernels.Engine:

@@ -45,7 +45,7 @@ class Labels:
         return cls(axis.names, numbers, background)
 
     def of_state(self, state: int) -> str:
-        return self.names[self.numbers[state]]
+        return self.names[int(self.numbers[state])]
 
     @property
     def members(self) -> Floats:

@@ -98,7 +98,7 @@ def with_length(model: HMM, state: str, length: Length) -> HMM:
         return {k: v for k, v in table.items() if k != state} | dict.fromkeys(copies, value)
 
     partners = next((group for group in model.tied_emissions if state in group), (state,))
-    changes = {
+    changes: dict[str, Any] = {
         "states": [*model.states[:number], *copies, out, *model.states[number + 1 :]],
         "silent": [*model.silent, out],
         "labels": copied(given.get("labels", {}), model.labels.of_state(number)),

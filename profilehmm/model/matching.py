@@ -71,7 +71,7 @@ class _Search:
 
     def _step_costs(self, roles: Integers, state: int) -> Floats:
         """What each role would cost this state, given the roles of those before it."""
-        placed, costs = np.append(np.arange(state), self.size), self.costs[state].copy()
+        placed, costs = np.append(np.arange(state), self.size), np.array(self.costs[state])
         costs[roles[:state]] = np.inf
         free = np.flatnonzero(costs < np.inf)
         for old, new in ((self.old, self.new), (self.old.T, self.new.T)):

@@ -50,7 +50,7 @@ class Axis:
         """Where a row is not zero, and its values there."""
         items = self.items(row, place)
         if isinstance(row, np.ndarray):
-            numbers, given = np.arange(len(self)), row
+            numbers, given = np.arange(len(self)), row.tolist()
         else:
             pairs = sorted(items, key=lambda pair: pair[0])
             numbers, given = np.array([n for n, _ in pairs], int), [value for _, value in pairs]
@@ -149,7 +149,8 @@ def state_graph(
             end is not None
         )
 
-    values = values / divisors(np.bincount(sources, values, terminal + 1), place_of)[sources]
+    sums = np.bincount(sources, values, terminal + 1).astype(float)
+    values = values / divisors(sums, place_of)[sources]
     order = np.lexsort((targets, sources))
     graph = Graph(terminal, sources[order], targets[order], values[order], np.array(silent, int))
     return graph._replace(silent=_in_order(states, graph))

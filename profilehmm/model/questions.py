@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from profilehmm import hmm as kernels
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
-from profilehmm.model.general import Algorithm, check_choice
+from profilehmm.model.general import Algorithm, SequenceError, check_choice
 from profilehmm.model.paths import StatePath, path_of
 from profilehmm.model.symbols import SequenceLike
 
@@ -22,21 +23,12 @@ if TYPE_CHECKING:
 By = Literal["state", "label"]
 
 
-class ImpossibleSequenceError(InputError):
-    """A model gives a sequence no path. `number` is its place among those given, from 0."""
-
-    def __init__(self, message: str, number: int = 0) -> None:
-        super().__init__(message)
-        self.number = number
-
-
 def require_possible(model: HMM, totals_nats: Floats, first: int = 0, how: str = "") -> None:
     if (impossible := np.flatnonzero(totals_nats == -np.inf)).size:
-        number = first + int(impossible[0])
-        raise ImpossibleSequenceError(
-            f"sequence {number + 1}: {model.name} cannot emit it{how}, since every path meets "
-            "a probability of 0; check the input, or give the model pseudocounts",
-            number,
+        raise SequenceError(
+            first + int(impossible[0]),
+            f"{model.name} cannot emit it{how}, since every path meets a probability of 0; "
+            "check the input, or give the model pseudocounts",
         )
 
 
@@ -116,7 +108,8 @@ def substring_log_probability(model: HMM, sequence: SequenceLike, first: int, la
     graph, table = model.graph, model.engine.emissions
     codes = np.append(np.full(first - 1, len(table)), model.in_context(symbols)[first - 1 : last])
     inner = graph.targets < graph.size
-    endless = Graph(graph.size, *(column[inner] for column in graph[1:4]), graph.silent)
+    edges = graph.sources[inner], graph.targets[inner], graph.probabilities[inner]
+    endless = Graph(graph.size, *edges, graph.silent)
     return float(
         kernels.Engine(endless, np.vstack([table, np.ones(len(model))])).totals([codes])[0]
     )
@@ -139,13 +132,16 @@ def back_pointers(model: HMM, sequence: SequenceLike) -> pd.DataFrame:
     rows = np.column_stack([scores, logarithm(np.arange(len(scores)) == 0)])
     names, result = np.array([*model.states, "begin"], object), np.full(scores.shape, None)
     for state in np.unique(graph.targets[graph.targets < graph.size]):
-        sources, weights = (column[graph.targets == state] for column in graph[1:4:2])
-        best = names[sources[(rows[:, sources] + logarithm(weights)).argmax(axis=1)]]
+        edges = np.flatnonzero(graph.targets == state)
+        edges = edges[np.argsort(graph.sources[edges] != state, kind="stable")]  # ties stay put
+        sources, nats = graph.sources[edges], logarithm(graph.probabilities[edges])
+        best = names[sources[(rows[:, sources] + nats).argmax(axis=1)]]
         result[:, state] = best if state in graph.silent else np.roll(best, 1)
-    return _frame(model, np.where(scores > -np.inf, result, None)).astype("string")
+    result[scores == -np.inf] = None
+    return _frame(model, result).astype("string")
 
 
-def _frame(model: HMM, rows: Floats) -> pd.DataFrame:
+def _frame(model: HMM, rows: NDArray[Any]) -> pd.DataFrame:
     import pandas as pd
 
     frame = pd.DataFrame(rows, columns=pd.Index(model.states, name="state"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -167,6 +167,6 @@ def check_names(what: str, names: Iterable[str]) -> None:
             raise InputError(f"{what} {name!r} is empty or holds a space: rename it")
 
 
-def listed(names: tuple[str, ...]) -> str:
+def listed(names: Sequence[str]) -> str:
     """For a message."""
     return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

@@ -44,11 +44,11 @@ def as_groups(groups: Iterable[Iterable[str]]) -> Groups:
     return tuple(tuple(map(str, group)) for group in groups)
 
 
-def pooled(counts: Floats, leaders: Integers) -> Floats:
+def pooled(counts: Floats, groups: Integers) -> Floats:
     """Give each row the sum of its group's."""
-    sums = np.zeros(counts.shape)
-    np.add.at(sums, leaders, counts)
-    return sums[leaders]
+    sums = np.zeros((groups.max() + 1, *counts.shape[1:]))
+    np.add.at(sums, groups, counts)
+    return sums[groups]
 
 
 def _pairs(states: Axis, groups: Groups, what: str) -> Iterable[tuple[int, int]]:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -15,8 +13,14 @@ from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats
 from profilehmm.model import counting
 from profilehmm.model.contexts import letter_counts
-from profilehmm.model.counting import Examples, Map, Tally, from_counts
-from profilehmm.model.general import Seed, check_choice, check_not_negative
+from profilehmm.model.counting import Examples, Tally, from_counts
+from profilehmm.model.general import (
+    GeneralModel,
+    Seed,
+    SequenceError,
+    check_choice,
+    check_not_negative,
+)
 from profilehmm.model.matching import matched_to
 from profilehmm.model.paths import as_route, emitted_along, joint_log_probability
 from profilehmm.model.symbols import SequenceLike
@@ -27,15 +31,16 @@ if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
 Method = Literal["baum-welch", "viterbi"]
+Trained = TypeVar("Trained", bound=GeneralModel, covariant=True)
 
-_HEAT = 20  # iterations, after each of which the worse half of the starts drops out
+_HEAT = 20  # iterations, after each of which the worse half of the random starts drops out
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Generic[Trained]):
     """A trained model. It has `converged` only if its last step gained less than the tolerance."""
 
-    model: HMM
+    model: Trained
     converged: bool
     histories: tuple[Floats, ...]  # for each start, ln P at first and after each iteration
     winner: int  # which start: 0 is the given model, and the others are random
@@ -53,24 +58,30 @@ class Fit:
         """ln P of the sequences, with any labels, under `model`; for Viterbi, of the best paths."""
         return float(self.history[-1])
 
-    def to_dataframe(self) -> pd.DataFrame:
+    def columns(self) -> dict[str, Any]:
         """A row for each iteration of each start."""
-        import pandas as pd
-
         starts = np.repeat(range(len(self.histories)), [len(nats) for nats in self.histories])
-        columns = {
+        return {
             "start": starts,
             "iteration": np.concatenate([np.arange(len(nats)) for nats in self.histories]),
             "log_probability": np.concatenate(self.histories),
             "winner": starts == self.winner,
         }
-        return pd.DataFrame(columns)
+
+    def to_dataframe(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.columns())
+
+    def __str__(self) -> str:
+        return (
+            f"{self.model.name}: {'converged' if self.converged else 'not converged'} after "
+            f"{self.iterations:,} iteration{'s' * (self.iterations != 1)}, "
+            f"ln P = {self.log_probability:.3f}"
+        )
 
     def __repr__(self) -> str:
-        return (
-            f"<Fit {self.model.name}: {'converged' if self.converged else 'not converged'} after "
-            f"{self.iterations:,} iterations, ln P = {self.log_probability:.3f}>"
-        )
+        return f"<Fit {self}>"
 
 
 def estimate(
@@ -85,11 +96,12 @@ def estimate(
     routes = [as_route(model, path) for path in counting.one_each(paths, encoded, "paths")]
     if not routes:
         raise InputError("there is nothing to train on: give at least one sequence")
-    for number, pair in enumerate(zip(encoded, routes, strict=True), 1):
+    for number, pair in enumerate(zip(encoded, routes, strict=True)):
         if joint_log_probability(model, *pair) == -math.inf:
-            raise InputError(
-                f"sequence {number}: its path meets a probability of 0, and training keeps zeros; "
-                "correct the path, or allow that step in the model"
+            raise SequenceError(
+                number,
+                "its path meets a probability of 0, and training keeps zeros; "
+                "correct the path, or allow that step in the model",
             )
     codes, states = zip(*map(emitted_along, [model] * len(routes), encoded, routes), strict=True)
     edges, emitted = counting.count_routes(
@@ -107,11 +119,11 @@ def fit(
     method: Method = "baum-welch",
     max_iterations: int = 500,
     tolerance: float = 1e-4,
-    restarts: int = 7,
+    restarts: int = 8,
     pseudocount: float | None = None,
     seed: Seed = 0,
     cpu: int | None = None,
-) -> Fit:
+) -> Fit[HMM]:
     """Train from this model and from random ones of its shape, and keep the best.
 
     Args:
@@ -136,20 +148,17 @@ def fit(
         restarts=restarts,
         pseudocount=pseudocount,
     )
-    job = _Job(
-        model, Examples(model, sequences, labels), method, max_iterations, tolerance, pseudocount
-    )
-    rng = np.random.default_rng(seed)
-    starts = [model, *(_random_like(model, rng) for _ in range(restarts))]
-    field = climbs = [_Climb(job, start) for start in starts]
-    with ThreadPoolExecutor(cpu or os.cpu_count()) as pool:
-        run = pool.map if len(job.examples.codes) > 1 else map
-        while len(field) > 1:
-            for climb in field:
-                climb.advance(_HEAT, run)
-            field = sorted(field, key=lambda climb: -climb.objective)[: (len(field) + 1) // 2]
-        (best,) = field
-        best.advance(max_iterations + 1, run)
+    examples, rng = Examples(model, sequences, labels), np.random.default_rng(seed)
+    job = _Job(model, examples, method, max_iterations, tolerance, pseudocount, cpu)
+    field = [_Climb(job, _random_like(model, rng, n % 4 == 3)) for n in range(restarts)]
+    climbs = [given := _Climb(job, model), *field]
+    given.finish()  # whatever its early pace, so that restarts can only help
+    while len(field) > 1:
+        for climb in field:
+            climb.advance(_HEAT)
+        field = sorted(field, key=lambda climb: -climb.objective)[: len(field) // 2]
+    best = field[0].finish() if field else given
+    best = best if best.objective > given.objective + tolerance else given
     winner = climbs.index(best)
     trained = matched_to(model, best.model, labels is not None) if winner else best.model
     return Fit(trained, best.converged, tuple(np.array(c.history) for c in climbs), winner)
@@ -163,6 +172,7 @@ class _Job:
     max_iterations: int
     tolerance: float
     pseudocount: float
+    cpu: int | None
 
 
 class _Climb:
@@ -174,7 +184,11 @@ class _Climb:
         self.objective, self.converged = -math.inf, False
         self._tally: Tally | None = None
 
-    def advance(self, iterations: int, run: Map) -> None:
+    def finish(self) -> _Climb:
+        self.advance(self.job.max_iterations + 1)
+        return self
+
+    def advance(self, iterations: int) -> None:
         job = self.job
         for _ in range(iterations):
             if self.converged or len(self.history) > job.max_iterations:
@@ -183,7 +197,7 @@ class _Climb:
                 self.model = from_counts(job.given, self.model, self._tally, job.pseudocount)
             goes_on = len(self.history) < job.max_iterations
             nats, self._tally = job.examples.survey(
-                self.model, job.method == "viterbi", goes_on, run
+                self.model, job.method == "viterbi", goes_on, job.cpu
             )
             self.history.append(nats)
             before, self.objective = self.objective, nats + job.pseudocount * self._log_prior()
@@ -195,10 +209,12 @@ class _Climb:
         return float(sum(np.log(table[table > 0]).sum() for table in tables))
 
 
-def _random_like(model: HMM, rng: np.random.Generator) -> HMM:
+def _random_like(model: HMM, rng: np.random.Generator, keep_emissions: bool) -> HMM:
     """Mostly with lasting states, which training is slow to find from fleeting ones."""
     graph = model.graph
     edges = rng.exponential(size=len(graph.sources))
     stickiness = 30 ** rng.uniform(-0.2, 1) * np.bincount(graph.sources, edges)[graph.sources]
     edges = np.where(graph.sources == graph.targets, stickiness, edges)
-    return from_counts(model, model, Tally(edges, rng.gamma(2, size=model.emissions.shape)), 0)
+    emissions = model.emissions if keep_emissions else rng.gamma(2, size=model.emissions.shape)
+    tally = Tally(edges[model.ties.edges], emissions[model.ties.emissions])
+    return from_counts(model, model, tally, 0)

@@ -1,0 +1,87 @@
+"""Sequences drawn from models of every kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple, TextIO
+
+import numpy as np
+
+from profilehmm.api.general import as_hmm
+from profilehmm.api.models import DatabaseSource, Model, ModelSource, load_all
+from profilehmm.errors import InputError
+from profilehmm.io.labels import write_record
+from profilehmm.model.general import Seed, check_not_negative
+from profilehmm.model.profile import Profile
+from profilehmm.model.sampling import draw
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_LENGTH = 300
+
+
+class Drawn(NamedTuple):
+    name: str
+    text: str
+    labels: str  # of the state that emitted each symbol
+
+
+class Samples(list[Drawn]):
+    def write(self, stream: TextIO, labels: TextIO | None = None) -> None:
+        """As FASTA; and the labels, if there is a stream for them, as `train` reads them."""
+        for drawn in self:
+            write_record(stream, drawn.name, drawn.text)
+            if labels:
+                write_record(labels, drawn.name, drawn.labels)
+
+    def to_dataframe(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self, columns=Drawn._fields, dtype="string")
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} sampled sequences>"
+
+
+def sample(
+    models: ModelSource,
+    count: int = 1,
+    length: int | None = None,
+    *,
+    consensus: bool = False,
+    seed: Seed = None,
+    db: DatabaseSource | None = None,
+) -> Samples:
+    """Draw sequences from each model, or give each profile's consensus.
+
+    Profiles, and models with an end, choose their own lengths. For others it is 300 by default.
+
+    >>> [(drawn.name, len(drawn.text)) for drawn in sample("casino", 2, length=10)]
+    [('casino-1', 10), ('casino-2', 10)]
+    """
+    check_not_negative(count=count)
+    chosen, rng = load_all(models, db=db), np.random.default_rng(seed)
+    if consensus:
+        return Samples(map(_consensus, chosen))
+    return Samples(drawn for model in chosen for drawn in _draws(model, count, length, rng))
+
+
+def _draws(
+    model: Model, count: int, length: int | None, rng: np.random.Generator
+) -> Iterator[Drawn]:
+    hmm = as_hmm(model)
+    if length is None and not hmm.graph.has_end:
+        length = DEFAULT_LENGTH
+    for number in range(1, count + 1):
+        symbols, states = draw(hmm, length, rng)
+        labels = hmm.labels.decode(hmm.labels.numbers[states])
+        yield Drawn(f"{model.name}-{number}", hmm.alphabet.decode(symbols), labels)
+
+
+def _consensus(model: Model) -> Drawn:
+    if not isinstance(model, Profile):
+        raise InputError(
+            f"{model.name} is no profile, so it has no consensus: draw samples instead"
+        )
+    return Drawn(f"{model.name}-consensus", model.consensus.upper(), "m" * len(model))

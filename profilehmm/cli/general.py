@@ -1,0 +1,184 @@
+"""`profilehmm train`, `sample` and `decode`."""
+
+import logging
+import warnings
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from profilehmm.cli.options import (
+    Cpu,
+    DatabasePath,
+    Force,
+    InFormat,
+    Output,
+    Replace,
+    SequencesPath,
+    SequenceText,
+)
+from profilehmm.errors import InputWarning
+
+app = typer.Typer()
+
+ModelName = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A JSON file, a profile, a name within --db, or a ready-made model such as casino.",
+    ),
+]
+
+
+@app.command()
+def train(
+    model: ModelName,
+    sequences: SequencesPath = None,
+    labels: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Known labels: as decode writes them, or a .bed or .gff3."),
+    ] = None,
+    out: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="OUT", help="A .json file, or a .db to add to."),
+    ] = None,
+    name: Annotated[str | None, Option("--name", "-n", help="The trained model's name.")] = None,
+    method: Annotated[
+        Literal["baum-welch", "viterbi"] | None,
+        Option(help="Count over all paths (the default), or along the best."),
+    ] = None,
+    restarts: Annotated[
+        int | None, Option(min=0, metavar="N", help="Random starts besides MODEL; by default 8.")
+    ] = None,
+    max_iterations: Annotated[
+        int | None, Option(min=0, metavar="N", help="By default 500.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, Option(min=0, metavar="NATS", help="Stop at a smaller gain; by default 1e-4.")
+    ] = None,
+    pseudocount: Annotated[
+        float | None,
+        Option(min=0, metavar="X", help="By default 1 with labels or for a chain, otherwise 0."),
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, help="For the random starts; by default 0.")] = None,
+    order: Annotated[int | None, Option(min=0, metavar="K", help="A chain's new order.")] = None,
+    history: Annotated[
+        str | None, Option(metavar="FILE", help="Write ln P at each iteration of each start.")
+    ] = None,
+    text: SequenceText = None,
+    db: DatabasePath = None,
+    informat: InFormat = None,
+    cpu: Cpu = None,
+    force: Force = False,
+    replace: Replace = False,
+) -> None:
+    """Learn a general model's probabilities from sequences."""
+    from profilehmm.api import models, training
+    from profilehmm.io.model_json import write_model
+    from profilehmm.io.streams import Outputs
+    from profilehmm.io.tables import write_table
+
+    source = _source(sequences, text)
+    settings: dict[str, Any] = {
+        "method": method,
+        "restarts": restarts,
+        "max_iterations": max_iterations,
+    }
+    settings |= {"tolerance": tolerance, "pseudocount": pseudocount, "seed": seed, "order": order}
+    options = {key: value for key, value in settings.items() if value is not None}
+    with Outputs([sequences, labels, *_model_files(model, db)]) as outputs:
+        stream = None if models.names_database(out) else outputs.text(out, replace=force)
+        curves = outputs.text(history) if history else None
+        fit = training.train(
+            model, source, labels, name=name, db=db, informat=informat, cpu=cpu, **options
+        )
+        if curves:
+            write_table(fit.columns(), curves, "tsv", {"log_probability": ".6f"})
+        if stream:
+            write_model(fit.model, stream)
+        else:
+            models.save(fit.model, out, replace=replace)
+    if fit.converged:
+        logging.getLogger("profilehmm").info(fit)
+    else:
+        warnings.warn(f"{fit}; raise --max-iterations", InputWarning, stacklevel=1)
+
+
+@app.command()
+def sample(
+    model: ModelName,
+    count: Annotated[int, Option("--count", "-N", "-n", min=0, help="Sequences to draw.")] = 1,
+    length: Annotated[
+        int | None,
+        Option("--length", "-L", min=0, help="For a model that has no end; by default 300."),
+    ] = None,
+    consensus: Annotated[
+        bool, Option("--consensus", "-c", help="Give a profile's consensus instead.")
+    ] = False,
+    seed: Annotated[int | None, Option(min=0, help="Draw the same sequences each time.")] = None,
+    labels: Annotated[
+        str | None, Option(metavar="FILE", help="Write the true labels here, as train reads them.")
+    ] = None,
+    out: Output = None,
+    db: DatabasePath = None,
+) -> None:
+    """Draw sequences from any model, as FASTA."""
+    from profilehmm.api import sampling
+    from profilehmm.io.streams import Outputs
+
+    with Outputs(_model_files(model, db)) as outputs:
+        streams = outputs.text(out), outputs.text(labels) if labels else None
+        sampling.sample(model, count, length, consensus=consensus, seed=seed, db=db).write(*streams)
+
+
+@app.command()
+def decode(
+    model: ModelName,
+    sequences: SequencesPath = None,
+    format: Annotated[
+        Literal["table", "tsv", "csv", "json", "bed", "gff3", "labels"] | None,
+        Option(help="By default a table or TSV. BED and GFF3 leave out the background label."),
+    ] = None,
+    report: Annotated[
+        Literal["segments", "summary", "path", "posteriors", "viterbi", "forward", "backward"],
+        Option(help="A table's rows: segments, sequences, or positions with those values."),
+    ] = "segments",
+    method: Annotated[
+        Literal["viterbi", "posterior", "legal-posterior"],
+        Option(help="The likeliest path, the likeliest at each position, or that on legal paths."),
+    ] = "viterbi",
+    by: Annotated[Literal["label", "state"], Option(help="What posteriors are of.")] = "label",
+    text: SequenceText = None,
+    out: Output = None,
+    db: DatabasePath = None,
+    informat: InFormat = None,
+) -> None:
+    """Find the hidden states behind sequences: segments, paths or posteriors."""
+    from profilehmm.api.decoding import write_decoded
+    from profilehmm.io.streams import output
+
+    source = _source(sequences, text)
+    with output(out, inputs=[sequences, *_model_files(model, db)]) as stream:
+        write_decoded(
+            model,
+            source,
+            stream,
+            format,
+            report=report,
+            method=method,
+            by=by,
+            db=db,
+            informat=informat,
+        )
+
+
+def _source(path: str | None, text: str | None) -> str | list[str]:
+    if (path is None) == (text is None):
+        raise typer.BadParameter("give either SEQUENCES or --sequence")
+    return [text or ""] if path is None else path
+
+
+def _model_files(model: str, db: str | None) -> list[str | None]:
+    from profilehmm import catalog
+
+    return [db] if model in catalog.names() else [model, db]
