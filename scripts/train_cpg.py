@@ -14,28 +14,28 @@ from profilehmm.io.model_json import to_json
 
 BACKGROUND, ISLAND = "background", "CpG_island"
 # Where the finder's classes start from: G+C content, and CpG observed over expected.
-BACKGROUNDS = [(0.33, 0.2), (0.42, 0.2), (0.5, 0.2), (0.6, 0.25), (0.55, 0.6), (0.68, 0.45)]
-ISLANDS = [(0.62, 0.85), (0.75, 0.9)]
+# Islands have only one: Viterbi would pay for each hop between several, and so miss islands.
+CLASSES = [(0.33, 0.2), (0.42, 0.2), (0.45, 0.25), (0.5, 0.2), (0.6, 0.25), (0.55, 0.6), (0.68, 0.45)]
+ISLAND_CLASS = (0.68, 0.85)
 ORDER = 3
 DIGITS = 5
 
 
 def blank_finder() -> HMM:
-    outside, size = len(BACKGROUNDS), len(BACKGROUNDS) + len(ISLANDS)
+    outside, size = len(CLASSES), len(CLASSES) + 1
     steps = np.full((size, size), 1e-3)
     steps[:outside, outside:], steps[outside:, :outside] = 1e-5, 2e-4
     return HMM(
         name="cpg",
-        description="Finds CpG islands in human DNA, among six classes of background",
+        description="Finds CpG islands in human DNA, among seven classes of background",
         alphabet="dna",
         order=ORDER,
-        states=[f"background{n + 1}" for n in range(outside)]
-        + [f"island{n + 1}" for n in range(len(ISLANDS))],
-        labels=[BACKGROUND] * outside + [ISLAND] * len(ISLANDS),
+        states=[*(f"background{n + 1}" for n in range(outside)), "island"],
+        labels=[BACKGROUND] * outside + [ISLAND],
         background=BACKGROUND,
-        start=np.ones(size) / size,
+        start=[0.99 / outside] * outside + [0.01],
         transitions=with_loops(steps),
-        emissions=np.array([class_emissions(*kind) for kind in BACKGROUNDS + ISLANDS]),
+        emissions=np.array([class_emissions(*kind) for kind in (*CLASSES, ISLAND_CLASS)]),
     )
 
 
@@ -52,17 +52,14 @@ def with_loops(steps: Floats) -> Floats:
 
 
 def finder(sequences: list[Integers], labels: list[Integers]) -> HMM:
-    model = blank_finder().fit(sequences, labels, restarts=0, max_iterations=12).model
+    blank = blank_finder()
+    model = blank.fit(sequences, labels, restarts=0, max_iterations=10).model
     model = model.sharpen(sequences, labels, iterations=14, anchor=2000).model
     # Every state emits N alike, so a gap in the assembly goes to the state that lasts longest.
-    steps, outside = model.transitions.copy(), len(BACKGROUNDS)
-    leaving = 1 - steps.diagonal()
-    longest = leaving[:outside].argmin()
-    steps[longest] *= min(1, leaving[outside:].min() / leaving[longest] / 2)
-    start = (model.labels.numbers == 0) / outside * 0.99 + (model.labels.numbers == 1) * 0.005
-    return model.replace(
-        start=start, transitions=with_loops(steps), emissions=rounded(model.emissions)
-    )
+    steps, leaving = model.transitions.copy(), 1 - model.transitions.diagonal()
+    longest = leaving[:-1].argmin()
+    steps[longest] *= min(1, 0.8 * leaving[-1] / leaving[longest])
+    return blank.replace(transitions=with_loops(steps), emissions=rounded(model.emissions))
 
 
 def rounded(table: Floats) -> Floats:
