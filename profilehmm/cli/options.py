@@ -5,7 +5,7 @@ Paths are `str`, since `Path` would turn the file `./cpg` into the name `cpg`.
 
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 SequencesPath = Annotated[
     str | None,
@@ -56,3 +56,18 @@ InFormat = Annotated[
 DatabasePath = Annotated[
     str | None, Option("--db", metavar="FILE", help="The database in which to look up names.")
 ]
+AlignmentMode = Annotated[
+    Literal["local", "glocal", "global"],
+    Option(
+        "--mode",
+        help="Match parts of a profile; the whole profile within the sequence; or the whole "
+        "profile to the whole sequence.",
+    ),
+]
+
+
+def sequence_source(path: str | None, text: str | None) -> str | list[str]:
+    """What `SequencesPath` and `SequenceText` name together."""
+    if (path is None) == (text is None):
+        raise BadParameter("give either SEQUENCES or --sequence")
+    return [text or ""] if path is None else path

@@ -49,7 +49,7 @@ def read_alignment_file(
             previous = msa.alphabet
             yield msa
     if previous is None:
-        raise InputError(f"{label(path)}: there is no alignment in it: it holds no sequences")
+        raise InputError(f"{label(path)}: the file is empty: there is no alignment in it")
 
 
 def _guess(batch: Batch, previous: Alphabet | None = None) -> Alphabet:

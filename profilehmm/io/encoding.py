@@ -110,11 +110,11 @@ def _foreign_letter(record: Batch, alphabet: Alphabet, ignored: bytes) -> InputE
     offset = text.translate(is_foreign).index(1)
     letter = text[offset : offset + 4].decode(errors="replace")[0]
     place = record.place(0, offset)
-    if letter.isascii() and letter.isalpha() and Composition([text]).likeliest is PROTEIN:
+    is_letter = letter.isascii() and letter.isalpha()  # and so an amino acid
+    if is_letter and Composition([text]).likeliest is PROTEIN:
         return wrong_alphabet(place, PROTEIN)
-    unknown = "N" if alphabet.is_nucleic else "X"
-    cure = f"remove it, or write {unknown} for an unknown residue"
-    return InputError(f"{place}: {letter!r} is not in the {alphabet.name} alphabet; {cure}")
+    cause = f"{letter!r} is not a {'base' if is_letter else 'residue'}"
+    return InputError(f"{place}: {cause}; remove it, or write X for an unknown (N in DNA)")
 
 
 def _empty_record(batch: Batch, block: Sequences) -> str:

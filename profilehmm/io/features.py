@@ -197,6 +197,8 @@ def _rows(path: PathLike, coordinates: slice) -> Iterator[tuple[int, list[str]]]
             yield number, fields
     if headings and not started:
         yield headings[0]  # for the parser to say what is wrong with it
+    elif not started:
+        warnings.warn(f"{label(path)} holds no features", InputWarning, stacklevel=2)
     elif headings:
         lines = ", ".join(str(number) for number, _ in headings[:5])
         message = f"{label(path)}: skipped a heading without coordinates (line {lines})"

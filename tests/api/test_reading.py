@@ -94,9 +94,9 @@ def test_doubtful_records_are_kept_with_one_warning():
 
 
 def test_a_foreign_letter_is_placed(saved):
-    with pytest.raises(InputError, match="input, line 5, sequence 'b': 'β' is not in the protein"):
+    with pytest.raises(InputError, match="input, line 5, sequence 'b': 'β' is not a residue"):
         read_sequences(saved(">a\nMKL\n>b\nMKL\nMβL\n"))
-    with pytest.raises(InputError, match="'E' is not in the dna alphabet"):
+    with pytest.raises(InputError, match="'E' is not a base"):
         read_sequences([GENE + "E"])
 
 

@@ -115,12 +115,12 @@ def test_what_biopython_writes_reads(read, msa, format):
     assert (back.names, texts(back)) == (msa.names, texts(msa))
 
 
-def test_phylip_that_fits_two_layouts(read):
-    text = "2 20\nfirst     MKLEMKLEMK\n{}\nsecondname{}\n{}\n".format(*(a * 10 for a in "LEV"))
-    assert texts(read(text)[0]) == ["MKLEMKLEMK" + "L" * 10, "E" * 10 + "V" * 10]
-    text = "2 11\nfirst     M\nKKKKKKKKKK\nsecondnameL\nEEEEEEEEEEE\n"
-    with pytest.raises(InputError, match="do not fit"):
-        read(text, format="phylips")
+def test_phylip_that_fits_two_layouts_needs_its_format(read):
+    text = "2 30\n" + "".join(f"{letter * 20}\n" for letter in "KLME")
+    with pytest.raises(InputError, match="both as interleaved and as sequential"):
+        read(text)
+    assert texts(read(text, format="phylipi")[0])[0] == "K" * 10 + "M" * 20
+    assert texts(read(text, format="phylips")[0])[0] == "K" * 10 + "L" * 20
 
 
 @pytest.mark.parametrize("is_rewritten", [False, True])
@@ -221,7 +221,7 @@ def test_dialects(read, text, format):
         ),
         (fasta(*["MKL", "MeK-"] * 10, "MK"), "'s20': this row has 2 match columns"),
         (fasta("--", ".."), "only gaps"),
-        (fasta("MKL", "M\n?L"), "line 5, sequence 's1': '\\?' is not in the"),
+        (fasta("MKL", "M\n?L"), "line 5, sequence 's1': '\\?' is not a residue"),
         (fasta("MK", "M" + "k" * 70_000 + "K") + fasta("MK") * 70_000, "over the limit"),
         ("# STOCKHOLM 1.0\n//\n", "no sequences"),
         (STOCKHOLM[:-3], "may be cut short"),

@@ -79,6 +79,12 @@ def test_bed_as_editors_and_spreadsheets_save_it(path, text):
     assert [feature[:4] for feature in read_bed(path)] == [("chr1", 1, 1200, "island")]
 
 
+def test_an_empty_file_warns(path):
+    path.write_text("##gff-version 3\n")
+    with pytest.warns(InputWarning, match="no features"):
+        assert list(read_gff3(path)) == []
+
+
 def test_a_heading_is_skipped_with_a_warning(path):
     path.write_text("My islands\nchrom\tstart\tend\nchr1\t0\t9\n")
     with pytest.warns(InputWarning, match="line 1, 2"):
