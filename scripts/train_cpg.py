@@ -15,7 +15,15 @@ from profilehmm.io.model_json import to_json
 BACKGROUND, ISLAND = "background", "CpG_island"
 # Where the finder's classes start from: G+C content, and CpG observed over expected.
 # Islands have only one: Viterbi would pay for each hop between several, and so miss islands.
-CLASSES = [(0.33, 0.2), (0.42, 0.2), (0.45, 0.25), (0.5, 0.2), (0.6, 0.25), (0.55, 0.6), (0.68, 0.45)]
+CLASSES = [
+    (0.33, 0.2),
+    (0.42, 0.2),
+    (0.45, 0.25),
+    (0.5, 0.2),
+    (0.6, 0.25),
+    (0.55, 0.6),
+    (0.68, 0.45),
+]
 ISLAND_CLASS = (0.68, 0.85)
 ORDER = 3
 DIGITS = 5
@@ -33,6 +41,7 @@ def blank_finder() -> HMM:
         states=[*(f"background{n + 1}" for n in range(outside)), "island"],
         labels=[BACKGROUND] * outside + [ISLAND],
         background=BACKGROUND,
+        unknown_weights={"island": 0.5},  # or a gap in the assembly would be one long island
         start=[0.99 / outside] * outside + [0.01],
         transitions=with_loops(steps),
         emissions=np.array([class_emissions(*kind) for kind in (*CLASSES, ISLAND_CLASS)]),
@@ -55,11 +64,7 @@ def finder(sequences: list[Integers], labels: list[Integers]) -> HMM:
     blank = blank_finder()
     model = blank.fit(sequences, labels, restarts=0, max_iterations=10).model
     model = model.sharpen(sequences, labels, iterations=14, anchor=2000).model
-    # Every state emits N alike, so a gap in the assembly goes to the state that lasts longest.
-    steps, leaving = model.transitions.copy(), 1 - model.transitions.diagonal()
-    longest = leaving[:-1].argmin()
-    steps[longest] *= min(1, 0.8 * leaving[-1] / leaving[longest])
-    return blank.replace(transitions=with_loops(steps), emissions=rounded(model.emissions))
+    return blank.replace(transitions=model.transitions, emissions=rounded(model.emissions))
 
 
 def rounded(table: Floats) -> Floats:

@@ -51,8 +51,9 @@ class Decodings(list[Decoded]):
         import pandas as pd
 
         parts = list(_report(self.model, iter(self), report, by))
-        frame = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
-        return frame.astype({name: "string" for name in frame if frame[name].dtype == object})
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        texts = [name for name, column in columns.items() if column.dtype == object]
+        return pd.DataFrame(columns).astype(dict.fromkeys(texts, "string"))
 
     def __repr__(self) -> str:
         return f"<{len(self):,} sequences decoded by {self.model.name}>"
@@ -155,14 +156,15 @@ def _write(stream: TextIO, format: Format, item: Decoded) -> None:
 
 
 def _report(model: HMM, decoded: Iterator[Decoded], report: Report, by: By) -> Iterator[Columns]:
-    """Batches of columns. The first is empty, so that there are columns even with no input."""
+    """Batches of columns. With no input there is an empty one, for the headings."""
     check_choice("report", report, Report)
     rows_of: Callable[[Decoded], Iterator[Columns]] = partial(_positions, report, by)
     rows_of = {"segments": _segments, "summary": _summary}.get(report, rows_of)
     nothing = np.empty(0, np.uint8)
     headings = next(rows_of(Decoded("", nothing, StatePath(model, nothing, 0.0))))
-    yield {name: column[:0] for name, column in headings.items()}
-    yield from chain.from_iterable(map(rows_of, decoded))
+    parts = chain.from_iterable(map(rows_of, decoded))
+    yield next(parts, {name: column[:0] for name, column in headings.items()})
+    yield from parts
 
 
 def _segments(item: Decoded) -> Iterator[Columns]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import logging
 import os
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -15,7 +17,7 @@ import numpy as np
 
 from profilehmm.api.models import Model
 from profilehmm.api.reading import SequenceSource, sequence_blocks
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, InputWarning
 from profilehmm.hmm.graph import Integers
 from profilehmm.io.batch import Entry, batched, excerpt
 from profilehmm.io.biopython import entries
@@ -61,7 +63,7 @@ def symbol_blocks(
     origin = _origin(source)
     if symbols.residues:
         blocks = sequence_blocks(source, symbols.residues, format=format)
-        return map(partial(_residue_block, origin), blocks)
+        return map(partial(_residue_block, origin), blocks, count())
     batches = batched(origin, _entries(source, format), BATCH_BYTES)
     return (_symbol_block(origin, batch.names, batch.texts, symbols) for batch in batches)
 
@@ -123,12 +125,10 @@ def _suitable_inputs(
     inputs, faults = {}, []
     for symbols in alphabets:
         try:
-            block = read_block(held, symbols)
+            with warnings.catch_warnings(action="ignore", category=InputWarning):  # only a trial
+                inputs[symbols] = read_block(held, symbols)
         except InputError as error:
             faults.append(f"; for {symbols.name}, {error}")
-            continue
-        if any(map(len, block.codes)) or not any(record.seq for record in held):
-            inputs[symbols] = block  # else it was all digits, which residue alphabets drop
     if not inputs:
         raise InputError(f"no model's alphabet suits {_origin(source)}{''.join(faults[:1])}")
     return inputs
@@ -153,7 +153,9 @@ def _entries(source: SequenceSource, format: str | None) -> Iterator[Entry]:
     return entries(source)
 
 
-def _residue_block(origin: str, block: Sequences) -> Block:
+def _residue_block(origin: str, block: Sequences, number: int) -> Block:
+    if number == 0 and not len(block.codes):  # such as dice, whose digits would be dropped
+        raise InputError(f"{origin} has no {block.alphabet.name} residues: check the model")
     return Block(origin, block.names, [block.residues(row) for row in range(len(block))])
 
 

@@ -18,38 +18,58 @@ def posteriors(
     backward: Floats,
     factors: Floats,
     by_code: bool,
-    stride: int,
     out: Floats,
 ) -> None:
-    """P(state | sequence) at each code but the first: added to its code's row, or in turn.
+    """P(state | sequence) at each code but the first: in its own row, or added to its code's.
 
-    Rows of `out` start `stride` apart, and may be overrun by a row's padding. Forward's `factors`
-    become what turns the weight of a step into that row into its posterior.
+    `out` may be `backward`. By code, Forward's `factors` become what turns the weight of a step
+    into that row into its posterior.
     """
     flags = simd.flush_denormals()
     separator, count = len(reciprocal_emissions) - 1, reciprocal_emissions.shape[1] // len(lanes)
     ahead, behind = tiles(forward, semiring, lanes), tiles(backward, semiring, lanes)
-    code_at, factor_at = simd.scalars(codes), simd.scalars(factors)
+    code_at, factor_at, width = (
+        simd.scalars(codes),
+        simd.scalars(factors),
+        forward.shape[1] // len(lanes),
+    )
     for position in range(1, len(codes)):
-        ahead += forward.shape[1] // len(lanes)
-        behind += forward.shape[1] // len(lanes)
         code = code_at[position]
         if code == separator:
             continue
         undo = tiles(reciprocal_emissions, semiring, lanes) + code * count  # both rows emitted it
-        total, tile = ahead[0] * undo[0] * behind[0], 1
-        while tile < count:
-            total += ahead[tile] * undo[tile] * behind[tile]
-            tile += 1
-        share = simd.splat(ahead, reciprocal(semiring, simd.total(total)))
-        factor_at[position] = (share * factor_at[position])[0]
-        place = simd.scalars(out) + (code if by_code else position - 1) * stride
-        result, tile = tiles(place, semiring, lanes), 0
-        while tile < count:
-            value = ahead[tile] * undo[tile] * behind[tile] * share
-            result[tile] = result[tile] + value if by_code else value
-            tile += 1
+        here, there = ahead + position * width, behind + position * width
+        result = tiles(out, semiring, lanes) + (code * count if by_code else position * width)
+        if count == 1:  # as a constant, it frees small models of the loops
+            share = _posterior(semiring, here, undo, there, 1, by_code, result)
+        else:
+            share = _posterior(semiring, here, undo, there, count, by_code, result)
+        if by_code:
+            factor_at[position] = (share * factor_at[position])[0]
     simd.restore_flags(flags)
+
+
+@simd.inlined
+def _posterior(
+    semiring: simd.Semiring,
+    ahead: simd.View,
+    undo: simd.View,
+    behind: simd.View,
+    count: int,
+    add: bool,
+    result: simd.View,
+) -> simd.Vector:
+    """One row of that many tiles. Returns what made it sum to 1."""
+    total, tile = ahead[0] * undo[0] * behind[0], 1
+    while tile < count:
+        total += ahead[tile] * undo[tile] * behind[tile]
+        tile += 1
+    share, tile = simd.splat(ahead, reciprocal(semiring, simd.total(total))), 0
+    while tile < count:
+        value = ahead[tile] * undo[tile] * behind[tile] * share
+        result[tile] = result[tile] + value if add else value
+        tile += 1
+    return share
 
 
 @simd.kernel

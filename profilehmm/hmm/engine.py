@@ -77,31 +77,27 @@ class Engine:
     ) -> tuple[list[Floats], Floats]:
         """Positions × states, or their sums in states × `groups`; and ln P of each sequence."""
         emitting = self.graph.emitting
-        columns = emitting if len(self.graph.silent) else slice(None)
 
         def gather(layout: Layout, stream: Stream) -> tuple[list[Floats], Floats]:
-            both = passes.BothWays(layout, stream)
-            out = np.zeros((len(stream), self.graph.size if groups is None else len(groups.T)))
-            for positions, rows in both.posteriors(len(emitting)):
-                if groups is None:
-                    out[positions, columns] = rows
-                else:
-                    out[positions] = rows @ groups[emitting]
-            return stream.split(out), both.totals_nats
+            if groups is not None:
+                table, totals = passes.group_posteriors(layout, stream, groups[emitting])
+                return stream.split(table), totals
+            table, totals = passes.posteriors(layout, stream)
+            return stream.split(self._by_state(table)), totals
 
         return self._summing(gather, sequences)
 
     def counts(self, sequences: Sequence[Codes]) -> Counts:
         """Baum-Welch's expected counts."""
-        emitting = self.graph.emitting
+        edges, emissions, totals = self._summing(passes.counts, sequences)
+        return Counts(edges[: len(self.graph.sources)], self._by_state(emissions), totals)
 
-        def count(layout: Layout, stream: Stream) -> Counts:
-            both, emissions = passes.BothWays(layout, stream), np.zeros(self.emissions.shape)
-            edges, by_slot = both.counts()
-            emissions[:, emitting] = by_slot[:, : len(emitting)]
-            return Counts(edges[: len(self.graph.sources)], emissions, both.totals_nats)
-
-        return self._summing(count, sequences)
+    def _by_state(self, by_slot: Floats) -> Floats:
+        if not len(self.graph.silent):
+            return by_slot
+        table = np.zeros((len(by_slot), self.graph.size))
+        table[:, self.graph.emitting] = by_slot
+        return table
 
     def _summing(
         self, job: Callable[[Layout, Stream], Answer], sequences: Sequence[Codes]

@@ -79,13 +79,19 @@ class Stream:
         return self.marks[-1] + 1
 
     def __getitem__(self, part: slice) -> Integers:
-        codes = np.full(part.stop - part.start, self.separator, np.int32)
+        codes = np.empty(part.stop - part.start, np.int32)
         first, stop = bisect(self.marks, part.start) - 1, bisect(self.marks, part.stop - 1)
         for mark, sequence in zip(self.marks[first:stop], self.sequences[first:stop], strict=False):
             skipped = max(part.start - mark - 1, 0)
             piece, at = sequence[skipped : part.stop - mark - 1], mark + 1 + skipped - part.start
             codes[at : at + len(piece)] = piece
+        codes[self.separators(part)] = self.separator
         return codes
+
+    def separators(self, part: slice) -> Integers:
+        """Where they are within that part."""
+        first, stop = bisect(self.marks, part.start - 1), bisect(self.marks, part.stop - 1)
+        return np.array([mark - part.start for mark in self.marks[first:stop]], int)
 
     def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         """Each sequence's part of an array that runs alongside the stream."""

@@ -14,7 +14,8 @@ import numpy as np
 from profilehmm import simd
 from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
 
-COMPACT = 8
+COMPACT = 8  # a row of up to this many slots can stay in registers, as one tile that lists all
+_LEAP_CODES = 1 << 13
 _REGISTER = simd.lanes_of(np.float64)
 SUM = simd.SUM._replace(zero=np.float64(0), one=np.float64(1))
 BEST = simd.BEST._replace(zero=np.float64(-np.inf), one=np.float64(0))
@@ -35,7 +36,7 @@ class Network(NamedTuple):
     begin: Floats  # by slot
     end: Floats
     empty: float  # straight from begin to end
-    compact: bool  # one small tile that lists every slot, so that a row can stay in registers
+    leaps: Floats  # codes × slots × slots: two steps, with that code between them; if compact
 
 
 class Layout:
@@ -48,11 +49,11 @@ class Layout:
         self.lanes: Lanes = (0,) * self.tile
         first_silent = _round_up(len(emitting), self.tile)
         self.width = first_silent + _round_up(len(graph.silent), self.tile)
-        self.compact = self.width == self.tile <= COMPACT
+        self.compact = self.width == self.tile <= COMPACT and len(emissions) <= _LEAP_CODES
         self.slots = np.full(graph.size + 1, -1)
         self.slots[emitting] = np.arange(len(emitting))
         self.slots[graph.silent] = first_silent + np.arange(len(graph.silent))
-        self.separator = len(emissions)
+        self.emitting, self.separator = len(emitting), len(emissions)
         self.emissions = self.zeros(len(emissions) + 1, first_silent)
         self.emissions[:-1, : len(emitting)] = self.weigh(emissions[:, emitting])
 
@@ -101,6 +102,21 @@ class Layout:
         tile_sources[places] = pairs % self.width
         return starts, tile_sources, places[entries] * self.tile + targets % self.tile
 
+    def _leaps(self, tile_weights: Floats) -> Floats:
+        add = (
+            np.add
+            if self.semiring is SUM
+            else np.maximum
+            if self.semiring is BEST
+            else np.logaddexp
+        )
+        steps = tile_weights.reshape(self.tile, self.tile)
+        result = self.zeros(len(self.emissions), self.tile, self.tile)
+        for via, emitted in enumerate(self.emissions.T):
+            both = self.product(steps[:, via, None], steps[via])
+            add(result, self.product(emitted[:, None, None], both), out=result)
+        return result.ravel()
+
     def _network(self, graph: Graph) -> Network:
         sources, targets = self.slots[graph.sources], self.slots[graph.targets]
         weights = self.weigh(graph.probabilities)
@@ -126,7 +142,7 @@ class Layout:
             begin,
             end,
             float(begin[-1]),
-            self.compact,
+            self._leaps(tile_weights) if self.compact else self.zeros(0),
         )
 
 

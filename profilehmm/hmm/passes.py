@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profilehmm import simd
-from profilehmm.hmm.combine import count_steps, posteriors
+from profilehmm.hmm import combine
 from profilehmm.hmm.graph import Floats, Integers, Stream, logarithm
 from profilehmm.hmm.network import SUM, Layout
 from profilehmm.hmm.sweep import GAVE_UP, sweep
@@ -44,16 +44,18 @@ class Sweeper:
         steps = len(stream) - 1
         self.size = min(block_rows(layout, steps), steps)
         self.count = -(-steps // self.size)
-        self._rows = simd.aligned((min(kept, self.count), self.size + 1, layout.width), np.float64)
-        self._rows[..., layout.emissions.shape[1] :] = layout.semiring.zero
+        self.kept = min(kept, self.count)
+        self._pitch = self.size + (self.kept < self.count)  # if all are kept, they form one table
+        self.table = simd.aligned((self.kept * self._pitch + 1, layout.width), np.float64)
+        self.table[:, layout.emissions.shape[1] :] = layout.semiring.zero
         self._factors, self._totals = np.empty(self.size + 1), np.empty(len(stream.marks))
         self._checkpoints: dict[int, Floats] = {}
-        self._held: dict[int, int] = {}  # which block each part of `_rows` holds
+        self._held: dict[int, int] = {}  # which block each part of `table` holds
 
     def run(self) -> Iterator[Block]:
         """Fill each block in turn, then set `totals_nats`. `factors` last until the next."""
         separators = np.full(2, self.layout.separator, np.int32)
-        block = Block(0, slice(0), separators, self._rows[0, :2], self._factors)
+        block = Block(0, slice(0), separators, self.table[:2], self._factors)
         self._sweep(block, self.layout.zeros(self.layout.width), 0.0)
         scale, totals = 0.0, []
         for number in range(self.count)[:: self.direction]:
@@ -71,16 +73,16 @@ class Sweeper:
 
     def rows(self, number: int) -> Floats:
         """The rows of a block that `run` has passed, swept again if they were not kept."""
-        if self._held[number % len(self._rows)] != number:
+        if self._held[number % self.kept] != number:
             self._sweep(self._block(number), self._checkpoints[number], 0.0)
         span = self.span(number)
-        return self._rows[number % len(self._rows), : span.stop - span.start]
+        return self.table[number % self.kept * self._pitch :][: span.stop - span.start]
 
     def span(self, number: int) -> slice:
         return slice(number * self.size, min((number + 1) * self.size + 1, len(self.stream)))
 
     def _block(self, number: int) -> Block:
-        self._held[number % len(self._rows)] = number
+        self._held[number % self.kept] = number
         codes = self.stream[self.span(number)]
         return Block(
             number, self.span(number), codes, self.rows(number), self._factors[: len(codes)]
@@ -147,55 +149,59 @@ def best_paths(layout: Layout, stream: Stream) -> tuple[Integers, Floats]:
     return path, forward.totals_nats
 
 
-class BothWays:
-    """The Forward and Backward rows of each block, from the first block to the last."""
+def posteriors(layout: Layout, stream: Stream) -> tuple[Floats, Floats]:
+    """Stream positions × emitting slots, written over Backward's rows; and each ln P."""
+    backward = Sweeper(layout, stream, BACKWARD, kept=len(stream)).finish()
+    for block in Sweeper(layout, stream, FORWARD).run():
+        behind = backward.rows(block.number)
+        _multiply(layout, block, behind, behind)
+    return layout.plain(backward.table[: len(stream), : layout.emitting]), backward.totals_nats
 
-    def __init__(self, layout: Layout, stream: Stream) -> None:
-        kept = max(KEPT_CELLS // (block_rows(layout, len(stream)) * layout.width), 1)
-        self.layout, self.forward = layout, Sweeper(layout, stream, FORWARD)
-        self.backward = Sweeper(layout, stream, BACKWARD, kept).finish()
-        self.totals_nats = self.backward.totals_nats
 
-    def posteriors(self, states: int) -> Iterator[tuple[slice, Floats]]:
-        """Stream positions, and their posteriors in the first slots, valid until the next."""
-        room = np.zeros(self.forward.size * states + self.layout.width)
-        for block in self.forward.run():
-            self._combine(block, False, states, room)
-            rows = room[: (len(block.codes) - 1) * states].reshape(-1, states)
-            yield slice(block.span.start + 1, block.span.stop), self.layout.plain(rows)
+def group_posteriors(layout: Layout, stream: Stream, groups: Floats) -> tuple[Floats, Floats]:
+    """`posteriors` times slots × groups, without holding them all."""
+    backward, result = _backward(layout, stream), np.zeros((len(stream), groups.shape[1]))
+    for block in Sweeper(layout, stream, FORWARD).run():
+        behind = backward.rows(block.number)
+        _multiply(layout, block, behind, behind)
+        result[block.span][1:] = layout.plain(behind[1:, : layout.emitting]) @ groups
+    return result, backward.totals_nats
 
-    def counts(self) -> tuple[Floats, Floats]:
-        """Expected uses of each edge, and of each emission as codes × emitting slots."""
-        layout, network = self.layout, self.layout.forward
-        steps, emitted = (
-            layout.zeros(len(network.tile_weights)),
-            layout.zeros(*layout.emissions.shape),
-        )
-        begins, ends = np.zeros((2, layout.width + 1))
-        for block in self.forward.run():
-            self._combine(block, True, emitted.shape[1], emitted.ravel())
-            ahead, behind, shares = block.rows, self.backward.rows(block.number), block.factors
-            count_steps(layout.semiring, layout.lanes, network, ahead, behind, shares, steps)
-            apart = block.codes == layout.separator
-            first, last = np.flatnonzero(apart[:-1]) + 1, np.flatnonzero(apart[1:]) + 1
-            begins[:-1] += self._uses(network.begin[:-1], behind[first], shares[first])
-            ends[:-1] += self._uses(network.end[:-1], ahead[last - 1], shares[last])
-            empty = first[apart[first]]
-            begins[-1:] += self._uses(network.begin[-1:], layout.weigh(np.ones(1)), shares[empty])
-        sources, targets = layout.slots[layout.graph.sources], layout.slots[layout.graph.targets]
-        edges = np.where(sources < 0, begins[targets], ends[sources])
-        inner = (sources >= 0) & (targets >= 0)
-        places = layout.tiling(sources[inner], targets[inner])[2]
-        edges[inner] = layout.plain(layout.product(steps[places], network.tile_weights[places]))
-        return edges, layout.plain(emitted[:-1])
 
-    def _combine(self, block: Block, by_code: bool, stride: int, out: Floats) -> None:
-        layout, behind = self.layout, self.backward.rows(block.number)
-        model = (layout.semiring, layout.lanes, layout.reciprocal_emissions)
-        posteriors(*model, block.codes, block.rows, behind, block.factors, by_code, stride, out)
+def counts(layout: Layout, stream: Stream) -> tuple[Floats, Floats, Floats]:
+    """Expected uses of each edge, and of each emission as codes × emitting slots; each ln P."""
+    backward, network, product = _backward(layout, stream), layout.forward, layout.product
+    steps, emitted = layout.zeros(len(network.tile_weights)), layout.zeros(*layout.emissions.shape)
+    begins, ends = np.zeros((2, layout.width + 1))
 
-    def _uses(self, weights: Floats, rows: Floats, shares: Floats) -> Floats:
-        product = self.layout.product
-        return np.asarray(
-            self.layout.plain(product(product(weights, rows), shares[:, None])).sum(0)
-        )
+    def uses(weights: Floats, rows: Floats, shares: Floats) -> Floats:
+        return np.asarray(layout.plain(product(product(weights, rows), shares[:, None])).sum(0))
+
+    for block in Sweeper(layout, stream, FORWARD).run():
+        ahead, behind, shares = block.rows, backward.rows(block.number), block.factors
+        _multiply(layout, block, behind, emitted, by_code=True)
+        combine.count_steps(layout.semiring, layout.lanes, network, ahead, behind, shares, steps)
+        if len(marks := stream.separators(block.span)):
+            first, last = marks[marks < len(ahead) - 1] + 1, marks[marks > 0]
+            begins[:-1] += uses(network.begin[:-1], behind[first], shares[first])
+            ends[:-1] += uses(network.end[:-1], ahead[last - 1], shares[last])
+            empty = first[block.codes[first] == layout.separator]
+            begins[-1:] += uses(network.begin[-1:], layout.weigh(np.ones(1)), shares[empty])
+    sources, targets = layout.slots[layout.graph.sources], layout.slots[layout.graph.targets]
+    edges = np.where(sources < 0, begins[targets], ends[sources])
+    inner = (sources >= 0) & (targets >= 0)
+    places = layout.tiling(sources[inner], targets[inner])[2]
+    edges[inner] = layout.plain(product(steps[places], network.tile_weights[places]))
+    return edges, layout.plain(emitted[:-1, : layout.emitting]), backward.totals_nats
+
+
+def _backward(layout: Layout, stream: Stream) -> Sweeper:
+    kept = max(KEPT_CELLS // (block_rows(layout, len(stream)) * layout.width), 1)
+    return Sweeper(layout, stream, BACKWARD, kept).finish()
+
+
+def _multiply(
+    layout: Layout, block: Block, behind: Floats, out: Floats, by_code: bool = False
+) -> None:
+    model = (layout.semiring, layout.lanes, layout.reciprocal_emissions)
+    combine.posteriors(*model, block.codes, block.rows, behind, block.factors, by_code, out)

@@ -41,16 +41,9 @@ def sweep(
     ended = 0
     while position != last:
         opening = code_at[position] == separator
-        if len(lanes) <= COMPACT and network.compact and not opening:
-            matrix = tiles(network.tile_weights, semiring, lanes)
-            emitted, values = tiles(emissions, semiring, lanes), tiles(rows, semiring, lanes)
-            value = values[position]
-            while position + direction != last and code_at[position + direction] != separator:
-                value = _times_matrix(value, matrix) * emitted[code_at[position + direction]]
-                if scaled and _is_faint(value):
-                    break  # for the general step below to take again
-                position += direction
-                values[position], factor_at[position] = value, semiring.one
+        if len(lanes) <= COMPACT and len(network.leaps) and not opening:
+            stride = (position, direction, last)
+            position = _leap(semiring, lanes, network, emissions, codes, stride, rows, factor_at)
         previous = simd.scalars(rows) + position * width
         row, position = previous + direction * width, position + direction
         code, factor = code_at[position], semiring.one
@@ -119,8 +112,45 @@ def _emit(
 
 
 @simd.inlined
+def _leap(
+    semiring: simd.Semiring,
+    lanes: Lanes,
+    network: Network,
+    emissions: Floats,
+    codes: Integers,
+    stride: tuple[int, int, int],
+    rows: Floats,
+    factor_at: simd.View,
+) -> int:
+    """Go on for as long as nothing special happens, and return the position reached.
+
+    A small model's time goes in waiting for the row before, so each row gives the next two.
+    """
+    position, direction, last = stride
+    code_at, separator = simd.scalars(codes), len(emissions) - 1
+    step, leaps = (
+        tiles(network.tile_weights, semiring, lanes),
+        tiles(network.leaps, semiring, lanes),
+    )
+    emitted, values = tiles(emissions, semiring, lanes), tiles(rows, semiring, lanes)
+    far = values[position]
+    for _ in range(((last - position) * direction - 1) // 2):
+        first, second = code_at[position + direction], code_at[position + 2 * direction]
+        if max(first, second) == separator:
+            break
+        near = _times_matrix(far, step) * emitted[first]
+        far = _times_matrix(far, leaps + first * len(lanes)) * emitted[second]
+        if semiring.one == 1 and _is_faint(near) | _is_faint(far):
+            break
+        values[position + direction], factor_at[position + direction] = near, semiring.one
+        position += 2 * direction
+        values[position], factor_at[position] = far, semiring.one
+    return position
+
+
+@simd.inlined
 def _times_matrix(row: simd.Vector, matrix: simd.View) -> simd.Vector:
-    """The same step for a whole row of 2, 4 or 8 slots, summed as a tree."""
+    """For a whole row of 2, 4 or 8 slots, summed as a tree."""
     total = _pair(row, matrix, 0)
     if simd.width(row) > 2:
         total += _pair(row, matrix, 2)

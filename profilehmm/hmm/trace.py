@@ -1,7 +1,7 @@
 """The best path, read back from Viterbi's rows.
 
 There are no back pointers, which would have to be kept for every state. A predecessor is an edge
-whose sum, repeated here in the same order, equals the value that the sweep stored.
+whose sum reaches the value that the sweep stored, to within rounding.
 """
 
 from profilehmm import simd
@@ -9,6 +9,7 @@ from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.hmm.network import Network
 
 MERGED = -1
+_ROUNDING = 2.0**-50
 
 
 @simd.kernel
@@ -26,23 +27,30 @@ def trace(
             return MERGED
         slot_at[position] = slot
         before, code = simd.scalars(rows) + (position - 1) * width, code_at[position]
-        emission, reached = simd.scalars(emissions)[code * emitting + slot], before[width + slot]
+        needed = (
+            _less_rounding(before[width + slot]) - simd.scalars(emissions)[code * emitting + slot]
+        )
         if code_at[position - 1] == separator:
             slot = 0
         elif code == separator:
             slot = _best_last(network, before, width)
-        elif before[slot] + simd.scalars(network.loops)[slot] + emission != reached:
-            slot = _source(network, before, slot, emission, reached)
+        elif before[slot] + simd.scalars(network.loops)[slot] < needed:
+            slot = _source(network, before, slot, needed)
         while slot >= emitting:
-            slot = _source(network, before, slot, 0.0, before[slot])
+            slot = _source(network, before, slot, before[slot])
     return slot
 
 
 @simd.inlined
-def _source(network: Network, row: simd.View, slot: int, emission: float, reached: float) -> int:
+def _less_rounding(nats: float) -> float:
+    return nats - abs(nats) * _ROUNDING
+
+
+@simd.inlined
+def _source(network: Network, row: simd.View, slot: int, needed: float) -> int:
     starts, sources = simd.scalars(network.edge_starts), simd.scalars(network.edge_sources)
     for edge in range(starts[slot], starts[slot + 1]):
-        if row[sources[edge]] + simd.scalars(network.edge_weights)[edge] + emission == reached:
+        if row[sources[edge]] + simd.scalars(network.edge_weights)[edge] >= needed:
             return int(sources[edge])
     return 0  # the sequence has no path
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import warnings
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 import numpy as np
@@ -14,7 +14,7 @@ from profilehmm.errors import InputError, InputWarning
 from profilehmm.hmm.graph import Integers
 from profilehmm.io.batch import excerpt, fault
 from profilehmm.io.features import Feature, read_bed, read_gff3
-from profilehmm.io.records import read_records
+from profilehmm.io.records import Record, read_records
 from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.model.labels import Labels
@@ -54,7 +54,7 @@ def _from_text(
         waiting[name].append(number)
     result: list[Integers | None] = [None] * len(names)
     strangers = []
-    for record in read_records(path, "fasta"):
+    for record in _records(path):
         if not waiting[record.name]:
             strangers.append(record.name)
             continue
@@ -73,6 +73,13 @@ def _from_text(
         message = f"{label(path)} has no labels for {listed(unlabelled)}, which count as unknown"
         warnings.warn(message, InputWarning, stacklevel=2)
     return result
+
+
+def _records(path: PathLike) -> Iterator[Record]:
+    try:
+        yield from read_records(path)
+    except InputError as error:
+        raise InputError(f"{error} (if it holds features, name the file .bed or .gff3)") from None
 
 
 def _from_bed(path: PathLike, labels: Labels) -> list[Feature]:

@@ -10,7 +10,7 @@ import numpy as np
 from profilehmm import hmm as kernels
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats, Integers
-from profilehmm.model.contexts import code_table, letter_counts
+from profilehmm.model.contexts import letter_counts
 from profilehmm.model.general import SequenceError
 from profilehmm.model.paths import edges_along, with_silent_states
 from profilehmm.model.questions import require_possible
@@ -51,7 +51,7 @@ class Examples:
         self, model: HMM, best_path: bool, count: bool, cpu: int | None
     ) -> tuple[float, Tally | None]:
         """ln P of all the sequences, over all paths or the best; and the counts, if asked for."""
-        table = code_table(model.emissions, model.alphabet)
+        table = model.code_table()
         engine = kernels.Engine(model.graph, (table[:, None] * self.masks).reshape(-1, len(model)))
 
         def work(batch: slice) -> tuple[Any, Any, Floats]:

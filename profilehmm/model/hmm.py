@@ -16,7 +16,7 @@ from profilehmm.model import discriminative, lengths, paths, questions, sampling
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
 from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name, check_choice
 from profilehmm.model.labels import Labels
-from profilehmm.model.parameters import Axis, Table, emission_table, state_graph
+from profilehmm.model.parameters import Axis, Table, emission_table, state_graph, weights_by_state
 from profilehmm.model.profile_states import profile_arguments
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols, check_names
 from profilehmm.model.ties import Groups, Ties, as_groups
@@ -39,6 +39,8 @@ class HMM(GeneralModel):
         tied_emissions, tied_transitions: groups of states that share those in training.
         order: how many earlier symbols an emission depends on.
         ambiguous: further symbols, each with those that it may stand for.
+        unknown_weights: by state, the weight of a symbol that could be any, such as N. At the
+            default, 1, it is no evidence; less keeps a feature out of gaps in the data.
         null: what `score` compares with: a model, "uniform", or each symbol's probability.
 
     >>> coin = HMM(
@@ -53,6 +55,7 @@ class HMM(GeneralModel):
     states: tuple[str, ...]
     order: int
     emissions: Floats  # states × letters, with an axis between them for each symbol of context
+    unknown_weights: Floats
     graph: Graph
     labels: Labels
     tied_emissions: Groups
@@ -75,6 +78,7 @@ class HMM(GeneralModel):
         tied_transitions: Iterable[Iterable[str]] = (),
         order: int = 0,
         ambiguous: Mapping[str, Iterable[str]] | None = None,
+        unknown_weights: Mapping[str, float] | None = None,
         null: Null | None = None,
         name: str = "hmm",
         description: str = "",
@@ -90,6 +94,7 @@ class HMM(GeneralModel):
         table = emission_table(axis, self.alphabet, order, emissions, quiet)
         groups = as_groups(tied_emissions), as_groups(tied_transitions)
         self._set(states=axis.names, order=order, emissions=table, graph=graph)
+        self._set(unknown_weights=weights_by_state(axis, unknown_weights or {}, "unknown_weights"))
         self._set(labels=Labels.of(axis, graph.emitting, labels, background))
         self._set(tied_emissions=groups[0], tied_transitions=groups[1])
         self._set(ties=Ties.of(axis, graph, table, *groups))
@@ -148,7 +153,13 @@ class HMM(GeneralModel):
 
     @cached_property
     def engine(self) -> kernels.Engine:
-        return kernels.Engine(self.graph, code_table(self.emissions, self.alphabet))
+        return kernels.Engine(self.graph, self.code_table())
+
+    def code_table(self) -> Floats:
+        """The engine's codes × states: the weight of each symbol in each context."""
+        table = code_table(self.emissions, self.alphabet)
+        unknown = np.resize(self.alphabet.means_anything, len(table))
+        return np.where(unknown[:, None], table * self.unknown_weights, table)
 
     def in_context(self, symbols: Integers) -> Codes:
         """Symbol numbers as the codes that `engine` reads."""
@@ -168,6 +179,7 @@ class HMM(GeneralModel):
                 rows[names[source]][names[target]] = probability
         start, end = rows.pop(""), {name: row.pop("") for name, row in rows.items() if "" in row}
         labels = {self.states[s]: self.labels.of_state(s) for s in self.graph.emitting}
+        weights = zip(self.states, self.unknown_weights.tolist(), strict=True)
         arguments = self._common_arguments() | {
             "order": self.order,
             "states": list(self.states),
@@ -180,6 +192,7 @@ class HMM(GeneralModel):
             "emissions": {self.states[s]: self._emissions_by_name(s) for s in self.graph.emitting},
             "tied_emissions": [list(group) for group in self.tied_emissions],
             "tied_transitions": [list(group) for group in self.tied_transitions],
+            "unknown_weights": {s: w for s, w in weights if w != 1},
             "null": self.null,
         }
         return {key: value for key, value in arguments.items() if value}

@@ -103,6 +103,7 @@ def with_length(model: HMM, state: str, length: Length) -> HMM:
         "silent": [*model.silent, out],
         "labels": copied(given.get("labels", {}), model.labels.of_state(number)),
         "emissions": copied(given["emissions"], given["emissions"][state]),
+        "unknown_weights": copied(given.get("unknown_weights", {}), model.unknown_weights[number]),
         "tied_emissions": [
             *(group for group in model.tied_emissions if group != partners),
             list(copied(dict.fromkeys(partners), None)),

@@ -36,7 +36,9 @@ class _Search:
         ours, theirs = (model.emissions.reshape(self.size, -1) for model in (given, trained))
         allowed = self.old > 0
         degrees = [allowed.sum(0)[:-1], allowed.sum(1)[:-1], allowed.diagonal()[:-1]]
-        shapes = np.column_stack([ours > 0, *degrees, given.labels.numbers * keep_labels])
+        shapes = np.column_stack(
+            [ours > 0, *degrees, given.unknown_weights, given.labels.numbers * keep_labels]
+        )
         kinds = np.unique(shapes, axis=0, return_inverse=True)[1]
         self.costs = np.full((self.size, self.size), np.inf)
         for state in range(self.size):

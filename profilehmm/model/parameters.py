@@ -86,6 +86,15 @@ def distribution(axis: Axis, row: Table, place: str) -> Floats:
     return values / divisors(values.sum(keepdims=True), lambda _: place)
 
 
+def weights_by_state(states: Axis, weights: Table, place: str) -> Floats:
+    """From 0 to 1, and 1 where none is given."""
+    result = states.row(weights, place)
+    if not result.max() <= 1:
+        raise InputError(f"{place}: {result.max()} is too much; use 0 to 1")
+    given = [state for state, _ in states.items(weights, place)]
+    return np.where(np.isin(np.arange(len(states)), given), result, 1.0)
+
+
 def conditional(symbols: Symbols, order: int, table: Table, place: str) -> Floats:
     """Contexts × letters, not yet known to sum to 1."""
     letters = Axis("symbol", symbols.letters)

@@ -13,7 +13,6 @@ import numpy as np
 
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Graph, Integers, logarithm
-from profilehmm.model.contexts import code_table
 from profilehmm.model.symbols import SequenceLike, Symbols
 
 if TYPE_CHECKING:
@@ -101,7 +100,7 @@ def joint_log_probability(model: HMM, sequence: SequenceLike, path: SequenceLike
     route = as_route(model, path)
     codes, states = emitted_along(model, model.alphabet.encode(sequence), route)
     steps = np.append(model.graph.probabilities, 0)[edges_along(model.graph, route)]
-    emissions = code_table(model.emissions, model.alphabet)[codes, states]
+    emissions = model.code_table()[codes, states]
     return float(logarithm(steps).sum() + logarithm(emissions).sum())
 
 

@@ -78,6 +78,11 @@ class Symbols:
         weights = self.residues.background if self.residues else np.ones(self.size)
         return np.asarray(weights / weights.sum())
 
+    @property
+    def means_anything(self) -> list[bool]:
+        """For each code, whether it is an ambiguous symbol that rules no letter out."""
+        return [False] * self.size + [bool(row.all()) for row in self._members]
+
     def spread(self, table: Floats) -> Floats:
         """Extend a table's last axis from letters to all codes, by summing over meanings."""
         return np.concatenate([table, table @ self._members.T], axis=-1)

@@ -43,6 +43,8 @@ def test_an_ambiguous_symbol_is_the_sum_of_its_meanings():
     assert math.exp(WEATHER.log_probability("walk out shop")) == pytest.approx(each[:2].sum())
     dna = random_model(np.random.default_rng(0), end=False, alphabet="ACGT")
     assert dna.score("nNN") == pytest.approx(0)
+    wary = dna.replace(unknown_weights=dict.fromkeys(dna.states, 0.5))
+    assert wary.scores(["ANRN", "AR"]) == pytest.approx(dna.scores(["ANRN", "AR"]) - [2, 0])
 
 
 def test_case_matters_only_where_it_tells_symbols_apart():

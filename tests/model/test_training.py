@@ -133,3 +133,18 @@ def test_emissions_with_an_order_are_learned_through_ambiguous_symbols():
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_sharpening_labels_better_where_the_model_is_too_simple():
+    truth = CASINO.with_length("loaded", lengths.between(8, 10))
+    rolls, path = truth.sample(5000, seed=0)
+    given = VAGUE.replace(tied_transitions=[["fair", "loaded"]])
+    fit = given.sharpen([rolls], [path.text], iterations=40, anchor=1)
+    counted = given.fit([rolls], [path.text]).model
+    baseline = counted.sharpen([rolls], [path.text], iterations=0).log_probability
+    assert baseline == pytest.approx(
+        counted.joint_log_probability(rolls, [int(x == "l") for x in path.text])
+        - counted.log_probability(rolls)
+    )
+    assert fit.log_probability > baseline
+    assert fit.model.transitions[0, 1] == fit.model.transitions[1, 0]

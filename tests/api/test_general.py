@@ -1,0 +1,114 @@
+import logging
+import math
+import pickle
+
+import numpy as np
+import pytest
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+
+import profilehmm as ph
+from profilehmm import catalog
+from profilehmm.api.decoding import decode
+from profilehmm.api.general import log_odds
+from profilehmm.api.sampling import sample
+from profilehmm.api.training import train
+from profilehmm.model.profile import DD, DM, II, IM, MD, MI, MM
+
+ISLAND = "examples/AL162458_island.fa"
+CASINO, COIN = catalog.get("casino"), catalog.get("coin")
+
+
+def test_the_chains_tell_an_island_from_background():
+    inside, outside = catalog.get("cpg-island"), catalog.get("cpg-background")
+    table, codes = log_odds(inside, ISLAND, null=outside), ph.read_sequences(ISLAND).codes
+    wanted = np.log2(inside.transitions / outside.transitions)[codes[:-1], codes[1:]].sum()
+    assert table["bits"] == pytest.approx([wanted])
+    assert table["bits_per_symbol"] == pytest.approx([wanted / 1328])
+    assert wanted > 100
+    assert inside.score(outside.sample(1328, seed=0), null=outside) < -100
+
+
+@pytest.mark.parametrize("name", ["cpg", "cpg8"])
+def test_an_island_is_found(name):
+    flank = catalog.get("cpg-background").sample(2000, seed=0)
+    [item] = decode(name, [flank + ph.read_sequences(ISLAND).text(0) + flank])
+    [start], [end], labels = item.path.segments(background=False)
+    assert (start, end) == pytest.approx((2001, 3328), abs=250)
+    assert labels == ["CpG_island"]
+
+
+@pytest.mark.parametrize("gap", [300, 200_000])
+def test_a_gap_in_the_assembly_is_no_island(gap):
+    island = ph.read_sequences(ISLAND).text(0)
+    path = catalog.get("cpg").viterbi("N" * gap + island + "N" * gap)
+    [start], [end], _ = path.segments(background=False)
+    assert gap < start < end - 1000 < end <= gap + 1328
+
+
+def test_models_are_ranked_and_those_of_other_alphabets_left_out(caplog):
+    honest = CASINO.replace(name="honest", start=[1, 0], transitions=np.eye(2))
+    with caplog.at_level(logging.INFO, "profilehmm"):
+        table = log_odds([CASINO, catalog.get("cpg"), honest, COIN], ["6666", "1234", ""])
+    assert "left out 2 models" in caplog.text
+    assert table["sequence"] == ["seq1", "seq1", "seq2", "seq2", "seq3", "seq3"]
+    assert table["model"][:4] == ["casino", "honest", "honest", "casino"]
+    assert table["bits"][:3] == pytest.approx([CASINO.score("6666"), 0, 0])
+    assert np.isnan(table["bits_per_symbol"][4:]).all()
+    with pytest.raises(ph.InputError, match="no model's alphabet suits"):
+        log_odds([CASINO, COIN], ["ACGT"])
+
+
+def test_the_null_may_come_from_the_sequences():
+    bits = log_odds(COIN, ["111", "110"], null="sequences")["bits"][0]
+    assert bits == pytest.approx(COIN.score("111", null=[2 / 8, 6 / 8]))
+
+
+def test_results_are_frames_and_pickle():
+    decoded = pickle.loads(pickle.dumps(decode("casino", SeqRecord(Seq("666"), id="a"))))
+    assert repr(decoded) == "<1 sequences decoded by casino>"
+    nothing = decode("casino", [])
+    for report in ("segments", "summary", "path", "posteriors", "forward"):
+        frame = decoded.to_dataframe(report)
+        assert frame.dtypes.equals(nothing.to_dataframe(report).dtypes)
+        assert set(frame.dtypes.astype(str)) <= {"string", "int64", "float64"}
+        assert set(frame.sequence) == {"a"}
+    drawn = pickle.loads(pickle.dumps(sample("coin", 2, 5))).to_dataframe()
+    assert drawn.shape == (2, 3)
+    assert sample("coin", 0).to_dataframe().dtypes.equals(drawn.dtypes)
+
+
+def test_a_sequence_without_a_path_is_named():
+    only_ones = COIN.replace(emissions=[[0, 1], [0, 1]])
+    for call in (decode, train, lambda *given: decode(*given, method="posterior")):
+        with pytest.raises(ph.InputError, match="sequence 'seq2': coin cannot emit it"):
+            call(only_ones, ["11", "10"])
+
+
+def global_probability(profile, codes):
+    """The textbook's recurrence, with the begin state as M0."""
+    match, insert, delete = np.zeros((3, len(codes) + 1, len(profile) + 1))
+    match[0, 0], t = 1, profile.transitions.astype(float)
+
+    def into_match(i, k):
+        return match[i, k] * t[k, MM] + insert[i, k] * t[k, IM] + delete[i, k] * t[k, DM]
+
+    for i in range(len(codes) + 1):
+        for k in range(len(profile) + 1):
+            if i:
+                insert[i, k] = match[i - 1, k] * t[k, MI] + insert[i - 1, k] * t[k, II]
+                insert[i, k] *= profile.insert_emissions[k, codes[i - 1]]
+            if i and k:
+                match[i, k] = (
+                    into_match(i - 1, k - 1) * profile.match_emissions[k - 1, codes[i - 1]]
+                )
+            if k:
+                delete[i, k] = match[i, k - 1] * t[k - 1, MD] + delete[i, k - 1] * t[k - 1, DD]
+    return into_match(-1, len(profile))
+
+
+@pytest.mark.parametrize("text", ["", "A", "ACACATC", "TTTTTTTTTTTTTTTTTT"])
+def test_a_profile_keeps_its_global_score(text):
+    profile = ph.load("alignments/motif.fa")
+    wanted = math.log2(global_probability(profile, ph.DNA.encode(text))) + 2 * len(text)
+    assert ph.HMM.from_profile(profile).score(text) == pytest.approx(wanted, abs=1e-4)
