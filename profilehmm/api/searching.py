@@ -49,7 +49,8 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
     >>> sorted({hit.family for hit in hits})
     ['globin', 'sh2']
     """
-    return _find("sequence", families, sequences, **{"resolve": "clans"} | options)
+    options.setdefault("resolve", "clans")
+    return _find("sequence", families, sequences, **options)
 
 
 def search(
@@ -84,7 +85,7 @@ def _find(
     **limits: Any,
 ) -> Hits:
     thresholds, stages = Thresholds(**limits), Stages(filters, bias_filter, bias_correction)
-    check_choice("resolve", resolve, Resolve)
+    check_choice("resolution", resolve, Resolve)
     if all(isinstance(source, str) and source == "-" for source in (families, sequences)):
         raise InputError("the families and the sequences cannot both come from standard input")
     meter = _Meter(progress)

@@ -1,5 +1,6 @@
 """`profilehmm scan` and `profilehmm search`, which differ only in what they rank."""
 
+import logging
 import sys
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -14,6 +15,7 @@ from profilehmm.cli.options import (
     Output,
     SequencesPath,
     SequenceText,
+    sequence_source,
 )
 from profilehmm.cli.progress import progress_bar
 from profilehmm.errors import InputError
@@ -109,9 +111,7 @@ def find(
     from profilehmm.io.streams import Outputs
     from profilehmm.search.thresholds import Thresholds
 
-    source = sequences if sequence is None else [sequence]
-    if source is None or None not in (sequences, sequence):
-        raise BadParameter("give either SEQUENCES or --sequence")
+    source = sequence_source(sequences, sequence)
     cutoffs = [kind for kind, wanted in (("GA", ga), ("TC", tc), ("NC", nc)) if wanted]
     if len(cutoffs) > 1:
         raise BadParameter("give only one of --cut_ga, --cut_tc and --cut_nc")
@@ -140,7 +140,8 @@ def find(
         jobs = [
             (hit_writer(k), outputs.text(path)) for k, path in others.items() if path is not None
         ]
-        jobs.append((main, outputs.text(out)))
+        if out or format or "-" not in others.values():  # unasked, never mix two outputs
+            jobs.append((main, outputs.text(out)))
         with progress_bar("sequences") as progress:
             hits = (scan if context.info_name == "scan" else search)(
                 families,
@@ -157,6 +158,8 @@ def find(
             ).showing(resolve=resolve)
         for write, stream in jobs:
             write(hits, stream)
+    if len(hits.hits) and not hits:
+        logging.getLogger("profilehmm").info("no hit is included; -E 10 shows weaker ones")
     if stats:
         _show_costs(hits)
 

@@ -12,7 +12,14 @@ from profilehmm.model.hit_columns import NUMBER_FORMATS, along_sequences, domain
 from profilehmm.model.hits import ROWS_AT_ONCE, Hits
 from profilehmm.model.spans import pick, slices
 
-_ATTRIBUTES = ("accession", "clan", "evalue", "profile_coverage", "sequence_coverage")
+_ATTRIBUTES = (
+    "accession",
+    "clan",
+    "evalue",
+    "conditional_evalue",
+    "profile_coverage",
+    "sequence_coverage",
+)
 
 
 def write_hit_gff3(found: Hits, stream: TextIO) -> None:

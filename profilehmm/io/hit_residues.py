@@ -12,39 +12,32 @@ from profilehmm.io.text import one_word, visible
 from profilehmm.model.hit_columns import evalues
 from profilehmm.model.hits import Hits
 from profilehmm.model.pairwise import alignments, steps_of
-from profilehmm.model.spans import pick, slices
+from profilehmm.model.spans import pick, slices, spread
 
-_DOMAINS_AT_ONCE = 1 << 9  # whose residues stay in the cache
+_DOMAINS_AT_ONCE = 1 << 10  # whose residues stay in the cache
+_HIT = ">> %s in %s  score: %.1f bits;  E-value: %.2g\n"
+_DOMAIN = "  == domain %d  score: %.1f bits;  conditional E-value: %.2g%s\n"
 
 
 def write_pairwise(found: Hits, stream: TextIO) -> None:
     """Each domain that is shown, under a line for its hit, much as in HMMER's main output."""
     shown = found.shown
-    for rows in slices(len(shown.domains), _DOMAINS_AT_ONCE):
-        owners = shown.owners[rows]
-        hits, domains = found.hits[owners], found.domains[shown.domains[rows]]
-        numbers = np.arange(rows.start, rows.stop) - shown.owners.searchsorted(owners) + 1
+    numbers = spread(np.ones(len(found), int), np.diff(shown.offsets))
+    for rows in slices(len(numbers), _DOMAINS_AT_ONCE):
+        batch, owners = alignments(found, rows), shown.owners[rows]
+        families, sequences = (list(map(visible, names)) for names in batch[:2])
+        blocks, firsts = batch._replace(families=families, sequences=sequences).blocks()
+        hits, domains = found.hits[owners], batch.domains
         facts = (
-            *(numbers, hits["bits"], evalues(hits, found.search_size), domains["bits"]),
-            evalues(domains, found.domain_sizes[owners]),
-            np.where(domains["included"], "", "  (weak)"),
+            *(firsts, numbers[rows], hits["bits"], evalues(hits, found.search_size)),
+            *(domains["bits"], evalues(domains, found.domain_sizes[owners]), domains["included"]),
         )
-        blocks = []
-        for alignment, number, total, evalue, bits, conditional, mark in zip(
-            alignments(found, rows), *(column.tolist() for column in facts), strict=True
+        for family, sequence, first, number, total, evalue, bits, conditional, included in zip(
+            families, sequences, *(column.tolist() for column in facts), strict=True
         ):
-            family, sequence = alignment.family, alignment.sequence
-            if not (family.isprintable() and sequence.isprintable()):
-                family, sequence = visible(family), visible(sequence)
-                alignment = alignment._replace(family=family, sequence=sequence)
-            if number == 1:
-                blocks.append(
-                    f">> {family} in {sequence}  score: {total:.1f} bits;  E-value: {evalue:.2g}\n"
-                )
-            blocks.append(
-                f"  == domain {number}  score: {bits:.1f} bits;  "
-                f"conditional E-value: {conditional:.2g}{mark}\n{alignment.text()}\n"
-            )
+            heading = _HIT % (family, sequence, total, evalue) if number == 1 else ""
+            heading += _DOMAIN % (number, bits, conditional, "" if included else "  (weak)")
+            blocks[first] = heading + blocks[first]
         stream.write("".join(blocks))
 
 

@@ -15,9 +15,9 @@ from profilehmm.model.hit_columns import NUMBER_FORMATS, Table
 from profilehmm.model.hits import Hits, Level
 
 _WIDTH = 100  # where no terminal says otherwise
-_LEAST_ROOM = 20  # for the last column, however long the names are
+_LEAST_ROOM = 16  # in which a description is still worth showing
 _GUTTER = 2
-_COVERAGE = {"profile%": "profile_coverage", "seq%": "sequence_coverage"}
+_COVERAGE = {"hmm%": "profile_coverage", "seq%": "sequence_coverage"}
 _FORMATS = NUMBER_FORMATS | {"E-value": NUMBER_FORMATS["evalue"]} | dict.fromkeys(_COVERAGE, ".0f")
 
 
@@ -55,14 +55,14 @@ def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
 
 
 def _fitted(batches: Iterator[Table], width: int) -> Iterator[Table]:
-    """Cut the last column's texts to the room that the others leave in the first batch."""
+    """Cut descriptions to the room that the other columns leave in the first batch."""
     first = next(batches)
-    *others, last = first
-    used = sum(_widest(name, first[name]) + _GUTTER for name in others)
-    room = max(width - used, _LEAST_ROOM)
+    room = width - sum(_widest(n, first[n]) + _GUTTER for n in first if n != "description")
     for batch in chain([first], batches):
-        texts = [text if len(text) <= room else text[: room - 1] + "…" for text in batch[last]]
-        yield batch | {last: texts}
+        texts = batch.pop("description", None)
+        if texts is not None and room >= _LEAST_ROOM:
+            batch["description"] = [t if len(t) <= room else t[: room - 1] + "…" for t in texts]
+        yield batch
 
 
 def _widest(name: str, column: Any) -> int:

@@ -49,7 +49,7 @@ def _texts(form: str, ending: str, values: NDArray[Any]) -> NDArray[np.bytes_]:
     examples[keys] = np.arange(len(keys))
     used = examples >= 0
     texts = list(map((form + ending).encode().__mod__, values[examples[used]].tolist()))
-    return np.array(texts).take((used.cumsum() - 1).take(keys))
+    return np.asarray(np.array(texts).take((used.cumsum() - 1).take(keys)))
 
 
 def _keys(form: str, values: NDArray[Any]) -> NDArray[np.int64]:
@@ -70,4 +70,4 @@ def _keys(form: str, values: NDArray[Any]) -> NDArray[np.int64]:
         plain &= ~np.signbit(values) | (form.endswith("f") & (rounded != 0))
     _, odd = np.unique(values[~plain].astype(float).view(np.int64), return_inverse=True)
     keys[~plain] = keys.max(where=plain, initial=0) + 1 + odd
-    return keys.astype(np.int64)
+    return np.asarray(keys, np.int64)

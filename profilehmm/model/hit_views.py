@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from profilehmm.model.hit_columns import Table, domain_columns, hit_columns
-from profilehmm.model.pairwise import Alignment, alignments
+from profilehmm.model.pairwise import Alignment
 
 if TYPE_CHECKING:
     from profilehmm.model.hits import Hits
@@ -55,7 +55,7 @@ class Domain(_Match):
 
     @property
     def alignment(self) -> Alignment:
-        return alignments(self._found, slice(self._row, self._row + 1))[0]
+        return Alignment.of(self._found, self._row)
 
     @property
     def residues(self) -> str:

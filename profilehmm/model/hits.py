@@ -137,7 +137,7 @@ class Hits(Sequence[Hit]):
     resolve: Resolve = "none"
 
     def __post_init__(self) -> None:
-        check_choice("resolve", self.resolve, Resolve)
+        check_choice("resolution", self.resolve, Resolve)
 
     @cached_property
     def shown(self) -> Selection:
@@ -197,7 +197,7 @@ class Hits(Sequence[Hit]):
             )
 
     def _table(self, per: Level, unmatched: bool) -> tuple[int, Callable[[slice], Table]]:
-        check_choice("per", per, Level)
+        check_choice("level", per, Level)
         if per == "sequence":
             annotation = Annotation(self, unmatched)
             return len(annotation), annotation.columns
@@ -259,4 +259,4 @@ class Hits(Sequence[Hit]):
 def check_choice(name: str, value: object, choices: object) -> None:
     """Refuse a value that is not among those of a `Literal`."""
     if value not in get_args(choices):
-        raise InputError(f"{name} cannot be {value!r}: use {', '.join(get_args(choices))}")
+        raise InputError(f"unknown {name} {value!r}: use {', '.join(get_args(choices))}")

@@ -45,7 +45,7 @@ def select(found: Hits) -> Selection:
 
     stands = visible | speaks
     if found.resolve != "none":
-        # Nothing weak can displace what is included, so -E does not change the annotation.
+        # What is included goes first, so that nothing weak can displace it.
         standing = included.astype(int) + (speaks & hit_included)
         stands[stands] = _prevail(found, domains[stands], owners[stands], standing[stands])
     is_shown = np.bincount(owners[speaks & stands], minlength=len(found.hits)) > 0
@@ -60,7 +60,7 @@ def select(found: Hits) -> Selection:
 def _prevail(found: Hits, domains: Indices, owners: Indices, standing: Indices) -> Mask:
     """Pfam's rule: by rising E-value, keep each domain that shares no residue with a kept rival."""
     leagues = _leagues(found.families, found.resolve)
-    prevails = leagues[found.hits["profile"][owners]] < 0
+    prevails: Mask = leagues[found.hits["profile"][owners]] < 0
     rivals = np.flatnonzero(~prevails)
     rivals = rivals[np.lexsort((found.domains["log_p"][domains[rivals]], -standing[rivals]))]
     profiles, sequences = (found.hits[key][owners[rivals]] for key in ("profile", "sequence"))

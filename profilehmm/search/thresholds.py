@@ -44,7 +44,7 @@ class Bar(NamedTuple):
     def passes(self, found: NDArray[Any], profiles: NDArray[Any], sizes: Any) -> NDArray[np.bool_]:
         least = self.bits[profiles].astype(np.float32)
         by_evalue = found["log_p"] <= np.log(self.evalue / sizes)
-        return np.where(np.isnan(least), by_evalue, found["bits"] >= least)
+        return np.asarray(np.where(np.isnan(least), by_evalue, found["bits"] >= least))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +112,7 @@ class Thresholds:
             if missing.any():
                 warnings.warn(
                     f"{missing.sum():,} of {len(library):,} families have no {self.cutoff} cutoff "
-                    f"({library.names[missing.argmax()]} is the first): "
+                    f"({library.names[int(missing.argmax())]} is the first): "
                     "the inclusion threshold stands in",
                     InputWarning,
                     stacklevel=2,
