@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from types import MappingProxyType
 from typing import NamedTuple, TextIO
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -144,11 +144,11 @@ def _texts(
 
 
 def _percent_escaped(pattern: re.Pattern[str], texts: list[str]) -> list[str]:
-    def escape(match: re.Match[str]) -> str:
-        return "%7E" if match[0] == "~" else quote(match[0], safe="", errors="replace")
-
-    escaped = {text: pattern.sub(escape, text) for text in filter(pattern.search, set(texts))}
-    return list(map(escaped.get, texts, texts)) if escaped else texts
+    found = set(pattern.findall("".join(texts)))
+    for character in sorted(found, key=lambda character: character != "%"):  # % must go first
+        escape = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+        texts = [text.replace(character, escape) for text in texts]
+    return texts
 
 
 def _single_words(texts: list[str]) -> list[str]:
