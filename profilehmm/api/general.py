@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import re
 import warnings
@@ -28,8 +27,9 @@ from profilehmm.model.general import Algorithm, GeneralModel, Null, SequenceErro
 from profilehmm.model.hmm import HMM
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
+from profilehmm.model.scores import ScoreTable
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.symbols import Symbols, listed
+from profilehmm.model.symbols import Symbols
 
 _COMMENT = re.compile(r"(?m)^[ \t]*[#;].*")
 
@@ -81,39 +81,31 @@ def log_odds(
     null: Null | None = None,
     algorithm: Algorithm = "forward",
     format: str | None = None,
-) -> dict[str, Any]:
-    """Columns with a row for each sequence and model: by sequence, then best model first.
+) -> ScoreTable:
+    """Each sequence against each model whose alphabet suits the input.
 
     `null` is None for each model's own, "uniform", "sequences" for the input's composition, or a
-    model. Models whose alphabet does not suit the input are left out, with a note.
+    model.
 
     >>> from profilehmm import catalog
-    >>> log_odds(catalog.get("casino"), ["6666", "1234"])["bits"].round(1).tolist()
-    [5.2, -0.9]
+    >>> log_odds(catalog.get("casino"), ["6666", "1234"]).bits.round(1).tolist()
+    [[5.2], [-0.9]]
     """
     chosen = [models] if isinstance(models, GeneralModel) else list(models)
     inputs = _suitable_inputs(list(dict.fromkeys(m.alphabet for m in chosen)), source, format)
-    if left_out := [model.name for model in chosen if model.alphabet not in inputs]:
-        note = "left out %d models whose alphabet does not suit the input (%s)"
-        logging.getLogger("profilehmm").info(note, len(left_out), listed(left_out))
     chosen = [model for model in chosen if model.alphabet in inputs]
     nulls = dict.fromkeys(inputs, null)
     if isinstance(null, str) and null == "sequences":
         nulls = {a: _composition(block.codes, a) for a, block in inputs.items()}
-    scores = [m.scores(inputs[m.alphabet].codes, nulls[m.alphabet], algorithm) for m in chosen]
-    sizes = [[len(codes) for codes in inputs[model.alphabet].codes] for model in chosen]
-    ranks = np.argsort(-np.array(scores), axis=0, kind="stable")
-    bits, lengths = (
-        np.take_along_axis(np.array(table, kind), ranks, axis=0).T.ravel()
-        for table, kind in ((scores, float), (sizes, int))
-    )
-    return {
-        "sequence": [name for name in inputs[chosen[0].alphabet].names for _ in chosen],
-        "model": [chosen[rank].name for rank in ranks.T.ravel().tolist()],
-        "length": lengths,
-        "bits": bits,
-        "bits_per_symbol": bits / np.where(lengths, lengths, np.nan),
-    }
+    bits = [m.scores(inputs[m.alphabet].codes, nulls[m.alphabet], algorithm) for m in chosen]
+    lengths = [[len(codes) for codes in inputs[model.alphabet].codes] for model in chosen]
+    names = inputs[chosen[0].alphabet].names
+    return ScoreTable(names, [m.name for m in chosen], np.array(bits).T, np.array(lengths, int).T)
+
+
+def held(source: SequenceSource, format: str | None = None) -> list[Any]:
+    """The input as records in memory, to be read more than once."""
+    return [SimpleNamespace(id=name, seq=text) for name, _, text in _entries(source, format)]
 
 
 def _suitable_inputs(
@@ -121,12 +113,12 @@ def _suitable_inputs(
 ) -> dict[Symbols, Block]:
     if len(alphabets) == 1:
         return {alphabets[0]: read_block(source, alphabets[0], format)}
-    held: Any = [SimpleNamespace(id=name, seq=text) for name, _, text in _entries(source, format)]
+    records = held(source, format)
     inputs, faults = {}, []
     for symbols in alphabets:
         try:
             with warnings.catch_warnings(action="ignore", category=InputWarning):  # only a trial
-                inputs[symbols] = read_block(held, symbols)
+                inputs[symbols] = read_block(records, symbols)
         except InputError as error:
             faults.append(f"; for {symbols.name}, {error}")
     if not inputs:

@@ -79,14 +79,17 @@ class Stream:
         return self.marks[-1] + 1
 
     def __getitem__(self, part: slice) -> Integers:
-        codes = np.empty(part.stop - part.start, np.int32)
         first, stop = bisect(self.marks, part.start) - 1, bisect(self.marks, part.stop - 1)
-        for mark, sequence in zip(self.marks[first:stop], self.sequences[first:stop], strict=False):
-            skipped = max(part.start - mark - 1, 0)
-            piece, at = sequence[skipped : part.stop - mark - 1], mark + 1 + skipped - part.start
-            codes[at : at + len(piece)] = piece
-        codes[self.separators(part)] = self.separator
-        return codes
+        mark, pieces = np.array([self.separator], np.int32), []
+        for number in range(first, stop):
+            if self.marks[number] >= part.start:
+                pieces.append(mark)
+            if number < len(self.sequences):
+                offset = self.marks[number] + 1
+                pieces.append(
+                    self.sequences[number][max(part.start - offset, 0) : part.stop - offset]
+                )
+        return np.concatenate(pieces, dtype=np.int32, casting="unsafe")
 
     def separators(self, part: slice) -> Integers:
         """Where they are within that part."""

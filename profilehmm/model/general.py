@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
@@ -92,7 +93,7 @@ class GeneralModel(ABC):
         from profilehmm.model.chain import MarkovChain
 
         if null is None:
-            null = "background" if self.null is None else self.null
+            return self._background if self.null is None else self.null
         if isinstance(null, GeneralModel):
             ours, theirs = self.alphabet, null.alphabet
             if (ours.letters, ours.ambiguous) != (theirs.letters, theirs.ambiguous):
@@ -108,6 +109,10 @@ class GeneralModel(ABC):
                 raise InputError(f"unknown null {null!r}: use a model, {' or '.join(named)}")
             null = named[null]
         return MarkovChain(alphabet=self.alphabet, order=0, transitions=null, name="null")
+
+    @cached_property
+    def _background(self) -> GeneralModel:
+        return self.null_model("background")
 
     def encode_all(self, sequences: Iterable[SequenceLike]) -> list[Integers]:
         """Each sequence as symbol numbers."""

@@ -1,4 +1,3 @@
-import logging
 import math
 import pickle
 
@@ -21,7 +20,7 @@ CASINO, COIN = catalog.get("casino"), catalog.get("coin")
 
 def test_the_chains_tell_an_island_from_background():
     inside, outside = catalog.get("cpg-island"), catalog.get("cpg-background")
-    table, codes = log_odds(inside, ISLAND, null=outside), ph.read_sequences(ISLAND).codes
+    table, codes = log_odds(inside, ISLAND, null=outside).columns(), ph.read_sequences(ISLAND).codes
     wanted = np.log2(inside.transitions / outside.transitions)[codes[:-1], codes[1:]].sum()
     assert table["bits"] == pytest.approx([wanted])
     assert table["bits_per_symbol"] == pytest.approx([wanted / 1328])
@@ -46,13 +45,11 @@ def test_a_gap_in_the_assembly_is_no_island(gap):
     assert gap < start < end - 1000 < end <= gap + 1328
 
 
-def test_models_are_ranked_and_those_of_other_alphabets_left_out(caplog):
+def test_models_are_ranked_and_those_of_other_alphabets_left_out():
     honest = CASINO.replace(name="honest", start=[1, 0], transitions=np.eye(2))
-    with caplog.at_level(logging.INFO, "profilehmm"):
-        table = log_odds([CASINO, catalog.get("cpg"), honest, COIN], ["6666", "1234", ""])
-    assert "left out 2 models" in caplog.text
-    assert table["sequence"] == ["seq1", "seq1", "seq2", "seq2", "seq3", "seq3"]
-    assert table["model"][:4] == ["casino", "honest", "honest", "casino"]
+    table = log_odds([CASINO, catalog.get("cpg"), honest, COIN], ["6666", "1234", ""]).columns()
+    assert table["sequence"].tolist() == ["seq1", "seq1", "seq2", "seq2", "seq3", "seq3"]
+    assert table["model"][:4].tolist() == ["casino", "honest", "honest", "casino"]
     assert table["bits"][:3] == pytest.approx([CASINO.score("6666"), 0, 0])
     assert np.isnan(table["bits_per_symbol"][4:]).all()
     with pytest.raises(ph.InputError, match="no model's alphabet suits"):
@@ -60,7 +57,7 @@ def test_models_are_ranked_and_those_of_other_alphabets_left_out(caplog):
 
 
 def test_the_null_may_come_from_the_sequences():
-    bits = log_odds(COIN, ["111", "110"], null="sequences")["bits"][0]
+    bits = log_odds(COIN, ["111", "110"], null="sequences").bits[0, 0]
     assert bits == pytest.approx(COIN.score("111", null=[2 / 8, 6 / 8]))
 
 
