@@ -80,7 +80,8 @@ class Stream:
 
     def __getitem__(self, part: slice) -> Integers:
         first, stop = bisect(self.marks, part.start) - 1, bisect(self.marks, part.stop - 1)
-        mark, pieces = np.array([self.separator], np.int32), []
+        mark = np.array([self.separator], np.int32)
+        pieces: list[Integers] = []
         for number in range(first, stop):
             if self.marks[number] >= part.start:
                 pieces.append(mark)

@@ -106,16 +106,20 @@ class HMM(GeneralModel):
 
     @property
     def start(self) -> Floats:
-        return self._dense[-1, :-1]
+        return self._by_state(self.graph.targets, self.graph.sources)
 
-    @property
+    @cached_property
     def transitions(self) -> Floats:
         """States × states. `graph` has the same as a list of edges."""
-        return self._dense[:-1, :-1]
+        matrix = self.graph.dense()[:-1, :-1]
+        matrix.flags.writeable = False
+        return matrix
 
     @property
     def end(self) -> Floats | None:
-        return self._dense[:-1, -1] if self.graph.has_end else None
+        return (
+            self._by_state(self.graph.sources, self.graph.targets) if self.graph.has_end else None
+        )
 
     @property
     def silent(self) -> tuple[str, ...]:
@@ -203,15 +207,17 @@ class HMM(GeneralModel):
         contexts = context_names(self.alphabet, self.order)
         return dict(zip(contexts, rows, strict=True)) if self.order else rows[0]
 
-    @cached_property
-    def _dense(self) -> Floats:
-        matrix = self.graph.dense()
-        matrix.flags.writeable = False
-        return matrix
+    def _by_state(self, states: Integers, other_ends: Integers) -> Floats:
+        """The edges whose other end is the begin or the end."""
+        result, chosen = np.zeros(len(self)), other_ends == len(self)
+        result[states[chosen]] = self.graph.probabilities[chosen]
+        return result
 
     def __getstate__(self) -> dict[str, Any]:
         return {
-            name: value for name, value in vars(self).items() if name not in ("engine", "_dense")
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("engine", "transitions")
         }
 
     def __len__(self) -> int:
