@@ -85,6 +85,7 @@ def eight_states(sequences: list[Integers], labels: list[Integers]) -> HMM:
         start=np.ones(8) / 8,
         transitions=np.ones((8, 8)) / 8,
         emissions=np.vstack([np.eye(4)] * 2),
+        unknown_weights={base + "+": 0.5 for base in "ACGT"},
     )
     return blank.fit(sequences, labels, restarts=0, max_iterations=3).model.replace(
         start=blank.start
