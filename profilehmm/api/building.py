@@ -1,4 +1,4 @@
-"""Building profiles from alignments."""
+"""Building profiles from alignments, or from sequences that are yet to be aligned."""
 
 from __future__ import annotations
 
@@ -8,19 +8,23 @@ import itertools
 import logging
 import os
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Unpack
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, Unpack
 
 from profilehmm import builder
-from profilehmm.alphabet import Alphabet, alphabet_named
+from profilehmm.alphabet import Alphabet
+from profilehmm.api.learning import learn_alignment
 from profilehmm.api.model_files import model_files
-from profilehmm.api.reading import AlignmentSource, read_alignments
+from profilehmm.api.reading import AlignmentSource, SequenceSource, read_alignments
 from profilehmm.builder.recipe import RECIPES, Choices, Recipe, RecipeName, recipe_named
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.streams import PathLike, label
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
+from profilehmm.model.sequences import Sequences
 from profilehmm.threads import in_order
+
+_Reader = Callable[[Any], Iterable[MSA]]
 
 
 class _Job(NamedTuple):
@@ -36,12 +40,15 @@ class _Job(NamedTuple):
 
 
 def build(
-    source: AlignmentSource,
+    source: AlignmentSource | SequenceSource,
     *,
     name: str | None = None,
     alphabet: Alphabet | str | None = None,
     format: str | None = None,
     recipe: RecipeName | Recipe | None = None,
+    unaligned: bool = False,
+    seed: int | None = None,
+    restarts: int | None = None,
     **choices: Unpack[Choices],
 ) -> Profile:
     """The calibrated profile of one alignment: a file, an `MSA`, Biopython's, or a list of rows.
@@ -49,53 +56,77 @@ def build(
     `recipe` is `robust`, `hmmer` or `textbook`; by default `robust`, or `hmmer` for an alignment
     with curated cutoffs. `choices` override the fields of that `Recipe`.
 
+    With `unaligned`, the source holds sequences, and `learn_alignment` aligns them first, with that
+    `seed` and so many `restarts`.
+
     >>> build("alignments/globin.sto")
     <Profile globin: 143 protein nodes>
     >>> motif = build(["ACGT", "AC-T", "TCGT"], name="motif", alphabet="dna", recipe="textbook")
     >>> motif.match_emissions[0].round(2)  # two A and a T, plus one of each
     array([0.43, 0.14, 0.14, 0.29], dtype=float32)
     """
-    job = _only(_jobs(_read([source], alphabet, format), recipe, choices), name, "use build_all")
-    return job.run()
+    reader = _reader(alphabet, format, unaligned, seed, restarts, None)
+    return _only(_jobs(_read([source], reader), recipe, choices), name, "use build_all").run()
 
 
 def build_all(
-    sources: PathLike | MSA | Iterable[AlignmentSource],
+    sources: PathLike | MSA | Sequences | Iterable[AlignmentSource | SequenceSource],
     *,
     name: str | None = None,
     alphabet: Alphabet | str | None = None,
     format: str | None = None,
     recipe: RecipeName | Recipe | None = None,
+    unaligned: bool = False,
+    seed: int | None = None,
+    restarts: int | None = None,
     cpu: int | None = None,
     **choices: Unpack[Choices],
 ) -> Iterator[Profile]:
     """As `build`, for every alignment in some files, folders or objects, in their order.
 
     Only a few alignments are in memory at once. They are built on `cpu` threads, by default one
-    for each core. Their names must differ, and `name` is only for a lone alignment.
+    for each core. Their names must differ, and `name` is only for a lone alignment. With
+    `unaligned`, each file or object is one family.
 
     >>> [profile.name for profile in build_all("alignments")][:3]
     ['abc_transporter', 'ankyrin', 'globin']
     """
-    parts = [sources] if isinstance(sources, str | os.PathLike | MSA) else sources
-    jobs = _jobs(_read(parts, alphabet, format), recipe, choices)
+    parts = [sources] if isinstance(sources, str | os.PathLike | MSA | Sequences) else sources
+    reader = _reader(alphabet, format, unaligned, seed, restarts, cpu)
+    jobs = _jobs(_read(parts, reader), recipe, choices)
     if name is not None:
         jobs = iter([_only(jobs, name, "-n can name only one")])
     yield from in_order(_Job.run, _with_distinct_names(jobs), cpu)
 
 
-def _read(
-    sources: Iterable[AlignmentSource], alphabet: Alphabet | str | None, format: str | None
-) -> Iterator[tuple[str, MSA]]:
+def _reader(
+    alphabet: Alphabet | str | None,
+    format: str | None,
+    unaligned: bool,
+    seed: int | None,
+    restarts: int | None,
+    cpu: int | None,
+) -> _Reader:
+    if unaligned:
+        return lambda source: [
+            learn_alignment(
+                source, alphabet=alphabet, format=format, seed=seed, restarts=restarts, cpu=cpu
+            )
+        ]
+    if seed is not None or restarts is not None:
+        raise InputError("--seed and --restarts serve only --unaligned: add it, or drop them")
+    return lambda source: read_alignments(source, alphabet, format)
+
+
+def _read(sources: Iterable[object], reader: _Reader) -> Iterator[tuple[str, MSA]]:
     """Each alignment, after what to call its source."""
-    known = None if alphabet is None else alphabet_named(alphabet)
     for number, source in enumerate(sources, 1):
         with contextlib.ExitStack() as cleanup:
-            parts: dict[str, AlignmentSource] = {f"input {number}": source}
+            parts: dict[str, object] = {f"input {number}": source}
             if isinstance(source, str | os.PathLike):
                 parts = {str(path): path for path in _alignment_files(source, cleanup)}
             for origin, part in parts.items():
-                yield from zip(itertools.repeat(origin), read_alignments(part, known, format))
+                yield from zip(itertools.repeat(origin), reader(part))
 
 
 def _alignment_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[PathLike]:

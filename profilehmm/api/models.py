@@ -75,18 +75,20 @@ def save(
     *,
     force: bool = False,
     replace: bool = False,
+    inputs: Iterable[object] = (),
 ) -> None:
     """Write profiles as HMMER3 text or one general model as JSON, or add any to a database.
 
     `path` is a database if it is one already or ends in `.db`; None and `-` are stdout. An
     existing text file is replaced only with `force`, and a model in a database with `replace`.
+    A text file that is among the paths in `inputs` is never replaced.
     """
     stream = map(_calibrated, models if isinstance(models, Iterable) else [models])
     if path is not None and names_database(path):
         with Store(path, create=True) as store:
             store.add(stream, replace=replace)
         return
-    with output(path, replace=force) as text:
+    with output(path, replace=force, inputs=inputs) as text:
         first = next(stream, None)
         if first is None:
             raise InputError("there are no models to write")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.alphabet import Codes
+from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.builder.rows import Flags, Indices, Reals, Rows, read_only
 
 Path = NDArray[np.uint32]  # steps × (state, node, code)
@@ -38,13 +38,15 @@ def count(rows: Rows, weights: Reals, partial: Flags, matches: Flags, masked: Fl
     path = np.empty((len(matches) + 2, 3), np.uint32)
     extents = rows.extents(partial)
     _count(codes, weights, extents, nodes_before, alphabet.gap, path, emissions, transitions)
-    # An ambiguous letter counts in equal parts for the residues that it may be.
+    match, insert = (resolved(table, alphabet) for table in emissions[:_DELETE])
+    return Counts(match[1:], insert, transitions.reshape(-1, 9)[:, _PLAN_7])
+
+
+def resolved(by_code: Reals, alphabet: Alphabet) -> Reals:
+    """Counts by residue. An ambiguous letter counts in equal parts for those that it may be."""
     ambiguous = slice(alphabet.size, alphabet.stop)
     parts = alphabet.members[ambiguous] / alphabet.members[ambiguous].sum(axis=1, keepdims=True)
-    match, insert = (
-        table[:, : alphabet.size] + table[:, ambiguous] @ parts for table in emissions[:_DELETE]
-    )
-    return Counts(match[1:], insert, transitions.reshape(-1, 9)[:, _PLAN_7])
+    return np.asarray(by_code[:, : alphabet.size] + by_code[:, ambiguous] @ parts)
 
 
 @simd.kernel

@@ -27,21 +27,27 @@ def single_sequence(
     if not len(codes):
         raise InputError(f"query {name} has no residues")
     codes = np.minimum(codes, alphabet.stop - 1)
+    profile = query_profile(codes, alphabet, name, matrix)
+    # The query is its own consensus, in capitals where its node is sure of a residue.
+    letters = zip(alphabet.decode(codes), profile.consensus, strict=True)
+    consensus = "".join(own if best.isupper() else own.lower() for own, best in letters)
+    return finish(profile, consensus=consensus, description=description)
+
+
+def query_profile(
+    codes: Codes, alphabet: Alphabet, name: str, matrix: Matrix = "BLOSUM62"
+) -> Profile:
+    """The probabilities alone, for one or more residues."""
     emissions = substitutions(alphabet, matrix)[codes]
     opening, extension = priors_for(alphabet).gap_open, priors_for(alphabet).gap_extend
     gap = [1 - extension, extension]
     transitions = np.tile([1 - 2 * opening, opening, opening, *gap, *gap], (len(codes) + 1, 1))
     transitions[-1] = [1 - opening, opening, 0, *gap, 1, 0]
-    profile = Profile(
+    return Profile(
         name=name,
-        description=description,
         alphabet=alphabet,
         match_emissions=emissions.astype(np.float32),
         insert_emissions=np.tile(alphabet.background, (len(codes) + 1, 1)).astype(np.float32),
         transitions=transitions.astype(np.float32),
         sequence_count=1,
     )
-    # The query is its own consensus, in capitals where its node is sure of a residue.
-    letters = zip(alphabet.decode(codes), profile.consensus, strict=True)
-    consensus = "".join(own if best.isupper() else own.lower() for own, best in letters)
-    return finish(profile, consensus=consensus)

@@ -1,9 +1,11 @@
-"""`profilehmm build`: alignments to profiles."""
+"""`profilehmm build`: alignments, or unaligned families, to profiles."""
 
 import contextlib
+import dataclasses
+import os
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 
 import typer
 from typer import Argument, Option
@@ -12,10 +14,12 @@ from profilehmm.builder.recipe import Effective, Matrix, Pseudocounts, RecipeNam
 from profilehmm.cli.options import AlphabetName, Cpu, Force, InFormat, Replace
 
 if TYPE_CHECKING:
+    from profilehmm.model.msa import MSA
     from profilehmm.model.profile import Profile
 
 app = typer.Typer()
 
+_STDOUT = {"-", "/dev/stdout"}
 _COLUMNS = ("name", "alphabet", "sequences", "effective", "nodes", "description")
 
 
@@ -31,6 +35,17 @@ def build(
     name: Annotated[
         str | None, Option("--name", "-n", help="The profile's name, for a single alignment.")
     ] = None,
+    unaligned: Annotated[
+        bool, Option("--unaligned", help="Each input holds one family's sequences: align them.")
+    ] = False,
+    save_alignment: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Also write that alignment, as Stockholm."),
+    ] = None,
+    restarts: Annotated[
+        int | None, Option(min=1, help="How many starts --unaligned tries; by default 3.")
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, help="For those starts; by default 0.")] = None,
     recipe: Annotated[
         RecipeName | None,
         Option(help="By default robust, or hmmer for an alignment with curated cutoffs."),
@@ -63,38 +78,59 @@ def build(
     force: Force = False,
     replace: Replace = False,
 ) -> None:
-    """Build a profile from each alignment."""
+    """Build a profile from each alignment, or from each file of unaligned sequences."""
     from profilehmm.api.building import build_all
-    from profilehmm.api.models import names_database, save
-    from profilehmm.io.hmmer import write_profiles
-    from profilehmm.io.streams import output
+    from profilehmm.api.learning import learn_alignment
+    from profilehmm.api.models import save
+    from profilehmm.io.alignment_writers import write_alignment
+    from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
 
-    profiles = build_all(
-        inputs,
-        name=name,
-        alphabet=alphabet,
-        format=informat,
-        recipe=recipe,
-        cpu=cpu,
-        tidy=tidy,
-        hand=hand,
-        symfrac=symfrac,
-        fragthresh=fragthresh,
-        weights=weights,
-        effective=_number_or_word(effective),
-        pseudocounts=pseudocounts,
-        pseudocount_weight=pseudocount_weight,
-        matrix=matrix,
-    )
+    settings: dict[str, Any] = {"alphabet": alphabet, "format": informat, "cpu": cpu}
+    learning: dict[str, Any] = {"seed": seed, "restarts": restarts}
+
+    def learnt(stream: TextIO) -> Iterator["MSA"]:
+        msa = learn_alignment(inputs[0], **settings, **learning)
+        write_alignment(dataclasses.replace(msa, name=name or msa.name), stream)
+        yield msa
+
     table: dict[str, list[Any]] = {column: [] for column in _COLUMNS}
-    if names_database(out):
-        save(_noted(profiles, table), out, replace=replace)
-    else:
-        with output(out, replace=force, inputs=inputs) as stream:
-            write_profiles(_noted(profiles, table), stream)
-    report = sys.stderr if out in ("-", "/dev/stdout") else sys.stdout
+    with Outputs(inputs) as outputs:
+        sources: Iterable[str | MSA] = inputs
+        if save_alignment is None:
+            how = {"unaligned": unaligned, **learning}
+        else:
+            _check_alignment_output(save_alignment, out, inputs, unaligned)
+            sources, how = learnt(outputs.text(save_alignment, replace=force)), {}
+        profiles = build_all(
+            sources,
+            name=name,
+            recipe=recipe,
+            tidy=tidy,
+            hand=hand,
+            symfrac=symfrac,
+            fragthresh=fragthresh,
+            weights=weights,
+            effective=_number_or_word(effective),
+            pseudocounts=pseudocounts,
+            pseudocount_weight=pseudocount_weight,
+            matrix=matrix,
+            **settings,
+            **how,
+        )
+        save(_noted(profiles, table), out, force=force, replace=replace, inputs=inputs)
+    report = sys.stderr if _STDOUT & {out, save_alignment} else sys.stdout
     write_table(table, report, None, {"effective": ".2f"})
+
+
+def _check_alignment_output(path: str, out: str, inputs: list[str], unaligned: bool) -> None:
+    if not unaligned or len(inputs) > 1:
+        fault = "it needs --unaligned, and one input file"
+    elif os.path.realpath(path) == os.path.realpath(out) or {path, out} <= _STDOUT:
+        fault = "it is also the profile's output; give each its own file"
+    else:
+        return
+    raise typer.BadParameter(fault, param_hint="--save-alignment")
 
 
 def _number_or_word(text: str | None) -> Effective | None:

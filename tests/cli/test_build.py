@@ -85,3 +85,39 @@ def test_wrong_usage(out):
     assert build(GLOBIN, "-o", out, "--effective", "many").exit_code == 2
     assert build(GLOBIN, "-o", out, "--symfrac", "70").exit_code == 2
     assert not out.exists()
+
+
+@pytest.fixture
+def family(tmp_path):
+    block = ph.read_sequences(GLOBIN)
+    path = tmp_path / "family.fa"
+    path.write_text("".join(f">{name}\n{block.text(i)}\n" for i, name in enumerate(block.names)))
+    return path
+
+
+def test_unaligned_sequences_give_the_profile_of_their_saved_alignment(family, out):
+    saved, options = out.with_suffix(".sto"), ("--unaligned", "--seed", 4, "--restarts", 2)
+    assert build(family, *options, "--save-alignment", saved, "-o", out).exit_code == 0
+    assert build(family, *options, "-o", out.with_suffix(".db")).exit_code == 0
+    expected = ph.build(family, unaligned=True, seed=4, restarts=2)
+    for profile in (ph.load(out), ph.load(out.with_suffix(".db")), ph.build(saved)):
+        assert (profile.name, profile.checksum) == ("family", expected.checksum)
+        assert profile.match_emissions == pytest.approx(expected.match_emissions, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "--unaligned"),
+        (["--seed", "1"], "serve only --unaligned"),
+        (["--save-alignment", "new.sto"], "needs"),
+        (["--unaligned", "--save-alignment", "out.hmm"], "also"),
+        (["--unaligned", "--force", "--save-alignment", "family.fa"], "also an input"),
+    ],
+)
+def test_a_refused_unaligned_build_writes_nothing(family, monkeypatch, words, message):
+    monkeypatch.chdir(family.parent)
+    before = family.read_text()
+    result = build(family, *words, "-o", "out.hmm")
+    assert message in f"{result.exception} {result.stderr}"
+    assert [path.read_text() for path in family.parent.iterdir()] == [before]

@@ -1,0 +1,1 @@
+"""From unaligned sequences to their alignment, by training a profile; `restarts.py` leads."""

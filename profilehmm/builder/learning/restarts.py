@@ -1,0 +1,106 @@
+"""Training from several starts on a sample, and from the best of them on every sequence."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.aligner.records import STEP
+from profilehmm.builder.counts import resolved
+from profilehmm.builder.learning.drafts import Draft
+from profilehmm.builder.learning.training import Round, Training
+from profilehmm.builder.query import query_profile
+from profilehmm.builder.rows import Reals
+from profilehmm.errors import InputError
+from profilehmm.model.msa import MSA
+from profilehmm.model.sequences import Sequences
+from profilehmm.model.traces import stack
+from profilehmm.threads import in_order
+
+_SAMPLE = 250  # sequences that the restarts see
+_EARLY_ROUNDS = [Round(effective, 0.7) for effective in (10, 15, 25, 40, 60, 100)]
+_LAST_ROUNDS = [Round(200, 0.8), Round(200, 0.9), Round(200, 0.9)]
+_START_RANKS = 0.4, 1.0  # starts are spread over this part of the sequences, by rising length
+_NULL_PSEUDOCOUNTS = 100
+_MOST_CELLS = 200_000_000  # of one sequence against the profile, at 16 bytes each
+
+
+def from_sequences(
+    sequences: Sequences, name: str, seed: int, restarts: int, cpu: int | None
+) -> MSA:
+    """The alignment, whose reference marks the learnt nodes.
+
+    Copies are aligned once, so they share a path and a vote, and the input's order has no effect.
+    """
+    if not len(sequences.codes):
+        raise InputError("there are no residues to learn from")
+    alphabet, rng = sequences.alphabet, np.random.default_rng(seed)
+    known = np.minimum(sequences.codes, alphabet.stop - 1)  # an inner stop is an unknown residue
+    texts = [part.tobytes() for part in np.split(known, sequences.offsets[1:-1])]
+    distinct = sorted(set(texts) - {b""})
+    distinct = [distinct[index] for index in rng.permutation(len(distinct))]
+    block = Sequences.from_codes(alphabet, [np.frombuffer(text, np.uint8) for text in distinct])
+
+    nodes, found = _learn(block, restarts, rng, cpu) if len(block) > 1 else _as_itself(block)
+    paths = dict(zip(distinct, np.split(found, block.offsets[1:-1]), strict=True))
+    steps = np.concatenate([paths[text] for text in texts if text])
+    steps["code"] = sequences.codes
+    rows = (sequences.offsets, sequences.names, sequences.descriptions)
+    return stack(alphabet, nodes, steps, *rows, name=name)
+
+
+def _as_itself(block: Sequences) -> tuple[int, NDArray[Any]]:
+    steps = np.zeros(len(block.codes), STEP)
+    steps["node"], steps["confidence"] = np.arange(len(steps)) + 1, 10
+    return len(steps), steps
+
+
+def _learn(
+    block: Sequences, restarts: int, rng: np.random.Generator, cpu: int | None
+) -> tuple[int, NDArray[Any]]:
+    """The number of nodes, and a step for each residue."""
+    sample, null = block.part(0, min(len(block), _SAMPLE)), _composition(block)
+    starts = _starts(sample, restarts, rng)
+    _check_size(int(sample.lengths[starts].max()), int(block.lengths.max()))
+
+    def attempt(start: int) -> tuple[Training, Reals]:
+        first = Draft(query_profile(sample.residues(start), block.alphabet, "draft"), null)
+        training = Training(sample, first, _EARLY_ROUNDS[0])
+        for firmness in _EARLY_ROUNDS:
+            training.improve(firmness)
+        return training, training.align().nats
+
+    attempts = list(in_order(attempt, starts, cpu))
+    weights = np.mean([training.weights for training, _ in attempts], axis=0)
+    best, _ = max(attempts, key=lambda attempt: attempt[1] @ weights)
+    if len(sample) < len(block):
+        best = Training(block, best.draft(), _LAST_ROUNDS[0])
+    for firmness in _LAST_ROUNDS:
+        best.improve(firmness)
+    return best.nodes, best.align().steps
+
+
+def _starts(sample: Sequences, restarts: int, rng: np.random.Generator) -> list[int]:
+    """One sequence from each band of lengths, in case most are fragments, or a few overlong."""
+    low, high = _START_RANKS
+    ranks = low + (high - low) * (np.arange(restarts) + rng.random(restarts)) / restarts
+    by_length = np.argsort(sample.lengths, kind="stable")
+    return list(dict.fromkeys(by_length[(ranks * len(sample)).astype(int)].tolist()))
+
+
+def _composition(block: Sequences) -> Reals:
+    """The family's own background, so that a bias which all share aligns nothing."""
+    alphabet = block.alphabet
+    seen = np.bincount(block.codes, minlength=alphabet.stop)[None].astype(float)
+    counts = resolved(seen, alphabet)[0] + _NULL_PSEUDOCOUNTS * alphabet.background
+    return np.asarray(counts / counts.sum())
+
+
+def _check_size(nodes: int, longest: int) -> None:
+    if nodes * longest > _MOST_CELLS:
+        raise InputError(
+            f"sequences of {nodes:,} and {longest:,} residues are too long to align in memory: "
+            "cut them down to the region that they share"
+        )

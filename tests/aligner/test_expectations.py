@@ -1,0 +1,63 @@
+"""Each expected count is the derivative of ln Forward by the logarithm of its weight."""
+
+import numpy as np
+import pytest
+
+from profilehmm.aligner.expectations import expected_counts
+from profilehmm.aligner.tables import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN, Tables, local_odds
+from profilehmm.alphabet import DNA, PROTEIN
+from profilehmm.model.sequences import Sequences
+from tests.aligner.plain import random_profile
+
+
+def forward(wiring, odds, codes):
+    """One domain with free flanks. Complex weights carry their derivatives along."""
+    wire, nodes = wiring.T, len(wiring)
+    match, insert, delete = np.zeros((3, nodes), complex)
+    loop, total = len(codes) / (len(codes) + 2), 0
+    for row, code in enumerate(codes):
+        onward = match * wire[MM] + insert + delete * wire[DM]
+        insert = match * wire[OPEN] + insert * wire[II]
+        match = (np.append(0, onward[:-1]) + wire[ENTRY] * loop**row) * odds[:, code]
+        for k in range(1, nodes):
+            delete[k] = match[k - 1] * wire[MD, k - 1] + delete[k - 1] * wire[DD, k - 1]
+        total = total * loop + match @ wire[EXIT]
+    return total
+
+
+def uses(tables, block, weights, table, place):
+    given = [tables.wiring.astype(complex), tables.emissions[:, 0].astype(complex)]
+    given[table][place] *= 1 + 1e-20j
+    totals = np.array([forward(*given, block.residues(i)) for i in range(len(block))])
+    return (totals.imag / totals.real * 1e20) @ weights
+
+
+def tables_of(profile):
+    wiring, emissions, starts = local_odds([profile])
+    wiring[:, EXIT] = np.linspace(0.01, 1, len(wiring))
+    return Tables(wiring, emissions, starts)
+
+
+@pytest.mark.parametrize("nodes", [1, 2, 8, 9, 17, 70])
+def test_counts_are_the_derivatives_of_forward(nodes):
+    rng = np.random.default_rng(nodes)
+    profile = random_profile(rng, nodes, PROTEIN, sharpness=0.05)
+    tables, best = tables_of(profile), profile.match_emissions.argmax(axis=1).astype(np.uint8)
+    # The consensus scores enough to be rescaled on the way.
+    rows = [best, np.delete(np.repeat(best, 1 + (rng.random(nodes) < 0.1)), slice(3, 5)), best[:1]]
+    block, weights = Sequences.from_codes(PROTEIN, rows), np.array([0.5, 2, 1])
+    found = expected_counts(tables, block.codes, block.offsets, weights)
+    for node in rng.permutation(nodes)[:6]:
+        wires = (MM, OPEN, MD, OPEN, II, DM, DD)
+        expected = [uses(tables, block, weights, 0, (node, wire)) for wire in wires]
+        assert found.transitions[node] == pytest.approx(expected, abs=2e-4)
+        place = node, best[node]
+        assert found.emissions[place] == pytest.approx(uses(tables, block, weights, 1, place), 1e-3)
+
+
+def test_two_strong_copies_add_nothing_rather_than_overflow():
+    profile = random_profile(np.random.default_rng(0), 400, DNA, sharpness=0.01)
+    codes = np.tile(profile.match_emissions.argmax(axis=1).astype(np.uint8), 2)
+    found = expected_counts(tables_of(profile), codes, np.array([0, 800]), np.ones(1))
+    assert not found.emissions.any()
+    assert not found.transitions.any()
