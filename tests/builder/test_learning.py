@@ -30,6 +30,7 @@ def texts(msa):
 def learn(rows, **options):
     msa = ph.learn_alignment(rows, **options)
     assert [row.replace("-", "") for row in texts(msa)] == [row.replace("-", "") for row in rows]
+    assert (msa.rows < msa.alphabet.gap).any(axis=0).all()
     return msa
 
 
@@ -86,6 +87,12 @@ def test_fragments_find_their_place(rng):
     msa = learn(rows)
     assert share_of_pairs(rows, msa) > 0.9
     assert len(ph.build(msa)) == pytest.approx(200, abs=5)
+
+
+def test_a_pair_of_very_different_lengths(rng):
+    shared = random_text(rng, 100)
+    rows = ["-" * 70 + shared + "-" * 150, random_text(rng, 70) + shared + random_text(rng, 150)]
+    assert share_of_pairs(rows, learn(rows)) == 1
 
 
 @pytest.mark.parametrize("seed", range(3))

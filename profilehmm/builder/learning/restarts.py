@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,16 @@ def from_sequences(
     steps = np.concatenate([paths[text] for text in texts if text])
     steps["code"] = sequences.codes
     rows = (sequences.offsets, sequences.names, sequences.descriptions)
-    return stack(alphabet, nodes, steps, *rows, name=name)
+    return _without_empty_columns(stack(alphabet, nodes, steps, *rows, name=name))
+
+
+def _without_empty_columns(msa: MSA) -> MSA:
+    """A node that only one fold had can end up unused, since that fold never sees its counts."""
+    assert msa.confidence is not None
+    used = (msa.rows < msa.alphabet.gap).any(axis=0)
+    reference = "".join(itertools.compress(msa.reference, used))
+    rows, confidence = (table.compress(used, axis=1) for table in (msa.rows, msa.confidence))
+    return replace(msa, rows=rows, confidence=confidence, reference=reference)
 
 
 def _as_itself(block: Sequences) -> tuple[int, NDArray[Any]]:
