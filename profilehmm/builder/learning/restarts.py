@@ -56,7 +56,7 @@ def from_sequences(
 def _without_empty_columns(msa: MSA) -> MSA:
     """A node that only one fold had can end up unused, since that fold never sees its counts."""
     assert msa.confidence is not None
-    used = (msa.rows < msa.alphabet.gap).any(axis=0)
+    used = msa.rows.min(axis=0) < msa.alphabet.gap
     reference = "".join(itertools.compress(msa.reference, used))
     rows, confidence = (table.compress(used, axis=1) for table in (msa.rows, msa.confidence))
     return replace(msa, rows=rows, confidence=confidence, reference=reference)
