@@ -16,7 +16,7 @@ Codes = NDArray[np.uint8]
 
 INVALID = 255
 GAPS = b"-._"
-_NOT_RESIDUES = GAPS + b"~" + (string.digits + string.whitespace).encode()
+NOT_RESIDUES = GAPS + b"~" + (string.digits + string.whitespace).encode()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,9 +79,7 @@ class Alphabet:
     def encode(self, text: str) -> Codes:
         """The codes of an unaligned sequence, less spaces, digits, gaps and a final `*`."""
         letters = "".join(text.split()).encode("ascii", "replace")
-        codes = (
-            letters.translate(None, _NOT_RESIDUES).removesuffix(b"*").translate(self.translation)
-        )
+        codes = letters.translate(None, NOT_RESIDUES).removesuffix(b"*").translate(self.translation)
         if INVALID in codes:
             stranger = next(c for c in text if not c.isspace() and not self._knows(c))
             raise InputError(f"{stranger!r} is not a letter of the {self.name} alphabet")
@@ -92,7 +90,7 @@ class Alphabet:
 
     def _knows(self, character: str) -> bool:
         byte = ord(character)
-        return byte < 128 and (byte in _NOT_RESIDUES or self.translation[byte] != INVALID)
+        return byte < 128 and (byte in NOT_RESIDUES or self.translation[byte] != INVALID)
 
     def __repr__(self) -> str:
         return self.name.upper()

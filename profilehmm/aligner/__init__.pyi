@@ -1,5 +1,3 @@
-from .bands import BARS as BARS
-from .bands import filter_pairs as filter_pairs
 from .composition import composition_odds as composition_odds
 from .exact import Exact as Exact
 from .rounded import filter_scores as filter_scores
@@ -7,4 +5,6 @@ from .scores import filter_table as filter_table
 from .scoring import align_each as align_each
 from .scoring import score_bits as score_bits
 from .seeds import find_seeds as find_seeds
+from .sieve import BARS as BARS
+from .sieve import filter_pairs as filter_pairs
 from .statistics import gumbel_bits as gumbel_bits

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from profilehmm import simd
 from profilehmm.aligner.envelopes import score_envelopes
 from profilehmm.aligner.exact import Exact
+from profilehmm.aligner.modes import Mode
 from profilehmm.aligner.records import STEP
 from profilehmm.aligner.regions import find_regions
 from profilehmm.aligner.sampling import split_regions
 from profilehmm.aligner.statistics import LN2, null_nats
-from profilehmm.aligner.modes import Mode
 from profilehmm.aligner.tables import Tables, local_odds
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.aligner.batch import Swept, sweep_each
+from profilehmm.aligner.modes import Mode
 from profilehmm.aligner.paths import most_accurate, trace_domain
 from profilehmm.aligner.posteriors import BOUNDS, find_bounds, find_posteriors
 from profilehmm.aligner.recurrence import AFTER, BEFORE, EDGES, Flanks, Grid, flanks_for
 from profilehmm.aligner.scores import nats
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.aligner.stripes import room_for, row_size, stripe
-from profilehmm.aligner.modes import Mode
 from profilehmm.aligner.tables import Tables, log_odds
 from profilehmm.alphabet import Codes
 from profilehmm.simd import LOG_SUM, PRECISE_BEST, Semiring

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from profilehmm.aligner import domains
 from profilehmm.aligner.batch import sweep_each
 from profilehmm.aligner.exact import NO_FLANKS, bracketed
+from profilehmm.aligner.modes import Algorithm, Mode
 from profilehmm.aligner.records import SPAN, all_pairs
 from profilehmm.aligner.statistics import LN2, null_nats
-from profilehmm.aligner.modes import Algorithm, Mode
 from profilehmm.aligner.tables import local_odds, log_odds
 from profilehmm.simd import LOG_SUM, PRECISE_BEST, SUM
 

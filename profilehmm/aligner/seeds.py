@@ -1,32 +1,44 @@
-"""The ungapped filter: every cell of every pair, at one saturating byte addition each.
+"""The ungapped filter: every cell of every pair, at one saturating byte addition for two cells.
 
-The profiles lie end to end on a tape, which is cut into tiles that fit in registers. A tile's
-scores stay in the L1 cache while a whole block of sequences streams past. Lane j of register r
-holds column j × depth + r, so moving along the diagonals is a renaming and one lane shift.
+The profiles lie end to end on a tape, which is cut into tiles that fit in registers. A sequence is
+read as *words* of two residues, and a tile has a row of scores for each word: the sum of the first
+residue's score at one node and the second's at the next. A step along a diagonal then moves two
+nodes on, so the tiles go round the tape twice, over its even nodes and then over its odd ones.
+
+Lane j of register r holds a tile's column j × DEPTH + r, which makes a step a renaming of
+registers and one lane shift. A tile stays in the cache while a whole block of words streams past.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.aligner.scores import FILTER_COLUMNS, FLOOR
+from profilehmm.aligner.tape import SQUARE, turn_nodes
 from profilehmm.simd import View
 
 # A seed is one int64, so that seeds sort by profile and then by position in the block.
 NODE_BITS, POSITION_BITS = 17, 31
 PROFILE_SHIFT = NODE_BITS + POSITION_BITS
-MAX_PROFILES = 1 << (63 - PROFILE_SHIFT)
 
-_LANES = simd.REGISTER_BYTES
-_DEEPEST = 12  # leaves four of sixteen registers free
+_LANES, _DEPTH = simd.REGISTER_BYTES, 8
+_TILE = _LANES * _DEPTH
+_STRIDE = 4  # residues between looks at the scores
+_NOTHING = FILTER_COLUMNS - 1  # pads a sequence to whole strides, and scores 0
 _UNREACHABLE = 127
+
+
+class _Words(NamedTuple):
+    rows: NDArray[np.uint32]  # where each word's scores lie in a tile
+    letters: NDArray[np.int16]  # the two symbols of each kind of word that occurs
+    carries: NDArray[np.int8]  # the last column of the tile before
 
 
 def find_seeds(
     tape: NDArray[np.int8],
-    lengths: NDArray[np.int64],
+    tape_starts: NDArray[np.int64],
     profile_bars: NDArray[np.int64],
     stop: int,
     codes: NDArray[np.uint8],
@@ -35,123 +47,171 @@ def find_seeds(
 ) -> NDArray[np.int64]:
     """The cells at which an ungapped segment's score exceeds the sum of the two bars, sorted.
 
-    Scores are looked at on every other residue, and a segment starts afresh after a seed.
+    A segment is whole words that end with a stride, and starts afresh after a seed.
     """
-    depth = next((d for d in (2, 4, 8) if len(tape) - 1 <= d * _LANES), _DEEPEST)
-    bars = np.repeat((profile_bars + FLOOR).clip(FLOOR, 127).astype(np.int8), lengths + 1)
-    starts = np.cumsum(lengths + 1) - lengths - 1
-    keys = np.repeat((np.arange(len(lengths)) << PROFILE_SHIFT) - starts, lengths + 1)
-    keys += np.arange(len(tape))
-    bars[starts + lengths] = _UNREACHABLE
-    tile = simd.aligned((stop + 3) * depth * _LANES, np.int8)
-    carries = np.empty(len(codes), np.int8)
+    size = (len(codes) + _STRIDE * len(offsets)) // 2
+    kinds = np.full(FILTER_COLUMNS**2, -1, np.int16)
+    words = _Words(np.empty(size, np.uint32), kinds.copy(), np.empty(size, np.int8))
+    count = _spell(simd.frozen(codes), offsets, words, kinds)
+    words = words._replace(letters=words.letters[:count])
+    bars = (profile_bars + FLOOR).clip(FLOOR, _UNREACHABLE).astype(np.int8)
+    tile = simd.aligned((2 * FILTER_COLUMNS + 2 + count) * _TILE, np.int8)
     count = len(codes) * len(tape) // 100_000 + 1000
     while True:
         seeds = np.empty(count, np.int64)
-        carries.fill(FLOOR)
-        count = _scan(
-            (0,) * depth,
-            tape,
-            bars,
-            keys,
-            stop,
-            simd.frozen(codes),
-            offsets,
-            sequence_bars,
-            tile,
-            carries,
-            seeds,
-        )
+        words.carries.fill(FLOOR)
+        count = _scan(tape, tape_starts, bars, stop, words, offsets, sequence_bars, tile, seeds)
         if count <= len(seeds):
             return np.sort(seeds[:count])
 
 
 @simd.kernel
+def _spell(codes: NDArray[Any], offsets: NDArray[Any], words: _Words, kinds: NDArray[Any]) -> int:
+    """Returns the number of kinds of word."""
+    residues, rows, kind_of = simd.scalars(codes), simd.scalars(words.rows), simd.scalars(kinds)
+    count = 0
+    for sequence in range(len(offsets) - 1):
+        start, stop = offsets[sequence], offsets[sequence + 1]
+        for position in range(start, stop + (start - stop) % _STRIDE, 2):
+            first = residues[position] if position < stop else _NOTHING
+            second = residues[position + 1] if position + 1 < stop else _NOTHING
+            letters = np.int64(first) * FILTER_COLUMNS + np.int64(second)
+            if simd.rarely(kind_of[letters] < 0):
+                kind_of[letters], words.letters[count] = count, letters
+                count += 1
+            rows[0] = kind_of[letters] * _TILE
+            rows += 1
+    return count
+
+
+@simd.kernel
 def _scan(
-    shape: tuple[int, ...],
     tape: NDArray[Any],
+    tape_starts: NDArray[Any],
     bars: NDArray[Any],
-    keys: NDArray[Any],
     stop: int,
-    codes: NDArray[Any],
+    words: _Words,
     offsets: NDArray[Any],
     sequence_bars: NDArray[Any],
     tile: NDArray[Any],
-    carries: NDArray[Any],
     seeds: NDArray[Any],
 ) -> int:
     """Returns the number of seeds, of which only those that fit are stored."""
-    depth, count = len(shape), 0
-    residues, carry, scores = simd.scalars(codes), simd.scalars(carries), simd.vectors(tile)
-    tile_bars, spilled = scores + (stop + 1) * depth, scores + (stop + 2) * depth
-    cells = simd.registers(scores, shape)
-    for first in range(0, len(bars) - 1, depth * _LANES):
-        _load_tile(tape, bars, first, stop, depth, tile)
-        lowest_bars = tile_bars[0]
-        for r in range(depth):
+    rows, carry = simd.scalars(words.rows), simd.scalars(words.carries)
+    tile_bars = simd.vectors(tile) + 2 * FILTER_COLUMNS * _DEPTH
+    spilled, scores = tile_bars + _DEPTH, simd.scalars(tile_bars + 2 * _DEPTH)
+    cells = simd.registers(spilled, _DEPTH)
+    keys = simd.registers(simd.scalars(seeds), _TILE)
+    count = profile = 0
+    for first in range(0, len(tape) | 1, _TILE):
+        _score_words(tape, first, stop, words.letters, simd.vectors(tile), simd.vectors(scores))
+        profile = _label_columns(tape_starts, bars, first, profile, simd.scalars(tile_bars), keys)
+        lowest_bars, word = tile_bars[0], 0
+        for r in range(_DEPTH):
             lowest_bars = simd.minimum(lowest_bars, tile_bars[r])
         for sequence in range(len(offsets) - 1):
-            position, end = simd.scalars(offsets)[sequence], simd.scalars(offsets)[sequence + 1]
+            start, end = simd.scalars(offsets)[sequence], simd.scalars(offsets)[sequence + 1]
             raised = simd.scalars(sequence_bars)[sequence]
-            bar = lowest_bars + raised
-            for r in range(depth):
+            bar, first_word = lowest_bars + raised, word
+            last_word = word + ((end - start + _STRIDE - 1) >> 2 << 1)
+            for r in range(_DEPTH):
                 cells[r] = FLOOR
-            if (end - position) % 2:
-                _advance(shape, cells, scores, residues, carry, position)
-                position += 1
-            while position < end:
-                _advance(shape, cells, scores, residues, carry, position)
-                _advance(shape, cells, scores, residues, carry, position + 1)
-                position += 2
+            while word < last_word:
+                _advance(cells, scores + rows[word], carry + word)
+                _advance(cells, scores + rows[word + 1], carry + word + 1)
+                word += 2
                 best = simd.maximum(cells[0], cells[1])
-                for r in range(2, depth, 2):
+                for r in range(2, _DEPTH, 2):
                     best = simd.maximum(best, simd.maximum(cells[r], cells[r + 1]))
                 if simd.rarely(simd.bits(best > bar) != 0):
-                    for r in range(depth):
+                    beyond = max(start + 2 * (word - first_word) - end, 0)
+                    position = start + 2 * (word - first_word) - 1 - beyond
+                    for r in range(_DEPTH):
                         spilled[r] = cells[r]
-                    for r in range(depth):
-                        over = spilled[r] > tile_bars[r] + raised
-                        spilled[r] = simd.where(over, FLOOR, spilled[r])
-                        lanes = simd.bits(over)
-                        while lanes:
-                            column = first + simd.count_trailing_zeros(lanes) * depth + r
-                            key = simd.scalars(keys)[column] | (position - 1) << NODE_BITS
-                            simd.scalars(seeds)[min(count, len(seeds) - 1)] = key
-                            count += 1
-                            lanes &= lanes - 1
-                    for r in range(depth):
+                    found = position << NODE_BITS, beyond
+                    count = _harvest(spilled, tile_bars, raised, keys, found, seeds, count)
+                    for r in range(_DEPTH):
                         cells[r] = spilled[r]
     return count
 
 
 @simd.inlined
-def _advance(
-    shape: tuple[int, ...], cells: View, scores: View, residues: View, carry: View, position: int
-) -> None:
-    """Move each cell one column on, and add this residue's scores.
-
-    `carry` brings the last column of the tile before, and takes ours to the next.
-    """
-    depth = len(shape)
-    emitted, last = scores + np.int64(residues[position]) * depth, cells[depth - 1]
-    entering = simd.shift_up(last, 1, carry[position])
-    carry[position] = last[_LANES - 1]
-    for r in range(depth - 1, 0, -1):
+def _advance(cells: View, scores: View, carry: View) -> None:
+    """Move each cell one column on, and add this word's scores."""
+    emitted, last = simd.vectors(scores), cells[_DEPTH - 1]
+    entering = simd.shift_up(last, 1, carry[0])
+    carry[0] = last[_LANES - 1]
+    for r in range(_DEPTH - 1, 0, -1):
         cells[r] = cells[r - 1] + emitted[r]
     cells[0] = entering + emitted[0]
 
 
+@simd.inlined
+def _harvest(
+    cells: View,
+    bars: View,
+    raised: int,
+    keys: View,
+    found: tuple[int, int],
+    seeds: NDArray[Any],
+    count: int,
+) -> int:
+    """Note the cells that are over their bars, and reset them."""
+    position, padding = found
+    for r in range(_DEPTH):
+        over = cells[r] > bars[r] + raised
+        cells[r] = simd.where(over, FLOOR, cells[r])
+        lanes = simd.bits(over)
+        while lanes:
+            key = keys[r * _LANES + simd.count_trailing_zeros(lanes)]
+            key -= min(padding, key & (1 << NODE_BITS) - 1)
+            simd.scalars(seeds)[min(count, len(seeds) - 1)] = key | position
+            count += 1
+            lanes &= lanes - 1
+    return count
+
+
 @simd.subroutine
-def _load_tile(
-    tape: NDArray[Any], bars: NDArray[Any], first: int, stop: int, depth: int, tile: NDArray[Any]
+def _score_words(
+    tape: NDArray[Any], first: int, stop: int, letters: NDArray[Any], singles: View, scores: View
 ) -> None:
-    """A row for each symbol up to `*`, then one of bars."""
-    size = depth * _LANES
-    for vector in range((stop + 2) * depth):
-        simd.vectors(tile)[vector] = FLOOR if vector < (stop + 1) * depth else _UNREACHABLE
-    for column in range(min(size, len(bars) - first)):
-        given = simd.scalars(tape) + (first + column) * FILTER_COLUMNS
-        striped = simd.scalars(tile) + (column % depth * _LANES + column // depth)
-        for symbol in range(stop):
-            striped[symbol * size] = given[symbol]
-        striped[(stop + 1) * size] = simd.scalars(bars)[first + column]
+    """A tile's row for each kind of word, from rows for its first and for its second symbol."""
+    size = len(tape)
+    for side in range(2):
+        rows = singles + side * FILTER_COLUMNS * _DEPTH
+        for r in range(_DEPTH):
+            for lane in range(0, _LANES, SQUARE):
+                node = 2 * (first + lane * _DEPTH + r) + side
+                target = simd.scalars(rows + r) + lane
+                turn_nodes(simd.scalars(tape), size, node, 2 * _DEPTH, target, _TILE)
+            barrier = rows[_NOTHING * _DEPTH + r] == FLOOR
+            rows[_NOTHING * _DEPTH + r] = simd.where(barrier, FLOOR, simd.splat(rows, 0))
+            rows[stop * _DEPTH + r] = FLOOR
+    for kind in range(len(letters)):
+        firsts = singles + letters[kind] // FILTER_COLUMNS * _DEPTH
+        seconds = singles + (letters[kind] % FILTER_COLUMNS + FILTER_COLUMNS) * _DEPTH
+        for r in range(_DEPTH):
+            scores[kind * _DEPTH + r] = firsts[r] + seconds[r]
+
+
+@simd.subroutine
+def _label_columns(
+    tape_starts: NDArray[Any], bars: NDArray[Any], first: int, profile: int, out: View, keys: View
+) -> int:
+    """Each column's bar, and the profile and node of its second symbol. Returns the last profile."""
+    starts = simd.scalars(tape_starts)
+    size = starts[len(bars)]
+    for column in range(_TILE):
+        place, node = column % _DEPTH * _LANES + column // _DEPTH, 2 * (first + column) + 1
+        node -= size | 1 if node >= size | 1 else 0
+        if node >= size:
+            out[place] = _UNREACHABLE
+            continue
+        profile = 0 if node < starts[profile] else profile
+        while starts[profile + 1] <= node:
+            profile += 1
+        node -= starts[profile]
+        at_barrier = node == 0 or node == starts[profile + 1] - starts[profile] - 1
+        out[place] = _UNREACHABLE if at_barrier else simd.scalars(bars)[profile]
+        keys[place] = profile << PROFILE_SHIFT | node
+    return profile

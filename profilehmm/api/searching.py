@@ -16,9 +16,9 @@ from profilehmm.errors import InputError
 from profilehmm.model.hits import Hits, Query, check_choice
 from profilehmm.model.selection import Resolve
 from profilehmm.model.sequences import Sequences
-from profilehmm.search.block import Stages
-from profilehmm.search.stream import run_search
-from profilehmm.search.thresholds import Thresholds
+from profilehmm.pipeline.block import Stages
+from profilehmm.pipeline.stream import run_search
+from profilehmm.pipeline.thresholds import Thresholds
 
 Progress = Callable[[float, float | None], object]  # sequences done, and about how many there are
 

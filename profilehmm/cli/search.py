@@ -109,7 +109,7 @@ def find(
     from profilehmm.api.results import HitFormat, hit_writer
     from profilehmm.api.searching import scan, search
     from profilehmm.io.streams import Outputs
-    from profilehmm.search.thresholds import Thresholds
+    from profilehmm.pipeline.thresholds import Thresholds
 
     source = sequence_source(sequences, sequence)
     cutoffs = [kind for kind, wanted in (("GA", ga), ("TC", tc), ("NC", nc)) if wanted]

@@ -9,12 +9,20 @@ import numpy as np
 
 from profilehmm.errors import InputError
 from profilehmm.io.stockholm import COLUMN_TAGS
+from profilehmm.io.streams import PathLike, uncompressed_name
 from profilehmm.io.text import one_word, visible
 from profilehmm.model.msa import MSA
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
 
 _CELLS_AT_ONCE = 1 << 20
+_SUFFIXES: dict[str, AlignmentFormat] = {".a2m": "a2m", ".a3m": "a3m"}
+_SUFFIXES |= dict.fromkeys((".afa", ".fa", ".faa", ".fas", ".fasta", ".fna"), "afa")
+
+
+def format_for(path: PathLike | None) -> AlignmentFormat:
+    """The format that an output's suffix asks for, and otherwise Stockholm."""
+    return _SUFFIXES.get(uncompressed_name(path or "-").suffix.lower(), "stockholm")
 
 
 def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockholm") -> None:

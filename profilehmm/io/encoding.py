@@ -11,7 +11,7 @@ from itertools import chain
 
 import numpy as np
 
-from profilehmm.alphabet import _NOT_RESIDUES, INVALID, PROTEIN, Alphabet
+from profilehmm.alphabet import INVALID, NOT_RESIDUES, PROTEIN, Alphabet
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io import limits
 from profilehmm.io.batch import Batch
@@ -68,7 +68,7 @@ def wrong_alphabet(place: str, found: Alphabet) -> InputError:
 
 def _encode(batch: Batch, alphabet: Alphabet) -> Sequences:
     stop = bytes([alphabet.stop])
-    rows = translated(batch, alphabet, _NOT_RESIDUES)
+    rows = translated(batch, alphabet, NOT_RESIDUES)
     if stop in (codes := b"".join(rows)):
         rows = [row.removesuffix(stop) for row in rows]
         codes = b"".join(rows)

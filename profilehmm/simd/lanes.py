@@ -159,6 +159,18 @@ def reverse(_context: Any, vector: Any) -> Definition:
 
 
 @intrinsic
+def interleave(_context: Any, first: Any, second: Any) -> Definition:
+    """Lanes from each vector in turn: a pair of vectors, from the low halves and the high."""
+    order = [lane + side for lane in range(first.lanes) for side in (0, first.lanes)]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        halves = [pick(builder, *args, order[at:][: first.lanes]) for at in (0, first.lanes)]
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(first, 2)(first, second), emit
+
+
+@intrinsic
 def total(_context: Any, vector: Any) -> Definition:
     """The `+` of all lanes, as a scalar."""
     return _fold(vector, plus)

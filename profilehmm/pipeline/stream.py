@@ -8,12 +8,12 @@ from profilehmm.aligner.records import STEP
 from profilehmm.model.hits import DOMAIN, HIT, FamilyColumns, Hits, Query, SequenceColumns
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
-from profilehmm.search import work
-from profilehmm.search.block import Findings, Stages, search_block
-from profilehmm.search.costs import Costs
-from profilehmm.search.ranking import rank
-from profilehmm.search.spool import Spool
-from profilehmm.search.thresholds import Thresholds
+from profilehmm.pipeline import work
+from profilehmm.pipeline.block import Findings, Stages, search_block
+from profilehmm.pipeline.costs import Costs
+from profilehmm.pipeline.ranking import rank
+from profilehmm.pipeline.spool import Spool
+from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.threads import in_order
 
 Progress = Callable[[float], None]  # told how many more sequences' worth of work is done

@@ -11,8 +11,8 @@ from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
 from profilehmm.model.hits import DOMAIN, HIT
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
-from profilehmm.search import filters
-from profilehmm.search.costs import Costs
+from profilehmm.pipeline import filters
+from profilehmm.pipeline.costs import Costs
 
 
 class Stages(NamedTuple):

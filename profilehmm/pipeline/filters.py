@@ -8,18 +8,17 @@ from numpy.typing import NDArray
 from profilehmm import aligner
 from profilehmm.aligner.scores import UNITS_PER_BIT, UNITS_PER_NAT
 from profilehmm.aligner.statistics import LN2, gumbel_bits, null_nats
+from profilehmm.model.hits import StageCost
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
-from profilehmm.search.costs import Costs
+from profilehmm.pipeline.costs import Costs
 
 # HMMER's shares of random sequences that pass each filter.
 UNGAPPED_P, GAPPED_P, FORWARD_P = 0.02, 1e-3, 1e-5
 
-import os
-
-_SEED_P = float(os.environ.get("SEED_P", 0.02))
-_UNGAPPED_SLACK = float(os.environ.get("US", 0))
-_GAPPED_SLACK = float(os.environ.get("GS", 0))
+# Seeds see a segment only to the nearest few residues, and bands only some of the paths.
+_SEED_P = 0.06
+_GAPPED_SLACK = 1  # in the filters' units
 _LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
 
 
@@ -32,17 +31,17 @@ def filtered_pairs(
     seed_bars = ours["domain"] + gumbel_bits(_SEED_P, location, slope) * UNITS_PER_BIT
     seeds = aligner.find_seeds(
         library.tape,
-        library.lengths,
+        library.tape_starts,
         np.floor(seed_bars).astype(np.int64),
         library.alphabet.stop,
         sequences.codes,
         sequences.offsets,
         (theirs["domain"] + theirs["ungapped"]).round().clip(0, 127).astype(np.int8),
     )
-    costs.note("ungapped filter", len(library) * len(sequences), len(seeds))
-    pairs = aligner.filter_pairs(
+    costs.note("ungapped filter", len(library) * len(sequences), 0)
+    seeded, pairs = aligner.filter_pairs(
         library.tape,
-        library.lengths,
+        library.tape_starts,
         ours,
         aligner.composition_odds(library.compositions, library.alphabet),
         weigh_bias,
@@ -51,7 +50,8 @@ def filtered_pairs(
         theirs,
         seeds,
     )
-    costs.note("gapped and bias filters", len(seeds), len(pairs))
+    costs.add({"ungapped filter": StageCost(0, seeded, 0)})  # counted as the seeds were read
+    costs.note("gapped and bias filters", seeded, len(pairs))
     return pairs
 
 
@@ -65,7 +65,7 @@ def _profile_bars(library: Library) -> NDArray[Any]:
     ungapped, gapped = library.calibrations[:, :2].T, library.calibrations[:, 2:4].T
     nodes, bars = library.lengths, np.empty(len(library), aligner.BARS)
     bars["domain"] = np.round(np.log2(nodes * (nodes + 1) / 2) * UNITS_PER_BIT) + UNITS_PER_BIT
-    bars["ungapped"] = gumbel_bits(UNGAPPED_P, *ungapped) * UNITS_PER_BIT - _UNGAPPED_SLACK
+    bars["ungapped"] = gumbel_bits(UNGAPPED_P, *ungapped) * UNITS_PER_BIT
     bars["enough"] = gumbel_bits(GAPPED_P, *ungapped) * UNITS_PER_BIT
     bars["gapped"] = gumbel_bits(GAPPED_P, *gapped) * UNITS_PER_BIT - _GAPPED_SLACK
     return bars

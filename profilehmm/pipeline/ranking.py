@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from profilehmm.model.hits import Query
 from profilehmm.model.library import Library
 from profilehmm.model.spans import spread
-from profilehmm.search.thresholds import DOMAIN, SEQUENCE, Thresholds
+from profilehmm.pipeline.thresholds import DOMAIN, SEQUENCE, Thresholds
 
 
 def rank(

@@ -1,0 +1,49 @@
+"""`align`: a multiple alignment of sequences to a profile."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from profilehmm import aligner
+from profilehmm.aligner.modes import Mode, check_choices
+from profilehmm.api.models import DatabaseSource, ModelSource, load
+from profilehmm.api.reading import SequenceSource, read_sequences
+from profilehmm.errors import InputError
+from profilehmm.model.msa import MSA
+from profilehmm.model.profile import Profile
+from profilehmm.model.traces import stack
+from profilehmm.pipeline import work
+from profilehmm.threads import in_order
+
+
+def align(
+    profile: ModelSource,
+    sequences: SequenceSource,
+    *,
+    mode: Mode = "local",
+    db: DatabaseSource | None = None,
+    format: str | None = None,
+    cpu: int | None = None,
+) -> MSA:
+    """Align each sequence to the profile once, so that the most residues are expected to be right.
+
+    No residue is lost: those outside the match lie in insert columns at the ends. The alignment's
+    `reference` marks the match columns, and its `confidence` holds the posterior probabilities.
+
+    >>> align("alignments/motif.fa", ["ACAATG", "ACACATC"], mode="global")
+    <MSA motif: 2 dna rows, 7 columns>
+    """
+    check_choices(mode)
+    model = load(profile, db=db)
+    if not isinstance(model, Profile):
+        raise InputError(f"{model.name} is not a profile: use `decode` for its state paths")
+    block = read_sequences(sequences, model.alphabet, format)
+    if not len(block):
+        raise InputError("there are no sequences to align")
+    cells = work.UNFILTERED_CELLS if mode == "local" else work.EXACT_CELLS
+    parts = (
+        block.part(r.start, r.stop) for r in work.runs(block.offsets, cells // 4 // len(model))
+    )
+    steps = np.concatenate([*in_order(lambda p: aligner.align_each(model, p, mode), parts, cpu)])
+    rows = (block.offsets, block.names, block.descriptions)
+    return stack(block.alphabet, len(model), steps, *rows, name=model.name)

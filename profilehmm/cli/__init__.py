@@ -1,0 +1,1 @@
+"""The `profilehmm` command. It only parses and prints."""

@@ -1,0 +1,50 @@
+"""`profilehmm align`."""
+
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from profilehmm.cli.options import (
+    AlignmentMode,
+    Cpu,
+    DatabasePath,
+    InFormat,
+    Output,
+    SequencesPath,
+    SequenceText,
+    sequence_source,
+)
+
+app = typer.Typer()
+
+
+@app.command()
+def align(
+    model: Annotated[
+        str,
+        Argument(
+            metavar="MODEL", help="One profile: a HMMER3 file, an alignment or a name in --db."
+        ),
+    ],
+    sequences: SequencesPath = None,
+    sequence: SequenceText = None,
+    out: Output = None,
+    format: Annotated[
+        Literal["stockholm", "a2m", "a3m", "afa"] | None,
+        Option(help="By default as -o's suffix says, or Stockholm. afa is aligned FASTA."),
+    ] = None,
+    mode: AlignmentMode = "local",
+    informat: InFormat = None,
+    db: DatabasePath = None,
+    cpu: Cpu = None,
+) -> None:
+    """A multiple alignment of the sequences to a profile. No residue is left out."""
+    import profilehmm as ph
+    from profilehmm.io.alignment_writers import format_for, write_alignment
+    from profilehmm.io.streams import output
+
+    source = sequence_source(sequences, sequence)
+    with output(out, inputs=[model, sequences, db]) as stream:
+        msa = ph.align(model, source, mode=mode, db=db, format=informat, cpu=cpu)
+        write_alignment(msa, stream, format or format_for(out))

@@ -1,0 +1,76 @@
+"""`profilehmm score`."""
+
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from profilehmm.cli.options import (
+    AlignmentMode,
+    AlphabetName,
+    Cpu,
+    DatabasePath,
+    InFormat,
+    Output,
+    SequencesPath,
+    SequenceText,
+    TableFormat,
+    sequence_source,
+)
+
+app = typer.Typer()
+
+
+@app.command()
+def score(
+    model: Annotated[
+        str,
+        Argument(
+            metavar="MODEL",
+            help="A database, a HMMER3 or JSON file, an alignment, a folder of those, or a name.",
+        ),
+    ],
+    sequences: SequencesPath = None,
+    sequence: SequenceText = None,
+    out: Output = None,
+    format: TableFormat = None,
+    mode: AlignmentMode = "local",
+    algorithm: Annotated[
+        Literal["forward", "viterbi"], Option(help="Sum over all paths, or take the best.")
+    ] = "forward",
+    null: Annotated[
+        str | None,
+        Option(
+            metavar="uniform|sequences|MODEL",
+            help="Compare with equal chances, the input's composition or another model, and not "
+            "with the model's own null.",
+        ),
+    ] = None,
+    no_null2: Annotated[
+        bool, Option("--nonull2", help="Do not correct a profile's scores for composition.")
+    ] = False,
+    alphabet: AlphabetName = None,
+    informat: InFormat = None,
+    db: DatabasePath = None,
+    cpu: Cpu = None,
+) -> None:
+    """The log-odds table in bits: every sequence against every model, with no filter."""
+    import profilehmm as ph
+    from profilehmm.io.streams import output
+    from profilehmm.io.tables import write_table
+
+    source = sequence_source(sequences, sequence)
+    with output(out, inputs=[model, sequences, null, db]) as stream:
+        table = ph.score(
+            model,
+            source,
+            mode=mode,
+            algorithm=algorithm,
+            null=null,
+            correct_bias=not no_null2,
+            db=db,
+            alphabet=alphabet,
+            format=informat,
+            cpu=cpu,
+        )
+        write_table(table.batches(), stream, format, {"bits": ".3f", "bits_per_symbol": ".4f"})
