@@ -1,4 +1,4 @@
-"""The kernels for profiles: arrays in, arrays out. Names load on first use, and numba with them."""
+"""The kernels for profiles: arrays in, arrays out. Names load on first use, and numba too."""
 
 import lazy_loader
 

@@ -13,7 +13,7 @@ from profilehmm.aligner.tape import SQUARE, turn_nodes
 from profilehmm.simd import View
 from profilehmm.simd.semirings import Best
 
-WIDTH = 64  # diagonals in a band
+WIDTH = 64  # the most diagonals in a band
 
 _DIAGONAL_REACH = 48
 _STOP_ROW = FILTER_COLUMNS
@@ -59,13 +59,17 @@ def turn_profile(table: View, nodes: int, rows: View) -> None:
 def band_score(
     rows: View, nodes: int, stop: int, residues: View, first: int, last: int, diagonal: int
 ) -> int:
-    """The best gapped alignment. Here `+` takes the better score and `*` adds."""
+    """The best gapped alignment on as many diagonals as the windows on `rows` have lanes.
+
+    Here `+` takes the better score and `*` adds.
+    """
     stride = nodes + 3 * WIDTH
-    table = simd.weights(simd.windows(rows, WIDTH), _BYTES)
+    width = simd.width(rows)
+    table = simd.weights(rows, _BYTES) + (WIDTH - width // 2)
     onward = deleted = next_insert = best = floor = simd.splat(table, FLOOR)
-    first = max(first, -diagonal - WIDTH // 4)
-    for row in range(first, min(last, nodes - diagonal + WIDTH // 4)):
-        at = table + (row + diagonal + WIDTH // 2)
+    first = max(first, -diagonal - width // 4)
+    for row in range(first, min(last, nodes - diagonal + width // 4)):
+        at = table + (row + diagonal)
         symbol = np.int64(residues[row])
         emitted = at[(symbol if symbol < stop else _STOP_ROW) * stride]
         # No deletion opens straight after another, so two rows' deletions are under way at once.

@@ -10,32 +10,50 @@ from profilehmm import simd
 from profilehmm.alphabet import Alphabet
 from profilehmm.simd import View
 
-_STRETCH = 64  # residues whose odds a float64 can take between rescalings
+_STRETCH, _TOO_LARGE = 32, 1e30  # a float64 can take that many more residues' odds
 
 
 def composition_odds(compositions: NDArray[Any], alphabet: Alphabet) -> NDArray[np.float64]:
     """Profiles × symbols. A profile without a composition gets odds that never favour it."""
-    members = alphabet.members[: alphabet.stop]
-    odds = np.ones((len(compositions), alphabet.gap))
-    shares = np.einsum("pa,sa->ps", np.nan_to_num(compositions), members)
-    odds[:, :-1] = shares / (members * alphabet.background).sum(axis=1)
+    known = np.where(np.isnan(compositions), 0, compositions)
+    members = alphabet.members[alphabet.size : alphabet.stop].astype(known.dtype)
+    odds = np.ones((len(known), alphabet.gap))
+    odds[:, : alphabet.size] = known / alphabet.background
+    odds[:, alphabet.size : -1] = np.einsum("pa,sa->ps", known, members)
+    odds[:, alphabet.size : -1] /= (members * alphabet.background).sum(axis=1)
     return odds
 
 
 @simd.subroutine
 def bias_nats(odds: View, nodes: int, codes: View, length: int) -> float:
-    """By how much the two-state null explains the sequence better than the plain one."""
+    """By how much the two-state null explains the sequence better than the plain one.
+
+    Forward and Backward each take half of the sequence, so that neither waits for the other.
+    """
     leave_plain, leave_biased = 1 / (length + 1), 1 / (nodes / 8 + 1)
     stay_plain, stay_biased = 1 - leave_plain, 1 - leave_biased
-    plain, biased, nats = 0.999, 0.001 * odds[codes[0]], 0.0
-    for start in range(1, length, _STRETCH):
-        for position in range(start, min(start + _STRETCH, length)):
-            emitted = odds[codes[position]]
+    # Before the next residue from the left, and after the next from the right.
+    plain, biased, plain_after, biased_after, nats = 0.999, 0.001, 1.0, 1.0, 0.0
+    steps = (length - 1) // 2
+    for start in range(0, steps, _STRETCH):
+        for step in range(start, min(start + _STRETCH, steps)):
+            left, right = odds[codes[step]], odds[codes[length - 1 - step]]
             plain, biased = (
-                plain * stay_plain + biased * leave_biased,
-                plain * (leave_plain * emitted) + biased * (stay_biased * emitted),
+                plain * stay_plain + biased * (left * leave_biased),
+                biased * (left * stay_biased) + plain * leave_plain,
             )
-        if not 1e-30 < plain < 1e30:
-            nats += math.log(plain)
+            plain_after, biased_after = (
+                plain_after * stay_plain + biased_after * (right * leave_plain),
+                biased_after * (right * stay_biased) + plain_after * leave_biased,
+            )
+        if plain > _TOO_LARGE or plain_after > _TOO_LARGE:
+            nats += math.log(plain) + math.log(plain_after)
             plain, biased = 1.0, biased / plain
-    return nats + math.log(plain + biased)
+            plain_after, biased_after = 1.0, biased_after / plain_after
+    biased *= odds[codes[steps]]
+    if length % 2 == 0:
+        plain, biased = (
+            plain * stay_plain + biased * leave_biased,
+            (biased * stay_biased + plain * leave_plain) * odds[codes[steps + 1]],
+        )
+    return nats + math.log(plain * plain_after + biased * biased_after)

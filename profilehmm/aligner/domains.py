@@ -78,16 +78,15 @@ def align_spans(
         score_envelopes(tables, members, simd.frozen(sequences.codes), spans, steps)
     if not align:
         return steps
-    places = np.repeat(spans["start"] - spans["first_step"], sizes) + np.arange(len(steps))
-    steps["code"] = sequences.codes[places]
     for index in np.flatnonzero((spans["accuracy"] == 0) & (sizes > 0)):
         span = spans[index]  # in another mode, or beyond the range of float32
         own = steps[span["first_step"] :][: sizes[index]]
+        own["code"] = sequences.codes[span["start"] : span["stop"]]
         exact = Exact(profiles[span["profile"]], own["code"], mode, False, span["length"])
         span["forward"], own["node"], confidence = exact.most_accurate()
         span["accuracy"], own["confidence"] = confidence.mean(), confidence * 10 + 0.5
-    nodes = np.repeat(tables.starts[spans["profile"]], sizes) + abs(steps["node"]) - 1
-    steps["favoured"] = (steps["node"] > 0) & (tables.emissions[nodes, 0, steps["code"]] > 1)
+        nodes = tables.starts[span["profile"]] + own["node"].clip(1) - 1
+        own["favoured"] = (own["node"] > 0) & (tables.emissions[nodes, 0, own["code"]] > 1)
     return steps
 
 

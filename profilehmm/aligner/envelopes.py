@@ -116,4 +116,6 @@ def _score(
         for row in range(length):
             step = steps[envelope["first_step"] + row]
             step["node"], step["confidence"] = path[row], int(confidence[row] * 10 + 0.5)
+            odds = tables.emissions[first_node + max(path[row], 1) - 1, 0, residues[row]]
+            step["code"], step["favoured"] = residues[row], path[row] > 0 and odds > 1
     simd.restore_flags(flags)

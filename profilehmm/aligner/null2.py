@@ -1,6 +1,6 @@
 """HMMER's second null model: the mean odds of the match states that a domain passes through.
 
-A tally is a vector that sums those odds for each residue, with the number of states in its last lane.
+A tally is a vector that sums those odds for each residue, and counts the states in its last lane.
 """
 
 from typing import Any

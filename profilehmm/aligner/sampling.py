@@ -29,7 +29,7 @@ from profilehmm.aligner.stripes import STRIPED_WIRES, Stripes, place_of, room_fo
 from profilehmm.aligner.tables import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN, WIRES, Tables
 from profilehmm.simd import SUM, View
 
-SAMPLES = 200
+SAMPLES = 150  # HMMER draws 200. At 100, the clusters of tandem repeats begin to fall apart.
 
 
 class _Scratch(NamedTuple):

@@ -29,9 +29,9 @@ BARS = np.dtype(
     ]
 )
 _OVERWHELMING = 46  # a gain that overflows HMMER's bytes, which passes whatever the bias
-_LEAST_BIAS = -UNITS_PER_NAT  # the second null pays for the sequence's length once more
 _NEAR, _FAR = 64, 256  # residues on each side of a seed, for a first and a second look
-_PROMISING = -8  # how far short of its bar the first look may fall, and earn the second
+_NARROW = WIDTH // 2  # diagonals in the first look
+_PROMISING = -7  # how far short of its bar the first look may fall, and earn the second
 _APART = 20  # residues between seeds that may belong to separate domains
 
 
@@ -108,28 +108,21 @@ def _filter(
         margin = ungapped - ours["ungapped"] - theirs["ungapped"]
         if margin < 0:
             continue
-        odds, bias = simd.scalars(composition) + profile * symbols, 0.0
-        gapped_margin = ungapped - ours["enough"] - theirs["enough"]
-        is_weighed = gapped_margin >= 0 or ungapped >= _OVERWHELMING
-        if is_weighed and weigh_bias:
-            bias = bias_nats(odds, pair.nodes, pair.residues, pair.length)
+        odds = simd.scalars(composition) + profile * symbols
+        bias = bias_nats(odds, pair.nodes, pair.residues, pair.length) if weigh_bias else 0.0
         if ungapped < _OVERWHELMING:
             if margin < bias * UNITS_PER_NAT:
                 continue
-            if gapped_margin < bias * UNITS_PER_NAT:
+            if ungapped < ours["enough"] + theirs["enough"] + bias * UNITS_PER_NAT:
                 if turned != profile:
                     turned = profile
                     turn_profile(pair.table, pair.nodes, simd.scalars(room))
-                for reach in (_NEAR, _FAR):
-                    gapped = _gain(pair, simd.scalars(room), symbols - 1, reach)
-                    gapped -= ours["gapped"] + theirs["gapped"]
-                    gapped_margin = max(gapped_margin, gapped)
-                    if gapped < _PROMISING:
-                        break
-            if weigh_bias and not is_weighed and gapped_margin >= _LEAST_BIAS:
-                bias = bias_nats(odds, pair.nodes, pair.residues, pair.length)
-            if min(margin, gapped_margin) < bias * UNITS_PER_NAT:
-                continue
+                bar = ours["gapped"] + theirs["gapped"] + bias * UNITS_PER_NAT
+                gapped = _gain(pair, simd.windows(room, _NARROW), symbols - 1, _NEAR)
+                if bar + _PROMISING <= gapped < bar:
+                    gapped = _gain(pair, simd.windows(room, WIDTH), symbols - 1, _FAR)
+                if gapped < bar:
+                    continue
         passed = pairs[count]
         passed["profile"], passed["sequence"], passed["filter_bias"] = profile, sequence, bias
         count += 1
@@ -149,7 +142,7 @@ def _gain(pair: _Pair, rows: View | None, stop: int, reach: int) -> float:
     for seed in range(pair.seed_count):
         row = _position(pair.seeds[seed]) - pair.start
         diagonal = (pair.seeds[seed] & (1 << NODE_BITS) - 1) - row
-        covered = 0 if rows is None else WIDTH // 4
+        covered = 0 if rows is None else _NARROW // 4
         if row < scored_row + reach // 2 and abs(diagonal - scored_diagonal) <= covered:
             continue
         scored_row, scored_diagonal = row, diagonal

@@ -57,6 +57,7 @@ class Store:
         self._reading = contextlib.ExitStack()
         self._version: int | None = None
         self._libraries: dict[Alphabet, Library] = {}
+        self._counts: dict[tuple[str, str], int] | None = None
         if path == "-" or (self.path.exists() and not self.path.is_file()):
             raise InputError(f"{path} is a pipe or a folder: give the database's own file")
         if not (create or self.path.exists()):
@@ -114,7 +115,7 @@ class Store:
             (version,) = self._connection.execute("PRAGMA data_version").fetchone()
             if version != self._version:
                 file.check_types(self._connection)
-                self._version, self._libraries = version, {}
+                self._version, self._libraries, self._counts = version, {}, None
             self._reading = reading.pop_all()
 
     def _check_open(self) -> None:
@@ -142,10 +143,13 @@ class Store:
 
     def counts(self) -> dict[tuple[str, str], int]:
         """How many models there are of each kind and alphabet name."""
-        rows = self._rows(
-            "SELECT kind, alphabet, count(*) FROM models GROUP BY 1, 2 ORDER BY min(id)"
-        )
-        return {(kind, alphabet): count for kind, alphabet, count in rows}
+        with self._read() as connection:
+            if self._counts is None:
+                rows = connection.execute(
+                    "SELECT kind, alphabet, count(*) FROM models GROUP BY 1, 2 ORDER BY min(id)"
+                )
+                self._counts = {(kind, alphabet): count for kind, alphabet, count in rows}
+            return dict(self._counts)
 
     def alphabets(self) -> list[Alphabet]:
         """The alphabets of the profiles."""

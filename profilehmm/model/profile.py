@@ -21,6 +21,10 @@ Probabilities = NDArray[np.float32]
 MM, MI, MD, IM, II, DM, DD = range(7)  # the columns of `Profile.transitions`
 MAX_NODES = 100_000
 _ROUNDING = 2e-3  # how far from 1 the probabilities of a text file may sum
+_ONES = np.ones(32, np.float32)
+_LEAVING = np.repeat(np.eye(3, dtype=np.float32), [3, 2, 2], axis=1)  # M, I and D × transitions
+_PARTS = ["match emissions", "insert emissions"]
+_PARTS += [f"{state} transitions" for state in ("match", "insert", "delete")]
 
 
 class Calibration(NamedTuple):
@@ -146,17 +150,17 @@ class Profile(Family):
         shapes = (self.match_emissions.shape, self.insert_emissions.shape, self.transitions.shape)
         if shapes != ((nodes, residues), (nodes + 1, residues), (nodes + 1, 7)):
             raise InputError(f"profile {self.name}: tables of shapes {shapes} do not fit together")
-        for what, table, first_node in (
-            ("match emissions", self.match_emissions, 1),
-            ("insert emissions", self.insert_emissions, 0),
-            ("match transitions", self.transitions[:, MM:IM], 0),
-            ("insert transitions", self.transitions[:, IM:DM], 0),
-            ("delete transitions", self.transitions[:, DM:], 0),
-        ):
-            sound = abs(table @ np.ones(table.shape[1], np.float32) - 1) <= _ROUNDING
-            if not (sound.all() and table.min() >= 0):
-                node = (sound & (table >= 0).all(axis=1)).argmin() + first_node
-                raise InputError(
-                    f"profile {self.name}, node {node}: the {what} are not probabilities "
-                    "that sum to 1"
-                )
+        emissions, steps = (
+            np.vstack([self.match_emissions, self.insert_emissions]),
+            self.transitions,
+        )
+        sums = np.concatenate([emissions @ _ONES[:residues], (_LEAVING @ steps.T).ravel()])
+        if abs(sums - 1).max() <= _ROUNDING and emissions.min() >= 0 and steps.min() >= 0:
+            return
+        negative = np.concatenate([(emissions < 0).any(axis=1), (_LEAVING @ (steps.T < 0)).ravel()])
+        unsound = ~(abs(sums - 1) <= _ROUNDING) | (negative > 0)
+        part, node = divmod(int(unsound.argmax()) + 1, nodes + 1)  # there is no match state 0
+        raise InputError(
+            f"profile {self.name}, node {node}: the {_PARTS[part]} are not probabilities "
+            "that sum to 1"
+        )

@@ -1,5 +1,6 @@
 """Cutting a search into units of work, which are short enough to share out and to interrupt."""
 
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +11,7 @@ from profilehmm.model.sequences import Sequences
 # Cells in a unit, about a tenth of a second's worth.
 FILTERED_CELLS, UNFILTERED_CELLS, EXACT_CELLS = 1 << 34, 1 << 28, 1 << 24
 _FEWEST_NODES = 2048  # fewer profiles at a time would leave the filter's last tile mostly empty
-_MOST_NODES = 60_000  # a profile takes two rows or more, so a seed has room for its number
+_MOST_NODES, _MOST_PROFILES = 1 << 19, 1 << 15  # a seed has 15 bits for its profile
 
 
 def units(
@@ -18,16 +19,17 @@ def units(
 ) -> Iterator[tuple[slice, slice]]:
     """Runs of profiles and runs of sequences, whose products cover every pair once."""
     nodes = min(max(cells // max(len(block.codes), 1), _FEWEST_NODES), _MOST_NODES)
-    for profiles in runs(tape_starts, nodes):
+    for profiles in runs(tape_starts, nodes, _MOST_PROFILES):
         taken = tape_starts[profiles.stop] - tape_starts[profiles.start]
         for sequences in runs(block.offsets, cells // max(taken, _FEWEST_NODES)):
             yield profiles, sequences
 
 
-def runs(starts: NDArray[np.int64], size: int) -> Iterator[slice]:
+def runs(starts: NDArray[np.int64], size: int, most: int = sys.maxsize) -> Iterator[slice]:
     """Consecutive items that fill about that size, or a single one that is larger."""
     first = 0
     while first < len(starts) - 1:
         stop = max(int(np.searchsorted(starts, starts[first] + size, "right")) - 1, first + 1)
+        stop = min(stop, first + most)
         yield slice(first, stop)
         first = stop

@@ -12,6 +12,7 @@ from profilehmm.simd.cpu import (
     aligned,
     flush_denormals,
     lanes_of,
+    prefetch,
     rarely,
     restore_flags,
 )
@@ -60,6 +61,7 @@ __all__ = [
     "lanes_of",
     "maximum",
     "minimum",
+    "prefetch",
     "rarely",
     "registers",
     "restore_flags",

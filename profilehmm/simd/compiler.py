@@ -52,7 +52,7 @@ def inlined(function: Function) -> Function:
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """A contiguous read-only view. numba compiles anew for arrays that differ only in those ways."""
+    """A contiguous read-only view: numba compiles anew for arrays that differ in those ways."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view

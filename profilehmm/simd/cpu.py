@@ -49,6 +49,20 @@ def rarely(_context: Any, condition: Any) -> Definition:
 
 
 @intrinsic
+def prefetch(_context: Any, view: Any) -> Definition:
+    """Start to bring the view's first cache line near. Any address is harmless."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        address, number = builder.extract_value(args[0], 0), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(2), number(1)])  # read, keep, data
+        return context.get_dummy_value()
+
+    return types.none(view), emit
+
+
+@intrinsic
 def flush_denormals(_context: Any) -> Definition:
     """Treat denormals, which are slow on x86, as zero. Returns the flags to restore."""
 
