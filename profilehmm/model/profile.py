@@ -12,6 +12,7 @@ from profilehmm import aligner
 from profilehmm.aligner.modes import Algorithm, Mode, check_choices
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.errors import InputError
+from profilehmm.model.composition import Composition
 from profilehmm.model.family import Family
 from profilehmm.model.profile_results import ProfilePath, ProfileTable
 from profilehmm.model.sequences import Sequences
@@ -93,8 +94,8 @@ class Profile(Family):
         >>> round(motif.score("ACACATC", mode="global"), 3)
         9.595
         """
-        block = Sequences.from_codes(self.alphabet, [self._encode(sequence)])
         check_choices(mode, algorithm)
+        block = Sequences.from_codes(self.alphabet, [self._encode(sequence)])
         return float(aligner.score_bits([self], block, mode, algorithm)[0, 0])
 
     def viterbi(self, sequence: object, mode: Mode = "local") -> ProfilePath:
@@ -132,7 +133,10 @@ class Profile(Family):
         letters = getattr(sequence, "seq", sequence)
         if not isinstance(letters, str) and not type(letters).__module__.startswith("Bio."):
             raise TypeError(f"expected a string or a Biopython sequence, not {type(sequence)}")
-        return self.alphabet.encode(str(letters))
+        text = str(letters)
+        if not self.alphabet.is_nucleic and Composition([text.encode()]).is_plainly_nucleic:
+            raise InputError(f"this is DNA or RNA, and {self.name} is a protein profile: translate it")
+        return self.alphabet.encode(text)
 
     def _text(self, sequence: object) -> str:
         return self.alphabet.decode(self._encode(sequence))
@@ -158,7 +162,7 @@ class Profile(Family):
         if abs(sums - 1).max() <= _ROUNDING and emissions.min() >= 0 and steps.min() >= 0:
             return
         negative = np.concatenate([(emissions < 0).any(axis=1), (_LEAVING @ (steps.T < 0)).ravel()])
-        unsound = ~(abs(sums - 1) <= _ROUNDING) | (negative > 0)
+        unsound = ~(abs(sums - 1) <= _ROUNDING) | negative.astype(bool)
         part, node = divmod(int(unsound.argmax()) + 1, nodes + 1)  # there is no match state 0
         raise InputError(
             f"profile {self.name}, node {node}: the {_PARTS[part]} are not probabilities "

@@ -32,7 +32,7 @@ def run_search(
     thresholds.warn_of_missing_cutoffs(library)
     names: list[str] = []
     descriptions: list[str] = []
-    lengths, hits, domains, steps = map(Spool, (np.int64, HIT, DOMAIN, STEP))
+    lengths, hits, domains, steps = Spool(np.int64), Spool(HIT), Spool(DOMAIN), Spool(STEP)
     consensus: dict[int, str] = {}
     costs = Costs()
 
