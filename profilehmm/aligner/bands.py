@@ -43,7 +43,7 @@ def turn_profile(table: View, nodes: int, rows: View) -> None:
     """A filter table as a row for each symbol and transition, with margins for a band's ends."""
     stride, at = nodes + 3 * WIDTH, simd.weights(simd.windows(rows, SQUARE), _BYTES)
     for node in range(0, nodes, SQUARE):
-        turn_nodes(table, nodes, node, np.int64(1), rows + (WIDTH + node), stride)
+        turn_nodes(table, nodes, node, 1, rows + (WIDTH + node), stride)
     for row in range(_LINKS + 4):
         for node in range(0, WIDTH, SQUARE):
             at[row * stride + node] = at[row * stride + WIDTH + nodes + node] = FLOOR

@@ -54,7 +54,7 @@ def _sweep_each(
     nats: NDArray[Any],
 ) -> None:
     flags = simd.flush_denormals()
-    stripes = stripe(ring, tables, np.int64(0), backward, room)
+    stripes = stripe(ring, tables, 0, backward, room)
     for index in range(len(nats)):
         residues, length = simd.scalars(codes) + offsets[index], offsets[index + 1] - offsets[index]
         flanks = fixed if is_fixed else flanks_for(ring, length, True)

@@ -15,7 +15,7 @@ from profilehmm.aligner.stripes import place_of, room_for, row_size, stripe
 from profilehmm.aligner.tables import WIRES, Tables
 from profilehmm.simd import BEST, SUM
 
-_DISAGREEMENT = 0.05  # nats between Forward and Backward that mean float32 lost a path
+DISAGREEMENT = 0.05  # nats between Forward and Backward that mean float32 lost a path
 
 
 class _Scratch(NamedTuple):
@@ -71,7 +71,6 @@ def _score(
     steps: NDArray[Any],
 ) -> None:
     flags, striped = simd.flush_denormals(), -1
-    no, yes = np.bool_(False), np.bool_(True)
     bounds, tally = simd.scalars(scratch.bounds), simd.scalars(scratch.tally)
     path, confidence = simd.scalars(scratch.path), simd.scalars(scratch.confidence)
     for index in range(len(envelopes)):
@@ -79,17 +78,17 @@ def _score(
         first_node = tables.starts[envelope["profile"]]
         if envelope["profile"] != striped:
             striped = envelope["profile"]
-            stripes = stripe(SUM, tables, striped, no, scratch.stripes)
-            mirror = stripe(SUM, tables, striped, yes, scratch.mirror)
-            possible = stripe(BEST, allowed, striped, no, scratch.allowed)
+            stripes = stripe(SUM, tables, striped, False, scratch.stripes)
+            mirror = stripe(SUM, tables, striped, True, scratch.mirror)
+            possible = stripe(BEST, allowed, striped, False, scratch.allowed)
         residues = simd.scalars(codes) + envelope["start"]
         length = envelope["stop"] - envelope["start"]
-        flanks = flanks_for(SUM, envelope["length"], no)
-        total = sweep(SUM, stripes, residues, length, flanks, forward, yes, None, None)
+        flanks = flanks_for(SUM, envelope["length"], False)
+        total = sweep(SUM, stripes, residues, length, flanks, forward, True, None, None)
         envelope["forward"] = total
         if total == -np.inf or (envelope["sampled"] and not len(steps)):
             continue
-        mirrored = sweep(SUM, mirror, residues, length, flanks, backward, yes, None, None)
+        mirrored = sweep(SUM, mirror, residues, length, flanks, backward, True, None, None)
         find_bounds(SUM, forward, backward, length, flanks, total, bounds)
         find_posteriors(SUM, stripes, residues, length, forward, backward, bounds, None)
 
@@ -104,7 +103,7 @@ def _score(
                 if row % 16 == 15 or row == length - 1:
                     envelope["bias"] += math.log(product)
                     product = 1.0
-        if not len(steps) or abs(total - mirrored) > _DISAGREEMENT:
+        if not len(steps) or abs(total - mirrored) > DISAGREEMENT:
             continue
 
         wires = simd.scalars(allowed.wiring) + first_node * WIRES

@@ -147,7 +147,7 @@ def _trace(
     path: NDArray[Any],
     firsts: NDArray[Any],
 ) -> None:
-    stripes = stripe(PRECISE_BEST, tables, np.int64(0), np.bool_(False), room)
+    stripes = stripe(PRECISE_BEST, tables, 0, False, room)
     wires, residues, row = simd.scalars(tables.wiring), simd.scalars(codes), len(codes)
     while True:
         row = trace_domain(stripes, wires, residues, row, flanks, grid, simd.scalars(path))
@@ -167,7 +167,7 @@ def _combine(
     backward: Grid,
     bounds: NDArray[Any],
 ) -> None:
-    stripes = stripe(LOG_SUM, tables, np.int64(0), np.bool_(False), room)
+    stripes = stripe(LOG_SUM, tables, 0, False, room)
     residues, found = simd.scalars(codes), simd.scalars(bounds)
     find_bounds(LOG_SUM, forward, backward, len(codes), flanks, total, found)
     find_posteriors(LOG_SUM, stripes, residues, len(codes), forward, backward, found, True)
@@ -186,7 +186,7 @@ def _accurate(
 ) -> None:
     most_accurate(
         PRECISE_BEST,
-        stripe(PRECISE_BEST, allowed, np.int64(0), np.bool_(False), room),
+        stripe(PRECISE_BEST, allowed, 0, False, room),
         simd.scalars(allowed.wiring),
         len(path),
         posteriors,

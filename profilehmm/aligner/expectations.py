@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
+from profilehmm.aligner.envelopes import DISAGREEMENT
 from profilehmm.aligner.posteriors import BOUNDS, NORMALISER, find_bounds, find_posteriors
 from profilehmm.aligner.recurrence import (
     BEFORE,
@@ -21,9 +22,8 @@ from profilehmm.aligner.stripes import STRIPED_WIRES, Stripes, room_for, row_siz
 from profilehmm.aligner.tables import ENTRY, EXIT, MM, Tables
 from profilehmm.simd import SUM, View
 
-# Float32 has lost a path if Forward and Backward differ by more nats than this. It would overflow
-# under a larger normaliser, which comes of a sequence with two strong and equally good matches.
-_LEEWAY, _LARGEST_NORMALISER = 0.05, 1e20
+# Float32 would overflow under a larger one, which comes of two strong and equally good matches.
+_LARGEST_NORMALISER = 1e20
 
 # The rows of the tally, which then has one for each symbol.
 _ENTERED, _LEFT, _FROM_MATCH, _FROM_INSERT, _INSERTED, _EMITTED = range(6)
@@ -81,18 +81,18 @@ def _expect(
     tally: NDArray[Any],
 ) -> None:
     # Plain constants would have the subroutines compiled anew for each value.
-    typed: Any = np.int64(0), np.bool_(False), np.bool_(True)
-    (only, no, yes), flags = typed, simd.flush_denormals()
-    stripes = stripe(SUM, tables, only, no, room)
-    mirror = stripe(SUM, tables, only, yes, mirror_room)
+    typed: Any = 0, False, True
+    (only, False, True), flags = typed, simd.flush_denormals()
+    stripes = stripe(SUM, tables, only, False, room)
+    mirror = stripe(SUM, tables, only, True, mirror_room)
     bounds, sums = simd.scalars(found), simd.vectors(tally)
     for index in range(len(weights)):
         residues, length = simd.scalars(codes) + offsets[index], offsets[index + 1] - offsets[index]
-        flanks, weight = flanks_for(SUM, length, no), weights[index]
-        total = sweep(SUM, stripes, residues, length, flanks, forward, yes, None, None)
-        mirrored = sweep(SUM, mirror, residues, length, flanks, backward, yes, None, None)
+        flanks, weight = flanks_for(SUM, length, False), weights[index]
+        total = sweep(SUM, stripes, residues, length, flanks, forward, True, None, None)
+        mirrored = sweep(SUM, mirror, residues, length, flanks, backward, True, None, None)
         find_bounds(SUM, forward, backward, length, flanks, total, bounds)
-        is_sound = abs(total - mirrored) < _LEEWAY
+        is_sound = abs(total - mirrored) < DISAGREEMENT
         for row in range(length):
             is_sound &= bounds[row * BOUNDS + NORMALISER] < _LARGEST_NORMALISER
         if is_sound:

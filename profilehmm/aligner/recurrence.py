@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from profilehmm import simd
 from profilehmm.aligner.stripes import REACH, STRIPED_WIRES, Stripes, carry_deletions
 from profilehmm.aligner.tables import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN
+from profilehmm.errors import InputError
 from profilehmm.simd import Semiring, View
 
 # What a sweep notes for each residue: the weight of having seen no domain before it, of having
@@ -18,6 +19,7 @@ BEFORE, AFTER, END, SCALE, SHRINK = range(5)
 EDGES = 5
 
 _TOO_LARGE = 2.0**32
+_MOST_BYTES = 4_000_000_000  # a larger table would be granted, and the process killed as it filled
 
 
 class Flanks(NamedTuple):
@@ -38,6 +40,11 @@ class Grid(NamedTuple):
 
 
 def grid_for(rows: int, cells: int, dtype: Any) -> Grid:
+    if (size := cells * np.dtype(dtype).itemsize) > _MOST_BYTES:
+        raise InputError(
+            f"aligning {rows:,} residues in one piece would take tables of {size / 1e9:,.0f} GB, "
+            f"and the limit is {_MOST_BYTES / 1e9:.0f} GB: split the sequence or the profile"
+        )
     return Grid(np.empty((rows + 1) * EDGES), simd.aligned(cells, dtype))
 
 

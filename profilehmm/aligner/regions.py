@@ -46,22 +46,21 @@ def _find_regions(
 ) -> int:
     flags, count = simd.flush_denormals(), 0
     striped = mirrored = -1
-    no, yes = np.bool_(False), np.bool_(True)  # plain literals would each compile a copy
     for index in range(len(pairs)):
         pair = pairs[index]
         if pair["profile"] != striped:
             striped = pair["profile"]
-            stripes = stripe(SUM, tables, striped, no, room)
+            stripes = stripe(SUM, tables, striped, False, room)
         start, stop = offsets[pair["sequence"]], offsets[pair["sequence"] + 1]
         residues, length = simd.scalars(codes) + start, stop - start
-        flanks = flanks_for(SUM, length, yes)
-        pair["forward"] = sweep(SUM, stripes, residues, length, flanks, forward, no, None, None)
+        flanks = flanks_for(SUM, length, True)
+        pair["forward"] = sweep(SUM, stripes, residues, length, flanks, forward, False, None, None)
         if pair["forward"] <= pair["least"]:
             continue
         if mirrored != striped:
             mirrored = striped
-            mirror = stripe(SUM, tables, striped, yes, mirror_room)
-        sweep(SUM, mirror, residues, length, flanks, backward, no, None, None)
+            mirror = stripe(SUM, tables, striped, True, mirror_room)
+        sweep(SUM, mirror, residues, length, flanks, backward, False, None, None)
         find_bounds(SUM, forward, backward, length, flanks, pair["forward"], simd.scalars(bounds))
 
         most_rows = max(_MOST_CELLS // stripes.nodes, 2 * stripes.nodes)

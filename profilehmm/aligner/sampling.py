@@ -77,7 +77,6 @@ def _split(
     envelopes: NDArray[Any],
 ) -> int:
     flags, count, striped = simd.flush_denormals(), 0, -1
-    no, yes = np.bool_(False), np.bool_(True)
     edges, finished = simd.scalars(grid.edges), simd.scalars(scratch.finished)
     node_tallies = simd.vectors_of(scratch.node_tallies, TALLY)
     tallies = simd.vectors_of(scratch.residue_tallies, TALLY)
@@ -91,7 +90,7 @@ def _split(
         first_node = tables.starts[region["profile"]]
         if region["profile"] != striped:
             striped = region["profile"]
-            stripes = stripe(SUM, tables, striped, no, scratch.stripes)
+            stripes = stripe(SUM, tables, striped, False, scratch.stripes)
             node_tallies[0] = 0
             for node in range(stripes.nodes):
                 scratch.places[node] = place_of(stripes, node)
@@ -99,8 +98,8 @@ def _split(
                 add_to_tally(node_tallies + node + 1, tables, first_node + node, np.float32(1))
 
         residues, length = simd.scalars(codes) + region["start"], region["stop"] - region["start"]
-        flanks = flanks_for(SUM, region["length"], yes)
-        sweep(SUM, stripes, residues, length, flanks, grid, yes, None, None)
+        flanks = flanks_for(SUM, region["length"], True)
+        sweep(SUM, stripes, residues, length, flanks, grid, True, None, None)
         for row in range(length + 1):
             edge = edges + row * EDGES
             finished[row] = math.log(edge[AFTER]) + edge[SCALE] - row * math.log(flanks.loop)

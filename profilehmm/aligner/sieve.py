@@ -57,7 +57,7 @@ def filter_pairs(
     sequence_bars: NDArray[Any],
     seeds: NDArray[np.int64],
 ) -> tuple[int, NDArray[Any]]:
-    """How many pairs have seeds; and those that pass, in order of profile and sequence, with their bias."""
+    """How many pairs have seeds, and those that pass, in order and with their bias."""
     room = np.empty(bands.rows_size(np.diff(tape_starts).max()), np.int8)
     pairs = np.zeros(len(seeds), PAIR)
     profiles = (tape, tape_starts, profile_bars, composition, weigh_bias)

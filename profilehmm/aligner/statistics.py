@@ -14,7 +14,7 @@ def null_nats(lengths: Any) -> Any:
     return -lengths * np.log1p(1 / np.maximum(lengths, 1)) - np.log1p(lengths)
 
 
-def gumbel_bits(probability: float, location: NDArray[Any], slope: NDArray[Any]) -> NDArray[Any]:
+def gumbel_bits(probability: float, location: Any, slope: Any) -> NDArray[Any]:
     """The best-path score that a random sequence exceeds with that probability."""
     return np.asarray(location - math.log(-math.log1p(-probability)) / slope)
 

@@ -34,7 +34,7 @@ _OPTIONS = {
 
 def kernel(function: Function) -> Function:
     """Compile a function for Python to call. It may use only its own package and this one."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = _compile(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile on each run
         dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
@@ -42,13 +42,12 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function))
+    return cast(Function, _compile(function, no_cpython_wrapper=True))
 
 
 def inlined(function: Function) -> Function:
     """As `subroutine`, for a step of an inner loop, which must never cost a call."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -56,6 +55,16 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    template_for = dispatcher.get_call_template
+    # Otherwise a caller that passes True, and one that passes False, each compile a copy.
+    dispatcher.get_call_template = lambda args, keywords: template_for(
+        tuple(map(numba.types.unliteral, args)), keywords
+    )
+    return dispatcher
 
 
 class _KernelCache(caching.FunctionCache):
