@@ -80,11 +80,9 @@ def _expect(
     found: NDArray[Any],
     tally: NDArray[Any],
 ) -> None:
-    # Plain constants would have the subroutines compiled anew for each value.
-    typed: Any = 0, False, True
-    (only, False, True), flags = typed, simd.flush_denormals()
-    stripes = stripe(SUM, tables, only, False, room)
-    mirror = stripe(SUM, tables, only, True, mirror_room)
+    flags = simd.flush_denormals()
+    stripes = stripe(SUM, tables, 0, False, room)
+    mirror = stripe(SUM, tables, 0, True, mirror_room)
     bounds, sums = simd.scalars(found), simd.vectors(tally)
     for index in range(len(weights)):
         residues, length = simd.scalars(codes) + offsets[index], offsets[index + 1] - offsets[index]
