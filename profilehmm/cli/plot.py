@@ -1,3 +1,274 @@
-import typer
+"""`profilehmm plot`."""
 
-app = typer.Typer()
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, BadParameter, Option
+
+import profilehmm as ph
+from profilehmm import plot
+from profilehmm.cli.options import (
+    AlignmentMode,
+    AlphabetName,
+    Cpu,
+    DatabasePath,
+    InFormat,
+    SequencesPath,
+    SequenceText,
+    sequence_source,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+app = typer.Typer(
+    help="Draw scores, profiles, domains and paths as PNG, SVG or PDF.", no_args_is_help=True
+)
+
+# What keeps each format the same from run to run.
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+
+Picture = Annotated[
+    str, Option("--output", "-o", metavar="FILE", help="The picture: a .png, .svg or .pdf.")
+]
+Models = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A database, a HMMER3 or JSON file, an alignment, a folder of those, or a name.",
+    ),
+]
+OneModel = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A HMMER3 or JSON file, an alignment, a name within --db, or a ready-made model.",
+    ),
+]
+First = Annotated[int, Option(min=1, metavar="NODE", help="The first node to draw.")]
+Last = Annotated[int | None, Option(min=1, metavar="NODE", help="The last node to draw.")]
+Record = Annotated[
+    str | None, Option("--name", metavar="NAME", help="Which sequence, if there are several.")
+]
+
+
+@contextmanager
+def _picture(path: str, *inputs: str | None) -> Iterator[Callable[["Axes"], None]]:
+    """Open the output before the work, and give a function that saves axes to it."""
+    format = Path(path).suffix.lower().removeprefix(".")
+    if format not in _METADATA:
+        raise BadParameter("end the name with .png, .svg or .pdf", param_hint="-o")
+    from matplotlib import pyplot as plt
+
+    from profilehmm.io.streams import output_bytes
+
+    def save(ax: "Axes") -> None:
+        figure = ax.figure.figure
+        figure.savefig(stream, format=format, dpi=150, metadata=_METADATA[format])
+        plt.close(figure)
+
+    plt.switch_backend("agg")
+    editable = {"svg.fonttype": "none", "svg.hashsalt": "profilehmm", "pdf.fonttype": 42}
+    with output_bytes(path, inputs=inputs) as stream, plt.style.context(["default", editable]):
+        yield save
+
+
+@app.command()
+def scores(
+    model: Models,
+    out: Picture,
+    sequences: SequencesPath = None,
+    sequence: SequenceText = None,
+    sort: Annotated[
+        bool, Option(help="Group the heat map's sequences by their best model.")
+    ] = True,
+    mode: AlignmentMode = "local",
+    algorithm: Annotated[
+        Literal["forward", "viterbi"], Option(help="Sum over all paths, or take the best.")
+    ] = "forward",
+    null: Annotated[
+        str | None,
+        Option(metavar="uniform|sequences|MODEL", help="What to compare with, as in score."),
+    ] = None,
+    no_null2: Annotated[
+        bool, Option("--nonull2", help="Do not correct a profile's scores for composition.")
+    ] = False,
+    alphabet: AlphabetName = None,
+    informat: InFormat = None,
+    db: DatabasePath = None,
+    cpu: Cpu = None,
+) -> None:
+    """The log-odds table as a heat map, or as ranked bars for one model."""
+    source = sequence_source(sequences, sequence)
+    options: dict[str, Any] = {"mode": mode, "algorithm": algorithm, "null": null, "db": db}
+    options |= {"correct_bias": not no_null2, "alphabet": alphabet, "format": informat, "cpu": cpu}
+    with _picture(out, model, sequences, null, db) as save:
+        save(plot.scores(ph.score(model, source, **options), sort=sort))
+
+
+@app.command("emissions", help="A profile's own log-odds table, nodes by residues.")
+@app.command("logo", help="A profile's sequence logo, with insert and delete rates.")
+def nodes(
+    context: typer.Context,
+    model: OneModel,
+    out: Picture,
+    first: First = 1,
+    last: Last = None,
+    db: DatabasePath = None,
+) -> None:
+    with _picture(out, model, db) as save:
+        draw = plot.logo if context.info_name == "logo" else plot.emissions
+        save(draw(ph.load(model, db=db), first=first, last=last))
+
+
+@app.command()
+def domains(
+    model: Models,
+    out: Picture,
+    sequences: SequencesPath = None,
+    sequence: SequenceText = None,
+    limit: Annotated[int, Option(min=1, metavar="N", help="The most sequences to draw.")] = 50,
+    evalue: Annotated[
+        float | None, Option("-E", metavar="X", help="Also show weak hits, to this E-value.")
+    ] = None,
+    resolve: Annotated[
+        Literal["none", "clans", "all"], Option(help="Where only the best of overlaps is kept.")
+    ] = "clans",
+    alphabet: AlphabetName = None,
+    informat: InFormat = None,
+    db: DatabasePath = None,
+    cpu: Cpu = None,
+) -> None:
+    """The domains that scan finds, along each sequence."""
+    source = sequence_source(sequences, sequence)
+    with _picture(out, model, sequences, db) as save:
+        hits = ph.scan(
+            model, source, evalue=evalue, alphabet=alphabet, format=informat, db=db, cpu=cpu
+        )
+        save(plot.domains(hits.showing(resolve=resolve), limit=limit))
+
+
+@app.command()
+def table(
+    model: OneModel,
+    out: Picture,
+    sequences: SequencesPath = None,
+    sequence: SequenceText = None,
+    name: Record = None,
+    algorithm: Annotated[
+        Literal["viterbi", "forward", "backward"], Option(help="Whose table to draw.")
+    ] = "viterbi",
+    mode: AlignmentMode = "local",
+    informat: InFormat = None,
+    db: DatabasePath = None,
+) -> None:
+    """One sequence's dynamic-programming table, with the best path."""
+    source = sequence_source(sequences, sequence)
+    with _picture(out, model, sequences, db) as save:
+        save(plot.table(*_pair(model, source, name, informat, db), algorithm=algorithm, mode=mode))
+
+
+@app.command()
+def posterior(
+    model: OneModel,
+    out: Picture,
+    sequences: SequencesPath = None,
+    sequence: SequenceText = None,
+    name: Record = None,
+    mode: AlignmentMode = "local",
+    informat: InFormat = None,
+    db: DatabasePath = None,
+) -> None:
+    """Posterior curves along one sequence, with the decoded segments."""
+    source = sequence_source(sequences, sequence)
+    with _picture(out, model, sequences, db) as save:
+        save(plot.posterior(*_pair(model, source, name, informat, db), mode=mode))
+
+
+@app.command()
+def states(model: OneModel, out: Picture, db: DatabasePath = None) -> None:
+    """A small model's state diagram."""
+    with _picture(out, model, db) as save:
+        save(plot.states(ph.load(model, db=db)))
+
+
+@app.command()
+def training(
+    model: OneModel,
+    out: Picture,
+    sequences: SequencesPath = None,
+    sequence: SequenceText = None,
+    labels: Annotated[str | None, Option(metavar="FILE", help="Known labels, as in train.")] = None,
+    method: Annotated[Literal["baum-welch", "viterbi"] | None, Option(help="As in train.")] = None,
+    restarts: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
+    max_iterations: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
+    seed: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
+    informat: InFormat = None,
+    db: DatabasePath = None,
+    cpu: Cpu = None,
+) -> None:
+    """Train a general model, and draw how each start's likelihood rose."""
+    source = sequence_source(sequences, sequence)
+    settings = {
+        "method": method,
+        "restarts": restarts,
+        "max_iterations": max_iterations,
+        "seed": seed,
+    }
+    options: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
+    with _picture(out, model, sequences, labels, db) as save:
+        save(
+            plot.training(
+                ph.train(model, source, labels, db=db, informat=informat, cpu=cpu, **options)
+            )
+        )
+
+
+@app.command()
+def distributions(
+    model: OneModel,
+    members: Annotated[str, Argument(metavar="MEMBERS", help="Sequences that belong.")],
+    out: Picture,
+    decoys: Annotated[
+        str | None,
+        Argument(metavar="DECOYS", help="Sequences that do not; by default, shuffled members."),
+    ] = None,
+    cutoff: Annotated[
+        float | None, Option(metavar="BITS", help="By default the profile's gathering cutoff.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="For shuffling.")] = 0,
+    informat: InFormat = None,
+    db: DatabasePath = None,
+    cpu: Cpu = None,
+) -> None:
+    """The scores of members against those of decoys, with the cutoff."""
+    with _picture(out, model, members, decoys, db) as save:
+        chosen = ph.load(model, db=db)
+        found = plot.against_decoys(chosen, members, decoys, seed=seed, format=informat, cpu=cpu)
+        save(plot.distributions(*found if cutoff is None else found._replace(cutoff=cutoff)))
+
+
+def _pair(
+    model: str, source: str | list[str], name: str | None, informat: str | None, db: str | None
+) -> tuple[Any, Any]:
+    """The model, and the one sequence that is meant."""
+    from profilehmm.api.general import read_block
+    from profilehmm.model.symbols import Symbols, listed
+
+    chosen = ph.load(model, db=db)
+    block = read_block(source, Symbols.of(chosen.alphabet), informat)
+    rows = [row for row, own in enumerate(block.names) if name in (None, own)]
+    if len(rows) != 1:
+        called = "" if name is None else f" called {name!r}"
+        advice = f": choose with --name among {listed(block.names)}" * bool(block.names)
+        raise ph.InputError(
+            f"{block.origin} has {len(rows):,} sequences{called}, and this plot shows one{advice}"
+        )
+    return chosen, block.codes[rows[0]]

@@ -1,0 +1,10 @@
+from .architectures import domains as domains
+from .decoys import against_decoys as against_decoys
+from .emission_table import emissions as emissions
+from .path_table import table as table
+from .posterior_curves import posterior as posterior
+from .score_distributions import distributions as distributions
+from .score_table import scores as scores
+from .sequence_logo import logo as logo
+from .state_diagram import states as states
+from .training_curves import training as training

@@ -1,0 +1,31 @@
+"""A profile's own log-odds table."""
+
+from __future__ import annotations
+
+from matplotlib.axes import Axes
+
+from profilehmm.api.models import ModelSource
+from profilehmm.plot import heat, style
+from profilehmm.plot.nodes import Nodes
+
+
+def emissions(
+    profile: ModelSource, ax: Axes | None = None, *, first: int = 1, last: int | None = None
+) -> Axes:
+    """The bits that each residue scores at nodes `first` to `last`, under the consensus.
+
+    >>> [label.get_text() for label in emissions("alignments/motif.fa").get_yticklabels()]
+    ['A', 'C', 'G', 'T']
+    """
+    nodes = Nodes.of(profile, first, last)
+    bits, letters = nodes.bits.T, nodes.profile.alphabet.letters
+    width = min(max(nodes.size * (0.38 if nodes.size <= 30 else 0.22), 2), 15)
+    ax = style.canvas(ax, width + 1.5, 1.1 + max(0.21 * len(letters), 1.4), nodes.heading)
+    heat.frame(ax, bits.shape, first)
+    ax.set(xlabel="node", ylabel="residue")
+    scale = heat.colour_scale(ax, bits, "log-odds (bits)")
+    heat.name_rows(ax, letters)
+    heat.letters_above(ax, nodes.profile.consensus[nodes.rows], first)
+    if heat.paint(ax, bits, scale):
+        ax.set_xlabel("node; each stripe is the best of the nodes that share it")
+    return ax

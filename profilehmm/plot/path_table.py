@@ -1,0 +1,144 @@
+"""The dynamic-programming table, with the best path through it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
+from matplotlib.patches import FancyArrowPatch, Rectangle
+
+from profilehmm.aligner.modes import Mode
+from profilehmm.api.general import as_hmm
+from profilehmm.api.models import ModelSource, load
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.model.general import Algorithm
+from profilehmm.model.hmm import HMM
+from profilehmm.model.profile import Profile
+from profilehmm.model.symbols import SequenceLike, Symbols
+from profilehmm.plot import heat, style
+
+_MOST_CELLS = 30_000_000
+_MOST_NAMED_STATES = 41
+_ARROW = 9.0  # points from a cell's edge; its number needs the rest
+
+Cell = tuple[int, int]  # x and y: the position, and the row from 1
+
+
+class _Grid(NamedTuple):
+    values: Floats  # rows × positions
+    rows: Sequence[str]  # their names; none if they are a profile's nodes
+    path: Floats  # steps × (position, row from 1), with NaN where it leaves the table
+    score: str
+    first: int = 1  # the first position
+
+
+def table(
+    model: ModelSource,
+    sequence: SequenceLike,
+    ax: Axes | None = None,
+    *,
+    algorithm: Algorithm = "viterbi",
+    mode: Mode = "local",
+) -> Axes:
+    """States × positions, with Viterbi's path. `mode` applies to a profile.
+
+    A profile's cells are in bits. A general model's are natural logarithms, coloured by how far
+    each lies below the best at its position, with Viterbi's back pointers while they fit.
+
+    >>> table("casino", "1266666").get_title("left")
+    'casino: Viterbi table; best path ln P = −...'
+    """
+    model = load(model)
+    model = model if isinstance(model, Profile) else as_hmm(model)
+    symbols = Symbols.of(model.alphabet)
+    codes = symbols.encode(sequence)
+    if not 0 < len(codes) * len(model) <= _MOST_CELLS:
+        raise InputError(
+            f"the sequence has {len(codes):,} symbols: a table of {model.name} can be drawn for "
+            f"1 to {_MOST_CELLS // len(model):,}"
+        )
+    if isinstance(model, Profile):
+        grid = _profile_grid(model, symbols.decode(codes), algorithm, mode)
+        shades, label = grid.values, "log-odds (bits)"
+    else:
+        grid = _general_grid(model, codes, algorithm)
+        best = grid.values.max(axis=0)
+        shades, label = grid.values - np.where(np.isfinite(best), best, 0), "ln P − column's best"
+
+    rows, columns = grid.values.shape
+    width = max(0.68 * columns, 4) if columns <= 22 else 11
+    height = max(min(0.45 * rows, 8), 1.4) if grid.rows else 5
+    heading = f"{style.plain(model.name)}: {algorithm.title()} table; best path {grid.score}"
+    ax = style.canvas(ax, width + 1.6 + style.widest(grid.rows) / 72, height + 1.1, heading)
+    heat.frame(ax, grid.values.shape, grid.first)
+    ax.set_xlabel("position")
+    scale = heat.colour_scale(ax, shades, label, centred=isinstance(model, Profile))
+    if not (grid.rows and heat.name_rows(ax, grid.rows)):
+        ax.set_ylabel("state number" if grid.rows else "node (the better of match and insert)")
+    if len(codes) < 1_000:
+        heat.letters_above(ax, [symbols.names[code] for code in codes.tolist()])
+    if heat.paint(ax, shades, scale, grid.values):
+        ax.set_xlabel("position; each dot is the best of the cells that share it")
+
+    width, height = np.divide(style.room(ax), (columns, rows))
+    if width < 3.5 * _ARROW or height < 1.5 * _ARROW:
+        ax.plot(*grid.path.T, color=style.INK, linewidth=1, scalex=False, scaley=False)
+        return ax
+    boxes = [Rectangle((x - 0.5, y - 0.5), 1, 1) for x, y in grid.path if not np.isnan(y)]
+    ax.add_collection(PatchCollection(boxes, fc="none", ec=style.INK, lw=1.5, clip_on=False), False)
+    if isinstance(model, HMM) and algorithm == "viterbi":
+        on_path = set(map(tuple, grid.path.tolist()))
+        for cell, before in _pointers(model, codes):
+            _point(ax, cell, before, (width, height), cell in on_path)
+    return ax
+
+
+def _profile_grid(profile: Profile, text: str, algorithm: Algorithm, mode: Mode) -> _Grid:
+    cells, path = profile.table(text, mode, algorithm), profile.viterbi(text, mode)
+    if 2 * len(profile) + 1 <= _MOST_NAMED_STATES:
+        frame = cells.to_dataframe()
+        values, names = frame.to_numpy().T, list(frame.columns)
+        rows = 2.0 * abs(path.nodes) + (path.nodes <= 0)
+    else:
+        values, names = np.maximum(cells.match, cells.insert[:, 1:]).T, []
+        rows = abs(path.nodes).astype(float)
+    rows[((path.nodes == 0) & (mode != "global")) | (path.bits == -np.inf)] = np.nan
+    steps = np.column_stack([np.arange(1, len(text) + 1), rows])
+    steps = np.insert(steps, np.flatnonzero(path.firsts), np.nan, axis=0)  # between domains
+    return _Grid(values, names, steps, f"{style.number(path.bits)} bits")
+
+
+def _general_grid(model: HMM, codes: Integers, algorithm: Algorithm) -> _Grid:
+    path = model.viterbi(codes)
+    route = path.route
+    steps = np.column_stack([np.isin(route, model.graph.emitting).cumsum(), route + 1.0])
+    values, score = model.table(codes, algorithm).to_numpy().T, style.number(path.log_probability)
+    return _Grid(values, model.states, steps, f"ln P = {score}", 0 if model.silent else 1)
+
+
+def _pointers(model: HMM, codes: Integers) -> list[tuple[Cell, Cell]]:
+    rows = {state: row for row, state in enumerate(model.states, 1)}
+    frame = model.back_pointers(codes).fillna("")
+    pairs = [
+        ((position, rows[state]), (position - (state not in model.silent), rows[before]))
+        for state in model.states
+        for position, before in zip(frame.index.tolist(), frame[state], strict=True)
+        if before in rows
+    ]
+    return [(cell, before) for cell, before in pairs if before[0] >= frame.index[0]]
+
+
+def _point(ax: Axes, cell: Cell, before: Cell, size: tuple[float, float], bold: bool) -> None:
+    """An arrow that keeps to the margins of the cells, clear of their numbers."""
+    inset = 0.5 - _ARROW / size[0]
+    tail = cell[0] - inset, cell[1]
+    head = before[0] + (inset if before[0] < cell[0] else -inset), before[1]
+    arrow = FancyArrowPatch(tail, head, arrowstyle="-|>", mutation_scale=7, shrinkA=0, shrinkB=0)
+    arrow.set(
+        color=style.RED if bold else style.GREY, linewidth=1.5 if bold else 0.6, zorder=3 + bold
+    )
+    ax.add_artist(arrow).set_in_layout(False)

@@ -1,0 +1,117 @@
+"""The log-odds table: sequences against models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.model.scores import ScoreTable
+from profilehmm.plot import heat, style
+from profilehmm.plot.style import counted, number, plain
+
+_MOST_NAMES = 80  # along a side of a new figure
+_ROW_INCHES = 0.21
+_POSITIVE, _NEGATIVE = "#c94741", "#4393c3"  # as in the heat map
+
+
+def scores(table: ScoreTable, ax: Axes | None = None, *, sort: bool = True) -> Axes:
+    """A heat map in bits, centred on zero; or ranked bars, for one model or one sequence.
+
+    Names and numbers are written while they fit. With `sort`, the heat map's sequences are
+    grouped by their best model, and those that score above zero with none come last.
+
+    >>> import profilehmm as ph
+    >>> scores(ph.score("casino", ["1234", "6666"])).get_yticklabels()[0].get_text()
+    'seq2'
+    """
+    if not table.bits.size:
+        return style.nothing_to_show(ax, "No scores")
+    if len(table.models) == 1:
+        return _bars(ax, table.bits[:, 0], table.sequences, table.models[0], "sequence")
+    if len(table.sequences) == 1:
+        return _bars(ax, table.bits[0], table.models, table.sequences[0], "model")
+    order = _by_best_model(table.bits) if sort else np.arange(len(table.bits))
+    names = [table.sequences[row] for row in order.tolist()]
+    return _heat_map(ax, table.bits[order], names, table.models, sort)
+
+
+def _by_best_model(bits: Floats) -> Integers:
+    best = bits.max(axis=1)
+    return np.lexsort((-best, np.where(best > 0, bits.argmax(axis=1), bits.shape[1])))
+
+
+def _heat_map(
+    ax: Axes | None, bits: Floats, sequences: Sequence[str], models: Sequence[str], sort: bool
+) -> Axes:
+    rows, columns = bits.shape
+    width = max(columns * (0.52 if columns <= 20 else 0.16), 2) if columns <= _MOST_NAMES else 8
+    height = max(rows * _ROW_INCHES, 1.5) if rows <= _MOST_NAMES else 7
+    width += 1.1 + (style.widest(sequences) / 72 if rows <= _MOST_NAMES else 0.6)
+    height += 0.55 + (style.widest(models) / 90 if columns <= _MOST_NAMES else 0.3)
+    ax = style.canvas(ax, width, height, f"{rows:,} sequences × {columns:,} models")
+    heat.frame(ax, bits.shape)
+    scale = heat.colour_scale(ax, bits, "log-odds (bits)")
+    if not heat.name_rows(ax, sequences):
+        ax.set_ylabel("sequences, grouped by best model" if sort else "sequence number")
+    if not heat.name_columns(ax, models):
+        ax.set_xlabel("model number")
+    if heat.paint(ax, bits, scale):
+        ax.set_xlabel(
+            f"{ax.get_xlabel()}\neach dot is the best of the scores that share it".strip()
+        )
+    return ax
+
+
+def _bars(ax: Axes | None, bits: Floats, names: Sequence[str], against: str, noun: str) -> Axes:
+    order, count = np.argsort(-bits, kind="stable"), len(bits)
+    bits, few = bits[order], count <= _MOST_NAMES
+    size = (5 + style.widest(names) / 72, 0.95 + count * _ROW_INCHES) if few else (6.5, 4.5)
+    ax = style.canvas(ax, *size, f"{plain(against)}: {counted(count, noun)}")
+    lengths = _bar_lengths(ax, bits)
+    colours = np.where(bits == -np.inf, style.PALE, np.where(bits > 0, _POSITIVE, _NEGATIVE))
+    ax.axvline(0, color=style.INK, linewidth=0.8)
+    ax.grid(axis="x", color="#ececec")
+    ax.set(axisbelow=True, ylim=(count + 0.6, 0.4))
+    if not heat.name_rows(ax, [names[row] for row in order.tolist()]):
+        _skyline(ax, lengths, colours)
+        ax.set_ylabel(f"rank of {noun}" + "; grey is −∞" * bool(bits[-1] == -np.inf))
+        return ax
+    ax.spines["left"].set_visible(False)
+    ax.tick_params("y", length=0)
+    bars = ax.barh(range(1, count + 1), lengths, 0.72, color=colours)
+    ax.bar_label(bars, list(map(number, bits)), padding=3, fontsize=style.SMALL_FONT + 0.5)
+    return ax
+
+
+def _bar_lengths(ax: Axes, bits: Floats) -> Floats:
+    """Set the scale, with room for the numbers. Infinite bars outrun all others."""
+    finite = bits[np.isfinite(bits)]
+    reach = float(abs(finite).max(initial=0))
+    compressed = len(finite) > 0 and reach > 12 * max(
+        float(np.median(abs(finite))), style.LINEAR_BITS
+    )
+    places = np.arcsinh(bits / style.LINEAR_BITS) if compressed else bits
+    low, high = (end(places, where=np.isfinite(places), initial=0) for end in (np.min, np.max))
+    margin = 0.15 * (high - low or 1)
+    places = places.clip(low - margin, high + margin)
+    ends = min(places[-1], 0) - margin * (places[-1] < 0), max(places[0], 0) + margin
+    places = np.append(places, ends)
+    places = np.sinh(places) * style.LINEAR_BITS if compressed else places
+    style.score_axis(ax, places[-2], places[-1], compressed)
+    return places[:-2]
+
+
+def _skyline(ax: Axes, lengths: Floats, colours: Sequence[str]) -> None:
+    """Too many bars to name. Ranks are logarithmic, so that the few best stay in sight."""
+    ranks = np.unique(np.geomspace(1, len(lengths), 2_000).round().astype(int))
+    edges = np.append(ranks, len(lengths) + 1) - 0.5
+    for colour in set(colours):
+        part = np.where(np.take(colours, ranks - 1) == colour, lengths[ranks - 1], 0)
+        ax.stairs(part, edges, orientation="horizontal", fill=True, color=colour, linewidth=0)
+    ax.set(yscale="log", ylim=(edges[-1], edges[0]))
+    ax.yaxis.set_major_formatter("{x:,.0f}")
+    ax.yaxis.set_minor_locator(NullLocator())

@@ -1,0 +1,160 @@
+"""A small model's states and transitions."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Circle, FancyArrowPatch, Rectangle
+from matplotlib.path import Path
+
+from profilehmm.api.general import as_hmm
+from profilehmm.api.models import ModelSource, load
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats
+from profilehmm.model.hmm import HMM
+from profilehmm.model.profile import Profile
+from profilehmm.plot import style
+
+# Places are complex numbers, in units of a state's radius.
+_MOST_STATES, _MOST_BARS, _MOST_NUMBERS_IN_A_RING = 40, 8, 24
+_INCHES = 0.48
+_TERMINAL = 0.55  # the radius of the begin and the end
+_PROFILE_ROWS = {"M": 0j, "I": 2.2 + 3.6j, "D": -3.6j}
+
+
+def states(model: ModelSource, ax: Axes | None = None) -> Axes:
+    """The diagram of a model with up to 40 states, which is a profile of up to 13 nodes.
+
+    An arrow's width is its probability, which is also written while there is room. States are
+    coloured by label, silent ones are dashed, and bars show the emissions of a small alphabet.
+
+    >>> states("casino").get_title("left")
+    'casino: 2 states'
+    """
+    given = load(model)
+    hmm = as_hmm(given)
+    if len(hmm) > _MOST_STATES:
+        raise InputError(
+            f"{hmm.name} has {len(hmm):,} states, and a diagram can show {_MOST_STATES}: "
+            "plot its logo or its table"
+        )
+    is_profile = isinstance(given, Profile)
+    places, outwards = _in_rows(hmm) if is_profile else _in_a_ring(hmm)
+    graph, begin, end = hmm.graph, len(hmm), len(hmm) + 1
+    targets = np.where(graph.targets == begin, end, graph.targets)
+    edges = {
+        (s, t): p for s, t, p in zip(graph.sources, targets, graph.probabilities, strict=True) if p
+    }
+
+    loops = [places[s] + 1.7 * outwards[s] for s, t in edges if s == t]
+    extent = np.array([*places, *loops])
+    limits = [(part.min() - 1.2, part.max() + 1.2) for part in (extent.real, extent.imag)]
+    width, height = (high - low for low, high in limits)
+    inches = min(_INCHES, 18 / width, 12 / height)
+    heading = f"{style.plain(hmm.name)}: {style.counted(len(hmm), 'state')}"
+    ax = style.canvas(ax, max(width * inches, 3.5), height * inches + 0.4, heading)
+    ax.set(xlim=limits[0], ylim=limits[1], aspect="equal")
+    ax.set_axis_off()
+    unit = style.room(ax)[0] / width  # points
+
+    for state, place in enumerate(places[:begin]):
+        _state(ax, hmm, state, place, unit, by_kind=is_profile)
+    for name, place in zip(("begin", "end"), places[begin:], strict=False):
+        ax.add_patch(Circle((place.real, place.imag), _TERMINAL, color=style.GREY))
+        _write(ax, place, name, 0.24 * unit, "white")
+    numbered = is_profile or len(edges) <= _MOST_NUMBERS_IN_A_RING
+    for (source, target), chance in edges.items():
+        radii = [_TERMINAL if state >= begin else 1 for state in (source, target)]
+        if source == target:
+            points = _loop(places[source], outwards[source])
+        else:
+            bend = 0.0 if is_profile or (target, source) not in edges else 0.22
+            points = _arc(places[source], places[target], radii, bend)
+        _arrow(ax, points, chance, unit, numbered, 0.5 if source == target else 0.36)
+    return ax
+
+
+def _in_a_ring(hmm: HMM) -> tuple[list[complex], list[complex]]:
+    """The places of the states, the begin and any end; and where each state's loop points."""
+    count = len(hmm) + 1 + hmm.graph.has_end
+    turns = np.exp(1j * (math.pi / 2 - 2 * math.pi * np.arange(count) / count))
+    outwards = np.roll(turns, -1)  # the begin is at the top, with the end before it
+    if hmm.graph.has_end:
+        outwards[-2:] = outwards[-2:][::-1].copy()
+    radius = max(4.2 / (2 * math.sin(math.pi / count)), 3 if count > 2 else 0)
+    return list(radius * outwards), list(outwards)
+
+
+def _in_rows(hmm: HMM) -> tuple[list[complex], list[complex]]:
+    places = [4.4 * int(name[1:]) + _PROFILE_ROWS[name[0]] for name in hmm.states]
+    return [*places, 0j, 4.4 * (len(hmm) // 3 + 1) + 0j], [1j] * len(hmm)
+
+
+def _arc(start: complex, stop: complex, radii: list[float], bend: float) -> list[complex]:
+    """The four points of a Bézier curve from one circle's rim to another's."""
+    along, turn = (stop - start) / abs(stop - start), complex(math.cos(bend), math.sin(bend))
+    start, stop = start + radii[0] * along * turn, stop - radii[1] * along / turn
+    third = abs(stop - start) / 3 * along
+    return [start, start + third * turn, stop - third / turn, stop]
+
+
+def _loop(place: complex, outwards: complex) -> list[complex]:
+    return [place + outwards * z for z in (0.92 + 0.39j, 2.3 + 1.1j, 2.3 - 1.1j, 0.92 - 0.39j)]
+
+
+def _arrow(
+    ax: Axes, points: list[complex], chance: float, unit: float, numbered: bool, at: float
+) -> None:
+    curve = Path([(z.real, z.imag) for z in points], [Path.MOVETO, *[Path.CURVE4] * 3])
+    colour = to_rgba(style.INK, 0.8 if numbered else 0.15 + 0.85 * math.sqrt(chance))
+    arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=0.3 * unit)
+    arrow.set(color=colour, linewidth=(0.015 + 0.06 * chance) * unit, joinstyle="miter")
+    ax.add_patch(arrow)
+    if numbered:
+        place = sum(math.comb(3, k) * at**k * (1 - at) ** (3 - k) * z for k, z in enumerate(points))
+        digits = 2 + (math.floor(-math.log10(1 - chance)) if 0.99 < chance < 1 - 1e-7 else 0)
+        _write(ax, place, f"{chance:.{digits}g}", 0.24 * unit, boxed=True)
+
+
+def _state(ax: Axes, hmm: HMM, state: int, place: complex, unit: float, by_kind: bool) -> None:
+    name, silent = hmm.states[state], state in hmm.graph.silent
+    group = "MID".index(name[0]) if by_kind else int(hmm.labels.numbers[state])
+    colour = style.GREY if silent else style.PALETTE[group % len(style.PALETTE)]
+    circle = Circle((place.real, place.imag), 1, fc=to_rgba(colour, 0.13), ec=colour)
+    circle.set(linewidth=0.04 * unit, linestyle="--" if silent else "-")
+    ax.add_patch(circle)
+    letters = hmm.alphabet.letters
+    barred = not (silent or hmm.order) and len(letters) <= _MOST_BARS
+    name = style.plain(name, 16)
+    size = min(0.3, (1.35 if barred else 1.8) / style.text_width(name, 1)) * unit
+    _write(ax, place + 0.55j * barred, name, size)
+    if barred:
+        step = min(1.3 / len(letters), 0.35)
+        labels = [style.plain(letter, 8) for letter in letters]
+        size = min(0.2, 0.95 * step / max(style.text_width(label, 1) for label in labels)) * unit
+        chances: Floats = hmm.emissions[state]
+        for column, (label, chance) in enumerate(zip(labels, chances, strict=True)):
+            foot = place + (column - (len(letters) - 1) / 2) * step - 0.42j
+            corner = foot.real - 0.4 * step, foot.imag
+            ax.add_patch(Rectangle(corner, 0.8 * step, 0.75 * chance, color=colour, linewidth=0))
+            _write(ax, foot - 0.16j, label, size)
+
+
+def _write(
+    ax: Axes, place: complex, text: str, size: float, colour: str = style.INK, boxed: bool = False
+) -> None:
+    box = {"fc": "white", "lw": 0, "pad": 0.8} if boxed else None
+    ax.text(
+        place.real,
+        place.imag,
+        text,
+        size=size,
+        color=colour,
+        bbox=box,
+        ha="center",
+        va="center_baseline",
+        in_layout=False,
+    )

@@ -1,0 +1,44 @@
+"""How the likelihood rose in training."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from profilehmm.model.general import GeneralModel
+from profilehmm.model.training import Fit
+from profilehmm.plot import style
+
+
+def training(fit: Fit[GeneralModel], ax: Axes | None = None) -> Axes:
+    """ln P at each iteration of each start. Random starts may come in from below the picture.
+
+    >>> import profilehmm as ph
+    >>> training(ph.train("coin", ["0101011111"], restarts=2)).get_xlabel()
+    'iteration'
+    """
+    outcome = "converged" if fit.converged else "not converged"
+    heading = f"{style.plain(fit.model.name)}: {outcome} after {style.counted(fit.iterations, 'iteration')}"
+    ax = style.canvas(ax, 8, 3.6, heading)
+    key: dict[str, Artist] = {}
+    for start, nats in enumerate(fit.histories):
+        label, colour, layer = (
+            ("random starts", style.PALE, 2) if start else ("given model", style.ORANGE, 3)
+        )
+        if start == fit.winner:
+            label = f"best: {'a random start' if start else 'given model'}"
+            label, colour, layer = f"{label}\nln P = {style.number(nats[-1], 2)}", style.BLUE, 4
+        key[label] = ax.plot(nats, "o-", color=colour, zorder=layer, markevery=[-1], markersize=4)[
+            0
+        ]
+    # A random model's first ln P can be so low that it would flatten all the rest.
+    shown = np.concatenate([fit.histories[0], *(nats[1:] for nats in fit.histories)])
+    shown = shown[np.isfinite(shown)]
+    if len(shown) and (margin := 0.05 * np.ptp(shown)):
+        ax.set_ylim(shown.min() - margin, shown.max() + margin)
+    ax.set(xlabel="iteration", ylabel="ln P(sequences)")
+    ax.ticklabel_format(axis="y", style="plain", useOffset=False)
+    style.count_along(ax.xaxis)
+    style.legend(ax, [(key[label], label) for label in sorted(key)])
+    return ax
