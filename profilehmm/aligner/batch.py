@@ -30,7 +30,7 @@ def sweep_each(
     """Without `flanks`, each sequence gets the multihit ones of its length."""
     dtype, nats = tables.wiring.dtype, np.empty(len(offsets) - 1)
     rows = int(np.diff(offsets).max(initial=1))
-    grid = grid_for(rows, row_size(tables.longest, dtype) * (rows if keep_cells else 1), dtype)
+    grid = grid_for(rows, row_size(tables.longest, dtype) * rows * keep_cells, dtype)
     inserts_emit = tables.emissions.shape[1] == 2 or None
     fixed = Flanks(*map(float, flanks or (0, 0, 0, 0)))
     how = (backward, keep_cells, inserts_emit, flanks is not None, fixed)

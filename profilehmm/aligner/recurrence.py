@@ -104,8 +104,9 @@ def sweep(
         delete = end = zero
         for q in range(depth):
             wire = stripes.wiring + q * STRIPED_WIRES
-            cells[q] = arriving = onward + begin * wire[ENTRY]
-            cells[depth + q] = insert = state[2 * q + 1]
+            arriving, insert = onward + begin * wire[ENTRY], state[2 * q + 1]
+            if keep_cells:
+                cells[q], cells[depth + q] = arriving, insert
             match = arriving * emitted[q]
             if inserts_emit is not None:
                 insert *= emitted[depth + q]
@@ -121,7 +122,7 @@ def sweep(
         edge[BEFORE], edge[AFTER], edge[END] = before[0], after[0], end[0]
         edge[SCALE], edge[SHRINK] = scale, shrink
         edge += EDGES
-        cells += 2 * depth * keep_cells
+        cells += 2 * depth
         if loops is None:
             before, after = before * flanks.loop, after * flanks.loop + end
         else:

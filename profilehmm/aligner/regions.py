@@ -9,7 +9,7 @@ from profilehmm import simd
 from profilehmm.aligner.posteriors import BOUNDS, ENDS, STARTS, find_bounds
 from profilehmm.aligner.records import SPAN
 from profilehmm.aligner.recurrence import Grid, flanks_for, grid_for, sweep
-from profilehmm.aligner.stripes import room_for, row_size, stripe
+from profilehmm.aligner.stripes import room_for, stripe
 from profilehmm.aligner.tables import Tables
 from profilehmm.simd import SUM, View
 
@@ -24,9 +24,9 @@ def find_regions(
 ) -> NDArray[Any]:
     """Fills in each pair's `forward` and `expected`. Pairs come in order of profile."""
     lengths = np.diff(offsets)[pairs["sequence"]]
-    rows, cells = int(lengths.max()), row_size(tables.longest, np.float32)
+    rows = int(lengths.max())
     regions = np.zeros(lengths.sum() // 2 + 1, SPAN)  # only the pages in use take memory
-    grids = grid_for(rows, cells, np.float32), grid_for(rows, cells, np.float32)
+    grids = grid_for(rows, 0, np.float32), grid_for(rows, 0, np.float32)
     rooms = room_for(tables), room_for(tables), np.empty(rows * BOUNDS)
     return regions[: _find_regions(tables, codes, offsets, pairs, *grids, *rooms, regions)]
 

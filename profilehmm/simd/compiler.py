@@ -93,19 +93,25 @@ class _FilePerSignature:
         self.stem, self.fingerprint = stem, fingerprint
 
     def load(self, key: Any) -> Any:
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):
             entry = self._path(key).read_bytes()
-            if entry.startswith(self.fingerprint):
-                return pickle.loads(entry.removeprefix(self.fingerprint))
+            payload = entry[len(self.fingerprint) :]
+            if entry == self._sealed(payload):
+                return pickle.loads(payload)
         return None
 
     def save(self, key: Any, compiled: Any) -> None:
         draft = self.stem.with_name(f"{uuid.uuid4().hex}.tmp")
         try:
-            draft.write_bytes(self.fingerprint + serialize.dumps(compiled))
+            draft.write_bytes(self._sealed(serialize.dumps(compiled)))
             draft.replace(self._path(key))
         except OSError:  # a full disk costs the next run time, not this one its result
-            draft.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+    def _sealed(self, payload: bytes) -> bytes:
+        """Behind a digest that fails for other sources, and for a damaged file."""
+        return hashlib.sha256(self.fingerprint + payload).digest() + payload
 
     def _path(self, key: Any) -> Path:
         signature, processor, _bytecode = key
