@@ -1,14 +1,13 @@
 """The ways to align a sequence to a profile, and to score the result."""
 
-from typing import Literal, get_args
+from typing import Literal
 
-from profilehmm.errors import InputError
+from profilehmm.errors import check_choice
 
 Mode = Literal["local", "glocal", "global"]
 Algorithm = Literal["forward", "viterbi"]
 
 
 def check_choices(mode: str, algorithm: str = "forward") -> None:
-    for what, given, known in (("mode", mode, Mode), ("algorithm", algorithm, Algorithm)):
-        if given not in get_args(known):
-            raise InputError(f"unknown {what} {given!r}: use {', '.join(get_args(known))}")
+    check_choice("mode", mode, Mode)
+    check_choice("algorithm", algorithm, Algorithm)

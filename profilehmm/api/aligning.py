@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
+
 import numpy as np
 
 from profilehmm import aligner
 from profilehmm.aligner.modes import Mode, check_choices
 from profilehmm.api.models import DatabaseSource, ModelSource, load
-from profilehmm.api.reading import SequenceSource, read_sequences
-from profilehmm.errors import InputError
+from profilehmm.api.reading import SequenceSource, read_sequences, require_residues
+from profilehmm.api.sources import origin_of, refuse_shared_stdin
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.io.batch import excerpt
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.traces import stack
@@ -34,16 +38,27 @@ def align(
     <MSA motif: 2 dna rows, 7 columns>
     """
     check_choices(mode)
+    refuse_shared_stdin(profile, sequences)
     model = load(profile, db=db)
     if not isinstance(model, Profile):
         raise InputError(f"{model.name} is not a profile: use `decode` for its state paths")
     block = read_sequences(sequences, model.alphabet, format)
     if not len(block):
-        raise InputError("there are no sequences to align")
+        raise InputError(f"{origin_of(sequences)} has no sequences to align")
+    require_residues(origin_of(sequences), block)
     cells = work.UNFILTERED_CELLS if mode == "local" else work.EXACT_CELLS
     parts = (
         block.part(r.start, r.stop) for r in work.runs(block.offsets, cells // 4 // len(model))
     )
     steps = np.concatenate([*in_order(lambda p: aligner.align_each(model, p, mode), parts, cpu)])
+    placed = np.diff(np.flatnonzero(steps["node"]).searchsorted(block.offsets))
+    if (unplaced := np.flatnonzero((placed == 0) & (block.lengths > 0))).size:
+        warnings.warn(
+            f"{model.name} cannot emit {len(unplaced):,} of the sequences in {mode} mode, such as "
+            f"{excerpt(block.names[unplaced[0]])}, so they lie unaligned before its first column; "
+            "build it with pseudocounts",
+            InputWarning,
+            stacklevel=2,
+        )
     rows = (block.offsets, block.names, block.descriptions)
     return stack(block.alphabet, len(model), steps, *rows, name=model.name)

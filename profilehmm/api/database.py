@@ -13,6 +13,7 @@ from profilehmm.database import FORMAT, Added, Entry, Store
 from profilehmm.errors import InputError
 from profilehmm.io.clans import read_clans
 from profilehmm.io.streams import PathLike
+from profilehmm.model.display import Tabular
 from profilehmm.model.profile import Profile
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from profilehmm.model.hits import Hits
 
 
-class Database:
+class Database(Tabular):
     """Profiles and general models, with their clans and cutoffs, in one file.
 
     It is a collection of models in the order added, looked up by name or by accession. With
@@ -190,6 +191,9 @@ class Database:
 
     def __repr__(self) -> str:
         return f"<Database {self.path}: {'closed' if self.store.is_closed else self._summary()}>"
+
+    def _previews(self) -> list[pd.DataFrame]:
+        return [] if self.store.is_closed else [self.to_dataframe()]
 
     def _is_at(self, path: object) -> bool:
         with contextlib.suppress(OSError):

@@ -12,12 +12,13 @@ import numpy as np
 from profilehmm.api.general import Block, as_hmm, symbol_blocks
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.reading import SequenceSource
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_choice
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header
 from profilehmm.io.labels import write_record
 from profilehmm.io.tables import TableFormat, write_table
-from profilehmm.model.general import SequenceError, check_choice
+from profilehmm.model.display import Tabular
+from profilehmm.model.general import SequenceError
 from profilehmm.model.hmm import HMM
 from profilehmm.model.paths import StatePath
 from profilehmm.model.questions import By
@@ -39,7 +40,7 @@ class Decoded(NamedTuple):
     path: StatePath
 
 
-class Decodings(list[Decoded]):
+class Decodings(list[Decoded], Tabular):
     """Each sequence with its path."""
 
     def __init__(self, model: HMM, decoded: Iterator[Decoded]) -> None:

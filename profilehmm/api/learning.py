@@ -8,8 +8,9 @@ from numbers import Integral
 from profilehmm import builder
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.reading import SequenceSource, read_sequences
+from profilehmm.api.sources import origin_of
 from profilehmm.errors import InputError
-from profilehmm.io.streams import label, uncompressed_name
+from profilehmm.io.streams import uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.model.msa import MSA
 
@@ -38,9 +39,9 @@ def learn_alignment(
     for what, number, least in (("seed", seed, 0), ("restarts", restarts, 1)):
         if number is not None and not (isinstance(number, Integral) and number >= least):
             raise InputError(f"{what} is {number!r}: give a whole number, {least} or more")
-    origin, name = "the input", source.name if isinstance(source, MSA) else ""
+    origin, name = origin_of(source), source.name if isinstance(source, MSA) else ""
     if isinstance(source, str | os.PathLike):
-        origin, name = label(source), one_word(uncompressed_name(source).stem)
+        name = one_word(uncompressed_name(source).stem)
     sequences = read_sequences(source, alphabet, format)
     try:
         settings = (name or "alignment", seed or 0, restarts or _RESTARTS, cpu)

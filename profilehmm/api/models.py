@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, runtime_ch
 
 from profilehmm import catalog
 from profilehmm.api.model_files import ModelFile, model_files
+from profilehmm.api.sources import origin_of
 from profilehmm.database import Store, is_sqlite
 from profilehmm.errors import InputError
 from profilehmm.io.clans import Clans
 from profilehmm.io.hmmer import write_profiles
-from profilehmm.io.streams import PathLike, label, output
+from profilehmm.io.streams import PathLike, output
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 
@@ -62,7 +63,7 @@ def load(source: ModelSource, *, db: DatabaseSource | None = None) -> Model:
     for item in contents(source, db=db):
         if not isinstance(item, Clans) and not all(isinstance(i, Clans) for i in items):
             raise InputError(
-                f"{_called(source)} holds several models, and one is needed here: "
+                f"{origin_of(source)} holds several models, and one is needed here: "
                 f"name one, such as {item.name!r}, within a database given as --db"
             )
         items.append(item)
@@ -193,12 +194,8 @@ def _with_clans(items: list[Model | Clans], source: ModelSource) -> list[Model]:
     clans = Clans(membership for i in items if isinstance(i, Clans) for membership in i)
     models = [item for item in items if not isinstance(item, Clans)]
     if not models:
-        raise InputError(f"{_called(source)} holds no models")
+        raise InputError(f"{origin_of(source)} holds no models")
     return [clans.apply(model) if isinstance(model, Profile) else model for model in models]
-
-
-def _called(source: ModelSource) -> str:
-    return label(source) if isinstance(source, str | os.PathLike) else "the input"
 
 
 def _refuse_together(first: Model, other: Model) -> NoReturn:

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from profilehmm.alphabet import PROTEIN, Alphabet, alphabet_named
+from profilehmm.api.sources import IN_MEMORY
+from profilehmm.errors import InputError
 from profilehmm.io.alignments import read_alignment_file, to_msa
-from profilehmm.io.batch import Batch, batched
+from profilehmm.io.batch import Batch, Entry, batched
 from profilehmm.io.biopython import alignment_batch, entries
 from profilehmm.io.encoding import encode_batches, suited, wrong_alphabet
 from profilehmm.io.records import BATCH_BYTES, open_batches
@@ -31,8 +33,6 @@ AlignmentSource: TypeAlias = (
     "PathLike | MSA | Alignment | MultipleSeqAlignment | Iterable[SeqRecord | Seq | str]"
 )
 AlphabetChoice: TypeAlias = Alphabet | str | Collection[Alphabet] | None
-
-_IN_MEMORY = "the input"
 
 
 def sequence_blocks(
@@ -62,11 +62,18 @@ def sequence_blocks(
         block = source.unaligned() if isinstance(source, MSA) else source
         chosen = suited(block.alphabet, alphabets)
         if chosen.is_nucleic != block.alphabet.is_nucleic:
-            raise wrong_alphabet(_IN_MEMORY, block.alphabet)
+            raise wrong_alphabet(IN_MEMORY, block.alphabet)
         yield from _parts(replace(block, alphabet=chosen), block_residues)
     else:
-        batches = batched(_IN_MEMORY, entries(source), block_residues)
-        yield from encode_batches(batches, _IN_MEMORY, alphabets)
+        batches = batched(IN_MEMORY, entries_in_memory(source), block_residues)
+        yield from encode_batches(batches, IN_MEMORY, alphabets)
+
+
+def entries_in_memory(source: object) -> Iterator[Entry]:
+    if not hasattr(source, "coordinates"):
+        return entries(source)
+    rows = alignment_batch(source, IN_MEMORY)  # an `Alignment` keeps its names apart from its rows
+    return zip(rows.names, rows.descriptions, rows.texts, strict=True)
 
 
 def _parts(block: Sequences, residues: int) -> Iterator[Sequences]:
@@ -127,7 +134,12 @@ def read_alignments(
             yield source
         else:
             texts = [source.alphabet.decode(row).encode() for row in source.rows]
-            batch = Batch(_IN_MEMORY, list(source.names), [], texts)
+            batch = Batch(IN_MEMORY, list(source.names), [], texts)
             yield replace(source, alphabet=chosen, rows=to_msa(batch, source.name, chosen).rows)
     else:
-        yield to_msa(alignment_batch(source, _IN_MEMORY), "alignment", chosen)
+        yield to_msa(alignment_batch(source, IN_MEMORY), "alignment", chosen)
+
+
+def require_residues(origin: str, block: Sequences) -> None:
+    if len(block) and not len(block.codes):  # such as dice, whose digits are dropped
+        raise InputError(f"{origin} has no {block.alphabet.name} residues: check the model")

@@ -6,14 +6,14 @@ import os
 from collections.abc import Callable
 from typing import Literal, TextIO, cast, get_args
 
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_choice
 from profilehmm.io.hit_features import write_hit_gff3
 from profilehmm.io.hit_residues import write_domain_fasta, write_pairwise, write_stockholm
 from profilehmm.io.hit_tables import write_hit_table
 from profilehmm.io.hmmer_tables import write_domtblout, write_tblout
-from profilehmm.io.streams import PathLike, output, uncompressed_name
-from profilehmm.io.tables import TableFormat
-from profilehmm.model.hits import Hits, Level, check_choice
+from profilehmm.io.streams import PathLike, output
+from profilehmm.io.tables import TableFormat, format_named_by
+from profilehmm.model.hits import Hits, Level
 
 HitFormat = Literal[TableFormat, "gff3", "alignments", "tblout", "domtblout", "stockholm", "fasta"]
 Writer = Callable[[Hits, TextIO], None]
@@ -26,7 +26,6 @@ _WRITERS: dict[str, Writer] = {
     "stockholm": write_stockholm,
     "fasta": write_domain_fasta,
 }
-_SUFFIXES = {".csv": "csv", ".json": "json", ".gff": "gff3", ".gff3": "gff3"}
 
 
 def write_hits(
@@ -63,7 +62,7 @@ def hit_writer(
     unmatched: bool = False,
 ) -> Writer:
     """What `write_hits` would do, so that choices which do not fit fail before the search."""
-    chosen = format or (path and _SUFFIXES.get(uncompressed_name(path).suffix.lower()))
+    chosen = format or format_named_by(path, HitFormat)
     if chosen:
         check_choice("format", chosen, HitFormat)
     if chosen and chosen not in get_args(TableFormat):

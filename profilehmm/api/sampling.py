@@ -11,6 +11,7 @@ from profilehmm.api.general import as_hmm
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load_all
 from profilehmm.errors import InputError
 from profilehmm.io.labels import write_record
+from profilehmm.model.display import Tabular
 from profilehmm.model.general import Seed, check_not_negative
 from profilehmm.model.profile import Profile
 from profilehmm.model.sampling import draw
@@ -27,7 +28,7 @@ class Drawn(NamedTuple):
     labels: str  # of the state that emitted each symbol
 
 
-class Samples(list[Drawn]):
+class Samples(list[Drawn], Tabular):
     def write(self, stream: TextIO, labels: TextIO | None = None) -> None:
         """As FASTA; and the labels, if there is a stream for them, as `train` reads them."""
         for drawn in self:

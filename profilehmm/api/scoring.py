@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 import logging
+import warnings
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
 from profilehmm.aligner.modes import Algorithm, Mode, check_choices
-from profilehmm.alphabet import Alphabet
-from profilehmm.api import general
+from profilehmm.alphabet import Alphabet, alphabet_named
+from profilehmm.api.general import Block, read_block
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load, load_all
-from profilehmm.api.reading import SequenceSource, read_sequences
-from profilehmm.errors import InputError
-from profilehmm.model.general import GeneralModel
+from profilehmm.api.reading import SequenceSource, read_sequences, require_residues
+from profilehmm.api.sources import origin_of, refuse_shared_stdin
+from profilehmm.api.suiting import alphabet_of, are_alike, first_texts, rereadable, suitable
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.io.text import distinct_words
+from profilehmm.model.general import GeneralModel, Null
 from profilehmm.model.profile import Profile
 from profilehmm.model.scores import ScoreTable
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.symbols import listed
+from profilehmm.model.symbols import Symbols, listed
 from profilehmm.pipeline import work
 from profilehmm.threads import in_order
+
+Bits = NDArray[np.float64]
+Inputs = dict[Alphabet | Symbols, Sequences | Block]  # as each alphabet that suits it reads it
 
 _COMPOSITIONS = ("background", "uniform", "sequences")
 
@@ -32,8 +38,6 @@ class _Method(NamedTuple):
     mode: Mode
     algorithm: Algorithm
     correct_bias: bool
-    alphabet: Alphabet | str | None
-    format: str | None
     cpu: int | None
 
 
@@ -63,60 +67,96 @@ def score(
     [5.2, -0.9]
     """
     check_choices(mode, algorithm)
-    method = _Method(mode, algorithm, correct_bias, alphabet, format, cpu)
-    chosen = load_all(models, db=db)
-    rival = None if null is None or null in _COMPOSITIONS else load(null, db=db)
-    kinds = {isinstance(model, Profile) for model in [*chosen, rival or chosen[0]]}
-    if len(kinds) > 1:
-        sequences = general.held(sequences, format)  # a pipe can be read only once
-    if rival is None or kinds == {False}:
-        table = _score(chosen, sequences, method, rival or null)
-    else:
-        table = _score(chosen, sequences, method, "background")
-        theirs = _score([rival], sequences, method, "background").bits
-        table = replace(table, bits=table.bits - np.where(table.bits == -np.inf, 0, theirs))
-    if left_out := sorted({model.name for model in chosen} - set(table.models)):
-        note = "left out %d models whose alphabet does not suit the input (%s)"
-        logging.getLogger("profilehmm").info(note, len(left_out), listed(left_out))
-    return table
+    refuse_shared_stdin(models, null, sequences)
+    method, offered = _Method(mode, algorithm, correct_bias, cpu), load_all(models, db=db)
+    composition = null if isinstance(null, str) and null in _COMPOSITIONS else None
+    rival = None if null is None or composition else load(null, db=db)
+    fitting = _comparable(offered, rival) if rival is not None else offered
+    rivals = [] if rival is None else [rival]
+    inputs = _read([*fitting, *rivals], sequences, alphabet, format)
+    chosen = [model for model in fitting if alphabet_of(model) in inputs]
+    if left_out := [model.name for model in offered if alphabet_of(model) not in inputs]:
+        note = "left out %d of %d models, whose alphabets do not suit the input (%s)"
+        logging.getLogger("profilehmm").info(note, len(left_out), len(offered), listed(left_out))
+    if rival is None:
+        bits = _bits(chosen, inputs, method, composition)
+    else:  # the background cancels
+        both = _bits([*chosen, rival], inputs, method, "background")
+        bits = both[:, :-1] - np.where(both[:, :-1] == -np.inf, 0, both[:, -1:])
+    blocks = [inputs[alphabet_of(model)] for model in chosen]
+    return ScoreTable(blocks[0].names, _names(chosen), bits, _lengths(blocks))
 
 
-def _score(models: list[Model], source: SequenceSource, method: _Method, null: Any) -> ScoreTable:
-    profiles = [model for model in models if isinstance(model, Profile)]
-    others = [model for model in models if isinstance(model, GeneralModel)]
-    tables, faults = [], []
-    for group in filter(None, (profiles, others)):
-        try:
-            tables.append(
-                _score_profiles(profiles, source, method, null)
-                if group is profiles
-                else general.log_odds(others, source, null, method.algorithm, method.format)
-            )
-        except InputError as error:
-            faults.append(error)
-    if not tables:
-        raise faults[0]
-    if len(tables) == 1:
-        return tables[0]
-    return ScoreTable(
-        tables[0].sequences,
-        [name for table in tables for name in table.models],
-        np.hstack([table.bits for table in tables]),
-        np.hstack([table.lengths for table in tables]),
+def _comparable(models: list[Model], rival: Model) -> list[Model]:
+    if alike := [model for model in models if are_alike(alphabet_of(model), alphabet_of(rival))]:
+        return alike
+    raise InputError(
+        f"{rival.name} cannot be the null of {models[0].name}: their alphabets, "
+        f"{rival.alphabet.name} and {models[0].alphabet.name}, must be the same"
     )
 
 
-def _score_profiles(
-    offered: Sequence[Profile], source: SequenceSource, method: _Method, null: str | None
-) -> ScoreTable:
-    alphabets = list(dict.fromkeys(profile.alphabet for profile in offered))
-    block = read_sequences(source, method.alphabet or alphabets, method.format)
-    profiles = [p for p in offered if p.alphabet.is_nucleic == block.alphabet.is_nucleic]
-    if len(block) and not len(block.codes):  # as dice rolls are, once their digits are dropped
-        raise InputError("the sequences hold no residues")
-    if not profiles:
-        raise InputError(f"no profile suits {block.alphabet.name} sequences")
-    how = (method.mode, method.algorithm, _composition(null, block), method.correct_bias)
+def _read(
+    models: list[Model], source: SequenceSource, named: Alphabet | str | None, format: str | None
+) -> Inputs:
+    origin, alphabets = origin_of(source), list(dict.fromkeys(map(alphabet_of, models)))
+    residues = [alphabet for alphabet in alphabets if isinstance(alphabet, Alphabet)]
+    others = [alphabet for alphabet in alphabets if isinstance(alphabet, Symbols)]
+    if named:
+        named = alphabet_named(named)
+        residues, others = [alphabet for alphabet in residues if are_alike(alphabet, named)], []
+        if not residues:
+            raise InputError(f"no model suits {named.name} sequences: check --alphabet")
+    elif others and len(alphabets) > 1:
+        source = rereadable(source, format)
+        if not (texts := first_texts(source, format)):
+            empty: Inputs = {alphabet: Sequences.from_codes(alphabet, []) for alphabet in residues}
+            return empty | dict.fromkeys(others, Block(origin, [], []))
+        residues, others = suitable(residues, others, texts)
+    inputs: Inputs = {symbols: read_block(source, symbols, format) for symbols in others}
+    if residues:
+        block = read_sequences(source, residues, format)
+        require_residues(origin, block)
+        inputs |= {alphabet: block for alphabet in residues if are_alike(alphabet, block.alphabet)}
+    return inputs
+
+
+def _names(models: list[Model]) -> list[str]:
+    names = [model.name for model in models]
+    if repeats := len(names) - len(set(names)):
+        warning = f"{repeats:,} of {len(names):,} model names repeat an earlier one"
+        warnings.warn(f"{warning}: they end in _2, _3 and so on", InputWarning, stacklevel=3)
+        return distinct_words(names)
+    return names
+
+
+def _lengths(blocks: list[Sequences | Block]) -> NDArray[np.int64]:
+    if all(block is blocks[0] for block in blocks):
+        return np.broadcast_to(blocks[0].lengths[:, None], (len(blocks[0].names), len(blocks)))
+    return np.column_stack([block.lengths for block in blocks])
+
+
+def _bits(models: list[Model], inputs: Inputs, method: _Method, null: str | None) -> Bits:
+    """Sequences × models."""
+    bits = np.empty((len(next(iter(inputs.values())).names), len(models)))
+    profiles = {at: model for at, model in enumerate(models) if isinstance(model, Profile)}
+    for alphabet, block in inputs.items():
+        ours = {at: profile for at, profile in profiles.items() if profile.alphabet is alphabet}
+        if ours and isinstance(block, Sequences):
+            bits[:, list(ours)] = _profile_bits(list(ours.values()), block, method, null)
+    for at, model in enumerate(models):
+        if isinstance(model, GeneralModel):
+            bits[:, at] = _general_bits(model, inputs[alphabet_of(model)], method, null)
+    return bits
+
+
+def _profile_bits(
+    profiles: Sequence[Profile], block: Sequences, method: _Method, null: str | None
+) -> Bits:
+    size, background = block.alphabet.size, None
+    if null in ("sequences", "uniform"):
+        background = _frequencies([block.codes] if null == "sequences" else [], size)
+    how = (method.mode, method.algorithm, background, method.correct_bias)
     bits = np.empty((len(block), len(profiles)))
 
     def fill(unit: tuple[slice, slice]) -> None:
@@ -126,17 +166,21 @@ def _score_profiles(
 
     fast = method.mode == "local" and method.algorithm == "forward"
     cells = work.UNFILTERED_CELLS if fast else work.EXACT_CELLS
-    for _ in in_order(
-        fill, work.units(np.cumsum([0, *map(len, profiles)]), block, cells), method.cpu
-    ):
+    units = work.units(np.cumsum([0, *map(len, profiles)]), block, cells)
+    for _ in in_order(fill, units, method.cpu):
         pass
-    lengths = np.broadcast_to(block.lengths[:, None], bits.shape)
-    return ScoreTable(block.names, [profile.name for profile in profiles], bits, lengths)
+    return bits
 
 
-def _composition(null: str | None, block: Sequences) -> NDArray[np.float64] | None:
-    size = block.alphabet.size
-    if null == "sequences":  # one more of each keeps a residue that only an X stands for possible
-        counts = np.bincount(block.codes, minlength=size)[:size] + 1
-        return np.asarray(counts / counts.sum())
-    return np.full(size, 1 / size) if null == "uniform" else None
+def _general_bits(
+    model: GeneralModel, block: Sequences | Block, method: _Method, null: str | None
+) -> Bits:
+    codes = block.codes if isinstance(block, Block) else [*map(block.residues, range(len(block)))]
+    against: Null | None = _frequencies(codes, model.alphabet.size) if null == "sequences" else null
+    return model.scores(codes, against, method.algorithm)
+
+
+def _frequencies(rows: Sequence[NDArray[np.integer]], size: int) -> NDArray[np.float64]:
+    """One more of each keeps possible a letter that only an ambiguous symbol stands for."""
+    counts = sum((np.bincount(row, minlength=size)[:size] for row in rows), np.ones(size))
+    return np.asarray(counts / counts.sum())

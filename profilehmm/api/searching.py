@@ -12,8 +12,9 @@ from profilehmm.alphabet import Alphabet, alphabet_named
 from profilehmm.api.families import open_families
 from profilehmm.api.models import DatabaseSource, ModelSource
 from profilehmm.api.reading import SequenceSource, sequence_blocks
-from profilehmm.errors import InputError
-from profilehmm.model.hits import Hits, Query, check_choice
+from profilehmm.api.sources import refuse_shared_stdin
+from profilehmm.errors import check_choice
+from profilehmm.model.hits import Hits, Query
 from profilehmm.model.selection import Resolve
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline.block import Stages
@@ -86,8 +87,7 @@ def _find(
 ) -> Hits:
     thresholds, stages = Thresholds(**limits), Stages(filters, bias_filter, bias_correction)
     check_choice("resolution", resolve, Resolve)
-    if all(isinstance(source, str) and source == "-" for source in (families, sequences)):
-        raise InputError("the families and the sequences cannot both come from standard input")
+    refuse_shared_stdin(families, sequences)
     meter = _Meter(progress)
     with open_families(families, db) as offered:
         alphabets = [alphabet_named(alphabet)] if alphabet else offered.alphabets

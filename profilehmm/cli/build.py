@@ -40,7 +40,7 @@ def build(
     ] = False,
     save_alignment: Annotated[
         str | None,
-        Option(metavar="FILE", help="Also write that alignment, as Stockholm."),
+        Option(metavar="FILE", help="Also write that alignment: as the suffix says, or Stockholm."),
     ] = None,
     restarts: Annotated[
         int | None, Option(min=1, help="How many starts --unaligned tries; by default 3.")
@@ -82,7 +82,7 @@ def build(
     from profilehmm.api.building import build_all
     from profilehmm.api.learning import learn_alignment
     from profilehmm.api.models import save
-    from profilehmm.io.alignment_writers import write_alignment
+    from profilehmm.io.alignment_writers import format_for, write_alignment
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
 
@@ -91,7 +91,9 @@ def build(
 
     def learnt(stream: TextIO) -> Iterator["MSA"]:
         msa = learn_alignment(inputs[0], **settings, **learning)
-        write_alignment(dataclasses.replace(msa, name=name or msa.name), stream)
+        write_alignment(
+            dataclasses.replace(msa, name=name or msa.name), stream, format_for(save_alignment)
+        )
         yield msa
 
     table: dict[str, list[Any]] = {column: [] for column in _COLUMNS}

@@ -69,9 +69,11 @@ def info(
     format: options.TableFormat = None,
 ) -> None:
     """Describe the database, or one of its models."""
+    from profilehmm.io.tables import format_named_by
+
     with ph.Database(database) as db:
         facts = db.info(name)
-    if format == "json":
+    if (format or format_named_by(output)) == "json":
         _print({key: [value] for key, value in facts.items()}, database, output, format)
     else:
         columns = {"field": list(facts), "value": list(map(str, facts.values()))}
@@ -108,7 +110,7 @@ def _print(
     format: options.TableFormat,
 ) -> None:
     from profilehmm.io.streams import output
-    from profilehmm.io.tables import write_table
+    from profilehmm.io.tables import format_named_by, write_table
 
     with output(path, inputs=[database]) as stream:
-        write_table(columns, stream, format)
+        write_table(columns, stream, format or format_named_by(path))

@@ -16,6 +16,8 @@ from profilehmm.cli.options import (
     Replace,
     SequencesPath,
     SequenceText,
+    model_paths,
+    sequence_source,
 )
 from profilehmm.errors import InputWarning
 
@@ -78,7 +80,7 @@ def train(
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
 
-    source = _source(sequences, text)
+    source = sequence_source(sequences, text)
     settings: dict[str, Any] = {
         "method": method,
         "restarts": restarts,
@@ -86,7 +88,7 @@ def train(
     }
     settings |= {"tolerance": tolerance, "pseudocount": pseudocount, "seed": seed, "order": order}
     options = {key: value for key, value in settings.items() if value is not None}
-    with Outputs([sequences, labels, *_model_files(model, db)]) as outputs:
+    with Outputs([sequences, labels, *model_paths(model, db)]) as outputs:
         stream = None if models.names_database(out) else outputs.text(out, replace=force)
         curves = outputs.text(history) if history else None
         fit = training.train(
@@ -126,7 +128,7 @@ def sample(
     from profilehmm.api import sampling
     from profilehmm.io.streams import Outputs
 
-    with Outputs(_model_files(model, db)) as outputs:
+    with Outputs(model_paths(model, db)) as outputs:
         streams = outputs.text(out), outputs.text(labels) if labels else None
         sampling.sample(model, count, length, consensus=consensus, seed=seed, db=db).write(*streams)
 
@@ -137,7 +139,10 @@ def decode(
     sequences: SequencesPath = None,
     format: Annotated[
         Literal["table", "tsv", "csv", "json", "bed", "gff3", "labels"] | None,
-        Option(help="By default a table or TSV. BED and GFF3 leave out the background label."),
+        Option(
+            help="By default as -o's suffix says, or a table or TSV. BED and GFF3 leave out the "
+            "background label."
+        ),
     ] = None,
     report: Annotated[
         Literal["segments", "summary", "path", "posteriors", "viterbi", "forward", "backward"],
@@ -154,31 +159,20 @@ def decode(
     informat: InFormat = None,
 ) -> None:
     """Find the hidden states behind sequences: segments, paths or posteriors."""
-    from profilehmm.api.decoding import write_decoded
+    from profilehmm.api.decoding import Format, write_decoded
     from profilehmm.io.streams import output
+    from profilehmm.io.tables import format_named_by
 
-    source = _source(sequences, text)
-    with output(out, inputs=[sequences, *_model_files(model, db)]) as stream:
+    source = sequence_source(sequences, text)
+    with output(out, inputs=[sequences, *model_paths(model, db)]) as stream:
         write_decoded(
             model,
             source,
             stream,
-            format,
+            format or format_named_by(out, Format),
             report=report,
             method=method,
             by=by,
             db=db,
             informat=informat,
         )
-
-
-def _source(path: str | None, text: str | None) -> str | list[str]:
-    if (path is None) == (text is None):
-        raise typer.BadParameter("give either SEQUENCES or --sequence")
-    return [text or ""] if path is None else path
-
-
-def _model_files(model: str, db: str | None) -> list[str | None]:
-    from profilehmm import catalog
-
-    return [db] if model in catalog.names() else [model, db]

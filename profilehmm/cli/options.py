@@ -25,7 +25,7 @@ Output = Annotated[
 ]
 TableFormat = Annotated[
     Literal["table", "tsv", "csv", "json"] | None,
-    Option("--format", help="By default a table on a terminal, and otherwise TSV."),
+    Option("--format", help="By default as -o's suffix says, or a table on a terminal, or TSV."),
 ]
 Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 Replace = Annotated[
@@ -71,3 +71,10 @@ def sequence_source(path: str | None, text: str | None) -> str | list[str]:
     if (path is None) == (text is None):
         raise BadParameter("give either SEQUENCES or --sequence")
     return [text or ""] if path is None else path
+
+
+def model_paths(model: str | None, db: str | None) -> list[str | None]:
+    """The files that a MODEL may be read from, which no output may replace."""
+    from profilehmm import catalog
+
+    return [db] if model in catalog.names() else [model, db]

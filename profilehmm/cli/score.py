@@ -15,10 +15,13 @@ from profilehmm.cli.options import (
     SequencesPath,
     SequenceText,
     TableFormat,
+    model_paths,
     sequence_source,
 )
 
 app = typer.Typer()
+
+_NUMBER_FORMATS = {"bits": ".3f", "bits_per_symbol": ".4f"}
 
 
 @app.command()
@@ -57,10 +60,10 @@ def score(
     """The log-odds table in bits: every sequence against every model, with no filter."""
     import profilehmm as ph
     from profilehmm.io.streams import output
-    from profilehmm.io.tables import write_table
+    from profilehmm.io.tables import format_named_by, write_table
 
     source = sequence_source(sequences, sequence)
-    with output(out, inputs=[model, sequences, null, db]) as stream:
+    with output(out, inputs=[sequences, *model_paths(model, db), *model_paths(null, db)]) as stream:
         table = ph.score(
             model,
             source,
@@ -73,4 +76,4 @@ def score(
             format=informat,
             cpu=cpu,
         )
-        write_table(table.batches(), stream, format, {"bits": ".3f", "bits_per_symbol": ".4f"})
+        write_table(table.batches(), stream, format or format_named_by(out), _NUMBER_FORMATS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Literal, TextIO
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from profilehmm.errors import InputError
 from profilehmm.io.stockholm import COLUMN_TAGS
 from profilehmm.io.streams import PathLike, uncompressed_name
-from profilehmm.io.text import one_word, visible
+from profilehmm.io.text import distinct_words, one_word, visible
 from profilehmm.model.msa import MSA
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
@@ -68,7 +68,7 @@ def _fasta(msa: MSA, format: str) -> Iterator[str]:
 def _stockholm(msa: MSA) -> Iterator[str]:
     yield "# STOCKHOLM 1.0\n"
     yield from (f"#=GF {tag} {value}\n" for tag, value in _features(msa) if value)
-    names = _distinct(msa.names)
+    names = distinct_words(msa.names)  # Stockholm would join rows of one name
     for name, description in zip(names, _descriptions(msa), strict=True):
         if description:
             yield f"#=GS {name} DE {description}\n"
@@ -95,18 +95,3 @@ def _features(msa: MSA) -> Iterator[tuple[str, str]]:
 
 def _descriptions(msa: MSA) -> Iterable[str]:
     return (visible(text).strip() for text in msa.descriptions or [""] * len(msa))
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    """Stockholm joins rows of one name, and takes `#` and `//` at a line's start for markup."""
-    words = [one_word(name) for name in names]
-    words = [f"_{word}" if word.startswith(("#", "//")) or not word else word for word in words]
-    taken, uses = set(words), dict[str, int]()
-    for index, word in enumerate(words):
-        uses[word] = uses.get(word, 0) + 1
-        if uses[word] > 1:
-            while f"{word}_{uses[word]}" in taken:
-                uses[word] += 1
-            words[index] = f"{word}_{uses[word]}"
-            taken.add(words[index])
-    return words

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from profilehmm.errors import InputWarning
-from profilehmm.io.alignment_writers import _distinct
+from profilehmm.io.text import distinct_words
 from profilehmm.model.hits import Hits
 
 
@@ -34,4 +34,4 @@ def _identifiers(names: Sequence[str], kind: str) -> Sequence[str]:
             stacklevel=2,
         )
     is_plain = joined.isprintable() and " " not in joined and "#" not in joined and all(names)
-    return names if is_plain and not repeats else _distinct(names)
+    return names if is_plain and not repeats else distinct_words(names)

@@ -6,18 +6,30 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, repeat
 from json.encoder import encode_basestring_ascii
-from typing import Literal, TextIO
+from typing import Any, Literal, TextIO, get_args
 
 from profilehmm.errors import InputError
 from profilehmm.io.cells import Columns, cells, is_numeric, row_slices
+from profilehmm.io.streams import PathLike, uncompressed_name
 from profilehmm.io.text import visible
 
 TableFormat = Literal["table", "tsv", "csv", "json"]
 
+_SUFFIXES = {".csv": "csv", ".json": "json", ".gff": "gff3", ".gff3": "gff3", ".bed": "bed"}
 # A lone sign (a strand, or "none") and a plain number are harmless to a spreadsheet.
 _FORMULA = re.compile(r"\s*(?![-+](?:|inf|\d+\.?\d*(?:e[-+]?\d+)?)\Z)[-+=@]")
 _ODD_START = re.compile(r'\n[-+=@"\s]')
 _JSON_NUMBER_FORMAT = re.compile(r"\.\d+[efg]")
+
+
+def format_named_by(path: PathLike | None, formats: object = TableFormat) -> Any:
+    """The format that an output's suffix asks for, if it is among those of the `Literal`.
+
+    >>> format_named_by("scores.CSV.gz"), format_named_by("scores.bed")
+    ('csv', None)
+    """
+    format = _SUFFIXES.get(uncompressed_name(path or "-").suffix.lower())
+    return format if format in get_args(formats) else None
 
 
 def write_table(

@@ -1,5 +1,7 @@
 """Keeping users' text inert where it is shown."""
 
+from collections.abc import Sequence
+
 _CONTROLS = [
     *range(0x20),
     *range(0x7F, 0xA0),
@@ -25,3 +27,22 @@ def one_word(name: str) -> str:
     'my_family'
     """
     return visible("_".join(name.split()))
+
+
+def distinct_words(names: Sequence[str]) -> list[str]:
+    """`one_word` of each, numbered if it comes again, and never starting as markup does.
+
+    >>> distinct_words(["a b", "a_b", "#c"])
+    ['a_b', 'a_b_2', '_#c']
+    """
+    words = [one_word(name) for name in names]
+    words = [f"_{word}" if word.startswith(("#", "//")) or not word else word for word in words]
+    taken, uses = set(words), dict[str, int]()
+    for index, word in enumerate(words):
+        uses[word] = uses.get(word, 0) + 1
+        if uses[word] > 1:
+            while f"{word}_{uses[word]}" in taken:
+                uses[word] += 1
+            words[index] = f"{word}_{uses[word]}"
+            taken.add(words[index])
+    return words

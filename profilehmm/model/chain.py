@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_choice
 from profilehmm.hmm.graph import Floats, Integers, logarithm
 from profilehmm.model import general
 from profilehmm.model.contexts import check_order, context_names
@@ -137,7 +137,7 @@ class MarkovChain(GeneralModel):
         self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
     ) -> Floats:
         """A chain has one path, so all algorithms agree. Ambiguous symbols are summed over."""
-        general.check_choice("algorithm", algorithm, Algorithm)
+        check_choice("algorithm", algorithm, Algorithm)
         encoded = self.encode_all(sequences)
         if len(self) * self.alphabet.size <= 64:  # then the engine is quicker than looking up
             return self.hmm.log_probabilities(encoded)

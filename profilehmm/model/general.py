@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
 from profilehmm.alphabet import ALPHABETS
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats, Graph, Integers
+from profilehmm.model.display import Tabular
 from profilehmm.model.parameters import Table
 from profilehmm.model.symbols import SequenceLike, Symbols
 
@@ -33,7 +34,7 @@ class SequenceError(InputError):
         return f"sequence {self.number + 1}: {self.cause}"
 
 
-class GeneralModel(ABC):
+class GeneralModel(Tabular):
     """Immutable. `null` is the model's own, or None for the alphabet's background."""
 
     kind: ClassVar[str]
@@ -156,12 +157,6 @@ def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Int
         except InputError as error:
             raise SequenceError(number, str(error)) from None
     return encoded
-
-
-def check_choice(what: str, choice: str, choices: Any) -> None:
-    """`choices` is a `Literal`."""
-    if choice not in get_args(choices):
-        raise InputError(f"unknown {what} {choice!r}: use {', '.join(get_args(choices))}")
 
 
 def check_not_negative(**settings: float) -> None:

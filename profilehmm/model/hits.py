@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_choice
 from profilehmm.model.annotation import Annotation
+from profilehmm.model.display import ROWS_IN_A_NOTEBOOK, as_html
 from profilehmm.model.hit_columns import (
     NUMBER_FORMATS,
     Table,
@@ -35,7 +35,6 @@ Query = Literal["sequence", "profile"]  # what `scan` and `search` each rank the
 Level = Literal["hit", "domain", "sequence"]  # what a table has a row for
 
 ROWS_AT_ONCE = 1 << 14
-_ROWS_IN_A_NOTEBOOK = 20
 
 _VERDICT = [
     ("bits", np.float32),
@@ -242,21 +241,11 @@ class Hits(Sequence[Hit]):
         )
 
     def _repr_html_(self) -> str:
+        import pandas as pd
+
         names = ["sequence", "family", "bits", "evalue", "included", "domains"]
         names += ["profile_coverage", "sequence_coverage", "family_description"]
-        table = hit_columns(self, slice(0, min(len(self), _ROWS_IN_A_NOTEBOOK)))
-        cells = [[format(v, NUMBER_FORMATS.get(name, "")) for v in table[name]] for name in names]
-        rows = ["</td><td>".join(map(html.escape, row)) for row in zip(*cells, strict=True)]
-        more = f"; the first {len(rows)} are shown" * (len(rows) < len(self))
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore"><table>'  # or $ would start a formula
-            f"<thead><tr><th>{'</th><th>'.join(names)}</th></tr></thead>"
-            f"<tbody>{''.join(f'<tr><td>{row}</td></tr>' for row in rows)}</tbody></table>"
-            f"<p>Hits: {self._summary()}{more}</p></div>"
-        )
-
-
-def check_choice(name: str, value: object, choices: object) -> None:
-    """Refuse a value that is not among those of a `Literal`."""
-    if value not in get_args(choices):
-        raise InputError(f"unknown {name} {value!r}: use {', '.join(get_args(choices))}")
+        table = hit_columns(self, slice(0, min(len(self), ROWS_IN_A_NOTEBOOK)))
+        cells = {n: [format(v, NUMBER_FORMATS.get(n, "")) for v in table[n]] for n in names}
+        more = f"; the first {ROWS_IN_A_NOTEBOOK} are shown" * (len(self) > ROWS_IN_A_NOTEBOOK)
+        return as_html(f"Hits: {self._summary()}{more}", pd.DataFrame(cells, dtype="string"))

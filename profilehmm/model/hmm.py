@@ -5,16 +5,16 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from profilehmm import hmm as kernels
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_choice
 from profilehmm.hmm.graph import Codes, Floats, Graph, Integers
 from profilehmm.model import discriminative, lengths, paths, questions, sampling, training
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
-from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name, check_choice
+from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name
 from profilehmm.model.labels import Labels
 from profilehmm.model.parameters import Axis, Table, emission_table, state_graph, weights_by_state
 from profilehmm.model.profile_states import profile_arguments
@@ -22,7 +22,11 @@ from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols, check_
 from profilehmm.model.ties import Groups, Ties, as_groups
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from profilehmm.model.profile import Profile
+
+ParameterTable = Literal["transitions", "emissions"]
 
 
 class HMM(GeneralModel):
@@ -174,6 +178,29 @@ class HMM(GeneralModel):
         model = copy.copy(self)
         model._set(graph=self.graph._replace(probabilities=edges), emissions=emissions)
         return model
+
+    def to_dataframe(self, table: ParameterTable = "transitions") -> pd.DataFrame:
+        """A row for each transition, those from `begin` and to `end` included; or the `emissions`
+        of each state that emits, with a row for each context if they have an order."""
+        import pandas as pd
+
+        check_choice("table", table, ParameterTable)
+        if table == "transitions":
+            columns = {
+                "source": pd.array([*self.states, "begin"], "string")[self.graph.sources],
+                "target": pd.array([*self.states, "end"], "string")[self.graph.targets],
+            }
+            return pd.DataFrame({**columns, "probability": self.graph.probabilities})
+        emitting = self.graph.emitting
+        index = pd.Index([self.states[state] for state in emitting], name="state")
+        if self.order:
+            contexts = pd.Index(context_names(self.alphabet, self.order), name="context")
+            index = pd.MultiIndex.from_product([index, contexts])
+        rows = self.emissions[emitting].reshape(-1, self.alphabet.size)
+        return pd.DataFrame(rows, index, list(self.alphabet.letters))
+
+    def _previews(self) -> list[pd.DataFrame]:
+        return [self.to_dataframe("transitions"), self.to_dataframe("emissions")]
 
     def to_dict(self) -> dict[str, Any]:
         names = (*self.states, "")

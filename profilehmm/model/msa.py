@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.model.display import Tabular
 from profilehmm.model.family import Family
 from profilehmm.model.sequences import Sequences
 
 if TYPE_CHECKING:
+    import pandas as pd
     from Bio.Align import MultipleSeqAlignment
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class MSA(Family):
+class MSA(Family, Tabular):
     """Aligned rows of codes. Each annotation is one character a column, or empty."""
 
     alphabet: Alphabet
@@ -39,6 +41,20 @@ class MSA(Family):
         offsets = np.append(0, is_residue.sum(axis=1).cumsum())
         descriptions = self.descriptions or [""] * len(self)
         return Sequences(self.alphabet, self.names, descriptions, self.rows[is_residue], offsets)
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row for each sequence: its name, description and aligned residues."""
+        import pandas as pd
+
+        columns = {
+            "sequence": self.names,
+            "description": self.descriptions or [""] * len(self),
+            "aligned": [*map(self.alphabet.decode, self.rows)],
+        }
+        return pd.DataFrame(columns, dtype="string")
+
+    def _repr_html_(self) -> str:
+        return f'<div style="font-family: monospace">{super()._repr_html_()}</div>'
 
     def to_biopython(self) -> MultipleSeqAlignment:
         """The alignment in upper case with `-` for gaps, annotated as `Bio.AlignIO` would do it.

@@ -13,6 +13,7 @@ import numpy as np
 
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Graph, Integers, logarithm
+from profilehmm.model.display import Tabular, as_html
 from profilehmm.model.symbols import SequenceLike, Symbols
 
 if TYPE_CHECKING:
@@ -36,9 +37,12 @@ class Segments(NamedTuple):
         labels = pd.array(self.labels, "string")
         return pd.DataFrame({"start": self.starts, "end": self.ends, "label": labels})
 
+    def _repr_html_(self) -> str:
+        return as_html(f"{len(self.labels):,} segments", self.to_dataframe())
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StatePath:
+class StatePath(Tabular):
     """The number of the state that emits each symbol, and ln P(sequence, `route`)."""
 
     model: HMM
@@ -81,6 +85,9 @@ class StatePath:
             "label": categories(labels.numbers[self.states], pd.Index(labels.names)),
         }
         return pd.DataFrame(columns)
+
+    def _previews(self) -> list[pd.DataFrame]:
+        return [self.segments().to_dataframe()]
 
     def __len__(self) -> int:
         return len(self.states)

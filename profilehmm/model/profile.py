@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,13 @@ from profilehmm.aligner.modes import Algorithm, Mode, check_choices
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.errors import InputError
 from profilehmm.model.composition import Composition
+from profilehmm.model.display import Tabular
 from profilehmm.model.family import Family
 from profilehmm.model.profile_results import ProfilePath, ProfileTable
 from profilehmm.model.sequences import Sequences
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Probabilities = NDArray[np.float32]
 
@@ -40,7 +44,7 @@ class Calibration(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Profile(Family):
+class Profile(Family, Tabular):
     """A Plan 7 profile of M nodes, in probabilities.
 
     Row 0 of `insert_emissions` and `transitions` belongs to the begin state. Each annotation is
@@ -78,6 +82,23 @@ class Profile(Family):
 
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self):,} {self.alphabet.name} nodes>"
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """Nodes × residues: each match emission's log-odds against the background, in bits.
+
+        >>> import profilehmm as ph
+        >>> ph.build("alignments/motif.fa", recipe="textbook").to_dataframe().loc[1].idxmax()
+        'A'
+        """
+        import pandas as pd
+
+        with np.errstate(divide="ignore"):
+            bits = np.log2(self.match_emissions / self.alphabet.background)
+        nodes = pd.RangeIndex(1, len(self) + 1, name="node")
+        return pd.DataFrame(bits, nodes, list(self.alphabet.letters))
+
+    def _previews(self) -> list[pd.DataFrame]:
+        return [self.to_dataframe().round(2)]
 
     def score(
         self, sequence: object, mode: Mode = "local", algorithm: Algorithm = "forward"
@@ -135,7 +156,9 @@ class Profile(Family):
             raise TypeError(f"expected a string or a Biopython sequence, not {type(sequence)}")
         text = str(letters)
         if not self.alphabet.is_nucleic and Composition([text.encode()]).is_plainly_nucleic:
-            raise InputError(f"this is DNA or RNA, and {self.name} is a protein profile: translate it")
+            raise InputError(
+                f"this is DNA or RNA, and {self.name} is a protein profile: translate it"
+            )
         return self.alphabet.encode(text)
 
     def _text(self, sequence: object) -> str:

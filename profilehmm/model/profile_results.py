@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.model.display import Tabular
+
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ProfilePath:
+class ProfilePath(Tabular):
     """A path through a profile. It has no states if the sequence is impossible."""
 
     profile: str
@@ -70,7 +72,7 @@ class ProfilePath:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ProfileTable:
+class ProfileTable(Tabular):
     """A value for each residue in each emitting state: bits, or posterior probabilities."""
 
     profile: str

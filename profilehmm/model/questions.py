@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import hmm as kernels
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_choice
 from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
-from profilehmm.model.general import Algorithm, SequenceError, check_choice
+from profilehmm.model.general import Algorithm, SequenceError
 from profilehmm.model.paths import StatePath, path_of
 from profilehmm.model.symbols import SequenceLike
 

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.model.display import Tabular
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -16,7 +18,7 @@ _BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ScoreTable:
+class ScoreTable(Tabular):
     """`bits` is sequences × models. A sequence that a model cannot emit scores −inf."""
 
     sequences: Sequence[str]
@@ -49,12 +51,14 @@ class ScoreTable:
         import pandas as pd
 
         if wide:
-            index = pd.Index(self.sequences, "string", name="sequence")
-            return pd.DataFrame(self.bits, index, pd.Index(self.models, "string", name="model"))
+            index = pd.Index(list(self.sequences), dtype="string", name="sequence")
+            return pd.DataFrame(
+                self.bits, index, pd.Index(list(self.models), dtype="string", name="model")
+            )
         return pd.DataFrame(self.columns()).astype({"sequence": "string", "model": "string"})
 
     def __repr__(self) -> str:
         return f"<ScoreTable: {len(self.sequences):,} sequences × {len(self.models):,} models>"
 
-    def _repr_html_(self) -> str:
-        return self.to_dataframe(wide=True).round(1).to_html(max_rows=20, max_cols=12)
+    def _previews(self) -> list[pd.DataFrame]:
+        return [self.to_dataframe(wide=True)]

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.model.display import ROWS_IN_A_NOTEBOOK, Tabular
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sequences:
+class Sequences(Tabular):
     """Sequence `i` is `codes[offsets[i]:offsets[i + 1]]`. Names need not be unique.
 
     >>> from profilehmm.alphabet import DNA
@@ -74,6 +79,17 @@ class Sequences:
             self.codes[offsets[0] : offsets[-1]],
             offsets - offsets[0],
         )
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row for each sequence: its name, description, length and residues."""
+        import pandas as pd
+
+        columns = {"sequence": self.names, "description": self.descriptions}
+        frame = pd.DataFrame(columns, dtype="string").assign(length=self.lengths)
+        return frame.assign(residues=pd.array([*map(self.text, range(len(self)))], "string"))
+
+    def _previews(self) -> list[pd.DataFrame]:
+        return [self.part(0, ROWS_IN_A_NOTEBOOK).to_dataframe()]
 
     def __len__(self) -> int:
         return len(self.names)

@@ -83,6 +83,16 @@ class Symbols:
         """For each code, whether it is an ambiguous symbol that rules no letter out."""
         return [False] * self.size + [bool(row.all()) for row in self._members]
 
+    @cached_property
+    def are_words(self) -> bool:
+        """Whether symbols need spaces between them."""
+        return any(len(name) > 1 for name in self.names)
+
+    def share_known(self, counts: Counter[str]) -> float:
+        """How much of an input, given as its symbols' counts, is of this alphabet: 0 to 1."""
+        known = (count for symbol, count in counts.items() if self._key(symbol) in self._codes)
+        return sum(known) / counts.total()
+
     def spread(self, table: Floats) -> Floats:
         """Extend a table's last axis from letters to all codes, by summing over meanings."""
         return np.concatenate([table, table @ self._members.T], axis=-1)
@@ -114,7 +124,7 @@ class Symbols:
 
     @cached_property
     def _separator(self) -> str:
-        return "" if all(len(name) == 1 for name in self.names) else " "
+        return " " * self.are_words
 
     @cached_property
     def _members(self) -> Floats:

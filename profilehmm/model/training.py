@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import numpy as np
 
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_choice
 from profilehmm.hmm.graph import Floats
 from profilehmm.model import counting
 from profilehmm.model.contexts import letter_counts
 from profilehmm.model.counting import Examples, Tally, from_counts
+from profilehmm.model.display import Tabular
 from profilehmm.model.general import (
     GeneralModel,
     Seed,
     SequenceError,
-    check_choice,
     check_not_negative,
 )
 from profilehmm.model.matching import matched_to
@@ -37,7 +37,7 @@ _HEAT = 20  # iterations, after each of which the worse half of the random start
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Generic[Trained]):
+class Fit(Tabular, Generic[Trained]):
     """A trained model. It has `converged` only if its last step gained less than the tolerance."""
 
     model: Trained
@@ -72,6 +72,9 @@ class Fit(Generic[Trained]):
         import pandas as pd
 
         return pd.DataFrame(self.columns())
+
+    def _previews(self) -> list[pd.DataFrame]:
+        return self.model._previews()
 
     def __str__(self) -> str:
         return (

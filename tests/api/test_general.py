@@ -9,7 +9,6 @@ from Bio.SeqRecord import SeqRecord
 import profilehmm as ph
 from profilehmm import catalog
 from profilehmm.api.decoding import decode
-from profilehmm.api.general import log_odds
 from profilehmm.api.sampling import sample
 from profilehmm.api.training import train
 from profilehmm.model.profile import DD, DM, II, IM, MD, MI, MM
@@ -20,7 +19,7 @@ CASINO, COIN = catalog.get("casino"), catalog.get("coin")
 
 def test_the_chains_tell_an_island_from_background():
     inside, outside = catalog.get("cpg-island"), catalog.get("cpg-background")
-    table, codes = log_odds(inside, ISLAND, null=outside).columns(), ph.read_sequences(ISLAND).codes
+    table, codes = ph.score(inside, ISLAND, null=outside).columns(), ph.read_sequences(ISLAND).codes
     wanted = np.log2(inside.transitions / outside.transitions)[codes[:-1], codes[1:]].sum()
     assert table["bits"] == pytest.approx([wanted])
     assert table["bits_per_symbol"] == pytest.approx([wanted / 1328])
@@ -47,17 +46,17 @@ def test_a_gap_in_the_assembly_is_no_island(gap):
 
 def test_models_are_ranked_and_those_of_other_alphabets_left_out():
     honest = CASINO.replace(name="honest", start=[1, 0], transitions=np.eye(2))
-    table = log_odds([CASINO, catalog.get("cpg"), honest, COIN], ["6666", "1234", ""]).columns()
+    table = ph.score([CASINO, catalog.get("cpg"), honest, COIN], ["6666", "1234", ""]).columns()
     assert table["sequence"].tolist() == ["seq1", "seq1", "seq2", "seq2", "seq3", "seq3"]
     assert table["model"][:4].tolist() == ["casino", "honest", "honest", "casino"]
     assert table["bits"][:3] == pytest.approx([CASINO.score("6666"), 0, 0])
     assert np.isnan(table["bits_per_symbol"][4:]).all()
-    with pytest.raises(ph.InputError, match="no model's alphabet suits"):
-        log_odds([CASINO, COIN], ["ACGT"])
+    with pytest.raises(ph.InputError, match="'A' at position 1 is not among"):
+        ph.score([CASINO, COIN], ["ACGT"])
 
 
 def test_the_null_may_come_from_the_sequences():
-    bits = log_odds(COIN, ["111", "110"], null="sequences").bits[0, 0]
+    bits = ph.score(COIN, ["111", "110"], null="sequences").bits[0, 0]
     assert bits == pytest.approx(COIN.score("111", null=[2 / 8, 6 / 8]))
 
 

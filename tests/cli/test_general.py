@@ -3,16 +3,11 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
 import profilehmm as ph
-from profilehmm.cli.main import app
+from tests.cli.running import run
 
 ROLLS = "12345" * 3 + "6" * 14 + "12345" * 3
-
-
-def run(*arguments, stdin=None):
-    return CliRunner().invoke(app, list(map(str, arguments)), input=stdin)
 
 
 def rows(*arguments):

@@ -5,18 +5,13 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
 import profilehmm as ph
 from profilehmm.api import searching
-from profilehmm.cli.main import app
 from tests.api.examples import QUERIES, families, family
+from tests.cli.running import run
 
 COMMAND = [sys.executable, "-X", "importtime", "-m", "profilehmm", "scan"]
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)))
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,57 @@
+"""Telling proteins from nucleic acids by their letters."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Iterable
+
+import numpy as np
+
+from profilehmm.alphabet import DNA, PROTEIN, RNA, Alphabet
+
+SAMPLE_BYTES = 100_000
+PLAIN_LENGTH = 50  # a peptide of Ala, Cys, Gly and Thr alone is credible only if shorter
+
+_WINDOWS = 100
+
+
+class Composition:
+    """The letters of the first records. X, which masks both kinds, is not counted.
+
+    >>> Composition([b"GATTACA", b"MKVLEEQ"]).likeliest, Composition([b"ggcu"]).likeliest
+    (PROTEIN, RNA)
+    """
+
+    def __init__(self, texts: Iterable[bytes]) -> None:
+        sample = bytearray()
+        for text in texts:
+            sample += _spread_sample(text)
+            if len(sample) >= SAMPLE_BYTES:
+                break
+        self._counts = np.bincount(np.frombuffer(sample.upper(), np.uint8), minlength=256)
+        self._total = self._count(string.ascii_uppercase) - self._count("X")
+        self._kinds_of_base = sum(self._count(base) > 0 for base in ("A", "C", "G", "TU"))
+
+    def _count(self, letters: str) -> int:
+        return int(self._counts[list(letters.encode())].sum())
+
+    @property
+    def likeliest(self) -> Alphabet:
+        # Consensus sequences are rich in ambiguity codes, but these letters are not among them.
+        may_be_ambiguous = self._kinds_of_base == 4 and not self._count("EFIJLOPQZ")
+        if self._count("ACGTUN") <= (0.7 if may_be_ambiguous else 0.9) * self._total:
+            return PROTEIN
+        return RNA if self._count("U") > self._count("T") else DNA
+
+    @property
+    def is_plainly_nucleic(self) -> bool:
+        varied = self._kinds_of_base >= 3 and self._count("ACGTU") >= PLAIN_LENGTH
+        return varied and self.likeliest.is_nucleic
+
+
+def _spread_sample(text: bytes) -> bytes:
+    """Windows from end to end, since a chromosome may start with megabases of N."""
+    if len(text) <= SAMPLE_BYTES:
+        return text
+    starts = range(0, len(text), len(text) // _WINDOWS)
+    return b"".join(text[start : start + SAMPLE_BYTES // _WINDOWS] for start in starts)
