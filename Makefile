@@ -7,6 +7,8 @@ demo: .venv/installed
 	rm -rf demo && mkdir demo
 	$(BIN)/profilehmm build alignments -o demo/families.db
 	$(BIN)/profilehmm scan demo/families.db examples/queries.fa --format table
+	$(BIN)/profilehmm plot scores demo/families.db examples/queries.fa -o demo/scores.png
+	@echo 'The table of log-odds scores is in demo/scores.png'
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
@@ -16,6 +18,12 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs HMMER's programs, and DATA=FOLDER as docs/performance.md describes.
+benchmark: export PATH := $(CURDIR)/$(BIN):$(PATH)
+benchmark: .venv/installed-dev
+	for script in searching building database; do python benchmarks/$$script.py $(DATA) || exit; done
+	python benchmarks/limits.py titin
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,36 +7,17 @@ DATA holds `seeds/pfam_*.sto.xz` and `deep/*.xz`. Everything runs on one core.
 
 import argparse
 import lzma
-import os
-import subprocess
 import tempfile
-import time
 import tracemalloc
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from common import process, report, seconds, use_cores
 from pyhmmer import easel, plan7
 
 import profilehmm as ph
-
-
-def seconds(call, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def report(what, ours, theirs):
-    print(f"{what:44}{ours:8.3f} s  HMMER {theirs:7.3f} s  {theirs / ours:5.1f}×", flush=True)
-
-
-def command(*words):
-    return partial(subprocess.run, list(map(str, words)), check=True, capture_output=True)
 
 
 def seeds(data):
@@ -44,11 +25,11 @@ def seeds(data):
     with tempfile.TemporaryDirectory() as folder:
         source, out = Path(folder, "seeds.sto"), Path(folder, "out.hmm")
         source.write_bytes(text)
-        ours = command(
-            "profilehmm", "build", "--recipe=hmmer", "--cpu=1", "--force", source, "-o", out
+        ours = partial(
+            process, "profilehmm", "build", "--recipe=hmmer", "--force", source, "-o", out
         )
-        theirs = command("hmmbuild", "--cpu", 0, out, source)
-        report(f"{text.count(b'# STOCKHOLM')} seeds", seconds(ours, 2), seconds(theirs))
+        theirs = partial(process, "hmmbuild", "--cpu", 0, out, source)
+        report(f"{text.count(b'# STOCKHOLM')} seeds", seconds(ours, 2), seconds(theirs), "hmmbuild")
 
 
 def deep(data):
@@ -65,7 +46,7 @@ def deep(data):
         theirs = min(seconds(partial(peer, digital.copy())) for _ in range(2))
         for recipe in ("hmmer", "robust"):
             ours = seconds(partial(ph.build, msa, recipe=recipe), 3)
-            report(f"{msa.name} {len(msa):,} × {msa.width:,} {recipe}", ours, theirs)
+            report(f"{msa.name} {len(msa):,} × {msa.width:,} {recipe}", ours, theirs, "pyhmmer")
 
 
 def rows(data):
@@ -87,7 +68,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
     args = parser.parse_args()
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    use_cores(1)
     for name in args.parts:
         parts[name](args.data)
 

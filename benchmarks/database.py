@@ -5,11 +5,11 @@ import dataclasses
 import itertools
 import lzma
 import shutil
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
+
+from common import process, seconds
 
 import profilehmm as ph
 
@@ -17,35 +17,24 @@ FAMILIES = 20_000
 FETCHES = 2_000
 
 
-def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
-
-
-def process_seconds(*command: object) -> float:
-    words = list(map(str, command))
-    return seconds(lambda: subprocess.run(words, check=True, capture_output=True))
-
-
 def time_adding(text: Path, database: Path, repeats: int) -> None:
     ours, theirs = [], []
     for _ in range(repeats):
         database.unlink(missing_ok=True)
-        ours.append(process_seconds("profilehmm", "db", "add", database, text))
-        theirs.append(process_seconds("hmmpress", "-f", text))
+        ours.append(process("profilehmm", "db", "add", database, text)[0])
+        theirs.append(process("hmmpress", "-f", text)[0])
     pressed = sum(path.stat().st_size for path in text.parent.glob("*.h3?"))
     print(f"db add     {min(ours):6.2f} s  {database.stat().st_size / 1e6:4.0f} MB")
     print(f"hmmpress   {min(theirs):6.2f} s  {pressed / 1e6:4.0f} MB")
-    print(f"db list    {process_seconds('profilehmm', 'db', 'list', database):6.2f} s")
-    print(f"db export  {process_seconds('profilehmm', 'db', 'export', database):6.2f} s")
+    print(f"db list    {process('profilehmm', 'db', 'list', database)[0]:6.2f} s")
+    print(f"db export  {process('profilehmm', 'db', 'export', database)[0]:6.2f} s")
 
 
 def time_opening(database: Path, large: Path) -> None:
     profiles = itertools.islice(itertools.cycle(ph.load_all(database)), FAMILIES)
     ph.save((dataclasses.replace(p, name=f"{p.name}.{n}") for n, p in enumerate(profiles)), large)
     print(f"With {FAMILIES:,} families:")
-    print(f"db list    {process_seconds('profilehmm', 'db', 'list', large):6.2f} s")
+    print(f"db list    {process('profilehmm', 'db', 'list', large)[0]:6.2f} s")
     start = time.perf_counter()
     with ph.Database(large) as db, db.store.snapshot():
         library = db.store.library(ph.PROTEIN)

@@ -1,15 +1,14 @@
 """General HMMs: time against hmmlearn, recovery of the casino, and decoding a chromosome."""
 
 import argparse
-import os
 import resource
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from common import seconds, use_cores
 
 import profilehmm as ph
 
@@ -21,16 +20,6 @@ CASES = {
     "200 sparse": (200, 3, 1, 3000),
     "8 states, short": (8, 8, 2500, 100),
 }
-
-
-def seconds(job: Callable[[], object]) -> float:
-    """The best of three runs."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def random_model(size: int, successors: int, rng: np.random.Generator) -> ph.HMM:
@@ -65,7 +54,7 @@ def speed_ups(size: int, successors: int, count: int, length: int) -> list[float
         (lambda: list(model.posteriors(rows)), lambda: peer().predict_proba(*data)),
         (lambda: model.fit(rows, max_iterations=1, restarts=0), lambda: peer().fit(*data)),
     ]
-    return [seconds(theirs) / seconds(ours) for ours, theirs in pairs]
+    return [seconds(theirs, 3) / seconds(ours, 3) for ours, theirs in pairs]
 
 
 def speed(_: argparse.Namespace) -> None:
@@ -121,7 +110,7 @@ def main() -> None:
     command.add_argument("--megabases", type=int, default=250)
     command.add_argument("--chromosomes", type=int, default=1)
     args = parser.parse_args()
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    use_cores(1)
     args.job(args)
 
 

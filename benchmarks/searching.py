@@ -149,8 +149,9 @@ def memory(work):
     print(f"{f'{FAMILIES:,} families, uniprot, two cores':48}{taken:8.3f} s  {peak:,.0f} MB")
 
 
-ROWS = {name: proteome(name) for name in PROTEOMES}
-ROWS |= {row.__name__: row for row in (cores, unfiltered, align, profile, protein, start, memory)}
+# Memory comes first, since a child's peak counts what this process holds when it starts.
+ROWS = {"memory": memory} | {name: proteome(name) for name in PROTEOMES}
+ROWS |= {row.__name__: row for row in (cores, unfiltered, align, profile, protein, start)}
 
 
 def main():
