@@ -18,6 +18,7 @@ from profilehmm.cli.options import (
     InFormat,
     SequencesPath,
     SequenceText,
+    model_paths,
     sequence_source,
 )
 
@@ -60,7 +61,9 @@ Record = Annotated[
 
 
 @contextmanager
-def _picture(path: str, *inputs: str | None) -> Iterator[Callable[["Axes"], None]]:
+def _picture(
+    path: str, model: str, db: str | None, *inputs: str | None
+) -> Iterator[Callable[["Axes"], None]]:
     """Open the output before the work, and give a function that saves axes to it."""
     format = Path(path).suffix.lower().removeprefix(".")
     if format not in _METADATA:
@@ -76,6 +79,7 @@ def _picture(path: str, *inputs: str | None) -> Iterator[Callable[["Axes"], None
 
     plt.switch_backend("agg")
     editable = {"svg.fonttype": "none", "svg.hashsalt": "profilehmm", "pdf.fonttype": 42}
+    inputs += tuple(model_paths(model, db))
     with output_bytes(path, inputs=inputs) as stream, plt.style.context(["default", editable]):
         yield save
 
@@ -109,7 +113,7 @@ def scores(
     source = sequence_source(sequences, sequence)
     options: dict[str, Any] = {"mode": mode, "algorithm": algorithm, "null": null, "db": db}
     options |= {"correct_bias": not no_null2, "alphabet": alphabet, "format": informat, "cpu": cpu}
-    with _picture(out, model, sequences, null, db) as save:
+    with _picture(out, model, db, sequences, *model_paths(null, db)) as save:
         save(plot.scores(ph.score(model, source, **options), sort=sort))
 
 
@@ -148,7 +152,7 @@ def domains(
 ) -> None:
     """The domains that scan finds, along each sequence."""
     source = sequence_source(sequences, sequence)
-    with _picture(out, model, sequences, db) as save:
+    with _picture(out, model, db, sequences) as save:
         hits = ph.scan(
             model, source, evalue=evalue, alphabet=alphabet, format=informat, db=db, cpu=cpu
         )
@@ -171,7 +175,7 @@ def table(
 ) -> None:
     """One sequence's dynamic-programming table, with the best path."""
     source = sequence_source(sequences, sequence)
-    with _picture(out, model, sequences, db) as save:
+    with _picture(out, model, db, sequences) as save:
         save(plot.table(*_pair(model, source, name, informat, db), algorithm=algorithm, mode=mode))
 
 
@@ -188,7 +192,7 @@ def posterior(
 ) -> None:
     """Posterior curves along one sequence, with the decoded segments."""
     source = sequence_source(sequences, sequence)
-    with _picture(out, model, sequences, db) as save:
+    with _picture(out, model, db, sequences) as save:
         save(plot.posterior(*_pair(model, source, name, informat, db), mode=mode))
 
 
@@ -223,7 +227,7 @@ def training(
         "seed": seed,
     }
     options: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
-    with _picture(out, model, sequences, labels, db) as save:
+    with _picture(out, model, db, sequences, labels) as save:
         save(
             plot.training(
                 ph.train(model, source, labels, db=db, informat=informat, cpu=cpu, **options)
@@ -249,7 +253,7 @@ def distributions(
     cpu: Cpu = None,
 ) -> None:
     """The scores of members against those of decoys, with the cutoff."""
-    with _picture(out, model, members, decoys, db) as save:
+    with _picture(out, model, db, members, decoys) as save:
         chosen = ph.load(model, db=db)
         found = plot.against_decoys(chosen, members, decoys, seed=seed, format=informat, cpu=cpu)
         save(plot.distributions(*found if cutoff is None else found._replace(cutoff=cutoff)))
@@ -268,6 +272,7 @@ def _pair(
     if len(rows) != 1:
         called = "" if name is None else f" called {name!r}"
         advice = f": choose with --name among {listed(block.names)}" * bool(block.names)
+        advice = ": give each its own name" if rows and called else advice
         raise ph.InputError(
             f"{block.origin} has {len(rows):,} sequences{called}, and this plot shows one{advice}"
         )

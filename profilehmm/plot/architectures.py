@@ -51,13 +51,16 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
         not found["included"].all()
     )
     names, lengths = [hits.sequences.names[row] for row in drawn], hits.sequences.lengths[drawn]
-    width = 7.5 + (style.widest(names) + style.widest([name for _, name in key])) / 72
-    ax = style.canvas(ax, width, min(0.9 + max(0.27 * len(drawn), 0.2 * len(key)), 200), heading)
+    width = 7.5 + style.widest([name for _, name in key]) / 72
+    ax = style.canvas(
+        ax, width, min(0.9 + max(0.27 * len(drawn), 0.2 * len(key)), 200), heading, names
+    )
     ax.hlines(range(1, len(drawn) + 1), 0.5, lengths + 0.5, style.PALE, linewidth=2.5, zorder=0)
     ax.set(xlim=(0, 1.01 * lengths.max() + 1), ylim=(len(drawn) + 0.6, 0.4), xlabel="position")
     ax.spines["left"].set_visible(False)
     ax.tick_params("y", length=0)
     style.count_along(ax.xaxis)
+    style.count_along(ax.yaxis)
     style.legend(ax, key)
     heat.name_rows(ax, names)
 
@@ -101,8 +104,10 @@ def _lanes(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
 def _name(ax: Axes, box: Rectangle, name: str, points_a_residue: float) -> None:
     if style.text_width(plain(name), style.SMALL_FONT) + 2 <= box.get_width() * points_a_residue:
         colour = box.get_facecolor()
+        x, y = box.get_center()
         ax.text(
-            *box.get_center(),
+            x,
+            y,
             plain(name),
             color=style.ink_on(colour),
             bbox={"fc": colour, "lw": 0, "pad": 0.5} if box.get_hatch() else None,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib import colormaps
@@ -14,7 +14,7 @@ from matplotlib.colors import AsinhNorm, ListedColormap
 
 from profilehmm.hmm.graph import Floats
 from profilehmm.plot import style
-from profilehmm.plot.style import FONT, LINE, LINEAR_BITS, SMALL_FONT, number, plain
+from profilehmm.plot.style import FONT, LINEAR_BITS, SMALL_FONT, number, plain
 
 _SMALLEST_CELL = 2.0  # points: smaller ones are pooled, so that none vanishes between pixels
 _MOST_NUMBERS = 3_000
@@ -28,7 +28,7 @@ def colour_scale(ax: Axes, values: Floats, label: str, centred: bool = True) -> 
     reach = max(-low, high) or 1.0
     shades = colormaps["RdBu_r"](np.linspace(0.04, 0.96, 255))
     if not centred:
-        shades = colormaps["YlGnBu"](np.linspace(0, 0.4, 255))
+        shades = colormaps["Blues"](np.linspace(0, 0.45, 255))
     colours = ListedColormap(shades).with_extremes(under=style.PALE)
     scale = ScalarMappable(AsinhNorm(LINEAR_BITS, -reach, reach * centred), colours)
 
@@ -73,7 +73,7 @@ def name_columns(ax: Axes, names: Sequence[str]) -> bool:
         ax.set_xticks(range(1, len(names) + 1), map(plain, names))
         if style.widest(names) > width - 3:
             for label in ax.get_xticklabels():
-                label.set(rotation=45 if width > 1.5 * LINE else 90, rotation_mode="anchor")
+                label.set(rotation=45 if width > 1.8 * FONT else 90, rotation_mode="anchor")
                 label.set(ha="right", va="center")
             ax.tick_params("x", pad=7)
     return fits
@@ -105,7 +105,7 @@ def paint(ax: Axes, values: Floats, scale: ScalarMappable, numbers: Floats | Non
         edges[0] + 0.5,
         shown,
         cmap=scale.cmap,
-        norm=scale.norm,
+        norm=cast(AsinhNorm, scale.norm),
         edgecolors="white" if roomy else "none",
         linewidth=0.6 * roomy,
         rasterized=not roomy,

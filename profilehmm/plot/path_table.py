@@ -22,7 +22,7 @@ from profilehmm.model.symbols import SequenceLike, Symbols
 from profilehmm.plot import heat, style
 
 _MOST_CELLS = 30_000_000
-_MOST_NAMED_STATES = 41
+_MOST_NAMED_STATES, _MOST_NUMBERED_POSITIONS = 41, 22
 _ARROW = 9.0  # points from a cell's edge; its number needs the rest
 
 Cell = tuple[int, int]  # x and y: the position, and the row from 1
@@ -46,8 +46,9 @@ def table(
 ) -> Axes:
     """States × positions, with Viterbi's path. `mode` applies to a profile.
 
-    A profile's cells are in bits. A general model's are natural logarithms, coloured by how far
-    each lies below the best at its position, with Viterbi's back pointers while they fit.
+    A profile's cells are in bits. A general model's are natural logarithms, with Viterbi's back
+    pointers while they fit. Except in a profile's table of a short sequence, a cell's colour says
+    how far it lies below the best at its position.
 
     >>> table("casino", "1266666").get_title("left")
     'casino: Viterbi table; best path ln P = −...'
@@ -63,20 +64,26 @@ def table(
         )
     if isinstance(model, Profile):
         grid = _profile_grid(model, symbols.decode(codes), algorithm, mode)
-        shades, label = grid.values, "log-odds (bits)"
+        unit = "bits"
     else:
-        grid = _general_grid(model, codes, algorithm)
+        grid, unit = _general_grid(model, codes, algorithm), "ln P"
+    shades, label = grid.values, "log-odds (bits)"
+    centred = isinstance(model, Profile) and len(codes) <= _MOST_NUMBERED_POSITIONS
+    if not centred:  # the drift along the sequence would drown all else
         best = grid.values.max(axis=0)
-        shades, label = grid.values - np.where(np.isfinite(best), best, 0), "ln P − column's best"
+        shades, label = (
+            grid.values - np.where(np.isfinite(best), best, 0),
+            f"{unit} − column's best",
+        )
 
     rows, columns = grid.values.shape
-    width = max(0.68 * columns, 4) if columns <= 22 else 11
+    width = max(0.68 * columns, 4) if len(codes) <= _MOST_NUMBERED_POSITIONS else 11
     height = max(min(0.45 * rows, 8), 1.4) if grid.rows else 5
     heading = f"{style.plain(model.name)}: {algorithm.title()} table; best path {grid.score}"
-    ax = style.canvas(ax, width + 1.6 + style.widest(grid.rows) / 72, height + 1.1, heading)
+    ax = style.canvas(ax, width + 1.6, height + 1.1, heading, grid.rows)
     heat.frame(ax, grid.values.shape, grid.first)
     ax.set_xlabel("position")
-    scale = heat.colour_scale(ax, shades, label, centred=isinstance(model, Profile))
+    scale = heat.colour_scale(ax, shades, label, centred)
     if not (grid.rows and heat.name_rows(ax, grid.rows)):
         ax.set_ylabel("state number" if grid.rows else "node (the better of match and insert)")
     if len(codes) < 1_000:
@@ -86,7 +93,7 @@ def table(
 
     width, height = np.divide(style.room(ax), (columns, rows))
     if width < 3.5 * _ARROW or height < 1.5 * _ARROW:
-        ax.plot(*grid.path.T, color=style.INK, linewidth=1, scalex=False, scaley=False)
+        ax.plot(*grid.path.T, color=style.RED, linewidth=1.5, scalex=False, scaley=False)
         return ax
     boxes = [Rectangle((x - 0.5, y - 0.5), 1, 1) for x, y in grid.path if not np.isnan(y)]
     ax.add_collection(PatchCollection(boxes, fc="none", ec=style.INK, lw=1.5, clip_on=False), False)

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from profilehmm.errors import InputError
@@ -29,7 +28,7 @@ def distributions(
     >>> ax = distributions([31, 48, 19], [-3, 2, 0.5], cutoff=25)
     >>> print(ax.get_legend().get_texts()[0].get_text())
     3 members
-    2 reach the cutoff
+    2 at or above the cutoff
     """
     groups = [np.asarray(bits, float).ravel() for bits in (members_bits, decoys_bits)]
     marks = [] if cutoff is None else [cutoff]
@@ -63,7 +62,7 @@ def distributions(
             transform=ax.get_xaxis_transform(),
         )
         lines = [style.counted(len(bits), noun)]
-        lines += [f"{(bits >= mark).sum():,} reach the cutoff" for mark in marks]
+        lines += [f"{(bits >= mark).sum():,} at or above the cutoff" for mark in marks]
         infinite = zip(*np.unique(bits[np.isinf(bits)], return_counts=True), strict=True)
         lines += [f"{count:,} at {style.number(end)}, not drawn" for end, count in infinite]
         key.append((bars, "\n".join(lines)))
@@ -73,6 +72,6 @@ def distributions(
     style.score_axis(ax, edges[0], edges[-1], compressed)
     top = ax.get_ylim()[1]
     ax.set(ylabel="share of the group", ylim=(-0.09 * top, top))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     style.legend(ax, key)
     return ax

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
+from numpy.typing import NDArray
 
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.scores import ScoreTable
@@ -15,6 +16,7 @@ from profilehmm.plot.style import counted, number, plain
 
 _MOST_NAMES = 80  # along a side of a new figure
 _ROW_INCHES = 0.21
+_CHANCE_BITS = 5  # sequences whose best score is lower would only clutter the groups
 _POSITIVE, _NEGATIVE = "#c94741", "#4393c3"  # as in the heat map
 
 
@@ -22,7 +24,7 @@ def scores(table: ScoreTable, ax: Axes | None = None, *, sort: bool = True) -> A
     """A heat map in bits, centred on zero; or ranked bars, for one model or one sequence.
 
     Names and numbers are written while they fit. With `sort`, the heat map's sequences are
-    grouped by their best model, and those that score above zero with none come last.
+    grouped by their best model, and those that score under 5 bits with all come last.
 
     >>> import profilehmm as ph
     >>> scores(ph.score("casino", ["1234", "6666"])).get_yticklabels()[0].get_text()
@@ -41,7 +43,7 @@ def scores(table: ScoreTable, ax: Axes | None = None, *, sort: bool = True) -> A
 
 def _by_best_model(bits: Floats) -> Integers:
     best = bits.max(axis=1)
-    return np.lexsort((-best, np.where(best > 0, bits.argmax(axis=1), bits.shape[1])))
+    return np.lexsort((-best, bits.argmax(axis=1), best < _CHANCE_BITS))
 
 
 def _heat_map(
@@ -50,9 +52,9 @@ def _heat_map(
     rows, columns = bits.shape
     width = max(columns * (0.52 if columns <= 20 else 0.16), 2) if columns <= _MOST_NAMES else 8
     height = max(rows * _ROW_INCHES, 1.5) if rows <= _MOST_NAMES else 7
-    width += 1.1 + (style.widest(sequences) / 72 if rows <= _MOST_NAMES else 0.6)
+    width, named = (width + 1.1, sequences) if rows <= _MOST_NAMES else (width + 1.7, ())
     height += 0.55 + (style.widest(models) / 90 if columns <= _MOST_NAMES else 0.3)
-    ax = style.canvas(ax, width, height, f"{rows:,} sequences × {columns:,} models")
+    ax = style.canvas(ax, width, height, f"{rows:,} sequences × {columns:,} models", named)
     heat.frame(ax, bits.shape)
     scale = heat.colour_scale(ax, bits, "log-odds (bits)")
     if not heat.name_rows(ax, sequences):
@@ -69,8 +71,10 @@ def _heat_map(
 def _bars(ax: Axes | None, bits: Floats, names: Sequence[str], against: str, noun: str) -> Axes:
     order, count = np.argsort(-bits, kind="stable"), len(bits)
     bits, few = bits[order], count <= _MOST_NAMES
-    size = (5 + style.widest(names) / 72, 0.95 + count * _ROW_INCHES) if few else (6.5, 4.5)
-    ax = style.canvas(ax, *size, f"{plain(against)}: {counted(count, noun)}")
+    width, height = (5.0, 0.95 + count * _ROW_INCHES) if few else (6.5, 4.5)
+    ax = style.canvas(
+        ax, width, height, f"{plain(against)}: {counted(count, noun)}", names if few else ()
+    )
     lengths = _bar_lengths(ax, bits)
     colours = np.where(bits == -np.inf, style.PALE, np.where(bits > 0, _POSITIVE, _NEGATIVE))
     ax.axvline(0, color=style.INK, linewidth=0.8)
@@ -83,12 +87,14 @@ def _bars(ax: Axes | None, bits: Floats, names: Sequence[str], against: str, nou
     ax.spines["left"].set_visible(False)
     ax.tick_params("y", length=0)
     bars = ax.barh(range(1, count + 1), lengths, 0.72, color=colours)
-    ax.bar_label(bars, list(map(number, bits)), padding=3, fontsize=style.SMALL_FONT + 0.5)
+    texts, endless = np.array(list(map(number, bits))), np.isinf(bits)
+    ax.bar_label(bars, np.where(endless, "", texts), padding=3, fontsize=style.SMALL_FONT + 0.5)
+    ax.bar_label(bars, np.where(endless, texts, ""), label_type="center", fontsize=style.FONT)
     return ax
 
 
 def _bar_lengths(ax: Axes, bits: Floats) -> Floats:
-    """Set the scale, with room for the numbers. Infinite bars outrun all others."""
+    """Set the scale, with room for the numbers. Infinite bars run to the edge."""
     finite = bits[np.isfinite(bits)]
     reach = float(abs(finite).max(initial=0))
     compressed = len(finite) > 0 and reach > 12 * max(
@@ -97,20 +103,18 @@ def _bar_lengths(ax: Axes, bits: Floats) -> Floats:
     places = np.arcsinh(bits / style.LINEAR_BITS) if compressed else bits
     low, high = (end(places, where=np.isfinite(places), initial=0) for end in (np.min, np.max))
     margin = 0.15 * (high - low or 1)
-    places = places.clip(low - margin, high + margin)
-    ends = min(places[-1], 0) - margin * (places[-1] < 0), max(places[0], 0) + margin
-    places = np.append(places, ends)
-    places = np.sinh(places) * style.LINEAR_BITS if compressed else places
-    style.score_axis(ax, places[-2], places[-1], compressed)
-    return places[:-2]
+    ends = np.array([low - margin * (bits.min() < 0), high + margin])
+    left, right = np.sinh(ends) * style.LINEAR_BITS if compressed else ends
+    style.score_axis(ax, left, right, compressed)
+    return np.asarray(bits.clip(left, right))
 
 
-def _skyline(ax: Axes, lengths: Floats, colours: Sequence[str]) -> None:
+def _skyline(ax: Axes, lengths: Floats, colours: NDArray[np.str_]) -> None:
     """Too many bars to name. Ranks are logarithmic, so that the few best stay in sight."""
     ranks = np.unique(np.geomspace(1, len(lengths), 2_000).round().astype(int))
     edges = np.append(ranks, len(lengths) + 1) - 0.5
-    for colour in set(colours):
-        part = np.where(np.take(colours, ranks - 1) == colour, lengths[ranks - 1], 0)
+    for colour in np.unique(colours):
+        part = np.where(colours[ranks - 1] == colour, lengths[ranks - 1], 0)
         ax.stairs(part, edges, orientation="horizontal", fill=True, color=colour, linewidth=0)
     ax.set(yscale="log", ylim=(edges[-1], edges[0]))
     ax.yaxis.set_major_formatter("{x:,.0f}")

@@ -29,11 +29,11 @@ _AMINO_GROUPS = {
 }
 _BASE_GROUPS = {"A": style.GREEN, "C": style.BLUE, "G": style.ORANGE, "TU": style.RED}
 
-_NODES_A_LINE, _MOST_LINES, _LINE_INCHES = 60, 20, 1.55
+_NODES_A_LINE, _MOST_LINES, _LINE_INCHES = 70, 20, 1.75
 # Heights within a line, which is 1 high: the letters stand on 0, with the rest beneath.
 _LETTERS, _STRIP, _NUMBERS = 0.64, 0.085, -0.215
 _STRIP_TOPS = {"insert %": -0.015, "delete %": -0.11}
-_NARROWEST_LETTER = 3.0  # points; narrower stacks are bars in the likeliest residue's colour
+_NARROWEST_LETTER = 4.0  # points; narrower stacks are bars in the likeliest residue's colour
 
 
 def logo(
@@ -41,25 +41,28 @@ def logo(
 ) -> Axes:
     """Nodes `first` to `last` as stacks of letters, on as many lines as they need.
 
-    A stack is as high as its node's relative entropy in bits, and letters share it by their
-    probabilities. Beneath are the shares of sequences that insert after the node, or skip it.
+    A stack is as high as its node's relative entropy in bits. The residues that are likelier
+    there than in the background share it by their probabilities. Beneath are the shares of
+    sequences that insert after the node, and that skip it.
 
     >>> logo("alignments/sh3.sto", first=5, last=20).get_title("left")
     'sh3: 5–20 of ... nodes'
     """
     nodes = Nodes.of(profile, first, last)
     lines = min(math.ceil(nodes.size / _NODES_A_LINE), _MOST_LINES)
-    size = 1 + min(max(0.18 * nodes.size, 2.5), 11), 0.4 + max(lines * _LINE_INCHES, 2)
+    size = 1 + min(max(0.25 * nodes.size, 2.5), 11), 0.4 + max(lines * _LINE_INCHES, 2.4)
     ax = style.canvas(ax, *size, nodes.heading)
     ax.spines[:].set_visible(False)
     ax.set_xticks([])
-    lines = max(min(lines, int(style.room(ax)[1] / 72 / (0.8 * _LINE_INCHES))), 1)
+    lines = max(min(lines, int(style.room(ax)[1] / 72 / (0.7 * _LINE_INCHES))), 1)
     span = nodes.size if lines == 1 else 10 * math.ceil(nodes.size / lines / 10)
     lines = math.ceil(nodes.size / span)
     ax.set(xlim=(-0.1, span), ylim=(_LETTERS + 0.04 - lines, _LETTERS + 0.04))
 
     shares = nodes.emissions
-    heights = shares * (shares * np.where(shares > 0, nodes.bits, 0)).sum(axis=1, keepdims=True)
+    entropies = (shares * np.where(shares > 0, nodes.bits, 0)).sum(axis=1, keepdims=True)
+    favoured = shares * (nodes.bits >= nodes.bits.max(axis=1, keepdims=True).clip(max=0))
+    heights = entropies.clip(0) * favoured / favoured.sum(axis=1, keepdims=True)
     top = max(math.ceil(heights.sum(axis=1).max() - 1e-3), 1)
     _mark_heights(ax, lines, top)
     width = style.room(ax)[0] / span
@@ -85,7 +88,8 @@ def _gap_rates(profile: Profile) -> Floats:
 
 
 def _mark_heights(ax: Axes, lines: int, top: int) -> None:
-    marks = {_LETTERS * bits / top: str(bits) for bits in range(1, top, 1 + top // 6)}
+    step = 1 + top // 6
+    marks = {_LETTERS * bits / top: str(bits) for bits in range(step, top, step)}
     marks[_LETTERS] = f"{top} bit{'s' * (top > 1)}"
     ax.vlines(np.full(lines, -0.1), -np.arange(lines), _LETTERS - np.arange(lines), style.GREY)
     marks |= {y - _STRIP / 2: name for name, y in _STRIP_TOPS.items()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 
 import numpy as np
@@ -13,15 +14,15 @@ from matplotlib.path import Path
 from profilehmm.api.general import as_hmm
 from profilehmm.api.models import ModelSource, load
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats
 from profilehmm.model.hmm import HMM
 from profilehmm.model.profile import Profile
 from profilehmm.plot import style
 
 # Places are complex numbers, in units of a state's radius.
 _MOST_STATES, _MOST_BARS, _MOST_NUMBERS_IN_A_RING = 40, 8, 24
-_INCHES = 0.48
+_INCHES = 0.46
 _TERMINAL = 0.55  # the radius of the begin and the end
+_LOOP = 0.92 + 0.39j, 2.3 + 1.1j, 2.3 - 1.1j, 0.92 - 0.39j
 _PROFILE_ROWS = {"M": 0j, "I": 2.2 + 3.6j, "D": -3.6j}
 
 
@@ -53,7 +54,7 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
     extent = np.array([*places, *loops])
     limits = [(part.min() - 1.2, part.max() + 1.2) for part in (extent.real, extent.imag)]
     width, height = (high - low for low, high in limits)
-    inches = min(_INCHES, 18 / width, 12 / height)
+    inches = min(_INCHES, 18 / width, 9 / height)
     heading = f"{style.plain(hmm.name)}: {style.counted(len(hmm), 'state')}"
     ax = style.canvas(ax, max(width * inches, 3.5), height * inches + 0.4, heading)
     ax.set(xlim=limits[0], ylim=limits[1], aspect="equal")
@@ -63,29 +64,30 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
     for state, place in enumerate(places[:begin]):
         _state(ax, hmm, state, place, unit, by_kind=is_profile)
     for name, place in zip(("begin", "end"), places[begin:], strict=False):
-        ax.add_patch(Circle((place.real, place.imag), _TERMINAL, color=style.GREY))
+        ax.add_patch(Circle((place.real, place.imag), _TERMINAL, color=style.GREY, zorder=2))
         _write(ax, place, name, 0.24 * unit, "white")
     numbered = is_profile or len(edges) <= _MOST_NUMBERS_IN_A_RING
-    for (source, target), chance in edges.items():
-        radii = [_TERMINAL if state >= begin else 1 for state in (source, target)]
-        if source == target:
-            points = _loop(places[source], outwards[source])
-        else:
-            bend = 0.0 if is_profile or (target, source) not in edges else 0.22
-            points = _arc(places[source], places[target], radii, bend)
-        _arrow(ax, points, chance, unit, numbered, 0.5 if source == target else 0.36)
+    curves = [
+        _curve(source, target, places, outwards, (target, source) in edges)
+        for source, target in edges
+    ]
+    for points, chance in zip(curves, edges.values(), strict=True):
+        _arrow(ax, points, chance, unit, faint=not numbered)
+    if numbered:
+        for spot, chance in zip(_clear_spots(curves), edges.values(), strict=True):
+            _write(ax, spot, _probability(chance), 0.24 * unit, boxed=True)
     return ax
 
 
 def _in_a_ring(hmm: HMM) -> tuple[list[complex], list[complex]]:
     """The places of the states, the begin and any end; and where each state's loop points."""
     count = len(hmm) + 1 + hmm.graph.has_end
-    turns = np.exp(1j * (math.pi / 2 - 2 * math.pi * np.arange(count) / count))
+    turns = np.exp(1j * (math.pi / 2 + 2 * math.pi * np.arange(count) / count))
     outwards = np.roll(turns, -1)  # the begin is at the top, with the end before it
     if hmm.graph.has_end:
         outwards[-2:] = outwards[-2:][::-1].copy()
-    radius = max(4.2 / (2 * math.sin(math.pi / count)), 3 if count > 2 else 0)
-    return list(radius * outwards), list(outwards)
+    radius = 2.6 / math.sin(math.pi / count)
+    return list(radius * outwards), list(outwards[: len(hmm)])
 
 
 def _in_rows(hmm: HMM) -> tuple[list[complex], list[complex]]:
@@ -93,37 +95,55 @@ def _in_rows(hmm: HMM) -> tuple[list[complex], list[complex]]:
     return [*places, 0j, 4.4 * (len(hmm) // 3 + 1) + 0j], [1j] * len(hmm)
 
 
-def _arc(start: complex, stop: complex, radii: list[float], bend: float) -> list[complex]:
-    """The four points of a Bézier curve from one circle's rim to another's."""
-    along, turn = (stop - start) / abs(stop - start), complex(math.cos(bend), math.sin(bend))
+def _curve(
+    source: int, target: int, places: list[complex], outwards: list[complex], two_way: bool
+) -> list[complex]:
+    """The four points of a Bézier curve from one circle's rim to another's, or to its own."""
+    start, stop = places[source], places[target]
+    if source == target:
+        return [start + outwards[source] * point for point in _LOOP]
+    distance = abs(stop - start)
+    along, turn = (stop - start) / distance, cmath.rect(1, two_way * min(0.3, 1.2 / distance))
+    radii = [1 if state < len(outwards) else _TERMINAL for state in (source, target)]
     start, stop = start + radii[0] * along * turn, stop - radii[1] * along / turn
     third = abs(stop - start) / 3 * along
     return [start, start + third * turn, stop - third / turn, stop]
 
 
-def _loop(place: complex, outwards: complex) -> list[complex]:
-    return [place + outwards * z for z in (0.92 + 0.39j, 2.3 + 1.1j, 2.3 - 1.1j, 0.92 - 0.39j)]
-
-
-def _arrow(
-    ax: Axes, points: list[complex], chance: float, unit: float, numbered: bool, at: float
-) -> None:
+def _arrow(ax: Axes, points: list[complex], chance: float, unit: float, faint: bool) -> None:
     curve = Path([(z.real, z.imag) for z in points], [Path.MOVETO, *[Path.CURVE4] * 3])
-    colour = to_rgba(style.INK, 0.8 if numbered else 0.15 + 0.85 * math.sqrt(chance))
+    colour = to_rgba(style.INK, 0.15 + 0.85 * math.sqrt(chance) if faint else 0.8)
     arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=0.3 * unit)
     arrow.set(color=colour, linewidth=(0.015 + 0.06 * chance) * unit, joinstyle="miter")
     ax.add_patch(arrow)
-    if numbered:
-        place = sum(math.comb(3, k) * at**k * (1 - at) ** (3 - k) * z for k, z in enumerate(points))
-        digits = 2 + (math.floor(-math.log10(1 - chance)) if 0.99 < chance < 1 - 1e-7 else 0)
-        _write(ax, place, f"{chance:.{digits}g}", 0.24 * unit, boxed=True)
+
+
+def _clear_spots(curves: list[list[complex]]) -> list[complex]:
+    """For each curve's number, the place nearest its middle that is clear of all the others."""
+    at = np.linspace(0, 1, 81)
+    traces = np.array(curves) @ [math.comb(3, k) * at**k * (1 - at) ** (3 - k) for k in range(4)]
+    choices = np.argsort(abs(at - 0.5), kind="stable")[:55]
+    spots: list[complex] = []
+    for own, trace in enumerate(traces):
+        places = trace[choices, None]
+        to_curves = abs(places - np.delete(traces, own, 0).ravel()).min(axis=1, initial=0.4)
+        to_numbers = abs(places - np.array(spots)).min(axis=1, initial=0.9)
+        spots.append(places[np.minimum(to_curves, to_numbers / 2).argmax(), 0])
+    return spots
+
+
+def _probability(chance: float) -> str:
+    """To two figures, or as many as keep 0.9999 from reading 1."""
+    digits = 2 + (math.floor(-math.log10(1 - chance)) if 0.99 < chance < 1 - 1e-9 else 0)
+    return f"{chance:.{digits}g}"
 
 
 def _state(ax: Axes, hmm: HMM, state: int, place: complex, unit: float, by_kind: bool) -> None:
     name, silent = hmm.states[state], state in hmm.graph.silent
     group = "MID".index(name[0]) if by_kind else int(hmm.labels.numbers[state])
     colour = style.GREY if silent else style.PALETTE[group % len(style.PALETTE)]
-    circle = Circle((place.real, place.imag), 1, fc=to_rgba(colour, 0.13), ec=colour)
+    tint = tuple(0.87 + 0.13 * part for part in to_rgba(colour))
+    circle = Circle((place.real, place.imag), 1, fc=tint, ec=colour, zorder=2)
     circle.set(linewidth=0.04 * unit, linestyle="--" if silent else "-")
     ax.add_patch(circle)
     letters = hmm.alphabet.letters
@@ -135,11 +155,12 @@ def _state(ax: Axes, hmm: HMM, state: int, place: complex, unit: float, by_kind:
         step = min(1.3 / len(letters), 0.35)
         labels = [style.plain(letter, 8) for letter in letters]
         size = min(0.2, 0.95 * step / max(style.text_width(label, 1) for label in labels)) * unit
-        chances: Floats = hmm.emissions[state]
-        for column, (label, chance) in enumerate(zip(labels, chances, strict=True)):
+        for column, (label, chance) in enumerate(zip(labels, hmm.emissions[state], strict=True)):
             foot = place + (column - (len(letters) - 1) / 2) * step - 0.42j
             corner = foot.real - 0.4 * step, foot.imag
-            ax.add_patch(Rectangle(corner, 0.8 * step, 0.75 * chance, color=colour, linewidth=0))
+            ax.add_patch(
+                Rectangle(corner, 0.8 * step, 0.75 * chance, color=colour, linewidth=0, zorder=2)
+            )
             _write(ax, foot - 0.16j, label, size)
 
 

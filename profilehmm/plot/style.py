@@ -12,7 +12,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import to_rgb
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -25,15 +26,24 @@ INK, GREY, PALE = "#222222", "#707070", "#c8c8c8"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, "#444444")
 
 FONT, SMALL_FONT = 8.5, 7.0  # points, as all sizes on the page are unless they say inches
-LINE = 1.2 * FONT
+_HEADING_FONT = 10.5
 LINEAR_BITS = 5.0  # a compressed scale of scores is linear to about here, then logarithmic
 
 
-def canvas(ax: Axes | None, width_inches: float, height_inches: float, heading: str) -> Axes:
-    """The caller's axes or those of a new figure, in the common style."""
+def canvas(
+    ax: Axes | None,
+    width_inches: float,
+    height_inches: float,
+    heading: str,
+    names: Sequence[str] = (),
+) -> Axes:
+    """The caller's axes or those of a new figure, which is wider by the `names` of its rows."""
     if ax is None:
-        ax = plt.subplots(figsize=(width_inches, height_inches), layout="constrained")[1]
-    ax.set_title(heading, loc="left", fontsize=FONT + 2, fontweight="bold", color=INK)
+        width_inches = max(width_inches, 1.3 + text_width(heading, 1.15 * _HEADING_FONT) / 72)
+        width_inches += widest(names) / 72
+        layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1)
+        ax = plt.subplots(figsize=(width_inches + 0.15, height_inches + 0.15), layout=layout)[1]
+    ax.set_title(heading, loc="left", fontsize=_HEADING_FONT, fontweight="bold", color=INK)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color(GREY)
     ax.tick_params(which="both", labelsize=FONT, color=GREY, labelcolor=INK)
@@ -54,7 +64,14 @@ def room(ax: Axes) -> tuple[float, float]:
 
 def plain(text: str, longest: int = 32) -> str:
     """Users' text as matplotlib must be given it: on one line, not too long, and no formula."""
-    text = visible(str(text)).encode(errors="backslashreplace").decode()
+    text = visible(str(text))
+    if not text.isascii():  # what no font has is spelled out, where it would be an empty box
+        fonts = [
+            get_font(findfont(FontProperties(family=[name])))
+            for name in plt.rcParams["font.family"]
+        ]
+        lacking = {c for c in text if not any(font.get_char_index(ord(c)) for font in fonts)}
+        text = text.translate({ord(c): ascii(c)[1:-1] for c in lacking})
     if len(text) > longest:  # names tend to differ at their ends
         text = f"{text[: longest // 2]}…{text[len(text) - (longest - 1) // 2 :]}"
     return text.replace("$", r"\$")
@@ -83,7 +100,7 @@ def counted(count: int, noun: str) -> str:
 
 def ink_on(colour: Any) -> str:
     """The colour of text that can be read on this one."""
-    return INK if np.dot(to_rgb(colour), (0.299, 0.587, 0.114)) > 0.53 else "white"
+    return INK if np.dot(to_rgb(colour), (0.299, 0.587, 0.114)) > 0.57 else "white"
 
 
 def count_along(axis: Axis) -> None:
@@ -97,9 +114,8 @@ def compressed_ticks(axis: Axis, low: float, high: float) -> None:
     reach = max(-low, high)
     ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
     if reach > 4 * LINEAR_BITS:
-        steps = [1, 3] if reach < 1e4 else [1]
-        sizes = np.outer(10.0 ** np.arange(1, math.log10(reach)), steps).ravel()
-        sizes = np.append(sizes, [3] if reach < 1e3 else [])
+        steps = [1, 3] if reach < 1e3 else [1]
+        sizes = np.outer(10.0 ** np.arange(math.log10(reach)), steps).ravel()[1:]
         ticks = np.sort([0, *sizes, *-sizes])
     ticks = ticks[(low <= ticks) & (ticks <= high)]
     axis.set_ticks(ticks, [f"{tick:z,.9g}".replace("-", "−") for tick in ticks])

@@ -19,8 +19,8 @@ def training(fit: Fit[GeneralModel], ax: Axes | None = None) -> Axes:
     'iteration'
     """
     outcome = "converged" if fit.converged else "not converged"
-    heading = f"{style.plain(fit.model.name)}: {outcome} after {style.counted(fit.iterations, 'iteration')}"
-    ax = style.canvas(ax, 8, 3.6, heading)
+    outcome += f" after {style.counted(fit.iterations, 'iteration')}"
+    ax = style.canvas(ax, 8, 3.6, f"{style.plain(fit.model.name)}: {outcome}")
     key: dict[str, Artist] = {}
     for start, nats in enumerate(fit.histories):
         label, colour, layer = (

@@ -1,0 +1,75 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from typer.testing import CliRunner
+
+import profilehmm as ph
+from profilehmm.cli.main import app
+from profilehmm.model.family import Cutoff
+
+SH3, QUERIES = "alignments/sh3.sto", "examples/queries.fa"
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["plot", *map(str, arguments)])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["scores", SH3, QUERIES], "sh3: 27 sequences"),
+        (["emissions", SH3, "--last", 5], "sh3: 1–5 of"),
+        (["logo", SH3, "--first", 40], "insert %"),
+        (["domains", SH3, QUERIES, "--limit", 2], "in 2 sequences"),
+        (["table", "casino", "--sequence", "166", "--algorithm", "forward"], "Forward table"),
+        (["posterior", SH3, QUERIES, "--name", "sp|P00525|SRC_AVISR"], "match"),
+        (["states", "coin"], "coin: 2 states"),
+        (["training", "coin", "--sequence", "0101111", "--restarts", 1], "ln P = "),
+        (["distributions", SH3, SH3, QUERIES, "--cutoff", 0], "cutoff, 0.0 bits"),
+    ],
+)
+def test_each_plot_is_a_command(tmp_path, arguments, expected):
+    result = run(*arguments, "-o", out := tmp_path / "x.svg")
+    assert result.exit_code == 0, result.stderr
+    assert expected in out.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("x.PNG", b"\x89PNG"), ("x.pdf", b"%PDF"), ("x.svg", b"<?xml")]
+)
+def test_the_suffix_is_the_format_and_a_rerun_gives_the_same_bytes(tmp_path, name, start):
+    run("states", "coin", "-o", out := tmp_path / name)
+    first = out.read_bytes()
+    out.unlink()
+    run("states", "coin", "-o", out)
+    assert first.startswith(start) and first == out.read_bytes()
+
+
+def test_the_gathering_cutoff_is_marked(tmp_path, sh3):
+    ph.save(replace(sh3, cutoffs={"GA": Cutoff(22.5, 20)}), model := tmp_path / "sh3.hmm")
+    run("distributions", model, SH3, "-o", out := tmp_path / "x.svg")
+    assert "cutoff, 22.5 bits" in out.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name", "status", "message"),
+    [
+        (["states", "coin"], "x.jpg", 2, ".png, .svg or .pdf"),
+        (["states", SH3], "x.png", 1, "a diagram can show"),
+        (["table", SH3, QUERIES], "x.png", 1, "27 sequences, and this plot shows one: choose"),
+        (["table", SH3, QUERIES, "--name", "no"], "x.png", 1, "0 sequences called 'no'"),
+    ],
+)
+def test_a_failure_says_why_and_leaves_no_file(tmp_path, arguments, name, status, message):
+    result = run(*arguments, "-o", tmp_path / name)
+    assert (result.exit_code, list(tmp_path.iterdir())) == (status, [])
+    assert message in result.stderr
+
+
+def test_nothing_heavy_is_imported_until_a_plot_is_drawn():
+    code = (
+        "import sys, profilehmm.cli.plot; sys.exit(bool({'matplotlib', 'numpy'} & {*sys.modules}))"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

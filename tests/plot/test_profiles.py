@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import profilehmm as ph
+from profilehmm import plot
+from profilehmm.plot.architectures import _lanes
+from profilehmm.plot.sequence_logo import _gap_rates
+from tests.plot.looking import assert_tidy, key, labels, written
+
+
+@pytest.fixture(scope="module")
+def counted():
+    return ph.build("alignments/motif.fa", recipe="textbook", pseudocounts="none", symfrac=0.7)
+
+
+@pytest.fixture(scope="module")
+def hits():
+    return ph.scan(["alignments/sh2.sto", "alignments/sh3.sto"], "examples/queries.fa", evalue=10)
+
+
+def repeated(profile, times):
+    steps = profile.transitions
+    return ph.Profile(
+        name="long",
+        alphabet=profile.alphabet,
+        match_emissions=np.tile(profile.match_emissions, (times, 1)),
+        insert_emissions=np.resize(profile.insert_emissions, (times * len(profile) + 1, 20)),
+        transitions=np.vstack([*[steps[:-1]] * times, steps[-1:]]),
+    )
+
+
+def test_emissions_are_log_odds_in_bits(counted):
+    ax = plot.emissions(counted, first=1, last=1)  # four of five rows start with A, and one with T
+    assert dict(zip(labels(ax.yaxis), written(ax), strict=True)) == {
+        "A": "1.7",
+        "C": "−∞",
+        "G": "−∞",
+        "T": "−0.3",
+    }
+
+
+def test_a_stack_is_as_high_as_its_relative_entropy(counted):
+    ax = plot.logo(counted, first=1, last=1)
+    (letter,) = ax.collections[1].get_paths()
+    one_bit = ax.get_yticks()[labels(ax.yaxis).index("1")]
+    assert letter.get_extents().height / one_bit == pytest.approx(
+        0.8 * np.log2(3.2) + 0.2 * np.log2(0.8), 1e-3
+    )
+
+
+def test_gap_rates_are_the_shares_of_the_alignments_rows():
+    rows = ["AC-GT", "A--GT", "A---T", "ACAGT", "AC-GT"]
+    profile = ph.build(rows, recipe="textbook", pseudocounts="none", alphabet="dna")
+    assert _gap_rates(profile) == pytest.approx(np.array([[0, 0.2, 0, 0], [0, 0.4, 0.2, 0]]))
+    assert {"20", "40"} <= set(written(plot.logo(profile)))
+
+
+@pytest.mark.parametrize("draw", [plot.logo, plot.emissions])
+@pytest.mark.parametrize("times", [2, 80])
+def test_long_profiles_are_tidy(sh3, draw, times):
+    assert_tidy(draw(repeated(sh3, times)))
+
+
+@pytest.mark.parametrize("draw", [plot.logo, plot.emissions])
+def test_a_profile_with_no_information_is_tidy(motif, draw):
+    assert_tidy(draw(replace(motif, match_emissions=np.full((len(motif), 4), 0.25))))
+
+
+@pytest.mark.parametrize("draw", [plot.logo, plot.emissions])
+def test_wrong_nodes_and_models_are_refused(motif, draw):
+    with pytest.raises(ph.InputError, match="no nodes 2 to 9: choose from 1 to 6"):
+        draw(motif, first=2, last=9)
+    with pytest.raises(ph.InputError, match="casino is not a profile"):
+        draw("casino")
+
+
+def test_boxes_span_the_alignments_and_weak_ones_are_hollow(hits):
+    ax, frame = plot.domains(hits), hits.to_dataframe("domain")
+    names = labels(ax.yaxis)
+    boxes = [
+        (
+            names[round(b.get_center()[1]) - 1],
+            b.get_x() + 0.5,
+            b.get_x() + b.get_width() - 0.5,
+            b.get_facecolor() != (1, 1, 1, 1),
+        )
+        for b in ax.patches
+    ]
+    assert boxes == list(frame[["sequence", "ali_from", "ali_to", "included"]].itertuples(False))
+    assert sorted(key(ax)) == ["not included", "sh2", "sh3"]
+    assert_tidy(ax)
+
+
+def test_the_title_says_when_sequences_are_left_out(hits):
+    assert "in 2 sequences, the first of " in plot.domains(hits, limit=2).get_title("left")
+
+
+def test_overlapping_domains_share_the_height():
+    assert _lanes([(1, 50), (10, 20), (21, 30), (51, 60)]) == [(0, 2), (1, 2), (1, 2), (0, 1)]
+
+
+def test_no_domains_say_so(sh3):
+    assert written(plot.domains(ph.scan(sh3, ["MKKLLPTAAAGLLLLAAQPAMA"]))) == ["No domains"]
