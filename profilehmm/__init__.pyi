@@ -5,9 +5,11 @@ from .alphabet import Alphabet as Alphabet
 from .api.aligning import align as align
 from .api.building import build as build
 from .api.building import build_all as build_all
+from .api.cutoffs import suggest_cutoffs as suggest_cutoffs
 from .api.database import Database as Database
 from .api.decoding import decode as decode
 from .api.decoding import write_decoded as write_decoded
+from .api.iterating import iterate as iterate
 from .api.learning import learn_alignment as learn_alignment
 from .api.models import load as load
 from .api.models import load_all as load_all

@@ -9,8 +9,8 @@ from itertools import chain
 from typing import Any
 
 from profilehmm.alphabet import Alphabet, alphabet_named
-from profilehmm.api.families import open_families
 from profilehmm.api.models import DatabaseSource, ModelSource
+from profilehmm.api.queries import open_queries
 from profilehmm.api.reading import SequenceSource, sequence_blocks
 from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.errors import check_choice
@@ -42,6 +42,8 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
         filters, bias_filter, bias_correction: False turns one off (--max, --nobias, --nonull2).
         resolve: "none", "clans" or "all", as in `Hits.showing`.
         alphabet, format: of the sequences, if they are not to be detected.
+        queries: True takes `families` as sequences, each a query of its own as in phmmer. A file
+            of one sequence, a `Sequences` or a lone Biopython record is always taken so.
         db: the database in which `families` are names.
         cpu: threads; by default one for each core.
         progress: called with the sequences done and an estimate of their total, or None.
@@ -74,6 +76,7 @@ def _find(
     families: ModelSource | DatabaseSource,
     sequences: SequenceSource,
     *,
+    queries: bool = False,
     resolve: Resolve = "none",
     filters: bool = True,
     bias_filter: bool = True,
@@ -89,7 +92,7 @@ def _find(
     check_choice("resolution", resolve, Resolve)
     refuse_shared_stdin(families, sequences)
     meter = _Meter(progress)
-    with open_families(families, db) as offered:
+    with open_queries(families, queries, db, alphabet, cpu) as (offered, _):
         alphabets = [alphabet_named(alphabet)] if alphabet else offered.alphabets
         blocks = sequence_blocks(
             sequences, alphabets, format=format, block_residues=_BLOCK_RESIDUES, progress=meter.read

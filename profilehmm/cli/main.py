@@ -13,7 +13,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from profilehmm.cli import align, build, db, general, plot, score, search
+from profilehmm.cli import align, build, cutoff, db, general, plot, score, search
 from profilehmm.cli.signals import SIGNALLED, stop_on_signals
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.text import visible
@@ -82,7 +82,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts faster, and brackets in it stay text
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (build, search, score, align, general):
+for module in (build, search, score, align, cutoff, general):
     app.add_typer(module.app)
 app.add_typer(db.app, name="db")
 app.add_typer(plot.app, name="plot")

@@ -2,15 +2,18 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, BadParameter, Option
 
+from profilehmm.cli import iterating
 from profilehmm.cli.options import (
     AlphabetName,
     Cpu,
     DatabasePath,
+    Force,
     InFormat,
     Output,
     SequencesPath,
@@ -46,7 +49,8 @@ def find(
         str,
         Argument(
             metavar="FAMILIES",
-            help="A database, a HMMER3 file, an alignment, a folder of those, or a name in --db.",
+            help="A database, a HMMER3 file, an alignment, a folder of those, a name in --db, "
+            "or a file of one query sequence.",
         ),
     ],
     sequences: SequencesPath = None,
@@ -98,6 +102,10 @@ def find(
     no_null2: Annotated[
         bool, Option("--nonull2", help="Do not correct scores for composition.")
     ] = False,
+    queries: iterating.Queries = False,
+    iterations: iterating.Iterations = None,
+    save_profile: iterating.SaveProfile = None,
+    force: Force = False,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
     db: DatabasePath = None,
@@ -112,6 +120,7 @@ def find(
     from profilehmm.pipeline.thresholds import Thresholds
 
     source = sequence_source(sequences, sequence)
+    iterating.check_usage(context.info_name, iterations, save_profile, out)
     cutoffs = [kind for kind, wanted in (("GA", ga), ("TC", tc), ("NC", nc)) if wanted]
     if len(cutoffs) > 1:
         raise BadParameter("give only one of --cut_ga, --cut_tc and --cut_nc")
@@ -134,18 +143,22 @@ def find(
     except InputError as error:
         raise BadParameter(str(error)) from None
     others: dict[HitFormat, File] = {"tblout": tblout, "domtblout": domtblout}
-    others |= {"stockholm": stockholm, "fasta": fasta}
+    others |= {"stockholm": None if iterations else stockholm, "fasta": fasta}
 
     with Outputs(inputs=[families, sequences, db]) as outputs:
         jobs = [
             (hit_writer(k), outputs.text(path)) for k, path in others.items() if path is not None
         ]
-        if out or format or "-" not in others.values():  # unasked, never mix two outputs
+        if out or format or "-" not in (*others.values(), stockholm):  # unasked, never mix two
             jobs.append((main, outputs.text(out)))
+        run: Callable[..., Hits] = scan if context.info_name == "scan" else search
+        if iterations:
+            run = iterating.searcher(iterations, outputs, stockholm, save_profile, force)
         with progress_bar("sequences") as progress:
-            hits = (scan if context.info_name == "scan" else search)(
+            hits = run(
                 families,
                 source,
+                queries=queries,
                 filters=not no_filters,
                 bias_filter=not no_bias,
                 bias_correction=not no_null2,

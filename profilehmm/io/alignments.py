@@ -126,4 +126,4 @@ def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
 def _cure_for_ragged(codes: list[bytes], alphabet: Alphabet) -> str:
     if any(alphabet.gap in row for row in codes):
         return "all rows of an alignment must be equally long"
-    return "the sequences are not aligned: align them, or use build --unaligned"
+    return "the sequences are not aligned: align them, or use build --unaligned or search --queries"

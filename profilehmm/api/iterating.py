@@ -1,0 +1,213 @@
+"""`iterate`: search, rebuild each profile from what it found, and search again, as in jackhmmer."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from profilehmm import builder
+from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.api.merging import merged, part_of
+from profilehmm.api.models import DatabaseSource, ModelSource
+from profilehmm.api.queries import open_queries
+from profilehmm.api.reading import SequenceSource, read_sequences
+from profilehmm.api.searching import search
+from profilehmm.api.sources import refuse_shared_stdin
+from profilehmm.builder.recipe import RECIPES
+from profilehmm.errors import InputError
+from profilehmm.model.hits import Hits
+from profilehmm.model.msa import MSA
+from profilehmm.model.profile import Profile
+from profilehmm.model.selection import Resolve
+from profilehmm.threads import in_order
+
+# Stricter than a single search's, since one false hit draws its whole family into the next round.
+_INCLUSION_EVALUE = 0.001
+_RECIPE = RECIPES["hmmer"].but(hand=True)
+
+
+class Round(NamedTuple):
+    """What one query found in one round."""
+
+    query: str
+    round: int  # from 1
+    included: int  # targets
+    new: int  # of those, how many the round before did not include
+    lost: int  # included in the round before, and no longer
+    rows: int  # of the alignment that results, with the query's own
+    converged: bool  # nothing is new, and the alignment did not grow
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Iterated:
+    """The end of an iterated search. `profiles` and `converged` are in the order of the queries."""
+
+    hits: Hits  # of each query's last round
+    profiles: list[Profile]  # with which that round searched
+    converged: list[bool]
+    rounds: list[Round]
+    _queries: list[Codes | None]
+
+    def alignments(self) -> Iterator[MSA]:
+        """Each query, as the first row, with the included domains of its last round.
+
+        A start from a profile has no row of its own, and no alignment if it found nothing.
+        """
+        found = _alignments(self.hits, self.profiles, self._queries)
+        return (msa for msa in found if len(msa))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Iterated: {sum(self.converged):,} of {len(self.profiles):,} converged "
+            f"by round {self.rounds[-1].round}, {len(self.hits):,} hits>"
+        )
+
+
+@dataclass
+class _Chase:
+    """One query, from round to round."""
+
+    index: int
+    profile: Profile
+    codes: Codes | None  # None for a start from a profile
+    included: frozenset[int] = frozenset()
+    last: Round | None = None
+
+    def advance(self, number: int, included: frozenset[int], msa: MSA, is_final: bool) -> Round:
+        new, lost = len(included - self.included), len(self.included - included)
+        rows_before = self.last.rows if self.last else int(self.codes is not None)
+        converged = not new and len(msa) <= rows_before
+        self.included = included
+        self.last = Round(self.profile.name, number, len(included), new, lost, len(msa), converged)
+        if len(msa) and not (converged or is_final):
+            self.profile = builder.from_alignment(msa, _RECIPE)
+        return self.last
+
+
+def iterate(
+    families: ModelSource | DatabaseSource | SequenceSource,
+    sequences: SequenceSource,
+    iterations: int = 5,
+    *,
+    queries: bool = False,
+    resolve: Resolve = "none",
+    alphabet: Alphabet | str | None = None,
+    format: str | None = None,
+    db: DatabaseSource | None = None,
+    cpu: int | None = None,
+    **options: Any,
+) -> Iterated:
+    """Search up to `iterations` times, each time with a profile of what the last one included.
+
+    The arguments are those of `search`, but inclusion is by default at an E-value of 0.001. The
+    sequences are read once and held in memory. All queries share each round's pass over them, and
+    each drops out when it has converged.
+
+    >>> found = iterate("alignments/globin.sto", "examples/queries.fa")
+    >>> [(round.included, round.new, round.converged) for round in found.rounds]
+    [(1, 1, False), (1, 0, True)]
+    """
+    if iterations < 1:
+        raise InputError(f"iterations must be at least 1, not {iterations}")
+    options = _with_inclusion(options)
+    refuse_shared_stdin(families, sequences)
+    with open_queries(families, queries, db, alphabet, cpu) as (offered, block):
+        targets = read_sequences(sequences, alphabet or offered.alphabets, format)
+        library = offered.suiting(targets.alphabet)
+        chases = [
+            _Chase(i, replace(library.fetch(i), alphabet=targets.alphabet), None)
+            for i in range(len(library))
+        ]
+    if block is not None:
+        for chase in chases:
+            chase.codes = block.residues(chase.index)
+
+    active, rounds, parts = chases, list[Round](), list[Hits]()
+    converged = [False] * len(chases)
+    for number in range(1, iterations + 1):
+        hits = search([chase.profile for chase in active], targets, cpu=cpu, **options)
+        results = _advance(active, hits, number, number == iterations, cpu)
+        _report(results)
+        rounds += results
+        for chase, result in zip(active, results, strict=True):
+            converged[chase.index] = result.converged
+        ended = [converged[chase.index] or number == iterations for chase in active]
+        parts.append(part_of(hits, [c.index for c in active], ended, parts[0] if parts else hits))
+        if not (active := [chase for chase in active if not converged[chase.index]]):
+            break
+    profiles, codes = [chase.profile for chase in chases], [chase.codes for chase in chases]
+    return Iterated(merged(parts).showing(resolve=resolve), profiles, converged, rounds, codes)
+
+
+def _with_inclusion(options: Mapping[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    if "cutoff" in given:
+        raise InputError("a cutoff does not hold for a rebuilt profile: use --incE or --incT")
+    for level in ("include", "include_domain"):
+        if f"{level}_bits" not in given:
+            given.setdefault(f"{level}_evalue", _INCLUSION_EVALUE)
+    return given
+
+
+def _advance(
+    chases: Sequence[_Chase], hits: Hits, number: int, is_final: bool, cpu: int | None
+) -> list[Round]:
+    included = hits.hits[hits.hits["included"]]
+    bounds = included["profile"].searchsorted(np.arange(1, len(chases)))
+    targets = (frozenset(part.tolist()) for part in np.split(included["sequence"], bounds))
+    alignments = _alignments(hits, [c.profile for c in chases], [c.codes for c in chases])
+    jobs = zip(chases, targets, alignments, strict=True)
+    return list(in_order(lambda job: job[0].advance(number, job[1], job[2], is_final), jobs, cpu))
+
+
+def _alignments(
+    hits: Hits, profiles: Sequence[Profile], queries: Sequence[Codes | None]
+) -> Iterator[MSA]:
+    """One for every profile, with a match column for each of its nodes."""
+    hits = hits.showing(weak=False, resolve="none")
+    with_rows, found = set(hits.hits["profile"][hits.shown.owners].tolist()), hits.to_alignments()
+    for index, (profile, codes) in enumerate(zip(profiles, queries, strict=True)):
+        msa = next(found) if index in with_rows else _without_rows(profile)
+        msa = replace(msa, clan=profile.clan, nested=profile.nested)
+        yield msa if codes is None else _headed_by(codes, msa)
+
+
+def _without_rows(profile: Profile) -> MSA:
+    rows = np.empty((0, len(profile)), np.uint8)
+    return MSA(
+        name=profile.name,
+        description=profile.description,
+        alphabet=profile.alphabet,
+        names=[],
+        rows=rows,
+        reference="x" * len(profile),
+        confidence=rows,
+    )
+
+
+def _headed_by(query: Codes, msa: MSA) -> MSA:
+    assert msa.confidence is not None
+    matches = np.frombuffer(msa.reference.encode(), np.uint8) == ord("x")
+    row = np.full(msa.width, msa.alphabet.gap, np.uint8)
+    row[matches] = np.minimum(query, msa.alphabet.stop - 1)  # a stop is an unknown residue
+    marks = np.where(matches, ord("*"), ord(".")).astype(np.uint8)
+    return replace(
+        msa,
+        names=[msa.name, *msa.names],
+        descriptions=[msa.description, *msa.descriptions],
+        rows=np.vstack([row, msa.rows]),
+        confidence=np.vstack([marks, msa.confidence]),
+    )
+
+
+def _report(results: Sequence[Round]) -> None:
+    _, numbers, included, new, lost, _, converged = zip(*results, strict=True)
+    state = f"{sum(converged):,} of {len(results):,} queries converged"
+    if len(results) == 1:
+        state = f"{results[0].query} has {'converged' if converged[0] else 'not converged'}"
+    counts = f"{sum(included):,} included, {sum(new):,} new, {sum(lost):,} lost"
+    logging.getLogger("profilehmm").info("round %d: %s; %s", numbers[0], counts, state)

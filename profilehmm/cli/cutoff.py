@@ -1,0 +1,64 @@
+"""`profilehmm cutoff`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from profilehmm.cli.options import AlphabetName, Cpu, Force, InFormat, Output, Replace, TableFormat
+
+app = typer.Typer()
+
+
+@app.command()
+def cutoff(
+    alignments: Annotated[
+        list[str], Argument(metavar="ALIGNMENT...", help="The members of each family, aligned.")
+    ],
+    decoys: Annotated[
+        str | None, Option(metavar="FILE", help="Sequences that belong to none of the families.")
+    ] = None,
+    save: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Store the profiles with their cutoffs: a .db or HMMER3 file."),
+    ] = None,
+    db: Annotated[
+        str | None,
+        Option(metavar="FILE", help="A database to check for overlaps; by default that of --save."),
+    ] = None,
+    recipe: Annotated[
+        Literal["robust", "hmmer", "textbook"], Option(help="How to build the profiles.")
+    ] = "robust",
+    out: Output = None,
+    format: TableFormat = None,
+    force: Force = False,
+    replace: Replace = False,
+    alphabet: AlphabetName = None,
+    informat: InFormat = None,
+    cpu: Cpu = None,
+) -> None:
+    """Suggest gathering cutoffs, and warn of families that take each other's members."""
+    import profilehmm as ph
+    from profilehmm.api.models import is_database
+    from profilehmm.io.streams import output
+    from profilehmm.io.tables import format_named_by, write_table
+
+    if save == "-" and out in (None, "-"):
+        raise typer.BadParameter("--save - needs standard output: send the table to a file with -o")
+    inputs = [*alignments, decoys, db]
+    db = db or (save if is_database(save) else None)
+    if save and out and Path(save).resolve() == Path(out).resolve():
+        raise typer.BadParameter("-o and --save name the same file: give each its own")
+    with output(out, inputs=inputs) as stream:
+        found = ph.suggest_cutoffs(
+            alignments, decoys, db=db, recipe=recipe, alphabet=alphabet, format=informat, cpu=cpu
+        )
+        if save is not None:
+            ph.save(
+                [one.profile for one in found], save, force=force, replace=replace, inputs=inputs
+            )
+        rows = [one.summary() for one in found]
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        bits = dict.fromkeys(("gathering", "trusted", "noise"), ".2f")
+        write_table(columns, stream, format or format_named_by(out), bits)

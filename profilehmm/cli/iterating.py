@@ -1,0 +1,66 @@
+"""The options of `search` for query sequences and for iteration."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import BadParameter, Option
+
+if TYPE_CHECKING:
+    from profilehmm.io.streams import Outputs
+    from profilehmm.model.hits import Hits
+
+Queries = Annotated[
+    bool,
+    Option("--queries", help="FAMILIES holds sequences, each a query of its own, as in phmmer."),
+]
+Iterations = Annotated[
+    int | None,
+    Option(
+        "--iterations",
+        min=1,
+        metavar="N",
+        help="Search up to N times, rebuilding each profile from its hits, as jackhmmer does.",
+    ),
+]
+SaveProfile = Annotated[
+    str | None,
+    Option("--save-profile", metavar="FILE", help="Write the last round's profiles as HMMER3."),
+]
+
+
+def check_usage(
+    command: str | None, iterations: int | None, save_profile: str | None, out: str | None
+) -> None:
+    from profilehmm.api.models import names_database
+
+    if iterations and command == "scan":
+        raise BadParameter("--iterations is for search, not scan")
+    if save_profile is not None and not iterations:
+        raise BadParameter("--save-profile needs --iterations, which may be 1")
+    if save_profile == "-" and out in (None, "-"):
+        raise BadParameter("--save-profile - needs standard output: send the hits to -o FILE")
+    if names_database(save_profile):
+        raise BadParameter("--save-profile writes a HMMER3 file, which `db add` can then store")
+
+
+def searcher(
+    iterations: int, outputs: "Outputs", alignment: str | None, profile: str | None, force: bool
+) -> Callable[..., "Hits"]:
+    """A stand-in for `search` that iterates, and saves the last alignments and profiles."""
+    from profilehmm.api.iterating import iterate
+    from profilehmm.io.alignments import write_alignment
+    from profilehmm.io.hmmer import write_profiles
+
+    alignments = None if alignment is None else outputs.text(alignment)
+    profiles = None if profile is None else outputs.text(profile, replace=force)
+
+    def search(families: str, sequences: str | list[str], **options: Any) -> "Hits":
+        found = iterate(families, sequences, iterations, **options)
+        if alignments:
+            for msa in found.alignments():
+                write_alignment(msa, alignments)
+        if profiles:
+            write_profiles(found.profiles, profiles)
+        return found.hits
+
+    return search

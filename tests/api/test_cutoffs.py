@@ -1,0 +1,98 @@
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import profilehmm as ph
+from tests.api.examples import ROOT, family
+from tests.cli.running import run
+
+
+def rows(chosen, name="sh2", of="sh2"):
+    msa = next(ph.read_alignments(ROOT / f"alignments/{of}.sto"))
+    names = [f"{name}_{i}" for i in range(len(chosen))]
+    return ph.MSA(name=name, alphabet=msa.alphabet, names=names, rows=msa.rows[list(chosen)])
+
+
+def suggested(*arguments, **options):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        found = ph.suggest_cutoffs(*arguments, **options)
+    return found, [str(warning.message) for warning in caught]
+
+
+def test_each_member_is_scored_without_itself_or_its_copy():
+    [found], _ = suggested(rows([0, 1, 2, 3, 4, 0]))
+    first = rows([0]).unaligned().text(0).ljust(400, "X")
+    expected = ph.build(rows([1, 2, 3, 4])).score(first)
+    assert found.members_bits[[0, 5]] == pytest.approx(expected, abs=0.01)
+    assert expected < found.profile.score(first) - 10
+
+
+def test_without_decoys_the_noise_is_chance():
+    [found], said = suggested(rows(range(11)))
+    gathering, trusted, noise = (found.profile.cutoffs[k].sequence for k in ("GA", "TC", "NC"))
+    assert 18 < noise < 26 and not said
+    assert trusted == pytest.approx(found.members_bits.min(), abs=0.01)
+    assert gathering == pytest.approx((trusted + noise) / 2, abs=0.02)
+
+
+def test_decoys_raise_the_cutoff_and_a_mislabelled_one_is_named():
+    msa = rows(range(11))
+    [plain], _ = suggested(msa)
+    consensus = plain.profile.consensus
+    pieces = [consensus[:size] for size in range(10, len(consensus))]
+    weakest = plain.members_bits.min()
+    near = [piece for piece in pieces if plain.profile.score(piece) < weakest - 1][-1]
+    [found], said = suggested(msa, [near, consensus])
+    assert plain.cutoff < plain.profile.score(near) < found.cutoff <= weakest
+    assert (found.missed, found.taken) == ([], ["seq2"])
+    assert len(said) == 1 and "takes decoys (1): seq2" in said[0]
+
+
+def test_a_stranger_among_the_members_is_missed():
+    msa = rows(range(11))
+    msa.rows[3] = msa.rows[3, ::-1].copy()
+    [found], said = suggested(msa)
+    assert found.missed == ["sh2_3"] and "misses members (1): sh2_3" in said[0]
+
+
+def test_families_that_take_each_others_members():
+    halves = [rows(range(6), "left"), rows(range(6, 11), "right")]
+    _, said = suggested([*halves, rows(range(5), "globin", "globin")])
+    [overlap] = [message for message in said if "merge them" in message]
+    assert "members of left" in overlap and "members of right" in overlap
+    assert "globin" not in overlap
+    _, said = suggested([replace(half, clan="CL1") for half in halves])
+    assert not any("merge them" in message for message in said)
+
+
+def test_the_command_stores_cutoffs_and_checks_the_database(tmp_path):
+    db, mine = tmp_path / "own.db", tmp_path / "mine.fa"
+    ph.save([family("sh2"), family("globin")], db)
+    mine.write_text(
+        "".join(f">m{i}\n{ph.PROTEIN.decode(r)}\n" for i, r in enumerate(rows(range(11)).rows))
+    )
+    result = run("cutoff", mine, "--decoys", "-", "--save", db, stdin=">d\nMKVLEWHPQRSTLLIF\n")
+    assert "sh2 takes 11 of the 11 members of mine" in result.stderr
+    assert "mine takes the consensus of sh2" in result.stderr and "globin" not in result.stderr
+    table = dict(zip(*(line.split("\t") for line in result.stdout.splitlines()), strict=True))
+    assert ph.load("mine", db=db).cutoffs["GA"] == pytest.approx([float(table["gathering"])] * 2)
+    assert len(ph.search("mine", mine, db=db, cutoff="GA")) == 11
+    assert "--replace" in run("cutoff", mine, "--save", db).stderr
+    assert run("cutoff", mine, "--save", db, "--replace").exit_code == 0
+    assert "also an input" in run("cutoff", mine, "--save", mine, "--force").stderr
+
+
+@pytest.mark.filterwarnings("ignore:.*holds no sequences")
+def test_refusals():
+    noise = np.random.default_rng(0).integers(0, 20, (4, 60)).astype(np.uint8)
+    for source, decoys, message in [
+        (rows([0, 0]), None, "two different members"),
+        (replace(rows(range(4)), rows=noise), None, "above chance"),
+        ([rows(range(4)), ROOT / "alignments/motif.fa"], None, "all of protein"),
+        (rows(range(4)), [], "no sequences among the decoys"),
+    ]:
+        with pytest.raises(ph.InputError, match=message):
+            ph.suggest_cutoffs(source, decoys)

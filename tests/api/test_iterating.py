@@ -1,0 +1,173 @@
+from functools import cache
+
+import numpy as np
+import pyhmmer
+import pytest
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+
+import profilehmm as ph
+from profilehmm.io.hmmer import read_profiles
+from tests.api.examples import ROOT, family
+from tests.cli.running import run
+
+AMINO = pyhmmer.easel.Alphabet.amino()
+LONER = "WCHWMCPYHNDECWKQHMYCPFWGHCNMWT"
+
+
+def members(name, count):
+    rows = next(ph.read_alignments(ROOT / f"alignments/{name}.sto")).unaligned()
+    return {f"{name}{i}": rows.text(i) for i in range(min(count, len(rows)))}
+
+
+@cache
+def targets():
+    return members("globin", 40) | members("sh3", 30) | members("thioredoxin", 25)
+
+
+def queries():
+    return {"a": targets()["globin3"], "loner": LONER, "b": targets()["sh35"]}
+
+
+def block(records):
+    return ph.Sequences.from_texts(ph.PROTEIN, records.values(), [*records])
+
+
+def fasta(records):
+    return "".join(f">{name}\n{text}\n" for name, text in records.items())
+
+
+def digital(records):
+    return pyhmmer.easel.TextSequenceBlock(
+        pyhmmer.easel.TextSequence(name=name, sequence=text) for name, text in records.items()
+    ).digitize(AMINO)
+
+
+def assert_same_hits(ours, query, theirs):
+    found = {hit.sequence: hit.bits for hit in ours if hit.family == query}
+    assert found == pytest.approx({hit.name: hit.score for hit in theirs.included}, abs=0.3)
+
+
+@cache
+def iterated():
+    return ph.iterate(block(queries()), block(targets()))
+
+
+@pytest.fixture
+def files(tmp_path):
+    contents = {"one": {"a": queries()["a"]}, "three": queries(), "targets": targets()}
+    for name, records in contents.items():
+        (tmp_path / f"{name}.fa").write_text(fasta(records))
+    return [tmp_path / f"{name}.fa" for name in contents]
+
+
+def test_queries_find_what_phmmer_finds():
+    ours = ph.search(block(queries()), block(targets()))
+    theirs = pyhmmer.phmmer(digital(queries()), digital(targets()), cpus=1)
+    assert len(ours) > 10
+    for name, hits in zip(queries(), theirs, strict=True):
+        assert_same_hits(ours, name, hits)
+
+
+def test_rounds_are_jackhmmers():
+    ours = iterated()
+    theirs = pyhmmer.hmmer.jackhmmer(
+        digital(queries()), digital(targets()), checkpoints=True, cpus=1, incE=1e-3, incdomE=1e-3
+    )
+    for name, profile, rounds in zip(queries(), ours.profiles, theirs, strict=True):
+        assert [(r.included, r.rows, r.converged) for r in ours.rounds if r.query == name] == [
+            (len(r.hits.included), len(r.msa.names), r.converged) for r in rounds
+        ]
+        assert_same_hits(ours.hits, name, rounds[-1].hits)
+        emissions = np.asarray(rounds[-1].hmm.match_emissions)[1:]
+        assert profile.match_emissions == pytest.approx(emissions, abs=0.01)
+    assert len({sum(r.query == name for r in ours.rounds) for name in queries()}) > 1
+
+
+def test_hits_of_different_rounds_are_those_of_the_last_profiles():
+    limits = {"include_evalue": 1e-3, "include_domain_evalue": 1e-3}
+    ours, again = iterated().hits, ph.search(iterated().profiles, block(targets()), **limits)
+    assert ours.to_dataframe("domain").equals(again.to_dataframe("domain"))
+    texts = [[str(d.alignment) for hit in hits for d in hit.domains] for hits in (ours, again)]
+    assert texts[0] == texts[1]
+
+
+def test_an_alignment_starts_with_its_query():
+    for (name, text), msa in zip(queries().items(), iterated().alignments(), strict=True):
+        assert (msa.names[0], msa.unaligned().text(0)) == (name, text)
+        assert msa.reference.count("x") == len(text)
+
+
+def test_running_out_of_rounds_is_not_convergence():
+    assert ph.iterate(block(queries()), block(targets()), 1).converged == [False, True, False]
+
+
+def test_a_start_from_profiles():
+    found = ph.iterate([family("sh2"), family("sh3")], block(members("sh3", 30)))
+    assert found.converged == [True, True]
+    assert [msa.name for msa in found.alignments()] == ["sh3"]
+    assert [len(p) for p in found.profiles] == [len(family("sh2")), len(family("sh3"))]
+
+
+def test_no_targets_and_an_inner_stop():
+    with pytest.warns(ph.InputWarning, match="no sequences"):
+        assert ph.iterate(block(queries()), []).converged == [True] * 3
+    text = queries()["a"]
+    found = ph.iterate([f"{text[:50]}*{text[50:]}"], block(targets()), 2, queries=True)
+    assert len(found.profiles[0]) == len(text) + 1
+
+
+def test_rna_finds_dna():
+    text = ph.DNA.decode(np.random.default_rng(0).integers(0, 4, 90).astype(np.uint8))
+    found = ph.iterate(Seq(text.replace("T", "U")), [text, text[10:]])
+    assert (len(found.hits), found.converged) == (2, [True])
+
+
+def test_one_sequence_needs_no_option(files):
+    one, _, many = files
+    expected = ph.search(block({"a": queries()["a"]}), many).to_dataframe()
+    for source in (one, str(one), SeqRecord(Seq(queries()["a"]), "a", description="")):
+        assert ph.search(source, many).to_dataframe().equals(expected)
+    assert run("search", "-", many, stdin=one.read_text()).stdout == run("search", one, many).stdout
+
+
+def test_equal_lengths_are_an_alignment_unless_told_otherwise(tmp_path):
+    path = tmp_path / "pair.fa"
+    path.write_text(fasta({"a": queries()["a"][:50], "b": queries()["b"][:50]}))
+    assert [*ph.search(path, block(targets())).families.names] == ["pair"]
+    assert [*ph.search(path, block(targets()), queries=True).families.names] == ["a", "b"]
+
+
+def test_the_command_reads_stdin_once_and_saves(files, tmp_path):
+    _, three, many = files
+    hmm, sto = tmp_path / "last.hmm", tmp_path / "last.sto"
+    command = ("search", "--queries", three, "-", "--iterations", 5, "--save-profile", hmm)
+    result = run(*command, "-A", sto, stdin=many.read_text())
+    assert len(result.stdout.splitlines()) == 1 + len(iterated().hits)
+    assert result.stderr.count("round ") == iterated().rounds[-1].round
+    assert [p.consensus for p in read_profiles(hmm)] == [p.consensus for p in iterated().profiles]
+    with pyhmmer.easel.MSAFile(sto) as saved:
+        assert [msa.names[0] for msa in saved] == [*queries()]
+    assert "--force" in run(*command, stdin=many.read_text()).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["search"], "search --queries"),
+        (["scan", "--queries", "--iterations", 2], "not scan"),
+        (["search", "--queries", "--iterations", 0], "--iterations"),
+        (["search", "--queries", "--iterations", 2, "--cut_ga"], "rebuilt profile"),
+        (["search", "--queries", "--save-profile", "a.hmm"], "needs --iterations"),
+        (["search", "--queries", "--iterations", 2, "--save-profile", "a.db"], "db add"),
+        (["search", "--queries", "--db", "a.db"], "drop --db"),
+    ],
+)
+def test_refusals(files, words, message):
+    result = run(*words, *files[1:])
+    assert result.exit_code and message in result.stderr
+
+
+def test_a_query_needs_residues():
+    with pytest.raises(ph.InputError, match="query b has no residues"):
+        ph.search(block({"a": LONER, "b": ""}), block(targets()))
