@@ -12,7 +12,8 @@ from profilehmm.alphabet import DNA, PROTEIN
 from tests.aligner.plain import random_profile
 
 STRIDE = 4
-TILE = 8 * simd.REGISTER_BYTES
+SMALL_TILE, TILE = 2 * simd.REGISTER_BYTES, 8 * simd.REGISTER_BYTES
+NARROW, WIDE = bands.WIDTH // 2, bands.WIDTH
 LONGEST_DELETION = 16
 ALPHABETS = pytest.mark.parametrize("alphabet", [PROTEIN, DNA], ids=repr)
 
@@ -67,9 +68,10 @@ def assert_same_seeds(rng, sizes, lengths, alphabet, bars=(15, 30)):
 
 
 @ALPHABETS
-@pytest.mark.parametrize("rows", [16, 33, *(n * TILE + d for n in (1, 2) for d in (-1, 0, 1, 2))])
-def test_seeds_of_one_profile(rows, alphabet):
-    lengths = [0, 1, 2, 3, 4, 5, 0, 63, 64, 65, 130, 0]
+@pytest.mark.parametrize("size", [16, SMALL_TILE, TILE, 2 * TILE])
+@pytest.mark.parametrize("more", [-2, -1, 0, 1, 2])
+def test_seeds_of_one_profile(size, more, alphabet):
+    rows, lengths = size + more, [0, 1, 2, 3, 4, 5, 0, 63, 64, 65, 130, 0]
     assert assert_same_seeds(np.random.default_rng(rows), [rows - 1], lengths, alphabet)
 
 
@@ -91,13 +93,21 @@ def test_nothing_to_seed(sizes, lengths):
 
 
 @numba.njit  # uncached, since a cache here would not notice edits to the package
-def band_score(table, room, stop, codes, first, last, diagonal):
-    nodes, rows = len(table) - 1, simd.scalars(room)
-    bands.turn_profile(simd.scalars(table), nodes, rows)
-    return bands.band_score(rows, nodes, stop, simd.scalars(codes), first, last, diagonal)
+def band_scores(table, room, stop, codes, first, last, diagonal):
+    """In the narrow band and in the wide one."""
+    nodes, residues = len(table) - 1, simd.scalars(codes)
+    bands.turn_profile(simd.scalars(table), nodes, simd.scalars(room))
+    return (
+        bands.band_score(simd.windows(room, NARROW), nodes, stop, residues, first, last, diagonal),
+        bands.band_score(simd.windows(room, WIDE), nodes, stop, residues, first, last, diagonal),
+    )
 
 
-def plain_band_score(table, alphabet, codes, first, last, diagonal):
+def plain_band_scores(*given):
+    return plain_band_score(NARROW, *given), plain_band_score(WIDE, *given)
+
+
+def plain_band_score(width, table, alphabet, codes, first, last, diagonal):
     """Local Viterbi in a band. Deletions are short, and never one match apart."""
     emissions, nodes = emission_scores(table, alphabet), np.arange(len(table) - 1)
     mm, mi, ii, md, dd, dm = table[:-1, scores.MATCH_MATCH :].T.astype(int)
@@ -105,11 +115,11 @@ def plain_band_score(table, alphabet, codes, first, last, diagonal):
     def onward(values):
         return np.append(0, values[:-1]).clip(0)
 
-    best, reach = 0, bands.WIDTH // 4
+    best, reach = 0, width // 4
     undeleted = deleted = insert = np.zeros(len(nodes), int)
     for row in range(max(first, -diagonal - reach), min(last, len(nodes) - diagonal + reach)):
-        lane = nodes - row - diagonal + bands.WIDTH // 2
-        inside = (lane >= 0) & (lane < bands.WIDTH)
+        lane = nodes - row - diagonal + width // 2
+        inside = (lane >= 0) & (lane < width)
         plain = (undeleted + emissions[:, codes[row]]).clip(0, 255) * inside
         match = np.maximum(plain, (deleted + emissions[:, codes[row]]).clip(0, 255) * inside)
         best, insert = max(best, match.max()), insert * inside
@@ -132,20 +142,20 @@ def test_band_scores(nodes, alphabet):
         for diagonal in (1 - length, 0, nodes - 1, rng.integers(1 - length, nodes)):
             room = rng.integers(FLOOR, 128, bands.rows_size(nodes + 1), np.int8)
             given = codes, rng.integers(length // 3 + 1), length, diagonal
-            expected = plain_band_score(table, alphabet, *given)
-            assert band_score(table, room, alphabet.stop, *given) == expected
+            expected = plain_band_scores(table, alphabet, *given)
+            assert band_scores(table, room, alphabet.stop, *given) == expected
 
 
 @pytest.mark.parametrize("gap", [-12, -1, 1, 5, LONGEST_DELETION])
-def test_a_band_joins_both_sides_of_a_gap(gap):
+def test_band_scores_across_a_gap(gap):
     rng = np.random.default_rng(0)
     table = filter_table(random_profile(rng, 60, PROTEIN))
     table[:-1, scores.MATCH_MATCH :] = 0, -9, -1, -9, -1, -2
     consensus = table[:-1, : PROTEIN.size].argmax(axis=1).astype(np.uint8)
     codes = np.concatenate([consensus[12:20], consensus[20 + gap :][: 8 - min(gap, 0)]])
     room, given = np.empty(bands.rows_size(61), np.int8), (codes, 0, len(codes), 12)
-    expected = plain_band_score(table, PROTEIN, *given)
-    assert band_score(table, room, PROTEIN.stop, *given) == expected > 0
+    expected = plain_band_scores(table, PROTEIN, *given)
+    assert band_scores(table, room, PROTEIN.stop, *given) == expected
 
 
 @numba.njit

@@ -1,0 +1,71 @@
+"""The compile cache, shown on a small kernel in a package of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+KERNEL = """
+from profilehmm import simd
+from step import STEP
+
+@simd.kernel
+def advance(number):
+    return number + STEP
+
+print(advance(40), "loaded" if advance.stats.cache_hits else "compiled")
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    (folder := tmp_path / "package").mkdir()
+    (folder / "kernel.py").write_text(KERNEL)
+    (folder / "step.py").write_text("STEP = 2")
+    return folder
+
+
+def start(package):
+    """The user's own cache folder lies beside the package."""
+    settings = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    settings |= {"XDG_CACHE_HOME": str(package.parent / "cache"), "HOME": str(package.parent)}
+    command = [sys.executable, package / "kernel.py"]
+    return subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True)
+
+
+def run(package):
+    return start(package).communicate(timeout=120)[0].strip()
+
+
+def test_first_runs_at_once_leave_one_sound_entry(package):
+    processes = [start(package) for _ in range(3)]
+    assert all(process.communicate(timeout=120)[0].startswith("42 ") for process in processes)
+    assert [path.suffix for path in package.glob("__pycache__/[!s]*")] == [".nbc"]
+    assert run(package) == "42 loaded"
+
+
+def test_an_edit_to_another_file_is_noticed(package):
+    run(package)
+    (package / "step.py").write_text("STEP = 30")
+    assert run(package) == "70 compiled"
+
+
+@pytest.mark.parametrize("damage", ["truncated", "overwritten"])
+def test_a_damaged_entry_is_replaced(package, damage):
+    run(package)
+    [path] = package.glob("__pycache__/*.nbc")
+    entry = path.read_bytes()
+    path.write_bytes(entry[:300] + (bytes(200) + entry[500:] if damage == "overwritten" else b""))
+    assert [run(package), run(package)] == ["42 compiled", "42 loaded"]
+
+
+def test_a_package_that_cannot_be_written_to_caches_in_the_users_folder(package):
+    (package / "__pycache__").touch()  # unlike permissions, this stops root too
+    assert [run(package), run(package)] == ["42 compiled", "42 loaded"]
+
+
+def test_without_any_writable_folder_kernels_still_run(package):
+    for blocked in ("package/__pycache__", "cache", "Library"):
+        (package.parent / blocked).touch()
+    assert run(package) == "42 compiled"
