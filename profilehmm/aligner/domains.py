@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from profilehmm import simd
 from profilehmm.aligner.envelopes import score_envelopes
 from profilehmm.aligner.exact import Exact
-from profilehmm.aligner.modes import Mode
+from profilehmm.aligner.modes import SEARCH_MODES, Mode
 from profilehmm.aligner.records import STEP
 from profilehmm.aligner.regions import find_regions
 from profilehmm.aligner.sampling import split_regions
@@ -43,17 +43,18 @@ def find_domains(
     pairs: NDArray[Any],
     *,
     align: bool,
+    mode: Mode = "local",
     background: NDArray[Any] | None = None,
     note: Callable[[str, int, int], None] = lambda stage, taken, passed: None,
 ) -> Domains:
     """Fills in each pair's Forward score, and analyses those that exceed their `least`."""
-    tables, codes = local_odds(profiles, background), simd.frozen(sequences.codes)
+    tables, codes = local_odds(profiles, background, mode), simd.frozen(sequences.codes)
     note("loading profiles", len(profiles), len(profiles))
     regions = find_regions(tables, codes, sequences.offsets, pairs)
     note("Forward and Backward", len(pairs), len(regions))
     envelopes = split_regions(tables, sequences.alphabet.members, codes, regions)
     note("splitting regions", len(regions), len(envelopes))
-    steps = align_spans(profiles, tables, sequences, envelopes, align)
+    steps = align_spans(profiles, tables, sequences, envelopes, align, mode)
     whole = envelopes[envelopes["sampled"] == 0]
     regions["bias"][whole["region"]] = whole["bias"]
     found = envelopes[np.isfinite(envelopes["forward"])]
@@ -73,7 +74,7 @@ def align_spans(
     sizes = _sizes(spans)
     steps = np.zeros(sizes.sum() * align, STEP)
     spans["first_step"] = np.cumsum(sizes) - sizes
-    if mode == "local" and sizes.any():
+    if mode in SEARCH_MODES and sizes.any():
         members = sequences.alphabet.members
         score_envelopes(tables, members, simd.frozen(sequences.codes), spans, steps)
     if not align:

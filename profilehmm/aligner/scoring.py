@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from profilehmm.aligner import domains
 from profilehmm.aligner.batch import sweep_each
 from profilehmm.aligner.exact import NO_FLANKS, bracketed
-from profilehmm.aligner.modes import Algorithm, Mode
+from profilehmm.aligner.modes import SEARCH_MODES, Algorithm, Mode
 from profilehmm.aligner.records import SPAN, all_pairs
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.aligner.tables import local_odds, log_odds
@@ -30,18 +30,21 @@ def score_bits(
     background: NDArray[Any] | None = None,
     correct_bias: bool = True,
 ) -> NDArray[np.float64]:
-    """Profiles × sequences. Forward's bias correction, which global mode lacks, is always that
-    of the local domains."""
+    """Profiles × sequences. Glocal mode takes Forward's bias correction from the local domains,
+    and global mode has none."""
     if algorithm == "viterbi" or mode == "global" or not correct_bias:
         return np.array([_plain(p, sequences, mode, algorithm, background) for p in profiles])
     pairs = all_pairs(len(profiles), sequences.lengths)
     bits = np.full((len(profiles), len(sequences)), -np.inf)
     if not len(pairs):
         return bits
-    found = domains.find_domains(profiles, sequences, pairs, align=False, background=background)
+    searched = mode if mode in SEARCH_MODES else "local"
+    found = domains.find_domains(
+        profiles, sequences, pairs, align=False, mode=searched, background=background
+    )
     local = domains.sequence_scores(pairs, sequences.lengths[pairs["sequence"]], found, True)
     places = pairs["profile"], pairs["sequence"]
-    if mode == "local":
+    if mode == searched:
         bits[places] = local.bits
     else:
         bits = score_bits(profiles, sequences, mode, algorithm, background, correct_bias=False)
@@ -53,8 +56,8 @@ def _plain(
     profile: Profile, sequences: Sequences, mode: Mode, algorithm: Algorithm, background: Any
 ) -> Any:
     codes, offsets, best_path = sequences.codes, sequences.offsets, algorithm == "viterbi"
-    if mode == "local" and not best_path:
-        swept = sweep_each(SUM, local_odds([profile], background), codes, offsets)
+    if mode in SEARCH_MODES and not best_path:
+        swept = sweep_each(SUM, local_odds([profile], background, mode), codes, offsets)
     else:
         ring = PRECISE_BEST if best_path else LOG_SUM
         tables = log_odds(profile, mode, best_path, background)
@@ -70,4 +73,5 @@ def align_each(profile: Profile, sequences: Sequences, mode: Mode = "local") -> 
     spans = np.zeros(len(sequences), SPAN)
     spans["start"], spans["stop"] = sequences.offsets[:-1], sequences.offsets[1:]
     spans["length"], spans["sampled"] = sequences.lengths, True  # no bias is needed
-    return domains.align_spans([profile], local_odds([profile]), sequences, spans, True, mode)
+    tables = local_odds([profile], mode=mode)
+    return domains.align_spans([profile], tables, sequences, spans, True, mode)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
+from profilehmm.aligner.ends import favour_whole_domains
 from profilehmm.aligner.modes import Mode
 from profilehmm.aligner.scores import ambiguous_nats, nats, symbol_nats
 
@@ -38,8 +39,10 @@ class Tables(NamedTuple):
         return Tables(wiring, np.empty((len(wiring), 2, 0), wiring.dtype), self.starts)
 
 
-def local_odds(profiles: Sequence[Profile], background: NDArray[Any] | None = None) -> Tables:
-    """For `simd.SUM`: the search's fast path."""
+def local_odds(
+    profiles: Sequence[Profile], background: NDArray[Any] | None = None, mode: Mode = "local"
+) -> Tables:
+    """For `simd.SUM`: the search's fast path. Only dual mode has weights of its own here."""
     alphabet = profiles[0].alphabet
     starts = np.cumsum([0, *map(len, profiles)])
     null = (alphabet.background if background is None else background).astype(np.float32)
@@ -49,6 +52,9 @@ def local_odds(profiles: Sequence[Profile], background: NDArray[Any] | None = No
     emissions[:, 0, alphabet.size : alphabet.stop] = np.exp(ambiguous_nats(odds, alphabet))
     wiring = np.empty((len(odds), WIRES), np.float32)
     _wire_locally(np.concatenate([profile.transitions for profile in profiles]), starts, wiring)
+    if mode == "dual":
+        for own in np.split(wiring, starts[1:-1]):
+            favour_whole_domains(own[:, ENTRY], own[:, EXIT])
     return Tables(wiring, emissions, starts)
 
 
@@ -80,8 +86,8 @@ def log_odds(
         wiring[:, ENTRY] = [np.logaddexp(mm[0], mi[0]), *skipped]
         wiring[:, EXIT] = [*(md[1:-1] + np.cumsum([0, *dd[-2:1:-1]])[::-1]), 0]
     else:
-        wiring[:, :MM] = nats(local_odds([profile]).wiring[:, :MM].astype(float))
-        if best_path:
+        wiring[:, :MM] = nats(local_odds([profile], mode=mode).wiring[:, :MM].astype(float))
+        if best_path and mode == "local":
             wiring[:, EXIT] = 0  # leaving through a delete state is never the best way
     emissions = np.stack([match, np.zeros_like(match)], axis=1)
     return Tables(wiring, emissions, np.array([0, len(wiring)]))

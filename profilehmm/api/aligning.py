@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 
 from profilehmm import aligner
-from profilehmm.aligner.modes import Mode, check_choices
+from profilehmm.aligner.modes import SEARCH_MODES, Mode, check_choices
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.reading import SequenceSource, read_sequences, require_residues
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
@@ -46,7 +46,7 @@ def align(
     if not len(block):
         raise InputError(f"{origin_of(sequences)} has no sequences to align")
     require_residues(origin_of(sequences), block)
-    cells = work.UNFILTERED_CELLS if mode == "local" else work.EXACT_CELLS
+    cells = work.UNFILTERED_CELLS if mode in SEARCH_MODES else work.EXACT_CELLS
     parts = (
         block.part(r.start, r.stop) for r in work.runs(block.offsets, cells // 4 // len(model))
     )

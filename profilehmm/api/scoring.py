@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
-from profilehmm.aligner.modes import Algorithm, Mode, check_choices
+from profilehmm.aligner.modes import SEARCH_MODES, Algorithm, Mode, check_choices
 from profilehmm.alphabet import Alphabet, alphabet_named
 from profilehmm.api.general import Block, read_block
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load, load_all
@@ -164,7 +164,7 @@ def _profile_bits(
         part = block.part(theirs.start, theirs.stop)
         bits[theirs, ours] = aligner.score_bits(profiles[ours], part, *how).T
 
-    fast = method.mode == "local" and method.algorithm == "forward"
+    fast = method.mode in SEARCH_MODES and method.algorithm == "forward"
     cells = work.UNFILTERED_CELLS if fast else work.EXACT_CELLS
     units = work.units(np.cumsum([0, *map(len, profiles)]), block, cells)
     for _ in in_order(fill, units, method.cpu):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from profilehmm.aligner.modes import SearchMode
 from profilehmm.alphabet import Alphabet, alphabet_named
 from profilehmm.api.models import DatabaseSource, ModelSource
 from profilehmm.api.queries import open_queries
@@ -40,6 +41,7 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
         cutoff: "GA", "TC" or "NC", to report and include by it (--cut_ga and so on).
         search_size, domain_size: the numbers of comparisons behind E-values (-Z, --domZ).
         filters, bias_filter, bias_correction: False turns one off (--max, --nobias, --nonull2).
+        mode: "local", or "dual" to favour whole domains and find more distant relatives.
         resolve: "none", "clans" or "all", as in `Hits.showing`.
         alphabet, format: of the sequences, if they are not to be detected.
         queries: True takes `families` as sequences, each a query of its own as in phmmer. A file
@@ -77,6 +79,7 @@ def _find(
     sequences: SequenceSource,
     *,
     queries: bool = False,
+    mode: SearchMode = "local",
     resolve: Resolve = "none",
     filters: bool = True,
     bias_filter: bool = True,
@@ -88,7 +91,8 @@ def _find(
     progress: Progress | None = None,
     **limits: Any,
 ) -> Hits:
-    thresholds, stages = Thresholds(**limits), Stages(filters, bias_filter, bias_correction)
+    thresholds, stages = Thresholds(**limits), Stages(filters, bias_filter, bias_correction, mode)
+    check_choice("mode", mode, SearchMode)
     check_choice("resolution", resolve, Resolve)
     refuse_shared_stdin(families, sequences)
     meter = _Meter(progress)

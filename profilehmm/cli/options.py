@@ -57,11 +57,11 @@ DatabasePath = Annotated[
     str | None, Option("--db", metavar="FILE", help="The database in which to look up names.")
 ]
 AlignmentMode = Annotated[
-    Literal["local", "glocal", "global"],
+    Literal["local", "dual", "glocal", "global"],
     Option(
         "--mode",
-        help="Match parts of a profile; the whole profile within the sequence; or the whole "
-        "profile to the whole sequence.",
+        help="Match parts of a profile; parts, but rather all of it; the whole profile within the "
+        "sequence; or the whole profile to the whole sequence.",
     ),
 ]
 

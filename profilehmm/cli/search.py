@@ -76,6 +76,10 @@ def find(
             "all families, or keep them all (search's default)."
         ),
     ] = None,
+    mode: Annotated[
+        Literal["local", "dual"],
+        Option(help="Align as HMMER does, or favour whole domains and find more distant ones."),
+    ] = "local",
     tblout: Annotated[File, _file("--tblout", "Also write HMMER's table of hits.")] = None,
     domtblout: Annotated[File, _file("--domtblout", "Also write HMMER's table of domains.")] = None,
     stockholm: Annotated[File, _file("-A", "Also write included domains as Stockholm.")] = None,
@@ -159,6 +163,7 @@ def find(
                 families,
                 source,
                 queries=queries,
+                mode=mode,
                 filters=not no_filters,
                 bias_filter=not no_bias,
                 bias_correction=not no_null2,

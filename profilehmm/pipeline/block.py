@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.domains import Domains, domain_scores, find_domains, sequence_scores
+from profilehmm.aligner.modes import SearchMode
 from profilehmm.aligner.records import STEP, all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
 from profilehmm.model.hits import DOMAIN, HIT
@@ -16,11 +17,12 @@ from profilehmm.pipeline.costs import Costs
 
 
 class Stages(NamedTuple):
-    """Which stages run."""
+    """Which stages run, and how they align."""
 
     filters: bool = True
     bias_filter: bool = True
     bias_correction: bool = True
+    mode: SearchMode = "local"
 
 
 class Findings(NamedTuple):
@@ -39,8 +41,9 @@ def search_block(
     """`least_bits` says, for each profile, below what score a hit could never be reported."""
     costs = Costs()
     if stages.filters:
-        pairs = filters.filtered_pairs(library, sequences, stages.bias_filter, costs)
-        pairs["least"] = filters.least_forward_nats(library, pairs)
+        shares = filters.SHARES[stages.mode]
+        pairs = filters.filtered_pairs(library, sequences, shares, stages.bias_filter, costs)
+        pairs["least"] = filters.least_forward_nats(library, pairs, shares)
     else:
         pairs = all_pairs(len(library), sequences.lengths)
     if not len(pairs):
@@ -52,7 +55,7 @@ def search_block(
 
     needed, pairs["profile"] = np.unique(pairs["profile"], return_inverse=True)
     profiles = [library.fetch(index) for index in needed.tolist()]
-    found = find_domains(profiles, sequences, pairs, align=True, note=costs.note)
+    found = find_domains(profiles, sequences, pairs, align=True, mode=stages.mode, note=costs.note)
     pairs["profile"] = needed[pairs["profile"]]
     hits = _hits(library, pairs, lengths, found, stages.bias_correction)
     domains = _domains(library, sequences, pairs, found, stages.bias_correction)

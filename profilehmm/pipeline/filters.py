@@ -1,6 +1,6 @@
 """The filters' P-values as bars in their own units, and the pairs that clear them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,22 +13,30 @@ from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline.costs import Costs
 
-# HMMER's shares of random sequences that pass each filter.
-UNGAPPED_P, GAPPED_P, FORWARD_P = 0.02, 1e-3, 1e-5
 
-# Seeds see a segment only to the nearest few residues, and bands only some of the paths.
-_SEED_P = 0.06
-_GAPPED_SLACK = 1  # in the filters' units
+class Shares(NamedTuple):
+    """The shares of random sequences that pass each filter."""
+
+    seed: float  # looser than the next: a seed sees a segment only to the nearest few residues
+    ungapped: float
+    gapped: float
+    forward: float
+
+
+# Local mode's are HMMER's. The filters align locally, so they underrate a faint whole domain.
+SHARES = {"local": Shares(0.06, 0.02, 1e-3, 1e-5), "dual": Shares(0.1, 0.1, 5e-3, 1e-4)}
+
+_GAPPED_SLACK = 1  # in the filters' units: bands see only some of the paths
 _LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
 
 
 def filtered_pairs(
-    library: Library, sequences: Sequences, weigh_bias: bool, costs: Costs
+    library: Library, sequences: Sequences, shares: Shares, weigh_bias: bool, costs: Costs
 ) -> NDArray[Any]:
     """The pairs that deserve Forward, in order of profile and sequence."""
-    ours, theirs = _profile_bars(library), _sequence_bars(sequences.lengths)
+    ours, theirs = _profile_bars(library, shares), _sequence_bars(sequences.lengths)
     location, slope = library.calibrations[:, :2].T
-    seed_bars = ours["domain"] + gumbel_bits(_SEED_P, location, slope) * UNITS_PER_BIT
+    seed_bars = ours["domain"] + gumbel_bits(shares.seed, location, slope) * UNITS_PER_BIT
     seeds = aligner.find_seeds(
         library.tape,
         library.tape_starts,
@@ -55,19 +63,19 @@ def filtered_pairs(
     return pairs
 
 
-def least_forward_nats(library: Library, pairs: NDArray[Any]) -> NDArray[np.float64]:
+def least_forward_nats(library: Library, pairs: NDArray[Any], shares: Shares) -> NDArray[Any]:
     """What Forward must exceed, over the plain null model, to pass the last filter."""
     location, slope = library.calibrations[pairs["profile"], 4:].T
-    return np.asarray((location - np.log(FORWARD_P) / slope) * LN2 + pairs["filter_bias"])
+    return np.asarray((location - np.log(shares.forward) / slope) * LN2 + pairs["filter_bias"])
 
 
-def _profile_bars(library: Library) -> NDArray[Any]:
+def _profile_bars(library: Library, shares: Shares) -> NDArray[Any]:
     ungapped, gapped = library.calibrations[:, :2].T, library.calibrations[:, 2:4].T
     nodes, bars = library.lengths, np.empty(len(library), aligner.BARS)
     bars["domain"] = np.round(np.log2(nodes * (nodes + 1) / 2) * UNITS_PER_BIT) + UNITS_PER_BIT
-    bars["ungapped"] = gumbel_bits(UNGAPPED_P, *ungapped) * UNITS_PER_BIT
-    bars["enough"] = gumbel_bits(GAPPED_P, *ungapped) * UNITS_PER_BIT
-    bars["gapped"] = gumbel_bits(GAPPED_P, *gapped) * UNITS_PER_BIT - _GAPPED_SLACK
+    bars["ungapped"] = gumbel_bits(shares.ungapped, *ungapped) * UNITS_PER_BIT
+    bars["enough"] = gumbel_bits(shares.gapped, *ungapped) * UNITS_PER_BIT
+    bars["gapped"] = gumbel_bits(shares.gapped, *gapped) * UNITS_PER_BIT - _GAPPED_SLACK
     return bars
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.domains import align_spans
+from profilehmm.aligner.ends import start_chances
 from profilehmm.aligner.expectations import expected_counts
 from profilehmm.aligner.records import SPAN
 from profilehmm.aligner.tables import ENTRY, EXIT, Tables, local_odds
@@ -75,8 +76,6 @@ class Draft(NamedTuple):
     def _odds(self, power: float) -> Tables:
         """Nearly glocal. A fragment pays once for each end, not for every node that it lacks."""
         wiring, emissions, starts = local_odds([self.profile], self.null)
-        nodes = len(wiring)
-        near_end = np.exp(-np.arange(nodes) / max(_RAGGED * nodes, 0.5))
-        wiring[:, ENTRY] = (1 - _INNER_ENDS) * near_end / near_end.sum() + _INNER_ENDS / nodes
+        wiring[:, ENTRY] = start_chances(len(wiring), _INNER_ENDS, _RAGGED)
         wiring[:, EXIT] = wiring[::-1, ENTRY]
         return Tables(wiring**power, emissions**power * _MATCH_BONUS, starts)

@@ -1,0 +1,115 @@
+"""Dual mode against local: distant relatives, repeats, E-values and time.
+
+python benchmarks/remote.py DATA relatives|repeats|evalues|time [--database FILE]
+
+DATA holds `bench/scop40*`, `pfam/` and `proteomes/`. `--database` is the Pfam subset, already
+imported. All searches run on one thread.
+"""
+
+import argparse
+import re
+import tempfile
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from common import seconds
+
+import profilehmm as ph
+
+MODES = ("local", "dual")
+LEVELS = (1, 0.1, 0.01)
+REPEATS = re.compile(r"(TPR|Ank|Hexapep|LRR|HEAT|Sel1|PD40)(_\d+)?")
+# SCOP keeps the Rossmann-like folds apart, and the propellers too, though each group is related.
+GROUPS = {f"c.{n}": "Rossmann" for n in (2, 3, 4, 5, 27, 28, 30, 31, 66, 78)}
+GROUPS |= {f"b.{n}": "propeller" for n in range(66, 71)}
+
+
+def texts_of(sequences):
+    parts = np.split(sequences.codes, sequences.offsets[1:-1])
+    return [sequences.alphabet.decode(codes) for codes in parts]
+
+
+def relatives(data, _pfam):
+    """The mean share of a superfamily found before 0.05 false folds for each query."""
+    rng, scop = np.random.default_rng(0), ph.read_sequences(data / "bench/scop40.faa.xz")
+    family = [text.split()[0].rsplit(".", 1)[0] for text in scop.descriptions]
+    fold = [name.rsplit(".", 1)[0] for name in family]
+    texts, sizes, places = texts_of(scop), Counter(family), {n: i for i, n in enumerate(scop.names)}
+
+    def flank():
+        return "".join(rng.choice(list(texts[rng.integers(len(texts))]), rng.integers(120)))
+
+    targets = ph.Sequences.from_texts(ph.PROTEIN, [flank() + text + flank() for text in texts])
+    profiles = list(ph.build_all([data / "bench/scop40_tune.sto.xz"]))
+    for mode in MODES:
+        hits = ph.search(profiles, targets, mode=mode, evalue=10, cpu=1)
+        recall, false = 0, set()
+        for hit in sorted(hits, key=lambda hit: hit.log10_evalue):
+            query, target = places[hit.family], hit.sequence_number - 1
+            if GROUPS.get(fold[query], fold[query]) != GROUPS.get(fold[target], fold[target]):
+                false.add((query, fold[target]))
+            elif query != target and family[query] == family[target]:
+                recall += (len(false) <= 0.05 * len(profiles)) / (sizes[family[query]] - 1)
+        print(f"{mode:6} recall {recall / len(profiles):.4f}")
+
+
+def repeats(data, pfam):
+    """Domains included at E = 0.01; a whole one spans 90% of the profile's nodes."""
+    profiles = [profile for profile in ph.load_all(pfam) if REPEATS.fullmatch(profile.name)]
+    proteins = ph.read_sequences(data / "proteomes/uniprot_sample20k.faa.xz")
+    for name, targets in (("real", proteins), ("shuffled", shuffled(proteins))):
+        for mode in MODES:
+            copies, whole = Counter(), Counter()
+            for hit in ph.search(profiles, targets, mode=mode, cpu=1, include_evalue=0.01):
+                for domain in (domain for domain in hit.domains if domain.included):
+                    kind = REPEATS.fullmatch(hit.family)[1]
+                    copies[kind] += 1
+                    whole[kind] += domain.profile_coverage >= 0.9
+            counts = (f"{kind} {copies[kind]}/{whole[kind]}" for kind in sorted(copies))
+            print(name, mode, "copies/whole:", *counts, f"all {copies.total()}/{whole.total()}")
+
+
+def shuffled(sequences):
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.permutation(list(text))) for text in texts_of(sequences)]
+    return ph.Sequences.from_texts(ph.PROTEIN, texts)
+
+
+def evalues(data, pfam):
+    """Hits on shuffled proteins, where a search should give E of them for each profile."""
+    profiles = ph.load_all(pfam)[::3]
+    targets = shuffled(ph.read_sequences(data / "proteomes/uniprot_sample20k.faa.xz"))
+    for filters, part in ((True, targets), (False, targets.part(0, 300))):
+        for mode in MODES:
+            hits = ph.search(profiles, part, mode=mode, filters=filters, evalue=1, cpu=1)
+            found = np.array([hit.evalue for hit in hits])
+            counts = (f"E <= {e}: {(found <= e).sum()} for {e * len(profiles):.0f}" for e in LEVELS)
+            print(f"{mode:6} {filters=}", *counts, sep="  ", flush=True)
+
+
+def time(data, pfam):
+    proteins = ph.read_sequences(data / "proteomes/ecoli_k12_UP000000625.faa.xz")
+    ph.scan(pfam, proteins.part(0, 50))
+    for mode in MODES:
+        print(f"{mode:6} {seconds(partial(ph.scan, pfam, proteins, mode=mode, cpu=1)):.2f} s")
+
+
+def main():
+    parts = {part.__name__: part for part in (relatives, repeats, evalues, time)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--database", type=Path)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        pfam = args.database or Path(folder, "pfam.db")
+        if not args.database:
+            with ph.Database(pfam, create=True) as database:
+                database.add(args.data / "pfam/Pfam35_subset2766.hmm.xz")
+        parts[args.part](args.data, pfam)
+
+
+if __name__ == "__main__":
+    main()

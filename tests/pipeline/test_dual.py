@@ -1,0 +1,87 @@
+"""Dual mode: whole domains earn more, fragments are still found, and E-values hold."""
+
+import numpy as np
+import pytest
+
+import profilehmm as ph
+from profilehmm.aligner.tables import ENTRY, EXIT, MM, local_odds
+from tests.api.examples import family
+from tests.pipeline import proteins
+
+
+def both_modes(profiles, texts, **options):
+    return [proteins.search(profiles, texts, mode=mode, **options) for mode in ("local", "dual")]
+
+
+def faint_globins(count):
+    rng = np.random.default_rng(1)
+    members = proteins.members(rng, family("globin"), count)
+    return [proteins.flanked(rng, proteins.mutated(rng, text, 0.2)) for text in members]
+
+
+def empty_nodes(msa):
+    return (msa.rows[:, [mark != "." for mark in msa.reference]] >= ph.PROTEIN.gap).sum()
+
+
+def test_only_the_ends_differ_and_each_profile_is_weighed_alone():
+    profiles = proteins.all_families()
+    local, dual = local_odds(profiles).wiring, local_odds(profiles, mode="dual").wiring
+    assert np.array_equal(local[:, MM:], dual[:, MM:])
+    alone = [local_odds([profile], mode="dual").wiring for profile in profiles]
+    assert np.array_equal(dual, np.concatenate(alone))
+    assert all(np.cumsum(own[:, ENTRY]) @ own[:, EXIT] > 0.999 for own in alone)
+
+
+def test_faint_whole_domains_earn_more_and_are_aligned_end_to_end():
+    local, dual = both_modes([family("globin")], faint_globins(100))
+    assert len(dual) > len(local)
+    shared = local.keys() & dual.keys()
+    assert np.mean([dual[key].bits - local[key].bits for key in shared]) > 2
+    whole = [
+        np.mean([hits[key].profile_coverage > 0.95 for key in shared]) for hits in (local, dual)
+    ]
+    assert whole[0] < 0.5 < whole[1]
+
+
+def test_a_fragment_is_still_found_as_a_fragment():
+    rng, globin = np.random.default_rng(2), family("globin")
+    text = proteins.flanked(rng, globin.consensus.upper()[40:80])
+    [local], [dual] = (hits.values() for hits in both_modes([globin], [text]))
+    assert local.bits - 4 < dual.bits < local.bits
+    assert dual.profile_coverage < 0.6
+
+
+def test_random_sequences_give_the_hits_that_evalues_promise():
+    rng, profiles = np.random.default_rng(3), proteins.all_families()
+    texts = [proteins.noise(rng, 300) for _ in range(1000)]
+    hits = proteins.search(profiles, texts, mode="dual", filters=False, evalue=10)
+    assert 0.4 < len(hits) / (10 * len(profiles)) < 1.5
+
+
+def test_search_score_and_the_exact_tables_agree():
+    globin, texts = family("globin"), faint_globins(5)
+    hits = proteins.search([globin], texts, mode="dual", filters=False, evalue=100)
+    assert len(hits) > 2
+    for hit in hits.values():
+        text = texts[hit.sequence_number - 1]
+        assert globin.score(text, "dual") == pytest.approx(hit.bits, abs=0.01)
+        exact = globin.posterior(text, "dual").bits
+        assert exact == pytest.approx(hit.bits + hit.bias, abs=0.01)
+        assert globin.viterbi(text, "dual").bits < exact
+
+
+def test_align_places_more_of_a_faint_domain():
+    globin, texts = family("globin"), faint_globins(20)
+    local, dual = (ph.align(globin, texts, mode=mode) for mode in ("local", "dual"))
+    assert empty_nodes(dual) < empty_nodes(local)
+
+
+@pytest.mark.parametrize("consensus", ["W", "WC", "WCH"])
+def test_the_shortest_profiles_score(consensus):
+    profile = ph.build([consensus] * 2, alphabet="protein")
+    assert np.isfinite(profile.score("AAWCHAA", "dual"))
+
+
+def test_a_search_refuses_modes_without_evalues():
+    with pytest.raises(ph.InputError, match=r"glocal.*local.*dual"):
+        ph.search(family("globin"), ["ACDEF"], mode="glocal")
