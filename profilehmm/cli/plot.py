@@ -70,6 +70,7 @@ def _picture(
         raise BadParameter("end the name with .png, .svg or .pdf", param_hint="-o")
     from matplotlib import pyplot as plt
 
+    from profilehmm.api.sources import refuse_shared_stdin
     from profilehmm.io.streams import output_bytes
 
     def save(ax: "Axes") -> None:
@@ -80,6 +81,7 @@ def _picture(
     plt.switch_backend("agg")
     editable = {"svg.fonttype": "none", "svg.hashsalt": "profilehmm", "pdf.fonttype": 42}
     inputs += tuple(model_paths(model, db))
+    refuse_shared_stdin(*inputs)
     with output_bytes(path, inputs=inputs) as stream, plt.style.context(["default", editable]):
         yield save
 

@@ -110,7 +110,7 @@ def _name(ax: Axes, box: Rectangle, name: str, points_a_residue: float) -> None:
             y,
             plain(name),
             color=style.ink_on(colour),
-            bbox={"fc": colour, "lw": 0, "pad": 0.5} if box.get_hatch() else None,
+            bbox={"fc": colour, "lw": 0, "pad": 1.2} if box.get_hatch() else None,
             size=style.SMALL_FONT,
             ha="center",
             va="center_baseline",

@@ -11,6 +11,7 @@ from profilehmm.api.general import read_block
 from profilehmm.api.models import ModelSource, load
 from profilehmm.api.reading import SequenceSource
 from profilehmm.api.scoring import score
+from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
@@ -42,6 +43,7 @@ def against_decoys(
     >>> bool(found.members_bits.min() > found.decoys_bits.max())
     True
     """
+    refuse_shared_stdin(model, members, decoys)
     model = load(model)
     symbols = Symbols.of(model.alphabet)
 

@@ -21,6 +21,7 @@ from profilehmm.plot import style
 # Places are complex numbers, in units of a state's radius.
 _MOST_STATES, _MOST_BARS, _MOST_NUMBERS_IN_A_RING = 40, 8, 24
 _INCHES = 0.46
+_SPACING = 5.2  # of neighbours in a ring
 _TERMINAL = 0.55  # the radius of the begin and the end
 _LOOP = 0.92 + 0.39j, 2.3 + 1.1j, 2.3 - 1.1j, 0.92 - 0.39j
 _PROFILE_ROWS = {"M": 0j, "I": 2.2 + 3.6j, "D": -3.6j}
@@ -54,7 +55,7 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
     extent = np.array([*places, *loops])
     limits = [(part.min() - 1.2, part.max() + 1.2) for part in (extent.real, extent.imag)]
     width, height = (high - low for low, high in limits)
-    inches = min(_INCHES, 18 / width, 9 / height)
+    inches = min(_INCHES, 18 / width, max(9 / height, 0.28))
     heading = f"{style.plain(hmm.name)}: {style.counted(len(hmm), 'state')}"
     ax = style.canvas(ax, max(width * inches, 3.5), height * inches + 0.4, heading)
     ax.set(xlim=limits[0], ylim=limits[1], aspect="equal")
@@ -86,7 +87,7 @@ def _in_a_ring(hmm: HMM) -> tuple[list[complex], list[complex]]:
     outwards = np.roll(turns, -1)  # the begin is at the top, with the end before it
     if hmm.graph.has_end:
         outwards[-2:] = outwards[-2:][::-1].copy()
-    radius = 2.6 / math.sin(math.pi / count)
+    radius = _SPACING / 2 / math.sin(math.pi / count)
     return list(radius * outwards), list(outwards[: len(hmm)])
 
 
@@ -104,6 +105,9 @@ def _curve(
         return [start + outwards[source] * point for point in _LOOP]
     distance = abs(stop - start)
     along, turn = (stop - start) / distance, cmath.rect(1, two_way * min(0.3, 1.2 / distance))
+    if len(outwards) > 10 and outwards[0] != outwards[1] and distance > _SPACING + 0.1:
+        inwards = np.sign((stop / start).imag)  # a wide ring's chords would graze its states
+        turn *= cmath.rect(1, inwards * 3.5 / distance)
     radii = [1 if state < len(outwards) else _TERMINAL for state in (source, target)]
     start, stop = start + radii[0] * along * turn, stop - radii[1] * along / turn
     third = abs(stop - start) / 3 * along

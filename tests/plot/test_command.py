@@ -58,6 +58,7 @@ def test_the_gathering_cutoff_is_marked(tmp_path, sh3):
     [
         (["states", "coin"], "x.jpg", 2, ".png, .svg or .pdf"),
         (["states", SH3], "x.png", 1, "a diagram can show"),
+        (["distributions", SH3, "-", "-"], "x.png", 1, "standard input"),
         (["table", SH3, QUERIES], "x.png", 1, "27 sequences, and this plot shows one: choose"),
         (["table", SH3, QUERIES, "--name", "no"], "x.png", 1, "0 sequences called 'no'"),
     ],

@@ -58,7 +58,7 @@ def test_gap_rates_are_the_shares_of_the_alignments_rows():
 
 
 @pytest.mark.parametrize("draw", [plot.logo, plot.emissions])
-@pytest.mark.parametrize("times", [2, 80])
+@pytest.mark.parametrize("times", [2, 90])
 def test_long_profiles_are_tidy(sh3, draw, times):
     assert_tidy(draw(repeated(sh3, times)))
 
