@@ -2,43 +2,58 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import TextIO
 
 import numpy as np
 
 from profilehmm.io.alignment_writers import write_alignment
-from profilehmm.io.text import one_word, visible
+from profilehmm.io.printf import printf
+from profilehmm.io.text import all_visible, one_word
 from profilehmm.model.hit_columns import evalues
 from profilehmm.model.hits import Hits
 from profilehmm.model.pairwise import alignments, steps_of
 from profilehmm.model.spans import pick, slices, spread
 
-_DOMAINS_AT_ONCE = 1 << 10  # whose residues stay in the cache
-_HIT = ">> %s in %s  score: %.1f bits;  E-value: %.2g\n"
-_DOMAIN = "  == domain %d  score: %.1f bits;  conditional E-value: %.2g%s\n"
+_DOMAINS_AT_ONCE = 1 << 9  # whose residues stay in the cache
+_SCORES_AT_ONCE = 1 << 16  # of which many print alike
 
 
 def write_pairwise(found: Hits, stream: TextIO) -> None:
     """Each domain that is shown, under a line for its hit, much as in HMMER's main output."""
+    scores = _scores(found)
+    for rows in slices(len(found.shown.domains), _DOMAINS_AT_ONCE):
+        batch = alignments(found, rows)
+        families, sequences = map(all_visible, batch[:2])
+        headings = [
+            f">> {family} in {sequence}  score: {total} bits;  E-value: {evalue}\n" * (number == 1)
+            + f"  == domain {number}  score: {bits} bits;  conditional E-value: {conditional}"
+            + ("\n" if included else "  (weak)\n")
+            for family, sequence, (number, included, total, evalue, bits, conditional) in zip(
+                families, sequences, islice(scores, len(families)), strict=True
+            )
+        ]
+        stream.write(batch._replace(families=families, sequences=sequences).text(headings))
+
+
+def _scores(found: Hits) -> Iterator[tuple[int, bool, str, str, str, str]]:
+    """For each domain: its number, whether it is included, and its hit's and its own scores."""
     shown = found.shown
     numbers = spread(np.ones(len(found), int), np.diff(shown.offsets))
-    for rows in slices(len(numbers), _DOMAINS_AT_ONCE):
-        batch, owners = alignments(found, rows), shown.owners[rows]
-        families, sequences = (list(map(visible, names)) for names in batch[:2])
-        blocks, firsts = batch._replace(families=families, sequences=sequences).blocks()
-        hits, domains = found.hits[owners], batch.domains
-        facts = (
-            *(firsts, numbers[rows], hits["bits"], evalues(hits, found.search_size)),
-            *(domains["bits"], evalues(domains, found.domain_sizes[owners]), domains["included"]),
-        )
-        for family, sequence, first, number, total, evalue, bits, conditional, included in zip(
-            families, sequences, *(column.tolist() for column in facts), strict=True
-        ):
-            heading = _HIT % (family, sequence, total, evalue) if number == 1 else ""
-            heading += _DOMAIN % (number, bits, conditional, "" if included else "  (weak)")
-            blocks[first] = heading + blocks[first]
-        stream.write("".join(blocks))
+    for rows in slices(len(numbers), _SCORES_AT_ONCE):
+        owners = shown.owners[rows]
+        hits, domains = found.hits.take(owners), found.domains.take(shown.domains[rows])
+        texts = printf(
+            [
+                ("%.1f", hits["bits"]),
+                ("%.2g", evalues(hits, found.search_size)),
+                ("%.1f", domains["bits"]),
+                ("%.2g", evalues(domains, found.domain_sizes[owners])),
+            ]
+        ).split()
+        facts = numbers[rows].tolist(), domains["included"].tolist()
+        yield from zip(*facts, texts[::4], texts[1::4], texts[2::4], texts[3::4], strict=True)
 
 
 def write_stockholm(found: Hits, stream: TextIO) -> None:

@@ -11,7 +11,7 @@ from typing import Any, Literal, TextIO, get_args
 from profilehmm.errors import InputError
 from profilehmm.io.cells import Columns, cells, is_numeric, row_slices
 from profilehmm.io.streams import PathLike, uncompressed_name
-from profilehmm.io.text import visible
+from profilehmm.io.text import all_visible, visible
 
 TableFormat = Literal["table", "tsv", "csv", "json"]
 
@@ -72,7 +72,7 @@ def _aligned(
     for number, part in enumerate(chain([next(parts, dict.fromkeys(names, ()))], parts)):
         padded = []
         for index, (name, column) in enumerate(part.items()):
-            texts = cells(column, _all_visible, formats.get(name, ""))
+            texts = cells(column, all_visible, formats.get(name, ""))
             if number == 0:
                 texts.insert(0, visible(name))
             texts, widths[index] = _padded(texts, widths[index], is_numeric(column))
@@ -92,10 +92,6 @@ def _padded(texts: list[str], width: int, to_the_right: bool) -> tuple[list[str]
     shown = [len(text) if text.isascii() else cell_len(text) for text in texts]
     width = max(width, max(shown))
     return [pad(t, width + len(t) - size) for t, size in zip(texts, shown, strict=True)], width
-
-
-def _all_visible(texts: list[str]) -> list[str]:
-    return texts if "".join(texts).isprintable() else list(map(visible, texts))
 
 
 def _tsv(names: list[str], parts: Iterator[Columns], formats: Mapping[str, str]) -> Iterator[str]:
@@ -135,7 +131,7 @@ def _csv_cells(texts: list[str]) -> list[str]:
 
 def _inert(texts: list[str]) -> list[str]:
     """Cells of one line each, with an apostrophe before any that would open as a formula."""
-    texts = _all_visible(texts)
+    texts = all_visible(texts)
     if not _ODD_START.search("\n" + "\n".join(filter(None, texts))):
         return texts
     formulas = set(filter(_FORMULA.match, set(texts)))

@@ -20,6 +20,10 @@ def visible(text: str) -> str:
     return text if text.isprintable() else text.translate(_ESCAPES)
 
 
+def all_visible(texts: list[str]) -> list[str]:
+    return texts if "".join(texts).isprintable() else list(map(visible, texts))
+
+
 def one_word(name: str) -> str:
     """A name fit for formats whose fields are separated by spaces.
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +16,11 @@ from profilehmm.model.traces import CONFIDENCE_MARKS
 if TYPE_CHECKING:
     from profilehmm.model.hits import Hits
 
+Texts = Iterable[str]
+
 _WIDTH = 120
+_NUMBERS_KEPT = 1 << 14
 _FEWEST_COLUMNS = 40  # in a block, however long the names are
-_BLOCK = "  %s %*d %s %-*d\n%s%s\n  %s %*s %s %-*s\n%s%s PP\n\n"
 
 
 class Alignments(NamedTuple):
@@ -28,8 +32,8 @@ class Alignments(NamedTuple):
     lines: list[str]
     offsets: Indices
 
-    def blocks(self, width: int = _WIDTH) -> tuple[list[str], Indices]:
-        """The text, folded to about `width` characters, and each alignment's first block."""
+    def text(self, headings: list[str], width: int = _WIDTH) -> str:
+        """Each alignment beneath its heading, folded into blocks about `width` characters wide."""
         names = np.array(list(map(max, map(len, self.families), map(len, self.sequences))), int)
         largest = np.maximum(self.domains["hmm_to"], self.domains["ali_to"])
         digits = np.log10(largest + 0.5).astype(int) + 1
@@ -39,29 +43,49 @@ class Alignments(NamedTuple):
         starts = origins + spread(0 * counts, counts) * sizes[owners]
         stops = np.minimum(starts + sizes[owners], self.offsets[1:][owners])
 
-        def ends(line: str, gap: str, field: str) -> tuple[list[Any], list[Any]]:
+        def ends(line: str, gap: str, field: str) -> tuple[Texts, Texts]:
             marks = np.array([origins, starts, stops])
             before = marks - np.flatnonzero(_bytes(line) == ord(gap)).searchsorted(marks)
             first, after = before[1:] - before[0] + self.domains[field][owners]
-            return first.tolist(), (after - 1).tolist()
+            # A block with nothing but deletions has no positions in the sequence, which 0 marks.
+            first, last = np.array([first, after - 1]) * ((after > first) | (gap == "."))
+            places = digits[owners].tolist()
+            return map(_left, first.tolist(), places), map(_right, last.tolist(), places)
 
-        def labels(texts: list[str], widths: Indices) -> list[str]:
-            return pick(list(map(str.rjust, texts, widths.tolist())), owners)
+        def labels(texts: list[str], widths: Indices) -> Texts:
+            padded = np.array([*map(str.rjust, texts, widths.tolist())], object)
+            return cast(Texts, padded[owners].tolist())
 
         first_node, last_node = ends(self.lines[0], ".", "hmm_from")
         first, last = ends(self.lines[2], "-", "ali_from")
-        for block in np.flatnonzero(np.less(last, first)):  # it has nothing but deletions
-            first[block] = last[block] = "-"
-        cuts, places = list(map(slice, starts.tolist(), stops.tolist())), digits[owners].tolist()
-        consensus, similarity, residues, confidence = (map(x.__getitem__, cuts) for x in self.lines)
-        margins = labels([""] * len(names), names + digits + 4)
-        fields = (
-            *(labels(self.families, names), places, first_node, consensus, places, last_node),
-            *(margins, similarity),
-            *(labels(self.sequences, names), places, first, residues, places, last),
-            *(margins, confidence),
+        cuts = starts.tolist(), stops.tolist()
+        consensus, similarity, residues, confidence = (
+            [line[start:stop] for start, stop in zip(*cuts, strict=True)] for line in self.lines
         )
-        return list(map(_BLOCK.__mod__, zip(*fields, strict=True))), counts.cumsum() - counts
+        margins = labels([""] * len(names), names + digits + 4)
+        above = np.full(len(owners), "", object)
+        above[counts.cumsum() - counts] = headings
+        columns = (
+            above.tolist(),
+            *(labels(self.families, names + 2), first_node, consensus, last_node),
+            *(margins, similarity, ["\n"] * len(owners)),
+            *(labels(self.sequences, names + 2), first, residues, last),
+            *(margins, confidence, [" PP\n\n"] * len(owners)),
+        )
+        pieces = [""] * (len(columns) * len(owners))  # one join is faster than a format a block
+        for place, column in enumerate(columns):
+            pieces[place :: len(columns)] = column
+        return "".join(pieces)
+
+
+@lru_cache(_NUMBERS_KEPT)
+def _left(position: int, digits: int) -> str:
+    return f" {position or '-':>{digits}} "
+
+
+@lru_cache(_NUMBERS_KEPT)
+def _right(position: int, digits: int) -> str:
+    return f" {position or '-':<{digits}}\n"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,7 +106,7 @@ class Alignment:
 
     def text(self, width: int = _WIDTH) -> str:
         """The alignment, folded into blocks that are about `width` characters wide."""
-        return "".join(self._source.blocks(width)[0]).removesuffix("\n")
+        return self._source.text([""], width).removesuffix("\n")
 
     def __str__(self) -> str:
         return self.text()
@@ -104,7 +128,8 @@ def steps_of(found: Hits, domains: NDArray[Any]) -> tuple[NDArray[Any], Indices]
 
 def alignments(found: Hits, rows: slice) -> Alignments:
     """Of a run of the domains that are shown."""
-    hits, domains = found.hits[found.shown.owners[rows]], found.domains[found.shown.domains[rows]]
+    hits = found.hits.take(found.shown.owners[rows])  # for records, much faster than indexing
+    domains = found.domains.take(found.shown.domains[rows])
     steps, offsets = steps_of(found, domains)
     nodes, codes = steps["node"].copy(), steps["code"].copy()
     matched = nodes > 0
