@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.aligner.modes import SEARCH_MODES
 from profilehmm.model.display import Tabular
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class ProfilePath(Tabular):
         if self.bits == -np.inf:
             return []
         steps: list[tuple[str, int | None]] = []
-        whole, previous, to_come = self.mode != "local", 0, self.firsts.sum()
+        whole, previous, to_come = self.mode not in SEARCH_MODES, 0, self.firsts.sum()
 
         def delete_through(last: int) -> None:
             steps.extend((f"D{node}", None) for node in range(previous + 1, last + 1))

@@ -9,7 +9,7 @@ import profilehmm as ph
 from tests.api.examples import QUERIES, ROOT, family
 from tests.cli.running import run
 
-MODES = ["local", "glocal", "global"]
+MODES = ["local", "dual", "glocal", "global"]
 
 
 def rows(text, format):

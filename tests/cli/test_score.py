@@ -57,7 +57,7 @@ def test_the_textbooks_motif_table(motif):
     assert found == pytest.approx(wanted, abs=1.1e-3)
 
 
-@pytest.mark.parametrize("options", [[], ["--nonull2"]])
+@pytest.mark.parametrize("options", [[], ["--nonull2"], ["--mode", "dual"]])
 def test_score_prints_the_number_that_scan_prints(options, tmp_path):
     ph.save(families(), db := tmp_path / "families.db")
     scanned = bits("scan", db, QUERIES, "-E", 10, *options)
@@ -66,7 +66,7 @@ def test_score_prints_the_number_that_scan_prints(options, tmp_path):
     assert {pair: scored[pair] for pair in scanned} == pytest.approx(scanned, abs=0.0505)
 
 
-@pytest.mark.parametrize("mode", ["local", "glocal", "global"])
+@pytest.mark.parametrize("mode", ["local", "dual", "glocal", "global"])
 @pytest.mark.parametrize("algorithm", ["forward", "viterbi"])
 def test_the_method_agrees_with_the_command(mode, algorithm):
     text = ph.read_sequences(QUERIES).text(1)
@@ -189,6 +189,12 @@ def test_a_protein_profile_refuses_plain_dna_in_python_too(method):
     with pytest.raises(ph.InputError, match="this is DNA or RNA"):
         getattr(family("sh2"), method)(ph.read_sequences(ISLAND).text(0))
     assert getattr(family("sh2"), method)("GATTACA")  # which may be a peptide
+
+
+@pytest.mark.parametrize("mode", ["local", "dual"])
+def test_a_fragments_path_deletes_nothing_beyond_its_ends(mode):
+    path = family("sh2").viterbi(family("sh2").consensus[20:50], mode)
+    assert path.states == [f"M{node}" for node in range(21, 51)]
 
 
 def test_the_outputs_suffix_names_its_format(tmp_path, monkeypatch, mixed):
