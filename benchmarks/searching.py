@@ -91,7 +91,7 @@ def unfiltered(work):
 
 def align(work):
     profile, members = work / "250.hmm", work / "members.faa"
-    process("hmmemit", "--seed", 1, "-N", 120_000, "-o", members, profile)
+    process("hmmemit", "--seed", 1, "-N", 75_000, "-o", members, profile)
     report(
         "align",
         ours("align", profile, members),
@@ -137,9 +137,8 @@ def start(work):
         print(f"{name:48}{min(process('profilehmm', *command)[0] for _ in range(3)):8.3f} s")
     with tempfile.TemporaryDirectory() as cache:
         search = ("profilehmm", "search", work / "few.db", work / "ecoli.faa")
-        print(
-            f"{'the first search, which compiles':48}{process(*search, NUMBA_CACHE_DIR=cache)[0]:8.3f} s"
-        )
+        taken, _ = process(*search, NUMBA_CACHE_DIR=cache)
+        print(f"{'the first search, which compiles':48}{taken:8.3f} s")
 
 
 def memory(work):

@@ -1,3 +1,4 @@
+from . import plot as plot
 from .alphabet import DNA as DNA
 from .alphabet import PROTEIN as PROTEIN
 from .alphabet import RNA as RNA

@@ -1,8 +1,8 @@
+from .aligning import align_each as align_each
 from .composition import composition_odds as composition_odds
 from .exact import Exact as Exact
 from .rounded import filter_scores as filter_scores
 from .scores import filter_table as filter_table
-from .scoring import align_each as align_each
 from .scoring import score_bits as score_bits
 from .seeds import find_seeds as find_seeds
 from .sieve import BARS as BARS

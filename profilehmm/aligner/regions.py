@@ -16,7 +16,7 @@ from profilehmm.simd import SUM, View
 # HMMER's thresholds on the probability of being inside a domain, and of there being two.
 _TRIGGER, _EDGE, _SEVERAL = 0.25, 0.10, 0.20
 # A larger region is cut between domains, which bounds the memory that sampling takes.
-_MOST_CELLS = 1 << 25
+MOST_CELLS = 1 << 25
 
 
 def find_regions(
@@ -63,7 +63,7 @@ def _find_regions(
         sweep(SUM, mirror, residues, length, flanks, backward, False, None, None)
         find_bounds(SUM, forward, backward, length, flanks, pair["forward"], simd.scalars(bounds))
 
-        most_rows = max(_MOST_CELLS // stripes.nodes, 2 * stripes.nodes)
+        most_rows = max(MOST_CELLS // stripes.nodes, 2 * stripes.nodes)
         first, inside, triggered = 0, 0.0, False
         for row in range(length):
             starts, ends = bounds[row * BOUNDS + STARTS], bounds[row * BOUNDS + ENDS]

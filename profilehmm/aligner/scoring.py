@@ -1,4 +1,4 @@
-"""Every sequence of a block, with no filter: its log-odds score, or its alignment."""
+"""The log-odds score of every sequence of a block, with no filter."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from profilehmm.aligner import domains
 from profilehmm.aligner.batch import sweep_each
 from profilehmm.aligner.exact import NO_FLANKS, bracketed
 from profilehmm.aligner.modes import SEARCH_MODES, Algorithm, Mode
-from profilehmm.aligner.records import SPAN, all_pairs
+from profilehmm.aligner.records import all_pairs
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.aligner.tables import local_odds, log_odds
 from profilehmm.simd import LOG_SUM, PRECISE_BEST, SUM
@@ -66,12 +66,3 @@ def _plain(
             return sweep_each(ring, tables, *marked, NO_FLANKS).nats / LN2
         swept = sweep_each(ring, tables, codes, offsets)
     return (swept.nats - null_nats(sequences.lengths)) / LN2
-
-
-def align_each(profile: Profile, sequences: Sequences, mode: Mode = "local") -> NDArray[Any]:
-    """A step for each residue: the one-domain alignments of optimal accuracy."""
-    spans = np.zeros(len(sequences), SPAN)
-    spans["start"], spans["stop"] = sequences.offsets[:-1], sequences.offsets[1:]
-    spans["length"], spans["sampled"] = sequences.lengths, True  # no bias is needed
-    tables = local_odds([profile], mode=mode)
-    return domains.align_spans([profile], tables, sequences, spans, True, mode)

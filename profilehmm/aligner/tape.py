@@ -11,20 +11,17 @@ SQUARE = 16
 def turn_nodes(tape: View, size: int, node: int, step: int, rows: View, stride: int) -> None:
     """Copy SQUARE nodes, `step` apart, into the first lanes of FILTER_COLUMNS rows.
 
-    The tape is a ring of odd length: a node beyond its `size` is a barrier.
+    A node before the tape or beyond its `size` is a barrier.
     """
     source, target = simd.windows(tape, SQUARE), simd.windows(rows, SQUARE)
     like = simd.vectors_of(tape, SQUARE)
     square, mixed = simd.registers(like, SQUARE), simd.registers(like, SQUARE)
     for column in range(0, FILTER_COLUMNS, SQUARE):
-        at = node
         for row in range(SQUARE):
-            while at >= size | 1:
-                at -= size | 1
-            inside = at < size
+            at = node + row * step
+            inside = 0 <= at < size
             nodes_scores = source[at * inside * FILTER_COLUMNS + column]
             square[row] = nodes_scores if inside else simd.splat(source, FLOOR)
-            at += step
         _shuffle(square, mixed)
         _shuffle(mixed, square)
         _shuffle(square, mixed)

@@ -1,5 +1,6 @@
 """The entry point: gathers the commands, and turns errors into one line and an exit status."""
 
+import gc
 import io
 import logging
 import os
@@ -114,6 +115,7 @@ def run() -> None:
     try:
         app(prog_name="profilehmm")
     finally:
+        gc.freeze()  # or Python spends 0.1 s on collecting numba's objects as it exits
         try:
             sys.stdout.flush()
         except OSError:  # reported already; keep Python from trying again as it exits

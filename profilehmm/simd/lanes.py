@@ -138,6 +138,18 @@ def shift_up(_context: Any, vector: Any, count: Any, fill: Any) -> Definition:
     return vector(vector, count, fill), emit
 
 
+@intrinsic
+def shift_halves(_context: Any, vector: Any, fill: Any) -> Definition:
+    """`shift_up` by one within each half, which is cheaper than across the middle."""
+    lanes, half = vector.lanes, vector.lanes // 2
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        order = (lane - 1 + (lanes if lane % half else half) for lane in range(lanes))
+        return pick(builder, args[1], args[0], order)
+
+    return vector(vector, fill), emit
+
+
 @intrinsic(prefer_literal=True)
 def shift_down(_context: Any, vector: Any, count: Any, fill: Any) -> Definition:
     """Lane j moves to j − count. The gap takes a scalar, or the bottom lanes of another vector."""

@@ -12,7 +12,7 @@ from profilehmm.alphabet import DNA, PROTEIN
 from tests.aligner.plain import random_profile
 
 STRIDE = 4
-SMALL_TILE, TILE = 2 * simd.REGISTER_BYTES, 8 * simd.REGISTER_BYTES
+SMALL_TILE, TILE = (depth * max(simd.REGISTER_BYTES, 32) for depth in (2, 6))
 NARROW, WIDE = bands.WIDTH // 2, bands.WIDTH
 LONGEST_DELETION = 16
 ALPHABETS = pytest.mark.parametrize("alphabet", [PROTEIN, DNA], ids=repr)
