@@ -39,4 +39,4 @@ def test_both_ends_of_a_giant_profile(giant):
 
 def test_a_table_that_cannot_fit_is_refused(giant):
     with pytest.raises(ph.InputError, match="split the sequence or the profile"):
-        ph.align(giant, [giant.consensus])
+        giant.posterior(giant.consensus)
