@@ -32,27 +32,38 @@ def texts_of(sequences):
 
 
 def relatives(data, _pfam):
-    """The mean share of a superfamily found before 0.05 false folds for each query."""
-    rng, scop = np.random.default_rng(0), ph.read_sequences(data / "bench/scop40.faa.xz")
+    """Recall at 0.05 and 0.1 false folds for each query, for several draws of the flanks."""
+    scop = ph.read_sequences(data / "bench/scop40.faa.xz")
+    profiles, texts = list(ph.build_all([data / "bench/scop40_tune.sto.xz"])), texts_of(scop)
+    for seed in range(4):
+        targets = flanked(texts, np.random.default_rng(seed))
+        for mode in MODES:
+            hits = ph.search(profiles, targets, mode=mode, evalue=10, cpu=1)
+            shares = recall(hits, scop, np.array([0.05, 0.1]) * len(profiles)) / len(profiles)
+            print(f"flanks {seed} {mode:6}", shares.round(4), flush=True)
+
+
+def flanked(texts, rng):
+    def flank():
+        donor = texts[rng.integers(len(texts))]
+        return "".join(donor[at] for at in rng.integers(len(donor), size=rng.integers(120)))
+
+    return ph.Sequences.from_texts(ph.PROTEIN, [flank() + text + flank() for text in texts])
+
+
+def recall(hits, scop, errors):
+    """The shares of their superfamilies that the queries find before so many errors, summed."""
     family = [text.split()[0].rsplit(".", 1)[0] for text in scop.descriptions]
     fold = [name.rsplit(".", 1)[0] for name in family]
-    texts, sizes, places = texts_of(scop), Counter(family), {n: i for i, n in enumerate(scop.names)}
-
-    def flank():
-        return "".join(rng.choice(list(texts[rng.integers(len(texts))]), rng.integers(120)))
-
-    targets = ph.Sequences.from_texts(ph.PROTEIN, [flank() + text + flank() for text in texts])
-    profiles = list(ph.build_all([data / "bench/scop40_tune.sto.xz"]))
-    for mode in MODES:
-        hits = ph.search(profiles, targets, mode=mode, evalue=10, cpu=1)
-        recall, false = 0, set()
-        for hit in sorted(hits, key=lambda hit: hit.log10_evalue):
-            query, target = places[hit.family], hit.sequence_number - 1
-            if GROUPS.get(fold[query], fold[query]) != GROUPS.get(fold[target], fold[target]):
-                false.add((query, fold[target]))
-            elif query != target and family[query] == family[target]:
-                recall += (len(false) <= 0.05 * len(profiles)) / (sizes[family[query]] - 1)
-        print(f"{mode:6} recall {recall / len(profiles):.4f}")
+    sizes, places = Counter(family), {name: at for at, name in enumerate(scop.names)}
+    found, false = np.zeros(len(errors)), set()
+    for hit in sorted(hits, key=lambda hit: hit.log10_evalue):
+        query, target = places[hit.family], hit.sequence_number - 1
+        if GROUPS.get(fold[query], fold[query]) != GROUPS.get(fold[target], fold[target]):
+            false.add((query, fold[target]))
+        elif query != target and family[query] == family[target]:
+            found += (len(false) <= errors) / (sizes[family[query]] - 1)
+    return found
 
 
 def repeats(data, pfam):
@@ -79,9 +90,9 @@ def shuffled(sequences):
 
 def evalues(data, pfam):
     """Hits on shuffled proteins, where a search should give E of them for each profile."""
-    profiles = ph.load_all(pfam)[::3]
+    profiles = ph.load_all(pfam)
     targets = shuffled(ph.read_sequences(data / "proteomes/uniprot_sample20k.faa.xz"))
-    for filters, part in ((True, targets), (False, targets.part(0, 300))):
+    for filters, part in ((True, targets), (False, targets.part(0, 100))):
         for mode in MODES:
             hits = ph.search(profiles, part, mode=mode, filters=filters, evalue=1, cpu=1)
             found = np.array([hit.evalue for hit in hits])
