@@ -32,6 +32,9 @@ _OVERWHELMING = 46  # a gain that overflows HMMER's bytes, which passes whatever
 _NEAR, _FAR = 64, 256  # residues on each side of a seed, for a first and a second look
 _NARROW = WIDTH // 2  # diagonals in the first look
 _PROMISING = -7  # how far short of its bar the first look may fall, and earn the second
+# What lies away from the seeds is unseen, and scores most in biased and in gappy pairs. So only
+# a share of the bias counts here, and what gaps have gained counts for a little more.
+_BIAS_SHARE, _GAPPY_CREDIT = 0.7, 0.35
 _APART = 20  # residues between seeds that may belong to separate domains
 
 
@@ -110,18 +113,19 @@ def _filter(
             continue
         odds = simd.scalars(composition) + profile * symbols
         bias = bias_nats(odds, pair.nodes, pair.residues, pair.length) if weigh_bias else 0.0
+        penalty = min(bias, bias * _BIAS_SHARE) * UNITS_PER_NAT
         if ungapped < _OVERWHELMING:
-            if margin < bias * UNITS_PER_NAT:
+            if margin < penalty:
                 continue
-            if ungapped < ours["enough"] + theirs["enough"] + bias * UNITS_PER_NAT:
+            if ungapped < ours["enough"] + theirs["enough"] + penalty:
                 if turned != profile:
                     turned = profile
                     turn_profile(pair.table, pair.nodes, simd.scalars(room))
-                bar = ours["gapped"] + theirs["gapped"] + bias * UNITS_PER_NAT
+                bar = ours["gapped"] + theirs["gapped"] + penalty
                 gapped = _gain(pair, simd.windows(room, _NARROW), symbols - 1, _NEAR)
                 if bar + _PROMISING <= gapped < bar:
                     gapped = _gain(pair, simd.windows(room, WIDTH), symbols - 1, _FAR)
-                if gapped < bar:
+                if gapped + _GAPPY_CREDIT * max(gapped - ungapped, 0) < bar:
                     continue
         passed = pairs[count]
         passed["profile"], passed["sequence"], passed["filter_bias"] = profile, sequence, bias

@@ -24,7 +24,7 @@ class Shares(NamedTuple):
 
 
 # Local mode's are HMMER's. The filters align locally, so they underrate a faint whole domain.
-SHARES = {"local": Shares(0.06, 0.02, 1e-3, 1e-5), "dual": Shares(0.1, 0.1, 5e-3, 1e-4)}
+SHARES = {"local": Shares(0.08, 0.02, 1e-3, 1e-5), "dual": Shares(0.1, 0.1, 5e-3, 1e-4)}
 
 _GAPPED_SLACK = 1  # in the filters' units: bands see only some of the paths
 _LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile

@@ -176,7 +176,9 @@ def interleave(_context: Any, first: Any, second: Any) -> Definition:
     order = [lane + side for lane in range(first.lanes) for side in (0, first.lanes)]
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        halves = [pick(builder, *args, order[at:][: first.lanes]) for at in (0, first.lanes)]
+        halves = [
+            pick(builder, args[0], args[1], order[at:][: first.lanes]) for at in (0, first.lanes)
+        ]
         return context.make_tuple(builder, signature.return_type, halves)
 
     return types.UniTuple(first, 2)(first, second), emit
