@@ -4,6 +4,8 @@ import os
 import subprocess
 import time
 
+CORES = sorted(os.sched_getaffinity(0))
+
 
 def seconds(call, repeats=1):
     """The best wall time of a few calls."""
@@ -27,9 +29,9 @@ def process(*command, **environment):
     return time.perf_counter() - start, usage.ru_maxrss / 1000
 
 
-def use_cores(count, cores=tuple(sorted(os.sched_getaffinity(0)))):
+def use_cores(count):
     """Hold this process and its children to so many cores, so that timings compare."""
-    os.sched_setaffinity(0, cores[:count])
+    os.sched_setaffinity(0, CORES[:count])
 
 
 def report(what, ours, theirs, peer):

@@ -4,6 +4,7 @@ from .alphabet import PROTEIN as PROTEIN
 from .alphabet import RNA as RNA
 from .alphabet import Alphabet as Alphabet
 from .api.aligning import align as align
+from .api.aligning import write_alignment as write_alignment
 from .api.building import build as build
 from .api.building import build_all as build_all
 from .api.cutoffs import suggest_cutoffs as suggest_cutoffs

@@ -12,7 +12,10 @@ from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.reading import SequenceSource, read_sequences, require_residues
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
 from profilehmm.errors import InputError, InputWarning
+from profilehmm.io import alignment_writers
+from profilehmm.io.alignment_writers import AlignmentFormat
 from profilehmm.io.batch import excerpt
+from profilehmm.io.streams import PathLike, output
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.traces import stack
@@ -62,3 +65,16 @@ def align(
         )
     rows = (block.offsets, block.names, block.descriptions)
     return stack(block.alphabet, len(model), steps, *rows, name=model.name)
+
+
+def write_alignment(
+    msa: MSA, to: PathLike | None = None, format: AlignmentFormat | None = None
+) -> None:
+    """Write to a path or, by default, standard output: as the path's suffix says, or Stockholm.
+
+    >>> write_alignment(align("alignments/motif.fa", ["ACAATG"], mode="global"), format="a3m")
+    >seq1
+    ACA-ATG
+    """
+    with output(to) as stream:
+        alignment_writers.write_alignment(msa, stream, format or alignment_writers.format_for(to))

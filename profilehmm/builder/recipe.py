@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Literal, TypedDict, Unpack, get_args
+from typing import Literal, TypedDict, Unpack
 
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_choice
 
 RecipeName = Literal["robust", "hmmer", "textbook"]
 Weights = Literal["position", "none"]
@@ -62,9 +62,9 @@ class Recipe:
     matrix: Matrix = "BLOSUM62"
 
     def __post_init__(self) -> None:
-        _require_one_of(Weights, "weights", self.weights)
-        _require_one_of(Pseudocounts, "pseudocounts", self.pseudocounts)
-        _require_one_of(Matrix, "matrix", self.matrix)
+        check_choice("weights", self.weights, Weights)
+        check_choice("pseudocounts", self.pseudocounts, Pseudocounts)
+        check_choice("matrix", self.matrix, Matrix)
         for name, share in (("symfrac", self.symfrac), ("fragthresh", self.fragthresh)):
             if not 0 <= share <= 1:
                 raise InputError(f"{name} is {share}: give a share between 0 and 1")
@@ -93,13 +93,8 @@ class Recipe:
 def recipe_named(name: str | Recipe) -> Recipe:
     if isinstance(name, Recipe):
         return name
-    _require_one_of(RecipeName, "recipe", name)
+    check_choice("recipe", name, RecipeName)
     return RECIPES[name]
-
-
-def _require_one_of(kind: object, what: str, value: object) -> None:
-    if value not in get_args(kind):
-        raise InputError(f"unknown {what} {value!r}: use {', '.join(get_args(kind))}")
 
 
 _AMOUNTS = "1e-6 to 1e9"

@@ -16,7 +16,6 @@ from profilehmm.io import a2m
 from profilehmm.io.alignment_writers import write_alignment
 from profilehmm.io.batch import Batch
 from profilehmm.io.biopython import SEQUENCE_FORMATS
-from profilehmm.io.composition import Composition
 from profilehmm.io.encoding import translated, uncluttered
 from profilehmm.io.formats import FASTA_FORMATS
 from profilehmm.io.records import open_batches
@@ -24,6 +23,7 @@ from profilehmm.io.shape import check_size, common_length
 from profilehmm.io.stockholm import COLUMN_TAGS
 from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
+from profilehmm.model.composition import Composition
 from profilehmm.model.msa import MSA
 
 __all__ = ["read_alignment_file", "to_msa", "write_alignment"]

@@ -15,8 +15,8 @@ from profilehmm.alphabet import INVALID, NOT_RESIDUES, PROTEIN, Alphabet
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io import limits
 from profilehmm.io.batch import Batch
-from profilehmm.io.composition import PLAIN_LENGTH, SAMPLE_BYTES, Composition
 from profilehmm.io.records import warn_of_no_sequences
+from profilehmm.model.composition import PLAIN_LENGTH, SAMPLE_BYTES, Composition
 from profilehmm.model.sequences import Sequences
 
 # Comment lines; invisible characters, as pasted from web pages; and the NUL that ends an MMseqs2
