@@ -45,10 +45,14 @@ def trace_domain(
         outside = max(edge[BEFORE], edge[AFTER] + flanks.repeat)
         entered = outside + flanks.begin + wires[node * WIRES + ENTRY]
         matched = _score(stripes, codes, grid, row - 1, node - 1, 0) + wire[MM]
+        cells = simd.scalars(simd.vectors(grid.cells) + row * 2 * stripes.depth)
+        arriving = cells[place_of(stripes, node)]
+        if matched >= arriving:
+            row, node = row - 1, node - 1
+            continue
         inserted = _score(stripes, codes, grid, row - 1, node - 1, 1)
         best, previous = max(matched, inserted), node - 1
-        cells = simd.scalars(simd.vectors(grid.cells) + row * 2 * stripes.depth)
-        if best < cells[place_of(stripes, node)]:
+        if best < arriving:
             skipping = wire[DM]
             for origin in range(node - 2, -1, -1):
                 wire = wires + origin * WIRES

@@ -42,7 +42,7 @@ class Grid(NamedTuple):
 def grid_for(rows: int, cells: int, dtype: Any) -> Grid:
     if (size := cells * np.dtype(dtype).itemsize) > _MOST_BYTES:
         raise InputError(
-            f"aligning {rows:,} residues in one piece would take tables of {size / 1e9:,.0f} GB, "
+            f"aligning {rows:,} residues in one piece would take tables of {size / 1e9:,.1f} GB, "
             f"and the limit is {_MOST_BYTES / 1e9:.0f} GB: split the sequence or the profile"
         )
     return Grid(np.empty((rows + 1) * EDGES), simd.aligned(cells, dtype))
