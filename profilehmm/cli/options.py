@@ -64,6 +64,20 @@ AlignmentMode = Annotated[
         "sequence; or the whole profile to the whole sequence.",
     ),
 ]
+ScoreAlgorithm = Annotated[
+    Literal["forward", "viterbi"], Option(help="Sum over all paths, or take the best.")
+]
+NullModel = Annotated[
+    str | None,
+    Option(
+        metavar="uniform|sequences|MODEL",
+        help="Compare with equal chances, the input's composition or another model, and not "
+        "with the model's own null.",
+    ),
+]
+NoNull2 = Annotated[
+    bool, Option("--nonull2", help="Do not correct a profile's scores for composition.")
+]
 
 
 def sequence_source(path: str | None, text: str | None) -> str | list[str]:

@@ -16,6 +16,9 @@ from profilehmm.cli.options import (
     Cpu,
     DatabasePath,
     InFormat,
+    NoNull2,
+    NullModel,
+    ScoreAlgorithm,
     SequencesPath,
     SequenceText,
     model_paths,
@@ -96,16 +99,9 @@ def scores(
         bool, Option(help="Group the heat map's sequences by their best model.")
     ] = True,
     mode: AlignmentMode = "local",
-    algorithm: Annotated[
-        Literal["forward", "viterbi"], Option(help="Sum over all paths, or take the best.")
-    ] = "forward",
-    null: Annotated[
-        str | None,
-        Option(metavar="uniform|sequences|MODEL", help="What to compare with, as in score."),
-    ] = None,
-    no_null2: Annotated[
-        bool, Option("--nonull2", help="Do not correct a profile's scores for composition.")
-    ] = False,
+    algorithm: ScoreAlgorithm = "forward",
+    null: NullModel = None,
+    no_null2: NoNull2 = False,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
     db: DatabasePath = None,

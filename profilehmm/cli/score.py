@@ -1,9 +1,9 @@
 """`profilehmm score`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
 from profilehmm.cli.options import (
     AlignmentMode,
@@ -11,7 +11,10 @@ from profilehmm.cli.options import (
     Cpu,
     DatabasePath,
     InFormat,
+    NoNull2,
+    NullModel,
     Output,
+    ScoreAlgorithm,
     SequencesPath,
     SequenceText,
     TableFormat,
@@ -38,20 +41,9 @@ def score(
     out: Output = None,
     format: TableFormat = None,
     mode: AlignmentMode = "local",
-    algorithm: Annotated[
-        Literal["forward", "viterbi"], Option(help="Sum over all paths, or take the best.")
-    ] = "forward",
-    null: Annotated[
-        str | None,
-        Option(
-            metavar="uniform|sequences|MODEL",
-            help="Compare with equal chances, the input's composition or another model, and not "
-            "with the model's own null.",
-        ),
-    ] = None,
-    no_null2: Annotated[
-        bool, Option("--nonull2", help="Do not correct a profile's scores for composition.")
-    ] = False,
+    algorithm: ScoreAlgorithm = "forward",
+    null: NullModel = None,
+    no_null2: NoNull2 = False,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
     db: DatabasePath = None,
