@@ -18,7 +18,7 @@ from profilehmm.errors import check_choice
 from profilehmm.model.hits import Hits, Query
 from profilehmm.model.selection import Resolve
 from profilehmm.model.sequences import Sequences
-from profilehmm.pipeline.block import Stages
+from profilehmm.pipeline.stages import Stages
 from profilehmm.pipeline.stream import run_search
 from profilehmm.pipeline.thresholds import Thresholds
 

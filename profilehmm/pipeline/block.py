@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.domains import Domains, domain_scores, find_domains, sequence_scores
-from profilehmm.aligner.modes import SearchMode
 from profilehmm.aligner.records import STEP, all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
 from profilehmm.model.hits import DOMAIN, HIT
@@ -14,15 +13,7 @@ from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.costs import Costs
-
-
-class Stages(NamedTuple):
-    """Which stages run, and how they align."""
-
-    filters: bool = True
-    bias_filter: bool = True
-    bias_correction: bool = True
-    mode: SearchMode = "local"
+from profilehmm.pipeline.stages import Stages
 
 
 class Findings(NamedTuple):
@@ -41,7 +32,7 @@ def search_block(
     """`least_bits` says, for each profile, below what score a hit could never be reported."""
     costs = Costs()
     if stages.filters:
-        shares = filters.SHARES[stages.mode]
+        shares = filters.shares_for(stages)
         pairs = filters.filtered_pairs(library, sequences, shares, stages.bias_filter, costs)
         pairs["least"] = filters.least_forward_nats(library, pairs, shares)
     else:

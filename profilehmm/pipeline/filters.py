@@ -12,6 +12,7 @@ from profilehmm.model.hits import StageCost
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline.costs import Costs
+from profilehmm.pipeline.stages import Stages
 
 
 class Shares(NamedTuple):
@@ -28,6 +29,10 @@ SHARES = {"local": Shares(0.08, 0.02, 1e-3, 1e-5), "dual": Shares(0.1, 0.1, 5e-3
 
 _GAPPED_SLACK = 1  # in the filters' units: bands see only some of the paths
 _LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
+
+
+def shares_for(stages: Stages) -> Shares:
+    return SHARES[stages.mode]
 
 
 def filtered_pairs(

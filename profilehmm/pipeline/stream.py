@@ -9,10 +9,11 @@ from profilehmm.model.hits import DOMAIN, HIT, FamilyColumns, Hits, Query, Seque
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import work
-from profilehmm.pipeline.block import Findings, Stages, search_block
+from profilehmm.pipeline.block import Findings, search_block
 from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.ranking import rank
 from profilehmm.pipeline.spool import Spool
+from profilehmm.pipeline.stages import Stages
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.threads import in_order
 

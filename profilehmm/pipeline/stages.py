@@ -1,0 +1,14 @@
+"""The choices that a search makes for all of its pairs."""
+
+from typing import NamedTuple
+
+from profilehmm.aligner.modes import SearchMode
+
+
+class Stages(NamedTuple):
+    """Which stages run, and how they align."""
+
+    filters: bool = True
+    bias_filter: bool = True
+    bias_correction: bool = True
+    mode: SearchMode = "local"
