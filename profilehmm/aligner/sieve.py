@@ -54,7 +54,7 @@ def filter_pairs(
     tape_starts: NDArray[np.int64],
     profile_bars: NDArray[Any],
     composition: NDArray[np.float64],
-    weigh_bias: bool,
+    biased_residues: float,
     codes: NDArray[np.uint8],
     offsets: NDArray[np.int64],
     sequence_bars: NDArray[Any],
@@ -63,7 +63,7 @@ def filter_pairs(
     """How many pairs have seeds, and those that pass, in order and with their bias."""
     room = np.empty(bands.rows_size(np.diff(tape_starts).max()), np.int8)
     pairs = np.zeros(len(seeds), PAIR)
-    profiles = (tape, tape_starts, profile_bars, composition, weigh_bias)
+    profiles = (tape, tape_starts, profile_bars, composition, biased_residues)
     sequences = (simd.frozen(codes), offsets, sequence_bars)
     seeded, passed = _filter(*profiles, *sequences, seeds, room, pairs)
     return seeded, pairs[:passed]
@@ -75,7 +75,7 @@ def _filter(
     tape_starts: NDArray[Any],
     profile_bars: NDArray[Any],
     composition: NDArray[Any],
-    weigh_bias: bool,
+    biased_residues: float,
     codes: NDArray[Any],
     offsets: NDArray[Any],
     sequence_bars: NDArray[Any],
@@ -112,8 +112,9 @@ def _filter(
         if margin < 0:
             continue
         odds = simd.scalars(composition) + profile * symbols
-        bias = bias_nats(odds, pair.nodes, pair.residues, pair.length) if weigh_bias else 0.0
-        penalty = min(bias, bias * _BIAS_SHARE) * UNITS_PER_NAT
+        bias = bias_nats(odds, pair.nodes, pair.residues, pair.length) if biased_residues else 0.0
+        share = min(biased_residues / pair.length, 1)
+        penalty = min(bias, bias * _BIAS_SHARE) * share * UNITS_PER_NAT
         if ungapped < _OVERWHELMING:
             if margin < penalty:
                 continue

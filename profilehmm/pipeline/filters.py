@@ -39,28 +39,52 @@ def filtered_pairs(
     library: Library, sequences: Sequences, shares: Shares, weigh_bias: bool, costs: Costs
 ) -> NDArray[Any]:
     """The pairs that deserve Forward, in order of profile and sequence."""
-    ours, theirs = _profile_bars(library, shares), _sequence_bars(sequences.lengths)
+    seeds = find_seeds(library, sequences, shares, 0, length_bars(sequences.lengths))
+    costs.note("ungapped filter", len(library) * len(sequences), 0)
+    return sift(library, sequences, seeds, shares, np.inf if weigh_bias else 0.0, costs)
+
+
+def length_bars(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """How much higher a seed must score in a sequence of each length."""
+    bars = _sequence_bars(lengths)
+    return np.asarray((bars["domain"] + bars["ungapped"]).round().clip(0, 127), np.int64)
+
+
+def find_seeds(
+    library: Library, sequences: Sequences, shares: Shares, ours: Any, theirs: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """The `length_bars` come with each profile (`ours`) or with each sequence (`theirs`)."""
     location, slope = library.calibrations[:, :2].T
-    seed_bars = ours["domain"] + gumbel_bits(shares.seed, location, slope) * UNITS_PER_BIT
-    seeds = aligner.find_seeds(
+    bars = _domain_bars(library) + gumbel_bits(shares.seed, location, slope) * UNITS_PER_BIT
+    return aligner.find_seeds(
         library.tape,
         library.tape_starts,
-        np.floor(seed_bars).astype(np.int64),
+        np.floor(bars).astype(np.int64) + ours,
         library.alphabet.stop,
         sequences.codes,
         sequences.offsets,
-        (theirs["domain"] + theirs["ungapped"]).round().clip(0, 127).astype(np.int8),
+        theirs.astype(np.int8),
     )
-    costs.note("ungapped filter", len(library) * len(sequences), 0)
+
+
+def sift(
+    library: Library,
+    sequences: Sequences,
+    seeds: NDArray[np.int64],
+    shares: Shares,
+    biased_residues: float,
+    costs: Costs,
+) -> NDArray[Any]:
+    """The pairs whose seeds lead far enough. At most so many residues' bias counts against one."""
     seeded, pairs = aligner.filter_pairs(
         library.tape,
         library.tape_starts,
-        ours,
+        _profile_bars(library, shares),
         aligner.composition_odds(library.compositions, library.alphabet),
-        weigh_bias,
+        biased_residues,
         sequences.codes,
         sequences.offsets,
-        theirs,
+        _sequence_bars(sequences.lengths),
         seeds,
     )
     costs.add({"ungapped filter": StageCost(0, seeded, 0)})  # counted as the seeds were read
@@ -74,10 +98,15 @@ def least_forward_nats(library: Library, pairs: NDArray[Any], shares: Shares) ->
     return np.asarray((location - np.log(shares.forward) / slope) * LN2 + pairs["filter_bias"])
 
 
+def _domain_bars(library: Library) -> Any:
+    nodes = library.lengths
+    return np.round(np.log2(nodes * (nodes + 1) / 2) * UNITS_PER_BIT) + UNITS_PER_BIT
+
+
 def _profile_bars(library: Library, shares: Shares) -> NDArray[Any]:
     ungapped, gapped = library.calibrations[:, :2].T, library.calibrations[:, 2:4].T
-    nodes, bars = library.lengths, np.empty(len(library), aligner.BARS)
-    bars["domain"] = np.round(np.log2(nodes * (nodes + 1) / 2) * UNITS_PER_BIT) + UNITS_PER_BIT
+    bars = np.empty(len(library), aligner.BARS)
+    bars["domain"] = _domain_bars(library)
     bars["ungapped"] = gumbel_bits(shares.ungapped, *ungapped) * UNITS_PER_BIT
     bars["enough"] = gumbel_bits(shares.gapped, *ungapped) * UNITS_PER_BIT
     bars["gapped"] = gumbel_bits(shares.gapped, *gapped) * UNITS_PER_BIT - _GAPPED_SLACK
