@@ -18,16 +18,14 @@ from profilehmm.io.features import write_bed, write_gff3, write_gff3_header
 from profilehmm.io.labels import write_record
 from profilehmm.io.tables import TableFormat, write_table
 from profilehmm.model.display import Tabular
-from profilehmm.model.general import SequenceError
 from profilehmm.model.hmm import HMM
 from profilehmm.model.paths import StatePath
-from profilehmm.model.questions import By
+from profilehmm.model.questions import By, Decoder, Report
+from profilehmm.model.topology import Topology
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Method = Literal["viterbi", "posterior", "legal-posterior"]
-Report = Literal["segments", "summary", "path", "posteriors", "viterbi", "forward", "backward"]
 Format = Literal[TableFormat, "bed", "gff3", "labels"]
 Columns = dict[str, Any]
 
@@ -47,7 +45,7 @@ class Decodings(list[Decoded], Tabular):
         super().__init__(decoded)
         self.model = model
 
-    def to_dataframe(self, report: Report = "segments", by: By = "label") -> pd.DataFrame:
+    def to_dataframe(self, report: Report | None = None, by: By = "label") -> pd.DataFrame:
         """One of the reports of `write_decoded`."""
         import pandas as pd
 
@@ -64,14 +62,15 @@ def decode(
     model: ModelSource,
     sequences: SequenceSource,
     *,
-    method: Method = "viterbi",
+    method: Decoder | None = None,
     by: By = "label",
     db: DatabaseSource | None = None,
     informat: str | None = None,
 ) -> Decodings:
     """Each sequence's path through a general model, a chain or a profile.
 
-    `by` says whether a posterior method seeks the right label or the right state.
+    The `method` is by default the model's own `decoder`. `by` says whether a posterior method
+    seeks the right label or the right state.
 
     >>> decode("casino", ["12345" * 3 + "6" * 12]).to_dataframe()
       sequence  start  end  length   label
@@ -88,8 +87,8 @@ def write_decoded(
     stream: TextIO,
     format: Format | None = None,
     *,
-    report: Report = "segments",
-    method: Method = "viterbi",
+    report: Report | None = None,
+    method: Decoder | None = None,
     by: By = "label",
     db: DatabaseSource | None = None,
     informat: str | None = None,
@@ -99,6 +98,7 @@ def write_decoded(
     BED and GFF3 hold the segments that are not background. A table holds the `report`: a row for
     each segment, for each sequence (`summary`), or for each position: its state (`path`), the
     `posteriors` of each label or state, or an algorithm's table in natural logarithms.
+    `topology` sums up each membrane protein. By default, the model says which.
     """
     check_choice("format", format or "tsv", Format)
     hmm = as_hmm(load(model, db=db))
@@ -108,7 +108,7 @@ def write_decoded(
         table_format: Any = format
         write_table(_report(hmm, decoded, report, by), stream, table_format, formats)
         return
-    if report != "segments":
+    if report not in (None, "segments"):
         raise InputError(f"the {report} report is a table: choose table, tsv, csv or json")
     if format == "gff3":
         write_gff3_header(stream)
@@ -117,21 +117,13 @@ def write_decoded(
 
 
 def _decoded(
-    model: HMM, sequences: SequenceSource, method: Method, by: By, informat: str | None
+    model: HMM, sequences: SequenceSource, method: Decoder | None, by: By, informat: str | None
 ) -> Iterator[Decoded]:
-    check_choice("method", method, Method)
-
-    def posterior_paths(codes: list[Integers]) -> Iterator[StatePath]:
-        for number, symbols in enumerate(codes):
-            try:
-                yield model.posterior_path(symbols, method == "legal-posterior", by)
-            except SequenceError as error:
-                raise SequenceError(number, error.cause) from None
+    check_choice("method", method or model.decoder, Decoder)
 
     def decode_block(block: Block) -> Iterator[Decoded]:
-        paths = model.viterbi_paths if method == "viterbi" else posterior_paths
         with block.naming_faults():
-            yield from map(Decoded, block.names, block.codes, paths(block.codes))
+            yield from map(Decoded, block.names, block.codes, model.decode(block.codes, method, by))
 
     return chain.from_iterable(
         map(decode_block, symbol_blocks(sequences, model.alphabet, informat))
@@ -156,11 +148,15 @@ def _write(stream: TextIO, format: Format, item: Decoded) -> None:
         )
 
 
-def _report(model: HMM, decoded: Iterator[Decoded], report: Report, by: By) -> Iterator[Columns]:
+def _report(
+    model: HMM, decoded: Iterator[Decoded], report: Report | None, by: By
+) -> Iterator[Columns]:
     """Batches of columns. With no input there is an empty one, for the headings."""
+    report = report or model.report
     check_choice("report", report, Report)
     rows_of: Callable[[Decoded], Iterator[Columns]] = partial(_positions, report, by)
-    rows_of = {"segments": _segments, "summary": _summary}.get(report, rows_of)
+    by_sequence = {"segments": _segments, "summary": _summary, "topology": _topology}
+    rows_of = by_sequence.get(report, rows_of)
     nothing = np.empty(0, np.uint8)
     headings = next(rows_of(Decoded("", nothing, StatePath(model, nothing, 0.0))))
     parts = chain.from_iterable(map(rows_of, decoded))
@@ -182,6 +178,10 @@ def _summary(item: Decoded) -> Iterator[Columns]:
         "log_probability": item.path.log_probability,
     }
     yield _named(item, {name: np.array([value]) for name, value in row.items()})
+
+
+def _topology(item: Decoded) -> Iterator[Columns]:
+    yield _named(item, Topology.of(item.path).columns())
 
 
 def _positions(report: Report, by: By, item: Decoded) -> Iterator[Columns]:

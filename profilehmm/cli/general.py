@@ -145,13 +145,29 @@ def decode(
         ),
     ] = None,
     report: Annotated[
-        Literal["segments", "summary", "path", "posteriors", "viterbi", "forward", "backward"],
-        Option(help="A table's rows: segments, sequences, or positions with those values."),
-    ] = "segments",
+        Literal[
+            "segments",
+            "summary",
+            "topology",
+            "path",
+            "posteriors",
+            "viterbi",
+            "forward",
+            "backward",
+        ]
+        | None,
+        Option(
+            help="A table's rows: segments, sequences, membrane proteins, or positions with those "
+            "values. By default as the model says, or segments."
+        ),
+    ] = None,
     method: Annotated[
-        Literal["viterbi", "posterior", "legal-posterior"],
-        Option(help="The likeliest path, the likeliest at each position, or that on legal paths."),
-    ] = "viterbi",
+        Literal["viterbi", "posterior", "legal-posterior"] | None,
+        Option(
+            help="The likeliest path, the likeliest at each position, or that on legal paths. "
+            "By default as the model says, or viterbi."
+        ),
+    ] = None,
     by: Annotated[Literal["label", "state"], Option(help="What posteriors are of.")] = "label",
     text: SequenceText = None,
     out: Output = None,

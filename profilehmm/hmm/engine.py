@@ -32,6 +32,7 @@ class Engine:
 
     def __init__(self, graph: Graph, emissions: Floats) -> None:
         self.graph, self.emissions = graph, emissions
+        self._emitting = graph.emitting.astype(np.min_scalar_type(graph.size))
 
     def batches(self, sequences: Sequence[Codes]) -> list[slice]:
         """Runs of sequences that are best asked about together: a block's worth, or one."""
@@ -57,6 +58,12 @@ class Engine:
             for part in np.array_split(path[1:], 1 + len(path) // passes.BLOCK_CELLS):
                 part[:] = emitting[part]
         return stream.split(path), totals
+
+    def steered_path(self, codes: Codes, bonuses_nats: Floats) -> Integers:
+        """One sequence's best path, given a bonus for positions × emitting states."""
+        layout = self._best.by_position(codes[:], bonuses_nats)
+        path, _ = passes.best_paths(layout, Stream([np.arange(len(codes))], layout.separator))
+        return self._emitting[path[1:-1]]
 
     def table(self, codes: Codes, kind: Literal["forward", "backward", "viterbi"]) -> Floats:
         """The textbook's table in nats: positions 0 to L × states."""

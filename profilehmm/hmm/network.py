@@ -6,6 +6,7 @@ have an edge into it. So a dense model runs at full vector width, and a sparse o
 a register an edge.
 """
 
+import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -72,6 +73,16 @@ class Layout:
         values = self.emissions[possible]
         result[possible] = 1 / values if self.semiring is SUM else -values
         return result
+
+    def by_position(self, codes: Integers, bonuses: Floats) -> "Layout":
+        """For one sequence, each position being a code; adds positions × emitting slots to it."""
+        layout = copy.copy(self)
+        layout.forward = self.forward._replace(leaps=self.zeros(0))
+        layout.separator = len(codes)
+        layout.emissions = simd.aligned((len(codes) + 1, self.emissions.shape[1]), np.float64)
+        self.emissions.take(np.append(codes, self.separator), 0, layout.emissions, "clip")
+        layout.emissions[:-1, : self.emitting] += bonuses
+        return layout
 
     def zeros(self, *shape: int) -> Floats:
         result = simd.aligned(shape, np.float64)

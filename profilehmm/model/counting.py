@@ -59,7 +59,7 @@ class Examples:
             if not best_path:
                 return engine.counts(codes) if count else (0, 0, engine.totals(codes))
             paths, totals = engine.best_paths(codes)
-            routes = [with_silent_states(model.graph, path) for path in paths]
+            routes = [with_silent_states(model, path) for path in paths]
             return *count_routes(model, codes, paths, routes, len(engine.emissions)), totals
 
         batches, nats = engine.batches(self.codes), 0.0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,6 +18,7 @@ from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name
 from profilehmm.model.labels import Labels
 from profilehmm.model.parameters import Axis, Table, emission_table, state_graph, weights_by_state
 from profilehmm.model.profile_states import profile_arguments
+from profilehmm.model.questions import Decoder, Report
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols, check_names
 from profilehmm.model.ties import Groups, Ties, as_groups
 
@@ -39,12 +40,14 @@ class HMM(GeneralModel):
             Without it, the model says nothing of a sequence's length.
         silent: the states that emit nothing. They may not form a cycle.
         labels: each state's group, for decoding and training. By default, its own name.
+        label_letters: what stands for each label in a labels file. By default, its initial.
         background: the label that is no feature, which BED and GFF3 leave out.
         tied_emissions, tied_transitions: groups of states that share those in training.
         order: how many earlier symbols an emission depends on.
         ambiguous: further symbols, each with those that it may stand for.
         unknown_weights: by state, the weight of a symbol that could be any, such as N. At the
             default, 1, it is no evidence; less keeps a feature out of gaps in the data.
+        decoder, report: how `decode` finds a path, and what it tabulates, unless told otherwise.
         null: what `score` compares with: a model, "uniform", or each symbol's probability.
 
     >>> coin = HMM(
@@ -65,6 +68,8 @@ class HMM(GeneralModel):
     tied_emissions: Groups
     tied_transitions: Groups
     ties: Ties
+    decoder: Decoder
+    report: Report
 
     def __init__(
         self,
@@ -77,12 +82,15 @@ class HMM(GeneralModel):
         end: Table | None = None,
         silent: Iterable[str] = (),
         labels: Mapping[str, str] | Sequence[str] | None = None,
+        label_letters: Mapping[str, str] | None = None,
         background: str | None = None,
         tied_emissions: Iterable[Iterable[str]] = (),
         tied_transitions: Iterable[Iterable[str]] = (),
         order: int = 0,
         ambiguous: Mapping[str, Iterable[str]] | None = None,
         unknown_weights: Mapping[str, float] | None = None,
+        decoder: Decoder = "viterbi",
+        report: Report = "segments",
         null: Null | None = None,
         name: str = "hmm",
         description: str = "",
@@ -91,6 +99,9 @@ class HMM(GeneralModel):
         axis = Axis("state", map(str, states))
         check_names("state", axis.names)
         check_order(self.alphabet, order)
+        check_choice("decoder", decoder, Decoder)
+        check_choice("report", report, Report)
+        self._set(decoder=decoder, report=report)
         quiet = sorted({axis.number(state, "silent") for state in silent})
         if len(quiet) == len(axis):
             raise InputError("the model has no state that emits: add one")
@@ -99,7 +110,7 @@ class HMM(GeneralModel):
         groups = as_groups(tied_emissions), as_groups(tied_transitions)
         self._set(states=axis.names, order=order, emissions=table, graph=graph)
         self._set(unknown_weights=weights_by_state(axis, unknown_weights or {}, "unknown_weights"))
-        self._set(labels=Labels.of(axis, graph.emitting, labels, background))
+        self._set(labels=Labels.of(axis, graph.emitting, labels, background, label_letters))
         self._set(tied_emissions=groups[0], tied_transitions=groups[1])
         self._set(ties=Ties.of(axis, graph, table, *groups))
 
@@ -148,6 +159,7 @@ class HMM(GeneralModel):
     posterior = questions.posterior
     posteriors = questions.posteriors
     posterior_path = questions.posterior_path
+    decode = questions.decode
     joint_posterior = questions.joint_posterior
     substring_log_probability = questions.substring_log_probability
     table = questions.table
@@ -162,6 +174,10 @@ class HMM(GeneralModel):
     @cached_property
     def engine(self) -> kernels.Engine:
         return kernels.Engine(self.graph, self.code_table())
+
+    @cached_property
+    def detour(self) -> Callable[[int, int], list[int]]:
+        return paths.detours(self.graph)
 
     def code_table(self) -> Floats:
         """The engine's codes × states: the weight of each symbol in each context."""
@@ -211,11 +227,13 @@ class HMM(GeneralModel):
         start, end = rows.pop(""), {name: row.pop("") for name, row in rows.items() if "" in row}
         labels = {self.states[s]: self.labels.of_state(s) for s in self.graph.emitting}
         weights = zip(self.states, self.unknown_weights.tolist(), strict=True)
+        letters = zip(self.labels.names, self.labels.letters, strict=True)
         arguments = self._common_arguments() | {
             "order": self.order,
             "states": list(self.states),
             "silent": list(self.silent),
             "labels": {state: label for state, label in labels.items() if state != label},
+            "label_letters": {label: letter for label, letter in letters if letter != label[0]},
             "background": self.labels.background,
             "start": start,
             "transitions": rows,
@@ -224,6 +242,8 @@ class HMM(GeneralModel):
             "tied_emissions": [list(group) for group in self.tied_emissions],
             "tied_transitions": [list(group) for group in self.tied_transitions],
             "unknown_weights": {s: w for s, w in weights if w != 1},
+            "decoder": self.decoder != "viterbi" and self.decoder,
+            "report": self.report != "segments" and self.report,
             "null": self.null,
         }
         return {key: value for key, value in arguments.items() if value}
@@ -244,7 +264,7 @@ class HMM(GeneralModel):
         return {
             name: value
             for name, value in vars(self).items()
-            if name not in ("engine", "transitions")
+            if name not in ("engine", "detour", "transitions")
         }
 
     def __len__(self) -> int:

@@ -18,11 +18,12 @@ UNKNOWN = "?"
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """In text, labels go by their initials if those all differ, and otherwise in full."""
+    """In text, labels go by their `letters` if those all differ, and otherwise in full."""
 
     names: tuple[str, ...]
     numbers: Integers  # each state's label; a silent state's is `len(names)`
     background: str | None
+    letters: tuple[str, ...]  # by default, the initials
 
     @classmethod
     def of(
@@ -31,6 +32,7 @@ class Labels:
         emitting: Integers,
         labels: Mapping[str, str] | Sequence[str] | None,
         background: str | None,
+        letters: Mapping[str, str] | None = None,
     ) -> Labels:
         given = {} if labels is None else dict(states.items(labels, "labels"))
         chosen = [str(given.get(state, states.names[state])) for state in emitting.tolist()]
@@ -42,7 +44,7 @@ class Labels:
             background = axis.names[axis.number(background, "background")]
         numbers = np.full(len(states), len(axis), np.min_scalar_type(len(axis)))
         numbers[emitting] = [axis.number(label, "labels") for label in chosen]
-        return cls(axis.names, numbers, background)
+        return cls(axis.names, numbers, background, _letters(axis, letters))
 
     def of_state(self, state: int) -> str:
         return self.names[int(self.numbers[state])]
@@ -68,6 +70,15 @@ class Labels:
 
     @cached_property
     def _shortest(self) -> Symbols:
-        initials = tuple(name[0] for name in self.names)
-        distinct = len({*initials, UNKNOWN}) > len(initials)
-        return Symbols(initials, ((UNKNOWN, initials),)) if distinct else self._in_full
+        distinct = len({*self.letters, UNKNOWN}) > len(self.letters)
+        return Symbols(self.letters, ((UNKNOWN, self.letters),)) if distinct else self._in_full
+
+
+def _letters(labels: Axis, chosen: Mapping[str, str] | None) -> tuple[str, ...]:
+    given = dict(labels.items(chosen, "label_letters")) if chosen else {}
+    letters = tuple(str(given.get(number, name[0])) for number, name in enumerate(labels.names))
+    if given:
+        check_names("label's letter", letters)
+        if any(len(letter) > 1 or letter == UNKNOWN for letter in letters):
+            raise InputError(f"label_letters: give each label one character, other than {UNKNOWN}")
+    return letters

@@ -6,7 +6,6 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -61,7 +60,7 @@ class StatePath(Tabular):
     @property
     def route(self) -> Integers:
         """`states`, with the likeliest silent states that lie between them."""
-        return with_silent_states(self.model.graph, self.states)
+        return with_silent_states(self.model, self.states)
 
     def segments(self, background: bool = True) -> Segments:
         """The runs of each label, with or without the model's background label."""
@@ -107,13 +106,13 @@ def joint_log_probability(model: HMM, sequence: SequenceLike, path: SequenceLike
     route = as_route(model, path)
     codes, states = emitted_along(model, model.alphabet.encode(sequence), route)
     steps = np.append(model.graph.probabilities, 0)[edges_along(model.graph, route)]
-    emissions = model.code_table()[codes, states]
+    emissions = model.engine.emissions[codes, states]
     return float(logarithm(steps).sum() + logarithm(emissions).sum())
 
 
 def path_of(model: HMM, symbols: Integers, states: Integers) -> StatePath:
     """Emitting states that did not come from Viterbi, with their probability."""
-    route = with_silent_states(model.graph, states)
+    route = with_silent_states(model, states)
     return StatePath(model, states, joint_log_probability(model, symbols, route))
 
 
@@ -148,16 +147,19 @@ def edges_along(graph: Graph, route: Integers) -> Integers:
     return np.where(keys[edges] == wanted, edges, -1)
 
 
-def with_silent_states(graph: Graph, states: Integers) -> Integers:
+def with_silent_states(model: HMM, states: Integers) -> Integers:
+    graph = model.graph
     if not len(graph.silent):
         return states
-    detour, route = _detours(graph), []
-    for source, target in pairwise([graph.size, *states.tolist(), *[graph.size] * graph.has_end]):
-        route += [*detour(source, target), target]
-    return np.array(route[: len(route) - graph.has_end], int)
+    stops = np.concatenate([[graph.size], states, np.full(int(graph.has_end), graph.size)])
+    steps, step_at = np.unique(stops[:-1] * (graph.size + 1) + stops[1:], return_inverse=True)
+    between = [model.detour(*divmod(step, graph.size + 1)) for step in steps.tolist()]
+    places = np.repeat(np.arange(len(step_at)), np.array([*map(len, between)], int)[step_at])
+    silent = [state for step in step_at[np.unique(places)] for state in between[step]]
+    return np.insert(states.astype(int), places, silent)
 
 
-def _detours(graph: Graph) -> Callable[[int, int], list[int]]:
+def detours(graph: Graph) -> Callable[[int, int], list[int]]:
     """A function that gives the likeliest silent states between two others."""
     starts, targets = graph.starts.tolist(), graph.targets.tolist()
     nats, silent = logarithm(graph.probabilities).tolist(), graph.silent.tolist()

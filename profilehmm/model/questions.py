@@ -21,6 +21,12 @@ if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
 By = Literal["state", "label"]
+Decoder = Literal["viterbi", "posterior", "legal-posterior"]
+Report = Literal[
+    "segments", "summary", "topology", "path", "posteriors", "viterbi", "forward", "backward"
+]
+
+_DECISIVE_NATS = 1e9  # for a position that is right: a path's probability then only breaks ties
 
 
 def require_possible(model: HMM, totals_nats: Floats, first: int = 0, how: str = "") -> None:
@@ -72,14 +78,32 @@ def posterior_path(
     """
     check_choice("grouping", by, By)
     symbols = model.alphabet.encode(sequence)
+    members, emitting = model.labels.members, model.graph.emitting
+    if legal:
+        gains = posterior(model, symbols, by) * _DECISIVE_NATS
+        bonuses = gains @ members[emitting].T if by == "label" else gains[:, emitting]
+        states = model.engine.steered_path(model.in_context(symbols), bonuses)
+        return path_of(model, symbols, states)
     own = gains = posterior(model, symbols)
     if by == "label":  # a state's own posterior only breaks ties within its label
-        gains = own @ model.labels.members @ model.labels.members.T + 1e-9 * own
-    if not legal:
-        return path_of(model, symbols, gains.argmax(axis=1))
-    allowed = model.graph._replace(probabilities=np.sign(model.graph.probabilities))
-    engine = kernels.Engine(allowed, np.exp(gains) * (own > 0))  # each position is a code
-    return path_of(model, symbols, engine.best_paths([np.arange(len(symbols))])[0][0])
+        gains = own @ members @ members.T + 1e-9 * own
+    return path_of(model, symbols, gains.argmax(axis=1))
+
+
+def decode(
+    model: HMM, sequences: Iterable[SequenceLike], method: Decoder | None = None, by: By = "label"
+) -> Iterator[StatePath]:
+    """Each sequence's path, by that method or else by the model's own `decoder`."""
+    method = method or model.decoder
+    check_choice("method", method, Decoder)
+    if method == "viterbi":
+        yield from viterbi_paths(model, sequences)
+        return
+    for number, symbols in enumerate(model.encode_all(sequences)):
+        try:
+            yield posterior_path(model, symbols, method == "legal-posterior", by)
+        except SequenceError as error:
+            raise SequenceError(number, error.cause) from None
 
 
 def joint_posterior(model: HMM, sequence: SequenceLike, first: int, second: int) -> Floats:
