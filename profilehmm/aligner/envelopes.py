@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
+from profilehmm.aligner.accuracy import Alignment, alignment_for, sweep_accuracy, trace_accuracy
 from profilehmm.aligner.null2 import COUNT, TALLY, add_to_tally, mean_odds
-from profilehmm.aligner.paths import most_accurate
-from profilehmm.aligner.posteriors import BOUNDS, find_bounds, find_posteriors
-from profilehmm.aligner.recurrence import Grid, flanks_for, grid_for, sweep
-from profilehmm.aligner.stripes import place_of, room_for, row_size, stripe
+from profilehmm.aligner.posteriors import BOUNDS, Passes, find_bounds, slab_posteriors
+from profilehmm.aligner.recurrence import Grid, count_slabs, flanks_for, slabbed_grid, sweep
+from profilehmm.aligner.stripes import place_of, room_for, stripe
 from profilehmm.aligner.tables import WIRES, Tables
 from profilehmm.simd import BEST, SUM
 
@@ -24,9 +24,7 @@ class _Scratch(NamedTuple):
     allowed: NDArray[np.float32]
     bounds: NDArray[np.float64]
     tally: NDArray[np.float32]
-    positions: NDArray[np.int32]
-    path: NDArray[np.int32]
-    confidence: NDArray[np.float32]
+    alignment: Alignment
 
 
 def score_envelopes(
@@ -42,20 +40,17 @@ def score_envelopes(
     """
     lengths = envelopes["stop"] - envelopes["start"]
     nodes = np.diff(tables.starts)[envelopes["profile"]]
-    rows, cells = int(lengths.max()), int((lengths * row_size(nodes, np.float32)).max())
+    forward, backward = (slabbed_grid(lengths, nodes, np.float32) for _ in range(2))
     allowed = tables.allowed(SUM.zero)
     scratch = _Scratch(
         room_for(tables),
         room_for(tables),
         room_for(allowed),
-        np.empty(rows * BOUNDS),
+        np.empty(lengths.max() * BOUNDS),
         simd.aligned(TALLY, np.float32),
-        np.arange(rows, dtype=np.int32),
-        np.empty(rows, np.int32),
-        np.empty(rows, np.float32),
+        alignment_for(backward),
     )
-    grids = grid_for(rows, cells, np.float32), grid_for(rows, cells, np.float32)
-    _score(tables, allowed, members, codes, envelopes, *grids, scratch, steps)
+    _score(tables, allowed, members, codes, envelopes, forward, backward, scratch, steps)
 
 
 @simd.kernel
@@ -72,7 +67,8 @@ def _score(
 ) -> None:
     flags, striped = simd.flush_denormals(), -1
     bounds, tally = simd.scalars(scratch.bounds), simd.scalars(scratch.tally)
-    path, confidence = simd.scalars(scratch.path), simd.scalars(scratch.confidence)
+    alignment = scratch.alignment
+    path, confidence = simd.scalars(alignment.path), simd.scalars(alignment.confidence)
     for index in range(len(envelopes)):
         envelope = envelopes[index]
         first_node = tables.starts[envelope["profile"]]
@@ -90,28 +86,31 @@ def _score(
             continue
         mirrored = sweep(SUM, mirror, residues, length, flanks, backward, True, None, None)
         find_bounds(SUM, forward, backward, length, flanks, total, bounds)
-        find_posteriors(SUM, stripes, residues, length, forward, backward, bounds, None)
-
-        if not envelope["sampled"]:
-            simd.vectors_of(tally, TALLY)[0] = 0
-            for node in range(stripes.nodes):
+        passes = Passes(
+            SUM, stripes, mirror, residues, length, flanks, forward, backward, bounds, None
+        )
+        aligning = len(steps) > 0 and abs(total - mirrored) <= DISAGREEMENT
+        simd.vectors_of(tally, TALLY)[0] = 0
+        for slab in range(count_slabs(stripes, forward, length)):
+            slab_posteriors(passes, slab)
+            for node in range(0 if envelope["sampled"] else stripes.nodes):
                 uses = simd.scalars(stripes.state)[place_of(stripes, node)]
                 add_to_tally(tally, tables, first_node + node, uses)
+            if aligning:
+                sweep_accuracy(BEST, possible, passes, alignment, slab)
+
+        if not envelope["sampled"]:
             unmatched, product = length - tally[COUNT], 1.0
             for row in range(length):
                 product *= (mean_odds(tally, members, residues[row]) + unmatched) / length
                 if row % 16 == 15 or row == length - 1:
                     envelope["bias"] += math.log(product)
                     product = 1.0
-        if not len(steps) or abs(total - mirrored) > DISAGREEMENT:
+        if not aligning:
             continue
 
         wires = simd.scalars(allowed.wiring) + first_node * WIRES
-        positions = simd.scalars(scratch.positions)
-        right = most_accurate(
-            BEST, possible, wires, length, forward, backward, bounds, positions, path, confidence
-        )
-        envelope["accuracy"] = right / length
+        envelope["accuracy"] = trace_accuracy(BEST, possible, wires, passes, alignment) / length
         for row in range(length):
             step = steps[envelope["first_step"] + row]
             step["node"], step["confidence"] = path[row], int(confidence[row] * 10 + 0.5)

@@ -8,11 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
+from profilehmm.aligner.accuracy import Alignment, alignment_for, sweep_accuracy, trace_accuracy
 from profilehmm.aligner.batch import Swept, sweep_each
 from profilehmm.aligner.modes import Mode
-from profilehmm.aligner.paths import most_accurate, trace_domain
-from profilehmm.aligner.posteriors import BOUNDS, find_bounds, find_posteriors
-from profilehmm.aligner.recurrence import AFTER, BEFORE, EDGES, Flanks, Grid, flanks_for
+from profilehmm.aligner.paths import NO_TRAIL, trace_slab
+from profilehmm.aligner.posteriors import (
+    BOUNDS,
+    Passes,
+    find_bounds,
+    find_posteriors,
+    slab_posteriors,
+)
+from profilehmm.aligner.recurrence import (
+    Flanks,
+    Grid,
+    count_slabs,
+    flanks_for,
+    slab_bounds,
+    slabbed_grid,
+    sweep,
+    sweep_slab,
+)
 from profilehmm.aligner.scores import nats
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.aligner.stripes import room_for, row_size, stripe
@@ -40,9 +56,16 @@ class Exact:
     """
 
     def __init__(
-        self, profile: Profile, codes: Codes, mode: Mode, multihit: bool, flanked: int = 0
+        self,
+        profile: Profile,
+        codes: Codes,
+        mode: Mode,
+        multihit: bool,
+        flanked: int = 0,
+        background: NDArray[Any] | None = None,
     ) -> None:
         self.profile, self.mode, self.length = profile, mode, len(codes)
+        self.background = background
         self.marks = int(mode == "global")
         offsets = np.array([0, len(codes)])
         if self.marks:
@@ -55,10 +78,10 @@ class Exact:
 
     def viterbi(self) -> tuple[float, NDArray[np.int32], NDArray[np.bool_]]:
         """The best path's bits, the path, and the residues at which its domains start."""
-        tables, (total, grid) = self._sweep(PRECISE_BEST)
+        tables = self._tables(PRECISE_BEST)
         path, firsts = np.zeros(len(self.codes), np.int32), np.zeros(len(self.codes), bool)
-        if total[0] > -np.inf:
-            _trace(tables, self.codes, self.flanks, room_for(tables), grid, path, firsts)
+        grid = slabbed_grid(len(self.codes), tables.longest, float)
+        total = _viterbi(tables, self.codes, self.flanks, room_for(tables), grid, path, firsts)
         return self._bits(total), self._unmarked(path), firsts[self.marks :][: self.length]
 
     def table(self, algorithm: str) -> tuple[float, _BOTH]:
@@ -82,39 +105,38 @@ class Exact:
         _, opening, _, closing, *_ = nats(self.profile.transitions.T)
         prepaid = opening if backward else closing
         insert = insert - np.where(np.isfinite(prepaid), prepaid, 0)
-        return self._bits(total), (match / LN2, insert / LN2)
+        return self._bits(total[0]), (match / LN2, insert / LN2)
 
     def posteriors(self) -> tuple[float, _BOTH]:
         """Forward's bits, and the probability that each state emits each residue."""
-        tables, total, grid, _, _ = self._posteriors()
-        match, insert = self._cells(tables, grid, False)
-        return self._bits(total), self._by_state(match.clip(0), insert.clip(0), 0)
-
-    def most_accurate(self) -> tuple[float, NDArray[np.int32], NDArray[np.float32]]:
-        """Forward's nats, the one-domain path that is most often right, and its posteriors."""
-        tables, total, grid, spare, bounds = self._posteriors()
-        rows = len(self.codes)
-        path, confidence = np.zeros(rows, np.int32), np.zeros(rows, np.float32)
-        if total[0] > -np.inf:
-            allowed, positions = tables.allowed(-np.inf), np.arange(rows, dtype=np.int32)
-            _accurate(allowed, room_for(allowed), grid, spare, bounds, positions, path, confidence)
-        return float(total[0]), self._unmarked(path), confidence[self.marks :][: self.length]
-
-    def _sweep(self, ring: Semiring, backward: bool = False) -> tuple[Tables, Swept]:
-        tables = log_odds(self.profile, self.mode, best_path=ring is PRECISE_BEST)
-        given = (ring, tables, self.codes, self.offsets, self.flanks)
-        return tables, sweep_each(*given, backward=backward, keep_cells=True)
-
-    def _posteriors(self) -> tuple[Tables, NDArray[Any], Grid, Grid, NDArray[Any]]:
         tables, (total, forward) = self._sweep(LOG_SUM)
         _, (_, backward) = self._sweep(LOG_SUM, backward=True)
-        bounds = np.zeros(len(self.codes) * BOUNDS)
         if total[0] > -np.inf:
-            room = room_for(tables)
+            room, bounds = room_for(tables), np.empty(len(self.codes) * BOUNDS)
             _combine(tables, self.codes, self.flanks, total[0], room, forward, backward, bounds)
         else:
             forward.cells[:] = 0
-        return tables, total, forward, backward, bounds
+        match, insert = self._cells(tables, forward, False)
+        return self._bits(total[0]), self._by_state(match.clip(0), insert.clip(0), 0)
+
+    def most_accurate(self) -> tuple[float, NDArray[np.int32], NDArray[np.float32]]:
+        """Forward's nats, the one-domain path that is most often right, and its posteriors."""
+        tables, rows = self._tables(LOG_SUM), len(self.codes)
+        allowed = tables.allowed(-np.inf)
+        rooms = room_for(tables), room_for(tables), room_for(allowed)
+        forward, backward = (slabbed_grid(rows, tables.longest, float) for _ in range(2))
+        found, bounds = alignment_for(backward), np.empty(rows * BOUNDS)
+        given = tables, allowed, self.codes, self.flanks
+        total = _accurate(*given, rooms, forward, backward, bounds, found)
+        return total, self._unmarked(found.path), found.confidence[self.marks :][: self.length]
+
+    def _tables(self, ring: Semiring) -> Tables:
+        return log_odds(self.profile, self.mode, ring is PRECISE_BEST, self.background)
+
+    def _sweep(self, ring: Semiring, backward: bool = False) -> tuple[Tables, Swept]:
+        tables = self._tables(ring)
+        given = (ring, tables, self.codes, self.offsets, self.flanks)
+        return tables, sweep_each(*given, backward=backward, keep_cells=True)
 
     def _cells(self, tables: Tables, grid: Grid, backward: bool) -> _BOTH:
         rows, size = len(self.codes), row_size(tables.longest, float)
@@ -133,12 +155,12 @@ class Exact:
         """Global mode numbers its begin state 1, so the insert state before node 1 becomes 0."""
         return (path - np.sign(path))[1:-1] if self.marks else path
 
-    def _bits(self, total: NDArray[Any]) -> float:
-        return float(total[0] - self.null) / LN2
+    def _bits(self, total_nats: float) -> float:
+        return float(total_nats - self.null) / LN2
 
 
 @simd.kernel
-def _trace(
+def _viterbi(
     tables: Tables,
     codes: NDArray[Any],
     flanks: Flanks,
@@ -146,14 +168,22 @@ def _trace(
     grid: Grid,
     path: NDArray[Any],
     firsts: NDArray[Any],
-) -> None:
+) -> float:
     stripes = stripe(PRECISE_BEST, tables, 0, False, room)
-    wires, residues, row = simd.scalars(tables.wiring), simd.scalars(codes), len(codes)
-    while True:
-        row = trace_domain(stripes, wires, residues, row, flanks, grid, simd.scalars(path))
-        firsts[row] = True
-        if grid.edges[row * EDGES + BEFORE] >= grid.edges[row * EDGES + AFTER] + flanks.repeat:
-            return
+    wires, residues, length = simd.scalars(tables.wiring), simd.scalars(codes), len(codes)
+    total = sweep(PRECISE_BEST, stripes, residues, length, flanks, grid, True, True, None)
+    if total == -np.inf:
+        return total
+    steps, starts = simd.scalars(path), simd.scalars(firsts.view(np.uint8))
+    slabs, trail = count_slabs(stripes, grid, length), NO_TRAIL
+    for slab in range(slabs - 1, -1, -1):
+        if slabs > 1:
+            sweep_slab(
+                PRECISE_BEST, stripes, residues, length, flanks, grid, True, True, None, slab
+            )
+        rows = slab_bounds(stripes, grid, length, slab)
+        trail = trace_slab(stripes, wires, residues, flanks, grid, rows, trail, steps, starts)
+    return total
 
 
 @simd.kernel
@@ -175,24 +205,31 @@ def _combine(
 
 @simd.kernel
 def _accurate(
+    tables: Tables,
     allowed: Tables,
-    room: NDArray[Any],
-    posteriors: Grid,
-    spare: Grid,
-    bounds: NDArray[Any],
-    positions: NDArray[Any],
-    path: NDArray[Any],
-    confidence: NDArray[Any],
-) -> None:
-    most_accurate(
-        PRECISE_BEST,
-        stripe(PRECISE_BEST, allowed, 0, False, room),
-        simd.scalars(allowed.wiring),
-        len(path),
-        posteriors,
-        spare,
-        simd.scalars(bounds),
-        simd.scalars(positions),
-        simd.scalars(path),
-        simd.scalars(confidence),
-    )
+    codes: NDArray[Any],
+    flanks: Flanks,
+    rooms: tuple[NDArray[Any], ...],
+    forward: Grid,
+    backward: Grid,
+    room_for_bounds: NDArray[Any],
+    alignment: Alignment,
+) -> float:
+    stripes = stripe(LOG_SUM, tables, 0, False, rooms[0])
+    mirror = stripe(LOG_SUM, tables, 0, True, rooms[1])
+    possible = stripe(PRECISE_BEST, allowed, 0, False, rooms[2])
+    residues, length, bounds = simd.scalars(codes), len(codes), simd.scalars(room_for_bounds)
+    flags = simd.flush_denormals()
+    total = sweep(LOG_SUM, stripes, residues, length, flanks, forward, True, True, None)
+    if total > -np.inf:
+        sweep(LOG_SUM, mirror, residues, length, flanks, backward, True, True, None)
+        find_bounds(LOG_SUM, forward, backward, length, flanks, total, bounds)
+        passes = Passes(
+            LOG_SUM, stripes, mirror, residues, length, flanks, forward, backward, bounds, True
+        )
+        for slab in range(count_slabs(stripes, forward, length)):
+            slab_posteriors(passes, slab)
+            sweep_accuracy(PRECISE_BEST, possible, passes, alignment, slab)
+        trace_accuracy(PRECISE_BEST, possible, simd.scalars(allowed.wiring), passes, alignment)
+    simd.restore_flags(flags)
+    return total

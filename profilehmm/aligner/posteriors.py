@@ -1,12 +1,23 @@
 """Forward and Backward combined: where domains start and end, and which state emits a residue."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from profilehmm import simd
-from profilehmm.aligner.recurrence import AFTER, BEFORE, EDGES, END, SCALE, Flanks, Grid
+from profilehmm.aligner.recurrence import (
+    AFTER,
+    BEFORE,
+    EDGES,
+    END,
+    SCALE,
+    Flanks,
+    Grid,
+    count_slabs,
+    slab_bounds,
+    sweep_slab,
+)
 from profilehmm.aligner.stripes import STRIPED_WIRES, Stripes
 from profilehmm.aligner.tables import OPEN
 from profilehmm.simd import Semiring, View
@@ -15,6 +26,21 @@ from profilehmm.simd import Semiring, View
 # that turns a product of Forward and Backward cells into a probability.
 STARTS, ENDS, NORMALISER = range(3)
 BOUNDS = 3
+
+
+class Passes(NamedTuple):
+    """Forward and Backward over one sequence, both swept, and their bounds."""
+
+    ring: Semiring
+    stripes: Stripes
+    mirror: Stripes
+    codes: View
+    length: int
+    flanks: Flanks
+    forward: Grid
+    backward: Grid
+    bounds: View
+    inserts_emit: bool | None
 
 
 @simd.subroutine
@@ -48,6 +74,18 @@ def find_bounds(
 @simd.inlined
 def _outside(edge: View, flanks: Flanks, rest_nats: float) -> float:
     return math.exp(edge[BEFORE] + rest_nats) + math.exp(edge[AFTER] + flanks.repeat + rest_nats)
+
+
+@simd.subroutine
+def slab_posteriors(passes: Passes, slab: int) -> None:
+    """`find_posteriors` for one slab. A table of one slab can be asked only once."""
+    ring, stripes, mirror, codes, length, flanks, forward, backward, bounds, inserts_emit = passes
+    if count_slabs(stripes, forward, length) > 1:
+        sweep_slab(ring, stripes, codes, length, flanks, forward, True, inserts_emit, None, slab)
+        sweep_slab(ring, mirror, codes, length, flanks, backward, True, inserts_emit, None, slab)
+    start, stop = slab_bounds(stripes, forward, length, slab)
+    codes, bounds = codes + start, bounds + start * BOUNDS
+    find_posteriors(ring, stripes, codes, stop - start, forward, backward, bounds, inserts_emit)
 
 
 @simd.subroutine

@@ -1,4 +1,8 @@
-"""The Plan 7 recurrence. Its semiring makes it Forward, Backward, Viterbi or optimal accuracy."""
+"""The Plan 7 recurrence. Its semiring makes it Forward, Backward, Viterbi or optimal accuracy.
+
+A table that is too large to keep is cut into slabs of rows. The first sweep saves its state where
+each slab begins, and a slab is swept again when its cells are wanted.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -7,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.stripes import REACH, STRIPED_WIRES, Stripes, carry_deletions
+from profilehmm.aligner.stripes import REACH, STRIPED_WIRES, Stripes, carry_deletions, row_size
 from profilehmm.aligner.tables import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN
 from profilehmm.errors import InputError
 from profilehmm.simd import Semiring, View
@@ -19,6 +23,7 @@ BEFORE, AFTER, END, SCALE, SHRINK = range(5)
 EDGES = 5
 
 _TOO_LARGE = 2.0**32
+_WHOLE_BYTES = 1 << 28  # the largest table that is not cut into slabs
 _MOST_BYTES = 4_000_000_000  # a larger table would be granted, and the process killed as it filled
 
 
@@ -32,20 +37,50 @@ class Flanks(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Room for a sweep. Its cells are, row by row, `depth` match then `depth` insert vectors,
-    before the residue's emission."""
+    """Room for a sweep. Its cells are, for each row of one slab, `depth` match then `depth` insert
+    vectors, before the residue's emission."""
 
     edges: NDArray[np.float64]
     cells: NDArray[Any]
+    checkpoints: NDArray[Any]  # for each slab, the state and the deletions carried into it
 
 
-def grid_for(rows: int, cells: int, dtype: Any) -> Grid:
-    if (size := cells * np.dtype(dtype).itemsize) > _MOST_BYTES:
+def grid_for(rows: int, cells: int, dtype: Any, checkpoints: int = 0) -> Grid:
+    """Without `checkpoints`, the cells must be those of all rows, or none."""
+    if (size := (cells + checkpoints) * np.dtype(dtype).itemsize) > _MOST_BYTES:
         raise InputError(
             f"aligning {rows:,} residues in one piece would take tables of {size / 1e9:,.1f} GB, "
             f"and the limit is {_MOST_BYTES / 1e9:.0f} GB: split the sequence or the profile"
         )
-    return Grid(np.empty((rows + 1) * EDGES), simd.aligned(cells, dtype))
+    edges = np.empty((rows + 1) * EDGES)
+    return Grid(edges, simd.aligned(cells, dtype), simd.aligned(checkpoints, dtype))
+
+
+def slabbed_grid(lengths: Any, nodes: Any, dtype: Any) -> Grid:
+    """Room for any one of these tables. Slabs of √length rows take the least memory."""
+    sizes = row_size(nodes, dtype)
+    is_cut = lengths * sizes * np.dtype(dtype).itemsize > _WHOLE_BYTES
+    roots = np.ceil(np.sqrt(lengths)).astype(np.int64)
+    cells = np.max(np.where(is_cut, roots, lengths) * sizes)
+    checkpoints = np.max(is_cut * roots * (sizes + simd.lanes_of(dtype)))
+    return grid_for(int(np.max(lengths)), int(cells), dtype, int(checkpoints))
+
+
+@simd.inlined
+def _height(stripes: Stripes, grid: Grid, length: int) -> int:
+    return len(grid.cells) // (2 * stripes.depth * simd.width(stripes.state)) or length + 1
+
+
+@simd.inlined
+def count_slabs(stripes: Stripes, grid: Grid, length: int) -> int:
+    return max(length - 1, 0) // _height(stripes, grid, length) + 1
+
+
+@simd.inlined
+def slab_bounds(stripes: Stripes, grid: Grid, length: int, slab: int) -> tuple[int, int]:
+    """Where a slab's residues start and stop, which is the same for the mirror image."""
+    height = _height(stripes, grid, length)
+    return slab * height, min((slab + 1) * height, length)
 
 
 @simd.inlined
@@ -84,18 +119,48 @@ def sweep(
 ) -> float:
     """Combine all paths through the sequence, and return their weight in nats.
 
-    `loops`, if given, holds for each residue its weight before and after the domain.
+    Cells are kept only if they are one slab. `loops`, if given, holds for each residue its weight
+    before and after the domain.
     """
+    slabs = count_slabs(stripes, grid, length)
+    keep = keep_cells and slabs == 1
+    for turn in range(slabs):
+        slab = slabs - 1 - turn if stripes.backward else turn
+        sweep_slab(ring, stripes, codes, length, flanks, grid, keep, inserts_emit, loops, slab)
+    edge = simd.scalars(grid.edges) + length * EDGES
+    return nats_of(ring, edge[AFTER]) + np.float64(edge[SCALE]) + flanks.finish_nats
+
+
+@simd.subroutine
+def sweep_slab(
+    ring: Semiring,
+    stripes: Stripes,
+    codes: View,
+    length: int,
+    flanks: Flanks,
+    grid: Grid,
+    keep_cells: bool,
+    inserts_emit: bool | None,
+    loops: View | None,
+    slab: int,
+) -> None:
+    """Take the sweep through one slab, from where an earlier call left the slab before it."""
     depth, state = stripes.depth, stripes.state
-    edge, cells = simd.scalars(grid.edges), simd.weights(grid.cells, ring)
+    first, stop = slab_bounds(stripes, grid, length, slab)
+    if stripes.backward:
+        first, stop = length - stop, length - first
+    edge, cells = simd.scalars(grid.edges) + first * EDGES, simd.weights(grid.cells, ring)
+    saved = simd.weights(grid.checkpoints, ring) + slab * (2 * depth + 1)
     zero = simd.splat(state, ring.zero)
+    before, after, carried, scale, shrink = simd.splat(state, ring.one), zero, zero, 0.0, 1.0
     for q in range(2 * depth):
-        state[q] = zero
-    before, after, carried = simd.splat(state, ring.one), zero, zero
-    scale, shrink = 0.0, 1.0
+        state[q] = saved[q] if first else zero
+    if first:
+        before, after = simd.splat(state, edge[BEFORE]), simd.splat(state, edge[AFTER])
+        carried, scale, shrink = saved[2 * depth], edge[SCALE], edge[SHRINK]
     last_reach = stripes.wiring[depth * STRIPED_WIRES - 1]
 
-    for row in range(length):
+    for row in range(first, stop):
         position = length - 1 - row if stripes.backward else row
         emitted = stripes.emissions + np.int64(codes[position]) * stripes.stride
         begin = (before + after * flanks.repeat) * flanks.begin
@@ -136,4 +201,8 @@ def sweep(
                 state[q] *= shrink
 
     edge[BEFORE], edge[AFTER], edge[SCALE], edge[SHRINK] = before[0], after[0], scale, shrink
-    return nats_of(ring, np.float64(after[0])) + scale + flanks.finish_nats
+    if stop < length:
+        saved += (-1 if stripes.backward else 1) * (2 * depth + 1)
+        for q in range(2 * depth):
+            saved[q] = state[q]
+        saved[2 * depth] = carried
