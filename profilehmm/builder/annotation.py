@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from profilehmm import simd
+from profilehmm.aligner.tables import ENTRY, local_odds
 from profilehmm.builder.calibration import calibrate
 from profilehmm.builder.rows import Reals
 from profilehmm.model.profile import DD, DM, II, IM, MD, MI, MM, Probabilities, Profile
@@ -21,34 +22,30 @@ def finish(profile: Profile, **annotation: Any) -> Profile:
         profile,
         calibration=calibrate(profile),
         composition=_composition(profile),
-        max_length=_max_length(profile) if profile.alphabet.is_nucleic else None,
+        max_length=max_length(profile) if profile.alphabet.is_nucleic else None,
         **annotation,
     )
 
 
 def _composition(profile: Profile) -> Probabilities:
     """The mean of the emissions, by how often each state is used."""
-    transitions, matches = profile.transitions, np.ones(len(profile) + 1)
-    _occupy(transitions, matches)
+    # Local entries are in proportion to the match states' use; the begin state's is 1 in theirs.
+    transitions, entries = profile.transitions, local_odds([profile]).wiring[:, ENTRY]
+    begin = entries[0] / max(transitions[0, MM] + transitions[0, MI], 1e-30)
+    matches = np.append(float(begin), entries)
     inserts = matches * transitions[:, MI] / np.maximum(transitions[:, IM], 1e-6)
     total = np.einsum("k,ka->a", matches[1:], profile.match_emissions)
     total += np.einsum("k,ka->a", inserts, profile.insert_emissions)
     return np.asarray(total / total.sum(), np.float32)
 
 
-def _max_length(profile: Profile) -> int:
+def max_length(profile: Profile) -> int:
+    """The residues that nearly every one of the profile's sequences stays within."""
     nodes = len(profile)
     if nodes == 1:
         return 1
     limit = max(nodes, min(20 * nodes, 100_000))
     return _outlast(profile.transitions, limit, np.zeros((nodes + 1, 3)))
-
-
-@simd.kernel
-def _occupy(t: Probabilities, matches: Reals) -> None:
-    """The probability of passing through each match state, from the begin state's 1."""
-    for k in range(len(t) - 1):
-        matches[k + 1] = matches[k] * (t[k, MM] + t[k, MI]) + (1 - matches[k]) * t[k, DM]
 
 
 @simd.kernel
