@@ -7,6 +7,7 @@ import logging
 import os
 import sqlite3
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -71,15 +72,29 @@ def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
     return connection
 
 
-def create(path: Path | None) -> sqlite3.Connection:
-    """A new, empty database; in memory if there is no path."""
-    connection = connect(path, "rwc") if path else connect(Path("empty"), "memory")
+def create() -> sqlite3.Connection:
+    """A new, empty database with no name. What outgrows its cache goes to a temporary file."""
+    connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
     connection.executescript(
         f"""PRAGMA page_size = {_PAGE_BYTES}; PRAGMA auto_vacuum = FULL; BEGIN;
         PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};
         {";".join(_TABLES)}; COMMIT"""
     )
     return connection
+
+
+@contextlib.contextmanager
+def copy_beside(connection: sqlite3.Connection, location: Path) -> Iterator[Path]:
+    """The database as a hidden file in the location's folder, for as long as the block lasts."""
+    draft = location.with_name(f".{location.name[:50]}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        with contextlib.closing(connect(draft, "rwc")) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
+            connection.backup(copy)
+        yield draft
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def publish(draft: Path, location: Path) -> bool:
@@ -138,7 +153,7 @@ def _cause(error: Exception) -> str:
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
             return "cannot be opened: check the path, and the permissions of file and folder"
         case sqlite3.SQLITE_FULL:
-            return "cannot grow, because the disk is full; nothing was changed"
+            return "cannot grow, because its disk is full, or TMPDIR's; nothing was changed"
         case sqlite3.SQLITE_IOERR:
             return "could not be read or written: check the disk's space, quota and health"
         case sqlite3.SQLITE_TOOBIG:

@@ -8,7 +8,6 @@ import itertools
 import json
 import sqlite3
 import threading
-import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -64,7 +63,7 @@ class Store:
             raise InputError(f"{path} does not exist: `profilehmm db add` makes a database")
         if not (create or self.exists):
             raise InputError(f"{path} is empty: `profilehmm db add` makes a database of it")
-        self._connection, self._is_placeholder = file.create(None), True
+        self._connection, self._is_placeholder = file.create(), True
         try:
             with self.snapshot():
                 pass
@@ -258,42 +257,36 @@ class Store:
         """Add models and clans: all of them or, after any error, none."""
         self._check_open()
         if self.exists:
-            return self._add_to(self.location, items, replace)
-        # A new file is filled under another name, so that it too appears whole or not at all.
-        draft = self.location.with_name(f".{self.location.name[:50]}.{uuid.uuid4().hex[:8]}.part")
-        try:
-            with file.faults_named(self.path):
-                file.create(draft).close()
-            added = self._add_to(draft, items, replace)
-            if file.publish(draft, self.location):
-                return added
-            with Store(draft) as ours:  # another writer made the file first
-                self.add(itertools.chain([ours.clans()], ours.models()), replace=replace)
-            return added
-        finally:
-            with contextlib.suppress(OSError):
-                draft.unlink()
+            with self._write() as connection:
+                return changes.add(connection, self.path, items, replace)
+        # A new database has no name until it is whole, so a kill meanwhile leaves nothing.
+        with file.faults_named(self.path), contextlib.closing(file.create()) as new:
+            with file.copy_beside(new, self.location):
+                pass  # a folder that cannot be written is refused before the work
+            with file.transaction(new, self.path, write=True):
+                added = changes.add(new, self.path, items, replace)
+            with file.copy_beside(new, self.location) as draft:
+                if not file.publish(draft, self.location):  # another writer made the file first
+                    with Store(draft) as ours:
+                        self.add(itertools.chain([ours.clans()], ours.models()), replace=replace)
+        return added
 
     def remove(self, names: Iterable[str]) -> int:
         """Remove models by name or accession: all of them or, if one is not there, none."""
         found = {self.resolve(name) for name in names}
         if not found:
             return 0
-        with self._write(self.location) as connection:
+        with self._write() as connection:
             return sum(changes.delete(connection, name) for name in found)
 
-    def _add_to(self, location: Path, items: Iterable[Model | Clans], replace: bool) -> Added:
-        with self._write(location) as connection:
-            return changes.add(connection, self.path, items, replace)
-
     @contextlib.contextmanager
-    def _write(self, location: Path) -> Iterator[sqlite3.Connection]:
+    def _write(self) -> Iterator[sqlite3.Connection]:
         """A connection of its own, so that our readers meet our writes as they meet any other."""
         with (
             file.faults_named(self.path),
-            contextlib.closing(file.connect(location)) as connection,
+            contextlib.closing(file.connect(self.location)) as connection,
             file.transaction(connection, self.path, write=True),
         ):
-            if location == self.location:  # readers wait once a change outgrows the cache
-                connection.execute(f"PRAGMA cache_size = -{_SHARED_CACHE_KIB}")
+            # Readers wait once a change outgrows the cache.
+            connection.execute(f"PRAGMA cache_size = -{_SHARED_CACHE_KIB}")
             yield connection

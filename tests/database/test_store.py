@@ -102,6 +102,30 @@ def test_a_failed_first_add_leaves_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_first_add_has_no_file_that_a_kill_could_leave(tmp_path):
+    def watched():
+        for profile in PROFILES:
+            yield profile
+            assert not list(tmp_path.iterdir())
+
+    with Store(tmp_path / "new.db", create=True) as store:
+        store.add(watched())
+        assert store.names() == NAMES
+    assert [path.name for path in tmp_path.iterdir()] == ["new.db"]
+    with contextlib.closing(sqlite3.connect(store.path)) as connection:
+        settings = ("journal_mode", "auto_vacuum", "page_size")
+        found = [connection.execute(f"PRAGMA {name}").fetchone()[0] for name in settings]
+    assert found == ["delete", 1, 16_384]
+
+
+def test_a_missing_folder_is_refused_before_any_model_is_read(tmp_path):
+    models = iter(PROFILES)
+    with Store(tmp_path / "no" / "new.db", create=True) as store:
+        with pytest.raises(InputError, match="cannot be opened"):
+            store.add(models)
+        assert len(list(models)) == len(PROFILES)
+
+
 def test_two_first_adds_at_once_both_count(tmp_path):
     def overtaken():
         yield PROFILES[0]
