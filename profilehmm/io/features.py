@@ -175,6 +175,8 @@ def _read(
 ) -> Iterator[Feature]:
     for number, fields in _rows(path, coordinates):
         try:
+            if not fields[0]:
+                raise InputError("the first column is empty: name the sequence on every line")
             yield parse(fields, number)
         except InputError as error:
             raise InputError(f"{label(path)}, line {number}: {error}") from None

@@ -100,6 +100,8 @@ def test_a_heading_is_skipped_with_a_warning(path):
         (read_bed, "c\t0\t1.200\n", "coordinate '1.200'"),
         (read_bed, "c\t9\t3\n", "is after the end"),
         (read_bed, ">c\nACGT\n", "line 1: BED needs"),
+        (read_bed, "c\t0\t9\n\t20\t29\n", "line 2: the first column is empty"),
+        (read_gff3, "c\t.\tgene\t1\t9\t.\t+\t.\t.\nTotal\t\t\t1\t9\n", "line 2: GFF3 has 9"),
         (read_gff3, "c\t0\t9\n", "9 columns"),
         (read_gff3, "c\t.\tgene\t0\t9\t.\t+\t.\t.\n", "counts from 1"),
         (read_gff3, "c\t.\tgene\t1\t9\t.\tx\t.\t.\n", "strand"),
