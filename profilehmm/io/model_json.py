@@ -4,7 +4,7 @@ import inspect
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, get_args
 
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, label, open_text
@@ -12,7 +12,9 @@ from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import GeneralModel
 from profilehmm.model.hmm import HMM
 
-_KINDS: dict[str, type[HMM | MarkovChain]] = {kind.kind: kind for kind in (HMM, MarkovChain)}
+Stored = HMM | MarkovChain
+
+_KINDS: dict[str, type[Stored]] = {kind.kind: kind for kind in get_args(Stored)}
 # The fields that constructors take on trust: their type, their members' type, and both in words.
 _SHAPES: dict[str, tuple[Any, Any, str]] = {
     "states": (list, str | int, "a list of names"),
@@ -25,7 +27,7 @@ _SHAPES: dict[str, tuple[Any, Any, str]] = {
 }
 
 
-def read_model(path: PathLike) -> HMM | MarkovChain:
+def read_model(path: PathLike) -> Stored:
     with open_text(path) as stream:
         return from_json(stream.read(), label(path))
 
@@ -39,7 +41,7 @@ def to_json(model: GeneralModel) -> str:
     return _laid_out(_fields(model), "") + "\n"
 
 
-def from_json(text: str, origin: str) -> HMM | MarkovChain:
+def from_json(text: str, origin: str) -> Stored:
     """`origin` goes in messages, and names a model that has no name."""
     try:
         fields = json.loads(text, object_pairs_hook=_without_repeats)
@@ -55,7 +57,7 @@ def from_json(text: str, origin: str) -> HMM | MarkovChain:
         raise InputError(f"{origin}: {error}") from None
 
 
-def _model(fields: Any, name: str) -> HMM | MarkovChain:
+def _model(fields: Any, name: str) -> Stored:
     if not isinstance(fields, dict):
         raise InputError('a model is one JSON object, as in {"states": ...}')
     fields = {"name": name} | {key: value for key, value in fields.items() if value is not None}
