@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.ends import favour_whole_domains
+from profilehmm.aligner.dual import favour_whole_domains, probabilities
 from profilehmm.aligner.modes import Mode
 from profilehmm.aligner.scores import ambiguous_nats, nats, symbol_nats
 
@@ -46,12 +46,14 @@ def local_odds(
     alphabet = profiles[0].alphabet
     starts = np.cumsum([0, *map(len, profiles)])
     null = (alphabet.background if background is None else background).astype(np.float32)
-    odds = np.concatenate([profile.match_emissions for profile in profiles]) / null
+    given = (probabilities(profile, mode == "dual") for profile in profiles)
+    matches, transitions = map(np.concatenate, zip(*given, strict=True))
+    odds = matches / null
     emissions = np.zeros((len(odds), 1, alphabet.gap), np.float32)
     emissions[:, 0, : alphabet.size] = odds
     emissions[:, 0, alphabet.size : alphabet.stop] = np.exp(ambiguous_nats(odds, alphabet))
     wiring = np.empty((len(odds), WIRES), np.float32)
-    _wire_locally(np.concatenate([profile.transitions for profile in profiles]), starts, wiring)
+    _wire_locally(transitions, starts, wiring)
     if mode == "dual":
         for own in np.split(wiring, starts[1:-1]):
             favour_whole_domains(own[:, ENTRY], own[:, EXIT])
@@ -68,8 +70,9 @@ def log_odds(
     """
     alphabet = profile.alphabet
     null = alphabet.background if background is None else background
-    match = symbol_nats(profile.match_emissions / null, alphabet)
-    mm, mi, md, im, ii, dm, dd = nats(profile.transitions.T.astype(float))
+    matches, transitions = probabilities(profile, mode == "dual")
+    match = symbol_nats(matches / null, alphabet)
+    mm, mi, md, im, ii, dm, dd = nats(transitions.T.astype(float))
     wiring = np.full((len(profile) + 2, WIRES), -np.inf)
     wiring[:-1, MM:] = np.column_stack([mm, mi + im, ii, md, dd, dm])
     if mode == "global":

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from profilehmm.aligner.substitution import substitutions
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.builder.annotation import finish
 from profilehmm.builder.priors import priors_for
 from profilehmm.builder.recipe import Matrix
-from profilehmm.builder.substitution import substitutions
 from profilehmm.errors import InputError
 from profilehmm.model.profile import Profile
 

@@ -24,15 +24,21 @@ class Shares(NamedTuple):
     forward: float
 
 
-# Local mode's are HMMER's. The filters align locally, so they underrate a faint whole domain.
-SHARES = {"local": Shares(0.08, 0.02, 1e-3, 1e-5), "dual": Shares(0.1, 0.1, 5e-3, 1e-4)}
+_AS_HMMER = Shares(0.08, 0.02, 1e-3, 1e-5)
+_LOOSE = Shares(0.1, 0.1, 5e-3, 3e-4)
+# The last filter lets through an E-value that is asked for, in a search of this size or more. The
+# real size is known only at the end, and in a smaller search the other filters stand in the way.
+_SMALL_SEARCH = 1000
 
 _GAPPED_SLACK = 1  # in the filters' units: bands see only some of the paths
 _LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
 
 
 def shares_for(stages: Stages) -> Shares:
-    return SHARES[stages.mode]
+    """The filters align locally, so they underrate the faint whole domains of dual mode."""
+    shares = _LOOSE if stages.loose_filters or stages.mode == "dual" else _AS_HMMER
+    asked = min((stages.evalue or 0) / _SMALL_SEARCH, 1)
+    return shares._replace(forward=max(shares.forward, asked))
 
 
 def filtered_pairs(

@@ -12,3 +12,5 @@ class Stages(NamedTuple):
     bias_filter: bool = True
     bias_correction: bool = True
     mode: SearchMode = "local"
+    loose_filters: bool = False  # as dual mode's always are
+    evalue: float | None = None  # to which hits were asked for, which may loosen the last filter

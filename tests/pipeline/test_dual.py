@@ -1,10 +1,14 @@
 """Dual mode: whole domains earn more, fragments are still found, and E-values hold."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import profilehmm as ph
-from profilehmm.aligner.tables import ENTRY, EXIT, MM, local_odds
+from profilehmm.aligner.dual import probabilities
+from profilehmm.aligner.tables import ENTRY, EXIT, local_odds
+from profilehmm.model.profile import MM
 from tests.api.examples import family
 from tests.pipeline import proteins
 
@@ -23,13 +27,34 @@ def empty_nodes(msa):
     return (msa.rows[:, [mark != "." for mark in msa.reference]] >= ph.PROTEIN.gap).sum()
 
 
-def test_only_the_ends_differ_and_each_profile_is_weighed_alone():
+def test_each_profile_is_weighed_alone_and_its_paths_sum_to_one():
     profiles = proteins.all_families()
-    local, dual = local_odds(profiles).wiring, local_odds(profiles, mode="dual").wiring
-    assert np.array_equal(local[:, MM:], dual[:, MM:])
+    dual = local_odds(profiles, mode="dual").wiring
     alone = [local_odds([profile], mode="dual").wiring for profile in profiles]
     assert np.array_equal(dual, np.concatenate(alone))
-    assert all(np.cumsum(own[:, ENTRY]) @ own[:, EXIT] > 0.999 for own in alone)
+    totals = [np.cumsum(own[:, ENTRY]) @ own[:, EXIT] for own in alone]
+    np.testing.assert_allclose(totals, 1, rtol=1e-4)
+
+
+def test_a_relaxed_profile_is_still_one_of_probabilities():
+    globin = family("globin")
+    emissions, transitions = probabilities(globin, dual=True)
+    relaxed = replace(globin, match_emissions=emissions, transitions=transitions)  # validates
+    assert relaxed.match_emissions.max(axis=1).mean() < globin.match_emissions.max(axis=1).mean()
+    assert relaxed.transitions[:, MM].mean() < globin.transitions[:, MM].mean()
+
+
+def test_gaps_open_most_readily_among_polar_residues():
+    profile = ph.build(["ILVFILVFDKENDKEN"] * 2, alphabet="protein")
+    opening = 1 - probabilities(profile, dual=True)[1][:, MM]
+    assert opening[12] > 3 * opening[4]
+
+
+def test_a_nucleotide_profile_differs_only_in_its_ends():
+    profile = ph.build(["ACGTTGCAACGT"] * 2, alphabet="dna")
+    local, dual = (local_odds([profile], mode=mode) for mode in ("local", "dual"))
+    assert np.array_equal(local.wiring[:, 2:], dual.wiring[:, 2:])
+    assert np.array_equal(local.emissions, dual.emissions)
 
 
 def test_faint_whole_domains_earn_more_and_are_aligned_end_to_end():
@@ -43,12 +68,13 @@ def test_faint_whole_domains_earn_more_and_are_aligned_end_to_end():
     assert whole[0] < 0.5 < whole[1]
 
 
-def test_a_fragment_is_still_found_as_a_fragment():
+def test_fragments_are_still_found_as_fragments():
     rng, globin = np.random.default_rng(2), family("globin")
-    text = proteins.flanked(rng, globin.consensus.upper()[40:80])
-    [local], [dual] = (hits.values() for hits in both_modes([globin], [text]))
-    assert local.bits - 4 < dual.bits < local.bits
-    assert dual.profile_coverage < 0.6
+    pieces = (proteins.fragment(rng, globin.consensus.upper(), 40) for _ in range(30))
+    local, dual = both_modes([globin], [proteins.flanked(rng, piece) for piece in pieces])
+    assert len(local) == len(dual) == 30
+    assert 0.8 < np.mean([dual[key].bits / local[key].bits for key in local]) < 1
+    assert np.median([hit.profile_coverage for hit in dual.values()]) < 0.5
 
 
 def test_random_sequences_give_the_hits_that_evalues_promise():

@@ -8,16 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.domains import align_spans
-from profilehmm.aligner.ends import start_chances
 from profilehmm.aligner.expectations import expected_counts
 from profilehmm.aligner.records import SPAN
+from profilehmm.aligner.substitution import mutated
 from profilehmm.aligner.tables import ENTRY, EXIT, Tables, local_odds
 from profilehmm.alphabet import Alphabet
 from profilehmm.builder import pseudocounts
 from profilehmm.builder.counts import Counts, resolved
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Reals
-from profilehmm.builder.substitution import substitutions
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
 
@@ -40,13 +39,11 @@ class Draft(NamedTuple):
     @classmethod
     def from_counts(cls, counts: Counts, alphabet: Alphabet, null: Reals) -> Draft:
         match = pseudocounts.match_emissions(counts.match_emissions, alphabet, _PRIORS)
-        similar = substitutions(alphabet, _PRIORS.matrix)[: alphabet.size]
-        match += _MUTATED * (np.einsum("ka,ab->kb", match, similar) - match)
         transitions = pseudocounts.transitions(counts.transitions, alphabet, _PRIORS)
         profile = Profile(
             name="draft",
             alphabet=alphabet,
-            match_emissions=match.astype(np.float32),
+            match_emissions=mutated(match, alphabet, _MUTATED).astype(np.float32),
             insert_emissions=np.tile(null, (len(transitions), 1)).astype(np.float32),
             transitions=transitions.astype(np.float32),
         )
@@ -76,6 +73,8 @@ class Draft(NamedTuple):
     def _odds(self, power: float) -> Tables:
         """Nearly glocal. A fragment pays once for each end, not for every node that it lacks."""
         wiring, emissions, starts = local_odds([self.profile], self.null)
-        wiring[:, ENTRY] = start_chances(len(wiring), _INNER_ENDS, _RAGGED)
+        nodes = len(wiring)
+        near_end = np.exp(-np.arange(nodes) / max(_RAGGED * nodes, 0.5))
+        wiring[:, ENTRY] = (1 - _INNER_ENDS) * near_end / near_end.sum() + _INNER_ENDS / nodes
         wiring[:, EXIT] = wiring[::-1, ENTRY]
         return Tables(wiring**power, emissions**power * _MATCH_BONUS, starts)
