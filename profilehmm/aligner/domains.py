@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from profilehmm.model.profile import Profile
     from profilehmm.model.sequences import Sequences
 
+Note = Callable[[str, int, int], None]  # told of each stage, and how many it took and passed
+
 _NULL2_PRIOR_NATS = math.log(1 / 256)
 
 
@@ -45,21 +47,30 @@ def find_domains(
     align: bool,
     mode: Mode = "local",
     background: NDArray[Any] | None = None,
-    note: Callable[[str, int, int], None] = lambda stage, taken, passed: None,
+    note: Note = lambda stage, taken, passed: None,
 ) -> Domains:
     """Fills in each pair's Forward score, and analyses those that exceed their `least`."""
-    tables, codes = local_odds(profiles, background, mode), simd.frozen(sequences.codes)
-    note("loading profiles", len(profiles), len(profiles))
-    regions = find_regions(tables, codes, sequences.offsets, pairs)
-    note("Forward and Backward", len(pairs), len(regions))
-    envelopes = split_regions(tables, sequences.alphabet.members, codes, regions)
-    note("splitting regions", len(regions), len(envelopes))
+    tables = local_odds(profiles, background, mode)
+    regions, envelopes = find_envelopes(tables, sequences, pairs, note)
     steps = align_spans(profiles, tables, sequences, envelopes, align, mode)
     whole = envelopes[envelopes["sampled"] == 0]
     regions["bias"][whole["region"]] = whole["bias"]
     found = envelopes[np.isfinite(envelopes["forward"])]
     note("aligning domains", len(envelopes), len(found))
     return Domains(regions, found, steps)
+
+
+def find_envelopes(
+    tables: Tables, sequences: Sequences, pairs: NDArray[Any], note: Note
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The regions that hold domains, and the envelopes of those."""
+    codes, profiles = simd.frozen(sequences.codes), len(tables.starts) - 1
+    note("loading profiles", profiles, profiles)
+    regions = find_regions(tables, codes, sequences.offsets, pairs)
+    note("Forward and Backward", len(pairs), len(regions))
+    envelopes = split_regions(tables, sequences.alphabet.members, codes, regions)
+    note("splitting regions", len(regions), len(envelopes))
+    return regions, envelopes
 
 
 def align_spans(
@@ -69,8 +80,12 @@ def align_spans(
     spans: NDArray[Any],
     align: bool,
     mode: Mode = "local",
+    nulls: NDArray[Any] | None = None,
 ) -> NDArray[Any]:
-    """Scores each span as one domain and, if asked to align, returns a step for each residue."""
+    """Scores each span as one domain and, if asked to align, returns a step for each residue.
+
+    `nulls` has each profile's background, if the tables were not made with the alphabet's.
+    """
     sizes = _sizes(spans)
     steps = np.zeros(sizes.sum() * align, STEP)
     spans["first_step"] = np.cumsum(sizes) - sizes
@@ -83,12 +98,20 @@ def align_spans(
         span = spans[index]  # in another mode, or beyond the range of float32
         own = steps[span["first_step"] :][: sizes[index]]
         own["code"] = sequences.codes[span["start"] : span["stop"]]
-        exact = Exact(profiles[span["profile"]], own["code"], mode, False, span["length"])
+        null = None if nulls is None else nulls[span["profile"]]
+        exact = Exact(profiles[span["profile"]], own["code"], mode, False, span["length"], null)
         span["forward"], own["node"], confidence = exact.most_accurate()
         span["accuracy"], own["confidence"] = confidence.mean(), confidence * 10 + 0.5
         nodes = tables.starts[span["profile"]] + own["node"].clip(1) - 1
         own["favoured"] = (own["node"] > 0) & (tables.emissions[nodes, 0, own["code"]] > 1)
     return steps
+
+
+def aligned_ends(spans: NDArray[Any], steps: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The first and last residue of each span that a match state takes, counted from its start."""
+    matched, origins = np.flatnonzero(steps["node"] > 0), spans["first_step"]
+    first, after = matched.searchsorted([origins, origins + _sizes(spans)])
+    return matched[first] - origins, matched[after - 1] - origins
 
 
 def domain_scores(envelopes: NDArray[Any], correct_bias: bool) -> Scores:

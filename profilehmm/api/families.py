@@ -13,6 +13,7 @@ import numpy as np
 
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.models import DatabaseSource, ModelSource, is_database, load_all, open_store
+from profilehmm.builder.annotation import max_length
 from profilehmm.errors import InputError
 from profilehmm.model.library import Library
 from profilehmm.model.profile import Profile
@@ -50,6 +51,10 @@ class Families:
                 self.count,
                 "DNA or RNA" if alphabet.is_nucleic else "protein",
             )
+        if alphabet.is_nucleic and not library.max_lengths.all():  # files older than nhmmer
+            known = enumerate(library.max_lengths.tolist())
+            longest = [length or max_length(library.fetch(index)) for index, length in known]
+            library = replace(library, max_lengths=np.array(longest))
         return replace(library, alphabet=alphabet)
 
 

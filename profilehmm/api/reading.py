@@ -42,8 +42,11 @@ def sequence_blocks(
     format: str | None = None,
     block_residues: int = BATCH_BYTES,
     progress: Progress | None = None,
+    in_pieces: bool = False,
 ) -> Iterator[Sequences]:
-    """Stream sequences in blocks of about `block_residues`. No sequence is split or left out.
+    """Stream sequences in blocks of about `block_residues`.
+
+    No sequence is split, unless a chromosome may come `in_pieces`, as `unfinished` blocks.
 
     A lone string is a path. `alphabet` is the one to use, or those to choose from; with none it is
     guessed from the first 100,000 letters. All blocks share one alphabet. `progress` is called with
@@ -54,7 +57,7 @@ def sequence_blocks(
     """
     alphabets = _offered(alphabet)
     if isinstance(source, str | os.PathLike):
-        with open_batches(source, format, block_residues, progress) as (_, batches):
+        with open_batches(source, format, block_residues, progress, in_pieces) as (_, batches):
             for block in encode_batches(batches, label(source), alphabets):
                 yield from _parts(block, block_residues)
                 del block  # so that two chromosomes are never held at once

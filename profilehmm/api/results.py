@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Literal, TextIO, cast, get_args
 
 from profilehmm.errors import InputError, check_choice
-from profilehmm.io.hit_features import write_hit_gff3
+from profilehmm.io.hit_features import write_hit_bed, write_hit_gff3
 from profilehmm.io.hit_residues import write_domain_fasta, write_pairwise, write_stockholm
 from profilehmm.io.hit_tables import write_hit_table
 from profilehmm.io.hmmer_tables import write_domtblout, write_tblout
@@ -15,11 +15,14 @@ from profilehmm.io.streams import PathLike, output
 from profilehmm.io.tables import TableFormat, format_named_by
 from profilehmm.model.hits import Hits, Level
 
-HitFormat = Literal[TableFormat, "gff3", "alignments", "tblout", "domtblout", "stockholm", "fasta"]
+HitFormat = Literal[
+    TableFormat, "gff3", "bed", "alignments", "tblout", "domtblout", "stockholm", "fasta"
+]
 Writer = Callable[[Hits, TextIO], None]
 
 _WRITERS: dict[str, Writer] = {
     "gff3": write_hit_gff3,
+    "bed": write_hit_bed,
     "alignments": write_pairwise,
     "tblout": write_tblout,
     "domtblout": write_domtblout,
@@ -38,8 +41,8 @@ def write_hits(
 ) -> None:
     """Write hits to a path, an open text stream or, by default, standard output.
 
-    With no `format`, a path that ends in .csv, .json or .gff3 gets that, a terminal a table, and
-    anything else TSV. These four kinds of table have a row `per` hit (the default), domain or
+    With no `format`, a path that ends in .csv, .json, .gff3 or .bed gets that, a terminal a table,
+    and anything else TSV. The four kinds of table have a row `per` hit (the default), domain or
     sequence; `unmatched` gives a row per sequence, also to those without an included hit.
 
     >>> import profilehmm as ph

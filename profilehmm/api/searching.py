@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 from profilehmm.aligner.modes import SearchMode
-from profilehmm.alphabet import Alphabet, alphabet_named
+from profilehmm.alphabet import DNA, PROTEIN, RNA, Alphabet, alphabet_named
 from profilehmm.api.models import DatabaseSource, ModelSource
 from profilehmm.api.queries import open_queries
 from profilehmm.api.reading import SequenceSource, sequence_blocks
-from profilehmm.api.sources import refuse_shared_stdin
-from profilehmm.errors import check_choice
+from profilehmm.api.sources import origin_of, refuse_shared_stdin
+from profilehmm.errors import InputError, check_choice
+from profilehmm.genetic_code import codon_table
 from profilehmm.model.hits import Hits, Query
+from profilehmm.model.library import Library
 from profilehmm.model.selection import Resolve
 from profilehmm.model.sequences import Sequences
+from profilehmm.pipeline.fragments import Reading, Strand
+from profilehmm.pipeline.job import Job
 from profilehmm.pipeline.stages import Stages
 from profilehmm.pipeline.stream import run_search
 from profilehmm.pipeline.thresholds import Thresholds
 
-Progress = Callable[[float, float | None], object]  # sequences done, and about how many there are
+Progress = Callable[[float, float | None], object]  # residues done, and about how many there are
 
 _BLOCK_RESIDUES = 2_000_000
 
@@ -42,13 +46,16 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
         search_size, domain_size: the numbers of comparisons behind E-values (-Z, --domZ).
         filters, bias_filter, bias_correction: False turns one off (--max, --nobias, --nonull2).
         mode: "local", or "dual" to favour whole domains and find more distant relatives.
+        translate: True searches DNA with protein profiles, in all six frames.
+        genetic_code: NCBI's number of the code to translate by; by default 1.
+        strand: of DNA, "both", "plus" (--watson) or "minus" (--crick).
         resolve: "none", "clans" or "all", as in `Hits.showing`.
         alphabet, format: of the sequences, if they are not to be detected.
         queries: True takes `families` as sequences, each a query of its own as in phmmer. A file
             of one sequence, a `Sequences` or a lone Biopython record is always taken so.
         db: the database in which `families` are names.
         cpu: threads; by default one for each core.
-        progress: called with the sequences done and an estimate of their total, or None.
+        progress: called with the residues done and an estimate of their total, or None.
 
     >>> hits = scan(["alignments/sh2.sto", "alignments/globin.sto"], "examples/queries.fa")
     >>> sorted({hit.family for hit in hits})
@@ -80,6 +87,9 @@ def _find(
     *,
     queries: bool = False,
     mode: SearchMode = "local",
+    translate: bool = False,
+    genetic_code: int | None = None,
+    strand: Strand = "both",
     resolve: Resolve = "none",
     filters: bool = True,
     bias_filter: bool = True,
@@ -93,26 +103,64 @@ def _find(
 ) -> Hits:
     thresholds, stages = Thresholds(**limits), Stages(filters, bias_filter, bias_correction, mode)
     check_choice("mode", mode, SearchMode)
+    check_choice("strand", strand, Strand)
     check_choice("resolution", resolve, Resolve)
     refuse_shared_stdin(families, sequences)
-    meter = _Meter(progress)
-    with open_queries(families, queries, db, alphabet, cpu) as (offered, _):
-        alphabets = [alphabet_named(alphabet)] if alphabet else offered.alphabets
+    meter, code = _Meter(progress), _genetic_code(translate, genetic_code)
+    with open_queries(families, queries, db, PROTEIN if code else alphabet, cpu) as (offered, _):
         blocks = sequence_blocks(
-            sequences, alphabets, format=format, block_residues=_BLOCK_RESIDUES, progress=meter.read
+            sequences,
+            alphabets := _readable(offered.alphabets, alphabet, translate),
+            format=format,
+            block_residues=_BLOCK_RESIDUES,
+            progress=meter.read,
+            in_pieces=True,
         )
         with closing(meter.counted(blocks)) as blocks:
             first = next(blocks, Sequences.from_codes(alphabets[0], []))
-            library = offered.suiting(first.alphabet)
-            hits = run_search(
-                library, chain([first], blocks), query, thresholds, stages, cpu, meter.advance
-            )
+            if translate and not first.alphabet.is_nucleic:
+                raise InputError(f"{origin_of(sequences)} is protein already: drop --translate")
+            library = offered.suiting(PROTEIN if translate else first.alphabet)
+            job = Job(library, _reading(library, code, strand, mode), stages)
+            hits = run_search(job, chain([first], blocks), query, thresholds, cpu, meter.advance)
     return hits.showing(weak=thresholds.asks_for_weak_hits, resolve=resolve)
+
+
+def _genetic_code(translate: bool, number: int | None) -> int | None:
+    if number is not None and not translate:
+        raise InputError("a genetic code is for translating: add --translate")
+    if not translate:
+        return None
+    codon_table(number := 1 if number is None else number)
+    return number
+
+
+def _readable(
+    offered: Sequence[Alphabet], given: Alphabet | str | None, translate: bool
+) -> Sequence[Alphabet]:
+    """The alphabets that the sequences may have."""
+    if translate and PROTEIN not in offered:
+        raise InputError("these are DNA or RNA profiles, which read DNA as it is: drop --translate")
+    if given:
+        return [alphabet_named(given)]
+    return [DNA, RNA, PROTEIN] if translate else offered
+
+
+def _reading(library: Library, code: int | None, strand: Strand, mode: SearchMode) -> Reading:
+    if code:
+        return Reading("translated", strand, code)
+    if not library.alphabet.is_nucleic:
+        if strand != "both":
+            raise InputError("proteins have no strands: drop --watson or --crick")
+        return Reading()
+    if mode != "local":
+        raise InputError(f"{mode} mode is for protein profiles: drop --mode")
+    return Reading("nucleotide", strand, longest_hit=int(library.max_lengths.max()))
 
 
 @dataclass
 class _Meter:
-    """Estimates how many sequences there are from the share of their file that has been read."""
+    """Estimates how many residues there are from the share of their file that has been read."""
 
     progress: Progress | None
     share: float = 0
@@ -124,11 +172,11 @@ class _Meter:
 
     def counted(self, blocks: Iterator[Sequences]) -> Generator[Sequences, None, None]:
         for block in blocks:
-            self.taken += len(block)
+            self.taken += len(block.codes)
             yield block
         self.share = 1
 
-    def advance(self, sequences: float) -> None:
-        self.done += sequences
+    def advance(self, residues: float) -> None:
+        self.done += residues
         if self.progress:
             self.progress(self.done, self.taken / self.share if self.share else None)

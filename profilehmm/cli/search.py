@@ -57,7 +57,7 @@ def find(
     sequence: SequenceText = None,
     out: Output = None,
     format: Annotated[
-        Literal["table", "tsv", "csv", "json", "gff3", "alignments"] | None,
+        Literal["table", "tsv", "csv", "json", "gff3", "bed", "alignments"] | None,
         Option(help="By default as -o's suffix says, or a table on a terminal, or TSV."),
     ] = None,
     per: Annotated[
@@ -80,6 +80,14 @@ def find(
         Literal["local", "dual"],
         Option(help="Align as HMMER does, or favour whole domains and find more distant ones."),
     ] = "local",
+    translate: Annotated[
+        bool, Option("--translate", help="Search DNA with protein profiles, in all six frames.")
+    ] = False,
+    genetic_code: Annotated[
+        int | None, Option(metavar="N", help="NCBI's number of the code; by default 1.")
+    ] = None,
+    watson: Annotated[bool, Option("--watson", help="Search only the plus strand.")] = False,
+    crick: Annotated[bool, Option("--crick", help="Search only the minus strand.")] = False,
     tblout: Annotated[File, _file("--tblout", "Also write HMMER's table of hits.")] = None,
     domtblout: Annotated[File, _file("--domtblout", "Also write HMMER's table of domains.")] = None,
     stockholm: Annotated[File, _file("-A", "Also write included domains as Stockholm.")] = None,
@@ -99,7 +107,9 @@ def find(
     ga: Annotated[bool, Option("--cut_ga", help="Report and include by gathering cutoff.")] = False,
     tc: Annotated[bool, Option("--cut_tc", help="Report and include by trusted cutoff.")] = False,
     nc: Annotated[bool, Option("--cut_nc", help="Report and include by noise cutoff.")] = False,
-    size: Annotated[Number, _number("-Z", "The number of comparisons behind E-values.")] = None,
+    size: Annotated[
+        Number, _number("-Z", "The number of comparisons behind E-values; in DNA, megabases.")
+    ] = None,
     dom_size: Annotated[Number, _number("--domZ", "The same for conditional E-values.")] = None,
     no_filters: Annotated[bool, Option("--max", help="Turn all filters off: slow.")] = False,
     no_bias: Annotated[bool, Option("--nobias", help="Turn the composition filter off.")] = False,
@@ -158,12 +168,15 @@ def find(
         run: Callable[..., Hits] = scan if context.info_name == "scan" else search
         if iterations:
             run = iterating.searcher(iterations, outputs, stockholm, save_profile, force)
-        with progress_bar("sequences") as progress:
+        with progress_bar("residues") as progress:
             hits = run(
                 families,
                 source,
                 queries=queries,
                 mode=mode,
+                translate=translate,
+                genetic_code=genetic_code,
+                strand="both" if watson == crick else "plus" if watson else "minus",
                 filters=not no_filters,
                 bias_filter=not no_bias,
                 bias_correction=not no_null2,

@@ -21,6 +21,7 @@ class Batch:
     texts: list[bytes]  # UTF-8, with any line breaks
     lines: Sequence[int] = ()  # where each text starts, if the reader knows
     annotation: dict[str, Any] = field(default_factory=dict)  # fields of an `MSA`
+    unfinished: bool = False  # whether its one record goes on in the next batch
 
     @classmethod
     def of(cls, origin: str, entries: Sequence[Entry]) -> Self:

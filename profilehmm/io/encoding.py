@@ -23,7 +23,7 @@ from profilehmm.model.sequences import Sequences
 # entry or the Ctrl-Z that ends a DOS file.
 _CLUTTER = re.compile(r"(?m)(?<=\n)([ \t]*[#;].*|[\x00\x1a]$)|[^\S\n]+|[\ufeff\u200b\xad]")
 _IS_BASE = np.array([symbol in "ACGTUN" for symbol in PROTEIN.symbols])
-_TO_TRANSLATE = "translate it to search it with protein profiles"
+_TO_TRANSLATE = "to search it with protein profiles, use --translate"
 
 
 def encode_batches(
@@ -69,18 +69,17 @@ def wrong_alphabet(place: str, found: Alphabet) -> InputError:
 def _encode(batch: Batch, alphabet: Alphabet) -> Sequences:
     stop = bytes([alphabet.stop])
     rows = translated(batch, alphabet, NOT_RESIDUES)
-    if stop in (codes := b"".join(rows)):
+    if stop in (codes := b"".join(rows)) and not batch.unfinished:
         rows = [row.removesuffix(stop) for row in rows]
         codes = b"".join(rows)
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     limit = limits.NUCLEOTIDES if alphabet.is_nucleic else limits.PROTEIN_RESIDUES
-    if lengths.max() > limit:
-        size = f"{lengths.max():,} residues are over the {alphabet.name} limit of {limit:,}"
+    if lengths.max() > limit or (batch.unfinished and not alphabet.is_nucleic):
+        count = f"{'at least ' * batch.unfinished}{lengths.max():,}"
+        size = f"{count} residues are over the {alphabet.name} limit of {limit:,}"
         raise InputError(f"{batch.place(int(lengths.argmax()))}: {size}; split the sequence")
-    offsets = np.append(0, lengths.cumsum())
-    return Sequences(
-        alphabet, batch.names, batch.descriptions, np.frombuffer(codes, np.uint8), offsets
-    )
+    residues = np.frombuffer(codes, np.uint8), np.append(0, lengths.cumsum())
+    return Sequences(alphabet, batch.names, batch.descriptions, *residues, batch.unfinished)
 
 
 def translated(batch: Batch, alphabet: Alphabet, ignored: bytes) -> list[bytes]:

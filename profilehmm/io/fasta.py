@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TextIO
 
 import numpy as np
@@ -13,21 +14,30 @@ from profilehmm.errors import InputWarning
 from profilehmm.io import limits
 from profilehmm.io.batch import Batch, fault
 
-_MAX_CHUNK = 1 << 22
+_MAX_CHUNK, _PIECE = 1 << 22, 1 << 24
 _SPACE_BEFORE_HEADER = " \t\xa0\ufeff\x00"  # between joined files: byte order marks, or NULs
 
 
-def read_fasta(stream: TextIO, origin: str, line: int, size: int) -> Iterator[Batch]:
+def read_fasta(
+    stream: TextIO, origin: str, line: int, size: int, in_pieces: bool = False
+) -> Iterator[Batch]:
     """Batches of about `size` bytes, from a stream whose next line, `line`, is a header.
 
-    Each text begins with its header's line end. A record longer than `size` comes alone.
+    Each text begins with its header's line end. A record longer than `size` comes alone and,
+    if it is longer than any protein, may come `in_pieces`.
     """
     # The last record of a chunk stays open, since the next chunk may continue it.
     open_header: list[bytes] = []
     open_line: list[int] = []
     open_text = io.BytesIO()
     for chunk in _chunks(stream, min(size, _MAX_CHUNK)):
-        starts, ends, lines, line = _find_headers(chunk, origin, line)
+        first_line, (starts, ends, lines, line) = line, _find_headers(chunk, origin, line)
+        if in_pieces and open_text.tell() > _PIECE and not starts and not chunk.isspace():
+            piece = _batch(origin, open_header, [open_text.getvalue()], open_line)
+            open_line, open_text = [first_line - 1], io.BytesIO()
+            open_text.write(b"\n")
+            yield replace(piece, unfinished=True)
+            del piece
         open_text.write(chunk[: starts[0] if starts else None])
         if open_text.tell() > limits.RECORD_BYTES:
             raise fault(origin, open_line[0], "the record is over the limit of 4 GB; split it")

@@ -1,14 +1,15 @@
-"""Included domains as GFF3, on alignment coordinates."""
+"""Included domains as GFF3 or BED, on alignment coordinates."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TextIO
 
 import numpy as np
 
-from profilehmm.io.features import write_gff3, write_gff3_header
+from profilehmm.io.features import write_bed, write_gff3, write_gff3_header
 from profilehmm.io.hit_names import with_distinct_names
-from profilehmm.model.hit_columns import NUMBER_FORMATS, along_sequences, domain_columns
+from profilehmm.model.hit_columns import NUMBER_FORMATS, Table, along_sequences, domain_columns
 from profilehmm.model.hits import ROWS_AT_ONCE, Hits
 from profilehmm.model.spans import pick, slices
 
@@ -19,6 +20,7 @@ _ATTRIBUTES = (
     "conditional_evalue",
     "profile_coverage",
     "sequence_coverage",
+    "frame",
 )
 
 
@@ -28,23 +30,41 @@ def write_hit_gff3(found: Hits, stream: TextIO) -> None:
     annotated = np.unique(found.hits["sequence"][found.shown.owners])
     names, lengths = pick(found.sequences.names, annotated), found.sequences.lengths[annotated]
     write_gff3_header(stream, dict(zip(names, lengths.tolist(), strict=True)))
-    order = along_sequences(found)
-    for rows in slices(len(order), ROWS_AT_ONCE):
-        table = domain_columns(found, order[rows])
+    for table in _tables(found):
         nodes = (np.asarray(table[end]).tolist() for end in ("hmm_from", "hmm_to"))
         targets = zip(table["family"], *nodes, strict=True)
         write_gff3(
             stream,
             seqid=table["sequence"],
-            type="nucleotide_match" if found.alphabet.is_nucleic else "protein_match",
+            type="nucleotide_match" if found.kind == "nucleotide" else "protein_match",
             start=table["ali_from"],
             end=table["ali_to"],
             score=table["bits"],
+            strand=table.get("strand"),
             attributes={
                 "Name": table["family"],
                 "Target": [f"{family} {first} {last}" for family, first, last in targets],
-                **{name: table[name] for name in _ATTRIBUTES},
+                **{name: table[name] for name in _ATTRIBUTES if name in table},
                 "Note": table["family_description"],
             },
             number_formats=NUMBER_FORMATS | {"score": NUMBER_FORMATS["bits"]},
         )
+
+
+def write_hit_bed(found: Hits, stream: TextIO) -> None:
+    """The name is the family, and the score is in bits."""
+    for table in _tables(with_distinct_names(found.showing(weak=False))):
+        write_bed(
+            stream,
+            seqid=table["sequence"],
+            start=table["ali_from"],
+            end=table["ali_to"],
+            name=table["family"],
+            score=table["bits"],
+            strand=table.get("strand"),
+        )
+
+
+def _tables(found: Hits) -> Iterator[Table]:
+    order = along_sequences(found)
+    return (domain_columns(found, order[rows]) for rows in slices(len(order), ROWS_AT_ONCE))

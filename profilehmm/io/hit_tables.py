@@ -35,6 +35,8 @@ def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
     """The columns that a reader needs. A query is named only on the first of its rows."""
     scores = {"bits": table["bits"], "E-value": table["evalue"]}
     coverage = {title: 100 * table[name] for title, name in _COVERAGE.items() if name in table}
+    if per != "sequence" and found.kind != "protein":
+        del coverage["seq%"]  # of a chromosome, always 0
     if per == "sequence":
         best = {"sequence": table["sequence"], "best family": table["best_family"], **scores}
         return best | {"margin": table["margin"], **coverage, "architecture": table["architecture"]}
@@ -44,12 +46,13 @@ def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
     names = np.array(table[query], object)
     names[1:][keys[1:] == keys[:-1]] = ""
     columns = {query: names.tolist(), target: table[target]}
-    if per == "domain":
+    if "ali_from" in table:
         columns |= {"from": table["ali_from"], "to": table["ali_to"]}
+    columns |= {name: table[name] for name in ("strand", "frame") if name in table}
     columns |= scores
     if found.weak:
         columns["included"] = ["yes" if is_in else "weak" for is_in in table["included"].tolist()]
-    if per == "hit":
+    if per == "hit" and found.kind != "nucleotide":
         columns["domains"] = table["domains"]
     return columns | coverage | {"description": table[f"{target}_description"]}
 

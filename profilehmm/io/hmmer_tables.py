@@ -1,4 +1,4 @@
-"""`--tblout` and `--domtblout`, as hmmscan and hmmsearch lay them out.
+"""`--tblout` and `--domtblout`, as hmmscan, hmmsearch and nhmmer lay them out.
 
 They hold all that is reported, with no overlap resolved, and count inclusion by HMMER's rule.
 """
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from profilehmm.io.hit_names import with_distinct_names
 from profilehmm.io.printf import Field, printf
 from profilehmm.io.text import one_word, visible
-from profilehmm.model.hit_columns import evalues
+from profilehmm.model.hit_columns import as_read, evalues
 from profilehmm.model.hits import ROWS_AT_ONCE, Hits
 from profilehmm.model.selection import every_domain
 from profilehmm.model.spans import Indices, pick, runs, slices, spread
@@ -52,7 +52,9 @@ class _Party(NamedTuple):
 
 
 def write_tblout(found: Hits, stream: TextIO) -> None:
-    """A line for each hit."""
+    """A line for each hit; in DNA, nhmmer's line for each domain."""
+    if found.kind != "protein":
+        return _write_places(found, stream)
     (target, query), (domains, owners, best) = _parties(found), every_domain(found)
     reported, significant = (
         np.bincount(owners[found.domains[verdict][domains]], minlength=len(found.hits))
@@ -86,15 +88,12 @@ def write_tblout(found: Hits, stream: TextIO) -> None:
 
 def write_domtblout(found: Hits, stream: TextIO) -> None:
     """A line for each domain."""
-    (target, query), (domains, owners, _) = _parties(found), every_domain(found)
-    reported = found.domains["reported"][domains]
-    domains, owners = domains[reported], owners[reported]
+    (target, query), (domains, owners) = _parties(found), _reported(found)
     _, sizes = runs(owners)
     numbers, totals = spread(np.ones_like(sizes), sizes), sizes.repeat(sizes)
 
     def fields(rows: slice) -> list[Field]:
         hits, these = owners[rows], found.domains[domains[rows]]
-        ends = ("hmm_from", "hmm_to", "ali_from", "ali_to", "env_from", "env_to")
         return [
             target.labels(hits),
             ("%5d", target.lengths[target.indices[hits]]),
@@ -105,7 +104,7 @@ def write_domtblout(found: Hits, stream: TextIO) -> None:
             ("%3d", totals[rows]),
             ("%9.2g", evalues(these, found.domain_sizes[hits])),
             *_scores(these, found.search_size),
-            *(("%5d", these[name]) for name in ends),
+            *(("%5d", end) for end in _ends(these)),
             ("%4.2f", these["accuracy"]),
             target.about(hits),
         ]
@@ -123,6 +122,48 @@ def write_domtblout(found: Hits, stream: TextIO) -> None:
         " ----- ----- ----- ----- ----- ----- ----",
     )
     _write_rows(stream, found, len(domains), fields)
+
+
+def _write_places(found: Hits, stream: TextIO) -> None:
+    (target, query), (domains, owners) = _parties(found), _reported(found)
+    width = max(7, len(str(found.sequences.lengths.max(initial=0))))
+
+    def fields(rows: slice) -> list[Field]:
+        hits, these = owners[rows], found.domains[domains[rows]]
+        numbers = *_ends(these), target.lengths[target.indices[hits]]
+        return [
+            target.labels(hits),
+            query.labels(hits),
+            *((f"%{size}d", number) for size, number in zip(widths, numbers, strict=True)),
+            pick(["", "   +  ", "   -  "], these["strand"]),
+            *_scores(these, found.search_size),
+            target.about(hits),
+        ]
+
+    widths, length = (7, 7, *[width] * 5), "modlen" if found.query == "sequence" else "sq len"
+    names = "hmmfrom", "hmm to", "alifrom", "ali to", "envfrom", "env to", length
+    _write_header(
+        stream,
+        target,
+        query,
+        has_lengths=False,
+        above="",
+        titles=" ".join(map(str.rjust, names, widths)) + " strand   E-value  score  bias",
+        rules=" ".join("-" * size for size in (*widths, 6, 9, 6, 5)),
+    )
+    _write_rows(stream, found, len(domains), fields)
+
+
+def _reported(found: Hits) -> tuple[Indices, Indices]:
+    """The domains, and the hit of each."""
+    domains, owners, _ = every_domain(found)
+    reported = found.domains["reported"][domains]
+    return domains[reported], owners[reported]
+
+
+def _ends(domains: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    nodes = domains["hmm_from"], domains["hmm_to"]
+    return *nodes, *as_read(domains, "ali"), *as_read(domains, "env")
 
 
 def _scores(scored: NDArray[Any], size: float) -> list[Field]:
@@ -174,8 +215,8 @@ def _write_header(
         f"{'# target name':{name}} {'accession':{accession}}{tlen} "
         f"{'query name':{query_name}} {'accession':{query_accession}}{qlen}"
     )
+    stream.write(f"{'#':{len(labels)}} {above}\n" * bool(above))
     stream.write(
-        f"{'#':{len(labels)}} {above}\n"
         f"{labels} {titles} description of target\n"
         f"#{'-' * (_NAME_WIDTH - 1):>{name - 1}} {'-' * _ACCESSION_WIDTH:>{accession}}{rule} "
         f"{'-' * _NAME_WIDTH:>{query_name}} {'-' * _ACCESSION_WIDTH:>{query_accession}}{rule} "

@@ -58,6 +58,7 @@ def open_batches(
     format: str | None = None,
     size: int = BATCH_BYTES,
     progress: Progress | None = None,
+    in_pieces: bool = False,
 ) -> Iterator[tuple[str | None, Iterator[Batch]]]:
     """The file's format (None if it is empty) and its batches.
 
@@ -70,7 +71,8 @@ def open_batches(
         if format is None:
             batches = iter(())
         elif format in FASTA_FORMATS:
-            batches = filter(len, map(_sequences_only, read_fasta(stream, origin, line, size)))
+            batches = read_fasta(stream, origin, line, size, in_pieces)
+            batches = filter(len, map(_sequences_only, batches))
         elif format in biopython.SEQUENCE_FORMATS:
             batches = biopython.read_sequences(stream, origin, format, size)
         elif format == "stockholm":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,7 @@ def hit_columns(found: Hits, rows: slice) -> Table:
     residues = covered(owners, domains["ali_from"], domains["ali_to"], len(hits))
     return {
         **_names(found, hits),
+        **({} if found.kind == "protein" else _place_of_hits(found, hits)),
         "rank": shown.ranks[rows],
         **_verdicts(found, hits),
         "domains": counts,
@@ -49,6 +50,7 @@ def domain_columns(found: Hits, rows: slice | Indices) -> Table:
     return {
         **_names(found, hits),
         **{name: domains[name].astype(np.int64) for name in COORDINATES},
+        **_strands(found, hits, domains),
         **_verdicts(found, domains),
         "conditional_evalue": evalues(domains, found.domain_sizes[owners]),
         "accuracy": domains["accuracy"].astype(float),
@@ -67,6 +69,31 @@ def evalues(scored: NDArray[Any], search_size: float | NDArray[Any]) -> NDArray[
     """Those below about 1e-320 are 0, as in HMMER."""
     with np.errstate(under="ignore"):
         return np.asarray(np.exp(scored["log_p"]) * search_size)
+
+
+def as_read(domains: NDArray[Any], what: Literal["ali", "env"]) -> Indices:
+    """The first and last positions, as HMMER gives them: on the minus strand, the higher first."""
+    ends = np.array([domains[f"{what}_from"], domains[f"{what}_to"]])
+    return np.where(domains["strand"] < 0, ends[::-1], ends)
+
+
+def _place_of_hits(found: Hits, hits: NDArray[Any]) -> Table:
+    """From the first to the last base of all their domains."""
+    ends = found.domains[[hits["first_domain"], hits["first_domain"] + hits["domains"] - 1]]
+    place = {"ali_from": ends["ali_from"].min(axis=0), "ali_to": ends["ali_to"].max(axis=0)}
+    return {**place, **_strands(found, hits, ends[0])}
+
+
+def _strands(found: Hits, hits: NDArray[Any], domains: NDArray[Any]) -> Table:
+    """Frames are BLAST's: 1 to 3 from the first base, and −1 to −3 from the last."""
+    if found.kind == "protein":
+        return {}
+    table: Table = {"strand": pick(".+-", domains["strand"])}
+    if found.kind == "translated":
+        beyond = found.sequences.lengths[hits["sequence"]] - domains["ali_to"]
+        is_plus = domains["strand"] > 0
+        table["frame"] = np.where(is_plus, (domains["ali_from"] - 1) % 3 + 1, -1 - beyond % 3)
+    return table
 
 
 def _names(found: Hits, hits: NDArray[Any]) -> Table:

@@ -33,8 +33,13 @@ class _Match:
     sequence_number: int  # its place in the input, from 1
     family_description: str
     sequence_description: str
+    strand: str = ""  # + or -, in DNA
+    frame: int = 0  # of translated DNA: 1 to 3 from its first base, −1 to −3 from its last
     _found: Hits
     _row: int
+
+    def _strand(self) -> str:
+        return self.strand and f" ({self.strand})"
 
     def _verdict(self) -> str:
         return f"{self.bits:.1f} bits, E = {self.evalue:.2g}{'' if self.included else ', weak'}"
@@ -59,7 +64,7 @@ class Domain(_Match):
 
     @property
     def residues(self) -> str:
-        """The sequence from `ali_from` to `ali_to`."""
+        """The sequence from `ali_from` to `ali_to`, on its own strand and translated if it was."""
         return self.alignment.residues.replace("-", "").upper()
 
     @property
@@ -67,25 +72,28 @@ class Domain(_Match):
         return self._found[int(self._found.shown.offsets.searchsorted(self._row, "right")) - 1]
 
     def __repr__(self) -> str:
-        place = f"{self.sequence} {self.ali_from}-{self.ali_to}"
+        place = f"{self.sequence} {self.ali_from}-{self.ali_to}{self._strand()}"
         return f"<Domain {self.family} at {place}: {self._verdict()}>"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Hit(_Match):
-    """A sequence and a family that match. The score is that of the whole sequence."""
+    """A family and what matches it: a whole protein or reading frame, or one place in DNA."""
 
     rank: int  # among the hits of its query, from 1
+    ali_from: int | None = None  # in DNA
+    ali_to: int | None = None
 
     @property
     def domains(self) -> list[Domain]:
-        """From left to right."""
+        """In the order in which they are read."""
         rows = slice(*self._found.shown.offsets[self._row : self._row + 2].tolist())
         table = domain_columns(self._found, rows)
         return [Domain(**fields) for fields in _records(self._found, rows, table)]
 
     def __repr__(self) -> str:
-        return f"<Hit {self.family} in {self.sequence}: {self._verdict()}>"
+        place = f" {self.ali_from}-{self.ali_to}{self._strand()}" * bool(self.strand)
+        return f"<Hit {self.family} in {self.sequence}{place}: {self._verdict()}>"
 
 
 def hit_views(found: Hits, rows: slice) -> list[Hit]:

@@ -18,6 +18,7 @@ from profilehmm.model.hit_columns import (
     NUMBER_FORMATS,
     Table,
     along_sequences,
+    as_read,
     domain_columns,
     hit_columns,
 )
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Query = Literal["sequence", "profile"]  # what `scan` and `search` each rank the other kind for
+Kind = Literal["protein", "nucleotide", "translated"]  # the last: protein profiles against DNA
 Level = Literal["hit", "domain", "sequence"]  # what a table has a row for
 
 ROWS_AT_ONCE = 1 << 14
@@ -59,7 +61,7 @@ HIT = np.dtype(
     ]
 )
 
-# Coordinates count from 1 and include both ends.
+# Coordinates count from 1 and include both ends. In DNA they are bases of the plus strand.
 DOMAIN = np.dtype(
     [
         *_VERDICT,
@@ -69,8 +71,10 @@ DOMAIN = np.dtype(
         ("ali_to", np.int64),
         ("env_from", np.int64),
         ("env_to", np.int64),
+        ("strand", np.int8),  # 1 or −1, or 0 in a protein
         ("accuracy", np.float32),
-        ("first_step", np.int64),  # its alignment is the next ali_to − ali_from + 1 steps
+        ("first_step", np.int64),
+        ("steps", np.int32),  # in its alignment
     ]
 )
 
@@ -96,8 +100,7 @@ class SequenceColumns(NamedTuple):
 
     def names_of_parts(self, sequences: NDArray[Any], domains: NDArray[Any]) -> list[str]:
         """`name/from-to`, as Pfam and HMMER call the aligned part of a sequence."""
-        ends = domains["ali_from"].tolist(), domains["ali_to"].tolist()
-        parts = zip(pick(self.names, sequences), *ends, strict=True)
+        parts = zip(pick(self.names, sequences), *as_read(domains, "ali").tolist(), strict=True)
         return [f"{name}/{first}-{last}" for name, first, last in parts]
 
 
@@ -123,7 +126,8 @@ class Hits(Sequence[Hit]):
     """
 
     query: Query
-    alphabet: Alphabet
+    kind: Kind
+    alphabet: Alphabet  # of the profiles and the alignments
     families: FamilyColumns
     sequences: SequenceColumns
     hits: NDArray[Any]  # of HIT

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.model.spans import Indices, pick, spread
+from profilehmm.model.hit_columns import as_read
+from profilehmm.model.spans import Indices, gathered, pick, spread
 from profilehmm.model.traces import CONFIDENCE_MARKS
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Alignments(NamedTuple):
     domains: NDArray[Any]
     lines: list[str]
     offsets: Indices
+    span: int  # the positions of its sequence that a residue takes: 3 for a codon
 
     def text(self, headings: list[str], width: int = _WIDTH) -> str:
         """Each alignment beneath its heading, folded into blocks about `width` characters wide."""
@@ -43,12 +45,13 @@ class Alignments(NamedTuple):
         starts = origins + spread(0 * counts, counts) * sizes[owners]
         stops = np.minimum(starts + sizes[owners], self.offsets[1:][owners])
 
-        def ends(line: str, gap: str, field: str) -> tuple[Texts, Texts]:
+        def ends(line: str, gap: str, origin: Any, sign: Any, size: int) -> tuple[Texts, Texts]:
             marks = np.array([origins, starts, stops])
             before = marks - np.flatnonzero(_bytes(line) == ord(gap)).searchsorted(marks)
-            first, after = before[1:] - before[0] + self.domains[field][owners]
+            first, after = (before[1:] - before[0]) * size
             # A block with nothing but deletions has no positions in the sequence, which 0 marks.
-            first, last = np.array([first, after - 1]) * ((after > first) | (gap == "."))
+            is_placed = (after > first) | (gap == ".")
+            first, last = (origin[owners] + sign * np.array([first, after - 1])) * is_placed
             places = digits[owners].tolist()
             return map(_left, first.tolist(), places), map(_right, last.tolist(), places)
 
@@ -56,8 +59,9 @@ class Alignments(NamedTuple):
             padded = np.array([*map(str.rjust, texts, widths.tolist())], object)
             return cast(Texts, padded[owners].tolist())
 
-        first_node, last_node = ends(self.lines[0], ".", "hmm_from")
-        first, last = ends(self.lines[2], "-", "ali_from")
+        first_node, last_node = ends(self.lines[0], ".", self.domains["hmm_from"], 1, 1)
+        signs = np.where(self.domains["strand"] < 0, -1, 1)[owners]
+        first, last = ends(self.lines[2], "-", as_read(self.domains, "ali")[0], signs, self.span)
         cuts = starts.tolist(), stops.tolist()
         consensus, similarity, residues, confidence = (
             [line[start:stop] for start, stop in zip(*cuts, strict=True)] for line in self.lines
@@ -118,12 +122,7 @@ class Alignment:
 
 def steps_of(found: Hits, domains: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """The steps of these domains end to end; and where each domain's start, then their number."""
-    sizes, step = domains["ali_to"] - domains["ali_from"] + 1, found.steps.dtype
-    # Copying runs of bytes is much faster than indexing records.
-    memory, starts = found.steps.view(np.uint8).data, domains["first_step"] * step.itemsize
-    spans = zip(starts.tolist(), (starts + sizes * step.itemsize).tolist(), strict=True)
-    steps = np.frombuffer(b"".join([memory[start:stop] for start, stop in spans]), step)
-    return steps, np.append(0, sizes.cumsum())
+    return gathered(found.steps, domains["first_step"], domains["first_step"] + domains["steps"])
 
 
 def alignments(found: Hits, rows: slice) -> Alignments:
@@ -164,6 +163,7 @@ def alignments(found: Hits, rows: slice) -> Alignments:
         domains,
         [marks.tobytes().decode() for marks in lines],
         offsets + gaps.searchsorted(offsets),
+        3 if found.kind == "translated" else 1,
     )
 
 

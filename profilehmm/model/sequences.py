@@ -30,6 +30,12 @@ class Sequences(Tabular):
     descriptions: Sequence[str]
     codes: Codes
     offsets: NDArray[np.int64]
+    unfinished: bool = False  # in a stream: whether its one sequence goes on in the next block
+
+    @classmethod
+    def unnamed(cls, alphabet: Alphabet, codes: Codes, offsets: NDArray[np.int64]) -> Sequences:
+        blanks = [""] * (len(offsets) - 1)
+        return cls(alphabet, blanks, blanks, codes, offsets)
 
     @classmethod
     def from_codes(
@@ -78,6 +84,7 @@ class Sequences(Tabular):
             self.descriptions[start:stop],
             self.codes[offsets[0] : offsets[-1]],
             offsets - offsets[0],
+            self.unfinished,
         )
 
     def to_dataframe(self) -> pd.DataFrame:

@@ -31,6 +31,19 @@ def spread(starts: NDArray[Any], sizes: NDArray[Any]) -> Indices:
     return members
 
 
+def gathered(items: NDArray[Any], starts: Indices, stops: Indices) -> tuple[NDArray[Any], Indices]:
+    """Several slices end to end; and where each starts among them, then their total.
+
+    >>> gathered(np.arange(9), np.array([7, 2]), np.array([9, 5]))
+    (array([7, 8, 2, 3, 4]), array([0, 2, 5]))
+    """
+    # Copying runs of bytes is much faster than indexing, above all for records.
+    memory = items.view(np.uint8).data
+    spans = zip((starts * items.itemsize).tolist(), (stops * items.itemsize).tolist(), strict=True)
+    joined = b"".join([memory[start:stop] for start, stop in spans])
+    return np.frombuffer(joined, items.dtype), np.append(0, (stops - starts).cumsum())
+
+
 def runs(keys: NDArray[Any]) -> tuple[Indices, Indices]:
     """Where each run of equal keys starts, and its size. No key is negative."""
     starts = np.flatnonzero(np.diff(keys, prepend=-1))

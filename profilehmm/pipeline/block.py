@@ -5,12 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.aligner.domains import Domains, domain_scores, find_domains, sequence_scores
+from profilehmm.aligner.domains import (
+    Domains,
+    aligned_ends,
+    domain_scores,
+    find_domains,
+    sequence_scores,
+)
 from profilehmm.aligner.records import STEP, all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
 from profilehmm.model.hits import DOMAIN, HIT
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
+from profilehmm.model.spans import gathered, spread
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.stages import Stages
@@ -25,6 +32,20 @@ class Findings(NamedTuple):
     consensus: dict[int, str]
     costs: Costs
 
+    @classmethod
+    def nothing(cls, costs: Costs) -> "Findings":
+        return cls(np.empty(0, HIT), np.empty(0, DOMAIN), np.empty(0, STEP), {}, costs)
+
+    def only(self, kept: NDArray[np.bool_]) -> "Findings":
+        """Some of the hits, with no domains or steps but their own."""
+        hits = self.hits[kept]
+        domains = self.domains[spread(hits["first_domain"], hits["domains"])]
+        starts = domains["first_step"]
+        steps, offsets = gathered(self.steps, starts, starts + domains["steps"])
+        hits["first_domain"] = hits["domains"].cumsum() - hits["domains"]
+        domains["first_step"] = offsets[:-1]
+        return self._replace(hits=hits, domains=domains, steps=steps)
+
 
 def search_block(
     library: Library, sequences: Sequences, stages: Stages, least_bits: NDArray[np.float64]
@@ -38,7 +59,7 @@ def search_block(
     else:
         pairs = all_pairs(len(library), sequences.lengths)
     if not len(pairs):
-        return Findings(np.empty(0, HIT), np.empty(0, DOMAIN), np.empty(0, STEP), {}, costs)
+        return Findings.nothing(costs)
     lengths = sequences.lengths[pairs["sequence"]]
     # No correction raises a score above the plain Forward score.
     pairs["least"] = np.maximum(pairs["least"], least_bits[pairs["profile"]] * LN2 - 1e-3)
@@ -82,21 +103,22 @@ def _domains(
     found: Domains,
     correct_bias: bool,
 ) -> NDArray[Any]:
-    envelopes, nodes = found.envelopes, found.steps["node"]
-    owners = pairs[envelopes["pair"]]
-    origins = sequences.offsets[owners["sequence"]]
-    domains = np.zeros(len(envelopes), DOMAIN)
-    bits, domains["bias"] = domain_scores(envelopes, correct_bias)
-    domains["bits"], domains["accuracy"] = bits, envelopes["accuracy"]
+    owners = pairs[found.envelopes["pair"]]
+    domains = located_domains(found.envelopes, found.steps, sequences.offsets[owners["sequence"]])
+    bits, domains["bias"] = domain_scores(found.envelopes, correct_bias)
+    domains["bits"] = bits
     domains["log_p"] = forward_log_p(bits, *library.calibrations[owners["profile"], 4:].T)
+    return domains
+
+
+def located_domains(
+    envelopes: NDArray[Any], steps: NDArray[Any], origins: NDArray[np.int64]
+) -> NDArray[Any]:
+    """Domains without scores. `origins` says where in the codes each one's sequence starts."""
+    domains, (first, last) = np.zeros(len(envelopes), DOMAIN), aligned_ends(envelopes, steps)
     domains["env_from"] = envelopes["start"] - origins + 1
-    domains["env_to"] = envelopes["stop"] - origins
-    matched, steps_from = np.flatnonzero(nodes > 0), envelopes["first_step"]
-    first = matched[np.searchsorted(matched, steps_from)]
-    last = matched[
-        np.searchsorted(matched, steps_from + envelopes["stop"] - envelopes["start"]) - 1
-    ]
-    domains["first_step"], domains["hmm_from"], domains["hmm_to"] = first, nodes[first], nodes[last]
-    domains["ali_from"] = domains["env_from"] + first - steps_from
-    domains["ali_to"] = domains["env_from"] + last - steps_from
+    domains["env_to"], domains["accuracy"] = envelopes["stop"] - origins, envelopes["accuracy"]
+    domains["ali_from"], domains["ali_to"] = domains["env_from"] + (first, last)
+    domains["first_step"], domains["steps"] = envelopes["first_step"] + first, last - first + 1
+    domains["hmm_from"], domains["hmm_to"] = steps["node"][envelopes["first_step"] + (first, last)]
     return domains

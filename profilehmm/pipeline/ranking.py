@@ -5,36 +5,48 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.model.hits import Query
+from profilehmm.model.hits import Hits
 from profilehmm.model.library import Library
-from profilehmm.model.spans import spread
+from profilehmm.model.spans import Indices, spread
+from profilehmm.pipeline.nucleotide import duplicates
 from profilehmm.pipeline.thresholds import DOMAIN, SEQUENCE, Thresholds
 
 
 def rank(
-    hits: NDArray[Any],
-    domains: NDArray[Any],
-    library: Library,
-    thresholds: Thresholds,
-    query: Query,
-    search_size: float,
+    found: Hits, sizes: Indices, library: Library, thresholds: Thresholds
 ) -> tuple[NDArray[Any], NDArray[np.float64]]:
-    """The reported hits in order, and each one's domZ. The domains get their verdicts in place."""
+    """The reported hits in order, and each one's domZ. The domains get their verdicts in place.
+
+    `sizes` says how many comparisons each sequence stands for.
+    """
+    hits, domains, query = found.hits, found.domains, found.query
+    if query == "sequence" and found.kind != "protein":  # so that Z counts only the families
+        hits["log_p"] += np.log(sizes[hits["sequence"]])
+        domains["log_p"] += np.log(sizes[hits["sequence"]]).repeat(hits["domains"])
     rules = {
         "reported": thresholds.reporting,
         "included": thresholds.inclusion,
         "significant": thresholds.significance,
     }
     for verdict, rule in rules.items():
-        hits[verdict] = rule(library, SEQUENCE).passes(hits, hits["profile"], search_size)
+        hits[verdict] = rule(library, SEQUENCE).passes(hits, hits["profile"], found.search_size)
     hits = hits[hits["reported"]]
+    if found.kind == "nucleotide":
+        hits = hits[~duplicates(hits, domains)]
+    place = (domains[name][hits["first_domain"]] for name in ("strand", "ali_from"))
     target = "profile" if query == "sequence" else "sequence"
-    hits = hits[np.lexsort((hits[target], -hits["bits"], hits["log_p"], hits[query]))]
+    hits = hits[np.lexsort((*place, hits[target], -hits["bits"], hits["log_p"], hits[query]))]
 
+    if found.kind == "nucleotide":  # a hit is its one domain
+        for verdict in rules:
+            domains[verdict][hits["first_domain"]] = hits[verdict]
+        return hits, np.full(len(hits), float(found.search_size))
     _, counts = np.unique(hits[query], return_counts=True)
     domain_sizes = np.repeat(counts, counts).astype(float)
     if thresholds.domain_size:
         domain_sizes[:] = thresholds.domain_size
+    if query == "sequence":
+        domain_sizes /= sizes[hits["sequence"]]
     owners = np.repeat(np.arange(len(hits)), hits["domains"])
     places = spread(hits["first_domain"], hits["domains"])
     theirs, profiles = domains[places], hits["profile"][owners]

@@ -1,79 +1,77 @@
 """A whole search: blocks of sequences in, units of work on threads, ranked hits out."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from profilehmm.aligner.records import STEP
-from profilehmm.model.hits import DOMAIN, HIT, FamilyColumns, Hits, Query, SequenceColumns
-from profilehmm.model.library import Library
+from profilehmm.model.hits import DOMAIN, HIT, FamilyColumns, Hits, Query
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import work
-from profilehmm.pipeline.block import Findings, search_block
 from profilehmm.pipeline.costs import Costs
+from profilehmm.pipeline.inventory import Inventory
+from profilehmm.pipeline.job import Job, Unit
 from profilehmm.pipeline.ranking import rank
 from profilehmm.pipeline.spool import Spool
-from profilehmm.pipeline.stages import Stages
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.threads import in_order
 
-Progress = Callable[[float], None]  # told how many more sequences' worth of work is done
+Progress = Callable[[float], None]  # told how many more residues' worth of work is done
 
 
 def run_search(
-    library: Library,
+    job: Job,
     blocks: Iterable[Sequences],
     query: Query,
     thresholds: Thresholds,
-    stages: Stages,
     cpu: int | None = None,
     progress: Progress | None = None,
 ) -> Hits:
     """The result does not depend on the blocks' sizes or the number of threads."""
+    library, reading, stages = job
     thresholds.warn_of_missing_cutoffs(library)
-    names: list[str] = []
-    descriptions: list[str] = []
-    lengths, hits, domains, steps = Spool(np.int64), Spool(HIT), Spool(DOMAIN), Spool(STEP)
-    consensus: dict[int, str] = {}
-    costs = Costs()
+    size = thresholds.search_size or (len(library) if query == "sequence" else None)
+    if size and query == "profile" and reading.kind == "nucleotide":  # in megabases of one strand
+        size *= 2e6 if reading.strand == "both" else 1e6
+    windows = library.max_lengths if reading.kind == "nucleotide" else 1
+    inventory, worths = Inventory(), deque[float]()
 
-    def size() -> int:
-        return len(library) if query == "sequence" else max(len(names), 1)
-
-    def units() -> Iterator[tuple[int, int, Library, Sequences, np.ndarray]]:
+    def units() -> Iterator[Unit]:
         cells = work.FILTERED_CELLS if stages.filters else work.UNFILTERED_CELLS
-        for block in blocks:
-            read = len(names)
-            names.extend(block.names)
-            descriptions.extend(block.descriptions)
-            lengths.append(block.lengths)
-            least_bits = thresholds.least_bits(library, size())
-            for ours, theirs in work.units(library.tape_starts, block, cells):
-                parts = library.part(ours.start, ours.stop), block.part(theirs.start, theirs.stop)
-                yield ours.start, read + theirs.start, *parts, least_bits[ours]
+        for block, fragments in reading.fragments(blocks):
+            residues, loci = fragments
+            sizes, first = reading.sizes(loci), len(inventory)
+            inventory.add(block, np.bincount(loci["sequence"], sizes, len(block)).astype(np.int64))
+            if not len(loci):
+                continue
+            loci["sequence"] += first
+            at_least = (size or inventory.size) * (sizes.min() if query == "sequence" else 1)
+            least_bits = thresholds.least_bits(library, at_least / windows)
+            for ours, theirs in work.units(library.tape_starts, residues, cells):
+                share = (ours.stop - ours.start) * (theirs.stop - theirs.start) / len(loci)
+                worths.append(len(block.codes) * share / len(library))
+                yield Unit(ours, fragments.part(theirs), least_bits[ours])
 
-    def search(unit: tuple[int, int, Library, Sequences, np.ndarray]) -> tuple[Findings, float]:
-        first_profile, first_sequence, profiles, sequences, least_bits = unit
-        found = search_block(profiles, sequences, stages, least_bits)
-        found.hits["profile"] += first_profile
-        found.hits["sequence"] += first_sequence
-        consensus.update({first_profile + i: letters for i, letters in found.consensus.items()})
-        return found, len(sequences) * len(profiles.tape) / len(library.tape)
-
-    for found, done in in_order(search, units(), cpu):
+    hits, domains, steps, costs = Spool(HIT), Spool(DOMAIN), Spool(STEP), Costs()
+    consensus: dict[int, str] = {}
+    for found in in_order(job.search, units(), cpu):
         found.hits["first_domain"] += len(domains)
         found.domains["first_step"] += len(steps)
         hits.append(found.hits)
         domains.append(found.domains)
         steps.append(found.steps)
+        consensus |= found.consensus
         costs.add(found.costs)
+        worth = worths.popleft()
         if progress:
-            progress(done)
+            progress(worth)
 
-    search_size, all_domains = thresholds.search_size or size(), domains.array()
-    ranked, domain_sizes = rank(hits.array(), all_domains, library, thresholds, query, search_size)
-    return Hits(
+    sequences, sizes = inventory.close()
+    unranked = Hits(
         query=query,
+        kind=reading.kind,
         alphabet=library.alphabet,
         families=FamilyColumns(
             library.names,
@@ -84,11 +82,13 @@ def run_search(
             library.lengths,
             consensus,
         ),
-        sequences=SequenceColumns(names, descriptions, lengths.array()),
-        hits=ranked,
-        domains=all_domains,
+        sequences=sequences,
+        hits=hits.array(),
+        domains=domains.array(),
         steps=steps.array(),
-        search_size=search_size,
-        domain_sizes=domain_sizes,
+        search_size=size or max(inventory.size, 1),
+        domain_sizes=np.empty(0),
         costs=dict(costs),
     )
+    ranked, domain_sizes = rank(unranked, sizes, library, thresholds)
+    return replace(unranked, hits=ranked, domain_sizes=domain_sizes)

@@ -99,11 +99,11 @@ class Thresholds:
         given = any(v is not None for name, v in vars(self).items() if name.startswith("include"))
         return self._inclusion(library, level, self.cutoff or (None if given else "GA"))
 
-    def least_bits(self, library: Library, size_so_far: int) -> NDArray[np.float64]:
+    def least_bits(self, library: Library, size_so_far: Any) -> NDArray[np.float64]:
         """Scores below these will not be reported, however large the search turns out."""
         bar, (location, slope) = self.reporting(library, SEQUENCE), library.calibrations[:, 4:].T
-        log_p = np.log(bar.evalue / (self.search_size or size_so_far))
-        by_evalue = location - log_p / slope if log_p < 0 else -np.inf
+        log_p = np.log(bar.evalue / size_so_far)
+        by_evalue = np.where(log_p < 0, location - log_p / slope, -np.inf)
         return np.where(np.isnan(bar.bits), by_evalue, bar.bits)
 
     def warn_of_missing_cutoffs(self, library: Library) -> None:

@@ -79,7 +79,7 @@ def test_the_alphabet(rows, offered, expected):
 
 @pytest.mark.parametrize("prepared", [list, read_sequences])
 def test_the_wrong_kind_of_sequence_is_refused(prepared):
-    with pytest.raises(InputError, match=r"this is DNA.*translate it"):
+    with pytest.raises(InputError, match=r"this is DNA.*use --translate"):
         read_sequences(prepared([GENE]), PROTEIN)
     with pytest.raises(InputError, match="this is protein"):
         read_sequences(prepared([PEPTIDE]), [DNA, RNA])

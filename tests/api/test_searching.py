@@ -45,7 +45,7 @@ def test_blocks_and_threads_do_not_matter(monkeypatch):
     same(
         search(families(), QUERIES, evalue=10, cpu=2, progress=lambda *s: steps.append(s)), expected
     )
-    assert steps[-1] == pytest.approx([len(expected.sequences.names)] * 2)
+    assert steps[-1] == pytest.approx([expected.sequences.lengths.sum()] * 2)
 
 
 def test_scan_and_search_differ_in_order_and_evalues():

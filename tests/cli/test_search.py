@@ -120,5 +120,5 @@ def test_a_terminal_gets_a_progress_bar(db):
     shown = os.read(ours, 1 << 16)
     for descriptor in (ours, theirs):
         os.close(descriptor)
-    assert b" sequences" in shown
+    assert b" residues" in shown
     assert ran.stdout.startswith(b"sequence\tfamily\t")

@@ -31,6 +31,7 @@ def made(domains, names=("a", "b", "c"), families=("F", "G", "H"), about="", **c
     table["ali_from"] = table["env_from"] = [d.start for d in domains]
     table["ali_to"] = table["env_to"] = [d.end for d in domains]
     table["hmm_from"], table["hmm_to"] = 1, table["ali_to"] - table["ali_from"] + 1
+    table["steps"] = table["hmm_to"]
     table["first_step"] = table["hmm_to"].cumsum() - table["hmm_to"]
     steps = np.zeros(table["hmm_to"].sum(), STEP)
     steps["node"] = [node for size in table["hmm_to"] for node in range(1, size + 1)]
@@ -49,6 +50,7 @@ def made(domains, names=("a", "b", "c"), families=("F", "G", "H"), about="", **c
     defaults = {"accessions": [""] * count, "clans": [""] * count, "nested": [()] * count}
     return Hits(
         query="sequence",
+        kind="protein",
         alphabet=PROTEIN,
         families=FamilyColumns(
             names=families,
