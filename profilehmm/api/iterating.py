@@ -103,9 +103,10 @@ def iterate(
 ) -> Iterated:
     """Search up to `iterations` times, each time with a profile of what the last one included.
 
-    The arguments are those of `search`, but inclusion is by default at an E-value of 0.001. The
-    sequences are read once and held in memory. All queries share each round's pass over them, and
-    each drops out when it has converged.
+    The arguments are those of `search`, but inclusion is by default at an E-value of 0.001, and
+    the filters are loose, since a relative that one round misses also takes its own kin from the
+    next. The sequences are read once and held in memory. All queries share each round's pass over
+    them, and each drops out when it has converged.
 
     >>> found = iterate("alignments/globin.sto", "examples/queries.fa")
     >>> [(round.included, round.new, round.converged) for round in found.rounds]
@@ -113,7 +114,7 @@ def iterate(
     """
     if iterations < 1:
         raise InputError(f"iterations must be at least 1, not {iterations}")
-    options = _with_inclusion(options)
+    options = {"loose_filters": True} | _with_inclusion(options)
     refuse_shared_stdin(families, sequences)
     with open_queries(families, queries, db, alphabet, cpu) as (offered, block):
         targets = read_sequences(sequences, alphabet or offered.alphabets, format)

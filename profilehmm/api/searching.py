@@ -45,6 +45,7 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
         cutoff: "GA", "TC" or "NC", to report and include by it (--cut_ga and so on).
         search_size, domain_size: the numbers of comparisons behind E-values (-Z, --domZ).
         filters, bias_filter, bias_correction: False turns one off (--max, --nobias, --nonull2).
+        loose_filters: True passes five times as many pairs, as dual mode and `iterate` do.
         mode: "local", or "dual" to favour whole domains and find more distant relatives.
         translate: True searches DNA with protein profiles, in all six frames.
         genetic_code: NCBI's number of the code to translate by; by default 1.
@@ -94,6 +95,7 @@ def _find(
     filters: bool = True,
     bias_filter: bool = True,
     bias_correction: bool = True,
+    loose_filters: bool = False,
     alphabet: Alphabet | str | None = None,
     format: str | None = None,
     db: DatabaseSource | None = None,
@@ -101,7 +103,8 @@ def _find(
     progress: Progress | None = None,
     **limits: Any,
 ) -> Hits:
-    thresholds, stages = Thresholds(**limits), Stages(filters, bias_filter, bias_correction, mode)
+    thresholds = Thresholds(**limits)
+    stages = Stages(filters, bias_filter, bias_correction, mode, loose_filters, thresholds.evalue)
     check_choice("mode", mode, SearchMode)
     check_choice("strand", strand, Strand)
     check_choice("resolution", resolve, Resolve)

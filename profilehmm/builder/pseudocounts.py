@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from profilehmm.aligner.substitution import substitutions
 from profilehmm.alphabet import Alphabet
 from profilehmm.builder.priors import priors_for
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Reals
-from profilehmm.builder.substitution import substitutions
 from profilehmm.model.profile import DD, DM, IM, MD, MM
 
 _ONWARD = [MM, IM, DM]  # the first transition out of each kind of state

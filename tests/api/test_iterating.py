@@ -69,8 +69,8 @@ def test_queries_find_what_phmmer_finds():
         assert_same_hits(ours, name, hits)
 
 
-def test_rounds_are_jackhmmers():
-    ours = iterated()
+def test_with_hmmers_filters_rounds_are_jackhmmers():
+    ours = ph.iterate(block(queries()), block(targets()), loose_filters=False)
     theirs = pyhmmer.hmmer.jackhmmer(
         digital(queries()), digital(targets()), checkpoints=True, cpus=1, incE=1e-3, incdomE=1e-3
     )
@@ -85,7 +85,7 @@ def test_rounds_are_jackhmmers():
 
 
 def test_hits_of_different_rounds_are_those_of_the_last_profiles():
-    limits = {"include_evalue": 1e-3, "include_domain_evalue": 1e-3}
+    limits = {"include_evalue": 1e-3, "include_domain_evalue": 1e-3, "loose_filters": True}
     ours, again = iterated().hits, ph.search(iterated().profiles, block(targets()), **limits)
     assert ours.to_dataframe("domain").equals(again.to_dataframe("domain"))
     texts = [[str(d.alignment) for hit in hits for d in hit.domains] for hits in (ours, again)]

@@ -7,9 +7,9 @@ import pytest
 from Bio.Align import substitution_matrices
 
 from profilehmm import builder
+from profilehmm.aligner.substitution import substitutions
 from profilehmm.alphabet import DNA, PROTEIN
 from profilehmm.builder.priors import priors_for
-from profilehmm.builder.substitution import substitutions
 from profilehmm.model.profile import DD, DM, II, IM, MD, MI, MM
 from tests.builder.alignments import msa_of
 

@@ -1,1 +1,0 @@
-from profilehmm.aligner.substitution import substitutions as substitutions
