@@ -19,10 +19,9 @@ from profilehmm.io.clans import Clans, Membership
 from profilehmm.model.profile import Profile
 
 if TYPE_CHECKING:
-    from profilehmm.model.chain import MarkovChain
-    from profilehmm.model.hmm import HMM
+    from profilehmm.io.model_json import Stored
 
-    Model = Profile | HMM | MarkovChain
+    Model = Profile | Stored
 
 PROFILE = "profile"
 _BATCH = 64

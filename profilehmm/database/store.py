@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     """What is known of a model without loading it."""
 
     name: str
-    kind: str  # profile, hmm or chain
+    kind: str  # profile, hmm, chain or genes
     alphabet: str
     length: int  # a profile's nodes, or a general model's states
     accession: str
