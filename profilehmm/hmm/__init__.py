@@ -2,7 +2,8 @@
 
 `network` lays a model out for the kernels. `sweep` is the one recurrence: Forward, Backward or
 Viterbi, by its semiring and direction. `passes` runs it over streams of any length, with
-`combine` for posteriors and counts and `trace` for paths. `draws` makes samples.
+`combine` for posteriors and counts and `trace` for paths. `draws` makes samples. `segments` is
+Viterbi for states with explicit `durations`.
 
 Names load on first use, so that holding a model does not import numba.
 """

@@ -17,6 +17,15 @@ def logarithm(probabilities: Floats) -> Floats:
         return np.log(probabilities)
 
 
+class Junctions(NamedTuple):
+    """Where a run of one state may give way to a run of another, and the nats for doing so."""
+
+    positions: NDArray[np.int64]  # of the later run's first symbol, from 0
+    sources: NDArray[np.int64]
+    targets: NDArray[np.int64]
+    weights: Floats
+
+
 class Graph(NamedTuple):
     """Weighted edges between `size` states. State number `size` is the begin and the end."""
 
