@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PIECE = 1 << 20  # symbols at a time, so that a chromosome needs no second copy
+_BORROWINGS = 2.0 ** np.arange(15)  # the counts' worth that a context may take from a shorter one
+_WORTHWHILE = 1.0  # nats that a further order has to gain
 
 
 class MarkovChain(GeneralModel):
@@ -112,6 +114,32 @@ class MarkovChain(GeneralModel):
             stop=table[:, size] if stop else None,
             name=name,
         )
+
+    @classmethod
+    def interpolate(cls, counts: Floats, alphabet: AlphabetLike) -> MarkovChain:
+        """From the counts of words in a few parts of the data: parts × letters ... × letters.
+
+        Each context borrows from the one a symbol shorter, as much as best predicts each part from
+        the others. An order that adds nothing is dropped, so few counts give a low order.
+
+        >>> MarkovChain.interpolate(np.tile([9, 1, 1, 1], (2, 4, 4, 1)), "dna")
+        <MarkovChain chain: order 0 over dna>
+        """
+        symbols, counts = Symbols.of(alphabet), np.asarray(counts, float)
+        size, parts = symbols.size, len(counts)
+        if set(counts.shape[1:]) != {size} or not (np.isfinite(counts) & (counts >= 0)).all():
+            raise InputError(f"give counts of 0 or more, for parts × {size} ... × {size} letters")
+        table, without, order = np.full(size, 1 / size), np.full((parts, 1, size), 1 / size), 0
+        for length in range(counts.ndim - 1):
+            seen = counts.reshape(parts, -1, size**length, size).sum(axis=1)
+            shorter = np.tile(without, (1, size**length // without.shape[1], 1))
+            tried = [_shares(seen.sum(axis=0) - seen + n * shorter) for n in _BORROWINGS]
+            nats = [(seen * np.log(guess)).sum() for guess in tried]
+            if max(nats) > (seen * np.log(shorter)).sum() + _WORTHWHILE or not length:
+                best, order = int(np.argmax(nats)), length
+                borrowed = _BORROWINGS[best] * np.resize(table, seen.shape[1:])
+                table, without = _shares(seen.sum(axis=0) + borrowed), tried[best]
+        return cls(alphabet=symbols, order=order, transitions=table if order else table[0])
 
     def fit(
         self,

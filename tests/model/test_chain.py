@@ -62,3 +62,18 @@ def test_counting_skips_ambiguous_symbols():
 def test_a_row_that_does_not_sum_to_one_is_named():
     with pytest.raises(InputError, match=r"after 'b' sum to 0\.5"):
         MarkovChain(alphabet="ab", transitions={"a": [1, 0], "b": [0.25, 0.25]})
+
+
+def test_an_interpolated_chain_takes_the_order_that_its_data_support():
+    rng = np.random.default_rng(0)
+    truth = rng.dirichlet([20] * 4, (4, 4))
+
+    def learned(words):
+        shares = np.broadcast_to(truth, (4, 4, 4, 4)).ravel() / 64
+        counts = rng.multinomial(words, shares, 5).reshape(5, 4, 4, 4, 4)
+        return MarkovChain.interpolate(counts, "dna")
+
+    assert learned(0).transitions.tolist() == [[0.25] * 4]
+    assert learned(10).order < 2
+    assert learned(100_000).order == 2
+    assert learned(100_000).transitions == pytest.approx(truth.reshape(16, 4), abs=0.01)
