@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO, get_args
 import numpy as np
 
 from profilehmm.api.general import Block, as_hmm, symbol_blocks
+from profilehmm.api.genes import Genes, found_genes, write_genes
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.reading import SequenceSource
 from profilehmm.errors import InputError, check_choice
@@ -18,6 +19,7 @@ from profilehmm.io.features import write_bed, write_gff3, write_gff3_header
 from profilehmm.io.labels import write_record
 from profilehmm.io.tables import TableFormat, write_table
 from profilehmm.model.display import Tabular
+from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
 from profilehmm.model.paths import StatePath
 from profilehmm.model.questions import By, Decoder, Report
@@ -26,7 +28,7 @@ from profilehmm.model.topology import Topology
 if TYPE_CHECKING:
     import pandas as pd
 
-Format = Literal[TableFormat, "bed", "gff3", "labels"]
+Format = Literal[TableFormat, "bed", "gff3", "labels", "proteins"]
 Columns = dict[str, Any]
 
 _ROWS = 1 << 16  # of a table with a row for each position, at a time
@@ -66,8 +68,8 @@ def decode(
     by: By = "label",
     db: DatabaseSource | None = None,
     informat: str | None = None,
-) -> Decodings:
-    """Each sequence's path through a general model, a chain or a profile.
+) -> Decodings | Genes:
+    """Each sequence's path through a general model, a chain or a profile; or its genes.
 
     The `method` is by default the model's own `decoder`. `by` says whether a posterior method
     seeks the right label or the right state.
@@ -77,7 +79,10 @@ def decode(
     0     seq1      1   15      15    fair
     1     seq1     16   27      12  loaded
     """
-    hmm = as_hmm(load(model, db=db))
+    given = load(model, db=db)
+    if isinstance(given, GeneModel):
+        return Genes(chain.from_iterable(found_genes(given, sequences, method, informat)))
+    hmm = as_hmm(given)
     return Decodings(hmm, _decoded(hmm, sequences, method, by, informat))
 
 
@@ -98,10 +103,19 @@ def write_decoded(
     BED and GFF3 hold the segments that are not background. A table holds the `report`: a row for
     each segment, for each sequence (`summary`), or for each position: its state (`path`), the
     `posteriors` of each label or state, or an algorithm's table in natural logarithms.
-    `topology` sums up each membrane protein. By default, the model says which.
+    `topology` sums up each membrane protein. By default, the model says which. A gene model
+    has a row for each gene (`summary`) or exon (`segments`), and can write their `proteins`.
     """
     check_choice("format", format or "tsv", Format)
-    hmm = as_hmm(load(model, db=db))
+    given = load(model, db=db)
+    if isinstance(given, GeneModel):
+        write_genes(found_genes(given, sequences, method, informat), stream, format, report)
+        return
+    if format == "proteins":
+        raise InputError(
+            f"{given.name} finds no genes, so no proteins: make a model with train genes"
+        )
+    hmm = as_hmm(given)
     decoded = _decoded(hmm, sequences, method, by, informat)
     if format is None or format in get_args(TableFormat):
         formats = {"log_probability": ".4f"} | {f"ln({state})": ".4f" for state in hmm.states}

@@ -27,6 +27,7 @@ from profilehmm.io.batch import Entry, batched, excerpt
 from profilehmm.io.records import BATCH_BYTES, read_records
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import SequenceError, encode_all
+from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
@@ -57,6 +58,8 @@ class Block(NamedTuple):
 
 
 def as_hmm(model: Model) -> HMM:
+    if isinstance(model, GeneModel):
+        model.refuse()
     if isinstance(model, Profile):
         return HMM.from_profile(model)
     return model.hmm if isinstance(model, MarkovChain) else model

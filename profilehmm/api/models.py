@@ -24,8 +24,7 @@ from profilehmm.model.profile import Profile
 if TYPE_CHECKING:
     from Bio.Align import Alignment, MultipleSeqAlignment
 
-    from profilehmm.model.chain import MarkovChain
-    from profilehmm.model.hmm import HMM
+    from profilehmm.io.model_json import Stored
 
 
 @runtime_checkable
@@ -33,7 +32,7 @@ class _OpenDatabase(Protocol):
     store: Store
 
 
-Model: TypeAlias = "Profile | HMM | MarkovChain"  # as text, so that a search need not import them
+Model: TypeAlias = "Profile | Stored"  # as text, so that a search need not import them
 ModelSource: TypeAlias = (
     "PathLike | Model | MSA | MultipleSeqAlignment | Alignment | Iterable[ModelSource]"
 )
@@ -156,6 +155,8 @@ def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> I
         return
     if isinstance(source, str | os.PathLike):
         if isinstance(source, str) and source.isidentifier() and not os.path.lexists(source):
+            if source == "genes":
+                raise InputError("each species needs its own gene model: make one with train genes")
             raise InputError(
                 f"{source} is neither a file nor a ready-made model ({', '.join(catalog.names())})"
             )

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from profilehmm.errors import InputError
 
 if TYPE_CHECKING:
-    from profilehmm.model.chain import MarkovChain
-    from profilehmm.model.hmm import HMM
+    from profilehmm.io.model_json import Stored
 
 _FOLDER = Path(__file__).parent
 
@@ -20,7 +19,7 @@ def names() -> list[str]:
 
 
 @functools.cache
-def get(name: str) -> HMM | MarkovChain:
+def get(name: str) -> Stored:
     """The ready-made model of that name.
 
     >>> get("casino")

@@ -64,6 +64,10 @@ def train(
     ] = None,
     seed: Annotated[int | None, Option(min=0, help="For the random starts; by default 0.")] = None,
     order: Annotated[int | None, Option(min=0, metavar="K", help="A chain's new order.")] = None,
+    genetic_code: Annotated[
+        int | None,
+        Option(metavar="N", help="For genes: NCBI's number. By default the annotation's, or 1."),
+    ] = None,
     history: Annotated[
         str | None, Option(metavar="FILE", help="Write ln P at each iteration of each start.")
     ] = None,
@@ -74,7 +78,7 @@ def train(
     force: Force = False,
     replace: Replace = False,
 ) -> None:
-    """Learn a general model's probabilities from sequences."""
+    """Learn a general model's probabilities from sequences; or, as `train genes`, a gene finder."""
     from profilehmm.api import models, training
     from profilehmm.io.model_json import write_model
     from profilehmm.io.streams import Outputs
@@ -85,6 +89,7 @@ def train(
         "method": method,
         "restarts": restarts,
         "max_iterations": max_iterations,
+        "genetic_code": genetic_code,
     }
     settings |= {"tolerance": tolerance, "pseudocount": pseudocount, "seed": seed, "order": order}
     options = {key: value for key, value in settings.items() if value is not None}
@@ -138,10 +143,10 @@ def decode(
     model: ModelName,
     sequences: SequencesPath = None,
     format: Annotated[
-        Literal["table", "tsv", "csv", "json", "bed", "gff3", "labels"] | None,
+        Literal["table", "tsv", "csv", "json", "bed", "gff3", "labels", "proteins"] | None,
         Option(
             help="By default as -o's suffix says, or a table or TSV. BED and GFF3 leave out the "
-            "background label."
+            "background label. Proteins are those of a gene model."
         ),
     ] = None,
     report: Annotated[
@@ -174,7 +179,7 @@ def decode(
     db: DatabasePath = None,
     informat: InFormat = None,
 ) -> None:
-    """Find the hidden states behind sequences: segments, paths or posteriors."""
+    """Find the hidden states behind sequences: segments, paths, posteriors or genes."""
     from profilehmm.api.decoding import Format, write_decoded
     from profilehmm.io.streams import output
     from profilehmm.io.tables import format_named_by

@@ -1,4 +1,4 @@
-"""General models as JSON: the arguments of `HMM` or `MarkovChain`, and which `kind` it is."""
+"""General models as JSON: the arguments of their class, and which `kind` they are."""
 
 import inspect
 import json
@@ -10,9 +10,10 @@ from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, label, open_text
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import GeneralModel
+from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
 
-Stored = HMM | MarkovChain
+Stored = HMM | MarkovChain | GeneModel
 
 _KINDS: dict[str, type[Stored]] = {kind.kind: kind for kind in get_args(Stored)}
 # The fields that constructors take on trust: their type, their members' type, and both in words.
@@ -22,6 +23,8 @@ _SHAPES: dict[str, tuple[Any, Any, str]] = {
     "alphabet": (str | list, str | int, "text or a list of words"),
     "ambiguous": (dict, str | list, "an object that gives each symbol's meanings"),
     "labels": (dict | list, str | int, "an object that gives each state's label"),
+    "start_codons": (list, str, "a list of codons"),
+    "genetic_code": (int, object, "a whole number"),
     "tied_emissions": (list, list, "a list of lists of states"),
     "tied_transitions": (list, list, "a list of lists of states"),
 }
@@ -63,7 +66,7 @@ def _model(fields: Any, name: str) -> Stored:
     fields = {"name": name} | {key: value for key, value in fields.items() if value is not None}
     kind = str(fields.pop("kind", "hmm" if fields.keys() & {"states", "emissions"} else "chain"))
     if kind not in _KINDS:
-        raise InputError(f"unknown kind {kind!r}: use {' or '.join(_KINDS)}")
+        raise InputError(f"unknown kind {kind!r}: use {', '.join(_KINDS)}")
     known = inspect.signature(_KINDS[kind]).parameters
     for key, value in fields.items():
         if key not in known:

@@ -1,0 +1,162 @@
+"""The parameters of a gene finder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from profilehmm.errors import InputError
+from profilehmm.genetic_code import codon_table
+from profilehmm.hmm.durations import Duration
+from profilehmm.hmm.graph import Floats
+from profilehmm.model.chain import MarkovChain
+from profilehmm.model.general import Algorithm, GeneralModel, by_name
+from profilehmm.model.genes.finding import Finder
+from profilehmm.model.genes.gene import Gene
+from profilehmm.model.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
+from profilehmm.model.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
+from profilehmm.model.parameters import Axis, Table, distribution
+from profilehmm.model.symbols import SequenceLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class GeneModel(GeneralModel):
+    """A generalised HMM of the protein-coding genes on both strands. `train("genes")` makes one.
+
+    Args:
+        contents: a chain for each codon position, for introns and for all noncoding DNA; and
+            a short one of the last, `flank`, that signals are compared with.
+        signals: a chain for each position around a start, a stop, a donor and an acceptor.
+        durations: of each kind of exon, of introns, and of each kind of gap between genes.
+        choices: the probabilities of each kind of exon, intron phase and gap.
+        start_codons: those that may begin a gene.
+        genetic_code: NCBI's number for it.
+
+    A chain or a duration may be given as the arguments that make it.
+    """
+
+    kind = "genes"
+    contents: dict[str, MarkovChain]
+    signals: dict[str, tuple[MarkovChain, ...]]
+    durations: dict[str, Duration]
+    choices: dict[str, Floats]
+    start_codons: tuple[str, ...]
+    genetic_code: int
+
+    def __init__(
+        self,
+        *,
+        contents: Mapping[str, Any],
+        signals: Mapping[str, Sequence[Any]],
+        durations: Mapping[str, Any],
+        choices: Mapping[str, Table],
+        start_codons: Sequence[str] = ("ATG",),
+        genetic_code: int = 1,
+        name: str = "genes",
+        description: str = "",
+    ) -> None:
+        super().__init__(name, description, BASES, None)
+        codon_table(genetic_code)
+        if not start_codons or not all(codon in START_CODONS for codon in start_codons):
+            raise InputError(f"start_codons: give some of {', '.join(START_CODONS)}")
+        self._set(start_codons=tuple(start_codons), genetic_code=genetic_code)
+        self._set(
+            contents={
+                part: _chain(chain, MAX_ORDER, part)
+                for part, chain in _each(contents, CONTENTS, "contents")
+            },
+            signals={
+                part: _signal(chains, part) for part, chains in _each(signals, WINDOWS, "signals")
+            },
+            durations={
+                part: _made(Duration, duration, part)
+                for part, duration in _each(durations, DURATIONS, "durations")
+            },
+            choices={
+                part: distribution(Axis("choice", CHOICES[part]), row, f"the choices of {part}")
+                for part, row in _each(choices, CHOICES, "choices")
+            },
+        )
+
+    def find(self, sequence: SequenceLike, name: str = "seq1", first: int = 1) -> list[Gene]:
+        """The genes of the likeliest parse, from left to right: `name.g1` and on, from `first`."""
+        return self._finder.genes(
+            self.alphabet.encode(sequence).astype("u1", copy=False), name, first
+        )
+
+    def refuse(self) -> NoReturn:
+        raise InputError(f"{self.name} is a gene model, which only finds genes: use it with decode")
+
+    def log_probabilities(
+        self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
+    ) -> Floats:
+        """Refused: its signals overlap its contents, so it is no distribution over sequences."""
+        self.refuse()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "description": self.description,
+            "genetic_code": self.genetic_code,
+            "start_codons": list(self.start_codons),
+            "choices": {part: by_name(CHOICES[part], row) for part, row in self.choices.items()},
+            "durations": {part: duration.to_dict() for part, duration in self.durations.items()},
+            "signals": {part: [*map(_arguments, chains)] for part, chains in self.signals.items()},
+            "contents": {part: _arguments(chain) for part, chain in self.contents.items()},
+        }
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """The median and mean length of each part, in bases."""
+        import pandas as pd
+
+        rows = [(part, d.median, d.mean) for part, d in self.durations.items()]
+        return pd.DataFrame(rows, columns=["part", "median", "mean"]).set_index("part")
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self)
+
+    def __len__(self) -> int:
+        return len(self.durations)
+
+    def __repr__(self) -> str:
+        return f"<GeneModel {self.name}: genetic code {self.genetic_code}>"
+
+
+def _each(parts: Any, names: Iterable[str], place: str) -> list[tuple[str, Any]]:
+    if not isinstance(parts, Mapping) or parts.keys() != set(names):
+        raise InputError(f"{place}: give one for each of {', '.join(names)}")
+    return [(name, parts[name]) for name in names]
+
+
+def _made(kind: type, given: Any, place: str, **more: Any) -> Any:
+    try:
+        return given if isinstance(given, kind) else kind(**more, **given)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except TypeError:
+        raise InputError(f"{place}: give the fields of a {kind.__name__}") from None
+
+
+def _chain(given: Any, order: int, place: str) -> MarkovChain:
+    chain: MarkovChain = _made(MarkovChain, given, place, alphabet=BASES)
+    if chain.alphabet != BASES or chain.order > order:
+        raise InputError(f"{place}: give a chain over DNA, of order {order} or less")
+    return chain
+
+
+def _signal(chains: Any, place: str) -> tuple[MarkovChain, ...]:
+    width = WINDOWS[place].width
+    if not isinstance(chains, Sequence) or len(chains) != width:
+        raise InputError(f"{place}: give a list of {width} chains")
+    return tuple(_chain(chain, MAX_SIGNAL_ORDER, place) for chain in chains)
+
+
+def _arguments(chain: MarkovChain) -> dict[str, Any]:
+    rows = chain.transitions if chain.order else chain.transitions[0]
+    return {"order": chain.order, "transitions": np.asarray(rows).tolist()}
