@@ -105,9 +105,9 @@ class SegmentDecoder:
         )
 
     def _traced(self, runs: _Runs, front: _Front, length: int) -> Segmentation:
-        tracks, slopes, limits = (column[runs.states] for column in self._states[:3])
+        tracks, limits = self._states.tracks[runs.states], self._states.limits[runs.states]
         kinds, lengths = (runs.backs == _NONE).astype(int), np.minimum(length - runs.starts, limits)
-        nats = runs.keys + front.sums[tracks] + slopes * length
+        nats = runs.keys + front.sums[tracks] + self._states.slopes[runs.states] * length
         nats += self._last_bonuses[kinds, runs.states, lengths]
         nats[runs.starts < front.barriers[tracks]] = -np.inf
         path = [int(nats.argmax())]

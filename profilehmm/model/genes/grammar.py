@@ -124,7 +124,7 @@ class Grammar:
             before, after, _ = WINDOWS[signal]
             tables = self._signals[signal]
             cells = sliding_window_view(codes, before + after)[at - before]
-            cells += np.arange(0, tables.size, tables.shape[1], cells.dtype)
+            cells += np.arange(0, tables.size, tables.shape[1], dtype=cells.dtype)
             nats = tables.take(cells).sum(axis=1) - (sums[at + after] - sums[at - before])
             return at[nats > _WEAKEST_SITE], nats[nats > _WEAKEST_SITE]
 
