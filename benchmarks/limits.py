@@ -1,4 +1,4 @@
-"""Time whole commands, and measure their peak memory, from usual sizes up to the limits.
+"""The CPU time and peak memory of whole commands, from usual sizes up to the limits.
 
     python benchmarks/limits.py [CASE...]
 
@@ -12,7 +12,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
@@ -51,12 +50,13 @@ def restrict():
 
 
 def run(command):
-    start, arguments = time.perf_counter(), [sys.executable, "-m", "profilehmm", *command.split()]
+    arguments = [sys.executable, "-m", "profilehmm", *command.split()]
     streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(arguments, text=True, preexec_fn=restrict, **streams) as process:
         said = process.stderr.read().strip()
         _, status, usage = os.wait4(process.pid, 0)
-    cost = f"{time.perf_counter() - start:5.1f} s {usage.ru_maxrss * 1024 / 1e6:6.0f} MB"
+    seconds = usage.ru_utime + usage.ru_stime
+    cost = f"{seconds:5.1f} s {usage.ru_maxrss * 1024 / 1e6:6.0f} MB"
     print(f"  {command:40}{cost}", said if status else "", flush=True)
 
 
@@ -78,11 +78,12 @@ def planted(nodes, residues, domains=1, proteins=1):
     run_all(rng, ancestor, rows)
 
 
-def mosaic():
-    print("4,700 nodes and 35,000 residues, both made of one repeat of 100")
+def mosaic(nodes, residues):
+    print(f"{nodes:,} nodes and {residues:,} residues, both made of one repeat of 100")
     rng = np.random.default_rng(0)
     unit = noise(rng, 100)
-    run_all(rng, relative(rng, np.tile(unit, 47)), [relative(rng, np.tile(unit, 350))])
+    ancestor = relative(rng, np.resize(unit, nodes))
+    run_all(rng, ancestor, [relative(rng, np.resize(unit, residues))])
 
 
 def absurd():
@@ -113,7 +114,9 @@ CASES = {
     "profile": partial(planted, 50_000, 1000),
     "whole": partial(planted, 50_000, 50_000),
     "titin": partial(planted, 4700, 35_000, 7),
-    "mosaic": mosaic,
+    "mosaic": partial(mosaic, 4700, 35_000),
+    "sampled": partial(mosaic, 25_000, 30_000),
+    "both": partial(planted, 25_000, 1_000_000),
     "absurd": absurd,
 }
 
