@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -21,7 +21,7 @@ def thread_count(cpu: int | None) -> int:
 
 def in_order(
     function: Callable[[Job], Result], jobs: Iterable[Job], cpu: int | None = None
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """As `map`, on threads. Jobs are taken only as they are needed, so they may be a stream."""
     threads = thread_count(cpu)
     if threads == 1:

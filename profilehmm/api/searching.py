@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from profilehmm.aligner.modes import SearchMode
 from profilehmm.alphabet import DNA, PROTEIN, RNA, Alphabet, alphabet_named
@@ -25,6 +25,11 @@ from profilehmm.pipeline.job import Job
 from profilehmm.pipeline.stages import Stages
 from profilehmm.pipeline.stream import run_search
 from profilehmm.pipeline.thresholds import Thresholds
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from profilehmm.pipeline.cluster import Cluster
 
 Progress = Callable[[float, float | None], object]  # residues done, and about how many there are
 
@@ -56,6 +61,7 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
             of one sequence, a `Sequences` or a lone Biopython record is always taken so.
         db: the database in which `families` are names.
         cpu: threads; by default one for each core.
+        client: a Dask `distributed.Client`, or a scheduler's address, to work in their place.
         progress: called with the residues done and an estimate of their total, or None.
 
     >>> hits = scan(["alignments/sh2.sto", "alignments/globin.sto"], "examples/queries.fa")
@@ -100,6 +106,7 @@ def _find(
     format: str | None = None,
     db: DatabaseSource | None = None,
     cpu: int | None = None,
+    client: Client | str | None = None,
     progress: Progress | None = None,
     **limits: Any,
 ) -> Hits:
@@ -110,7 +117,10 @@ def _find(
     check_choice("resolution", resolve, Resolve)
     refuse_shared_stdin(families, sequences)
     meter, code = _Meter(progress), _genetic_code(translate, genetic_code)
-    with open_queries(families, queries, db, PROTEIN if code else alphabet, cpu) as (offered, _):
+    with (
+        _cluster(client) as cluster,
+        open_queries(families, queries, db, PROTEIN if code else alphabet, cpu) as (offered, _),
+    ):
         blocks = sequence_blocks(
             sequences,
             alphabets := _readable(offered.alphabets, alphabet, translate),
@@ -125,8 +135,19 @@ def _find(
                 raise InputError(f"{origin_of(sequences)} is protein already: drop --translate")
             library = offered.suiting(PROTEIN if translate else first.alphabet)
             job = Job(library, _reading(library, code, strand, mode), stages)
-            hits = run_search(job, chain([first], blocks), query, thresholds, cpu, meter.advance)
+            every = chain([first], blocks)
+            hits = run_search(job, every, query, thresholds, cpu, meter.advance, cluster)
     return hits.showing(weak=thresholds.asks_for_weak_hits, resolve=resolve)
+
+
+def _cluster(client: Client | str | None) -> AbstractContextManager[Cluster | None]:
+    if client is None:
+        return nullcontext()
+    try:
+        from profilehmm.pipeline.cluster import connected
+    except ModuleNotFoundError as error:
+        raise InputError("a cluster needs Dask: pip install 'profilehmm[cluster]'") from error
+    return connected(client)
 
 
 def _genetic_code(translate: bool, number: int | None) -> int | None:

@@ -124,6 +124,9 @@ def find(
     informat: InFormat = None,
     db: DatabasePath = None,
     cpu: Cpu = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Search on the Dask cluster of this scheduler.")
+    ] = None,
     stats: Annotated[
         bool, Option("--stats", help="Show what each stage passed and cost, on stderr.")
     ] = False,
@@ -184,6 +187,7 @@ def find(
                 format=informat,
                 db=db,
                 cpu=cpu,
+                client=scheduler,
                 progress=progress,
                 **limits,
             ).showing(resolve=resolve)

@@ -1,13 +1,16 @@
 """A search as its workers see it: what all units share, and how one is done."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.model.hit_arrays import joined
 from profilehmm.model.library import Library
-from profilehmm.pipeline import cuts
+from profilehmm.pipeline import cuts, work
 from profilehmm.pipeline.block import Findings, search_block
+from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.fragments import Fragments, Reading, place
 from profilehmm.pipeline.nucleotide import search_stretches
 from profilehmm.pipeline.stages import Stages
@@ -23,6 +26,24 @@ class Job(NamedTuple):
     library: Library
     reading: Reading
     stages: Stages
+
+    @property
+    def cells(self) -> int:
+        """In a unit of a thread's work."""
+        return work.FILTERED_CELLS if self.stages.filters else work.UNFILTERED_CELLS
+
+    def search_in_steps(self, unit: Unit, has_ended: Callable[[], bool]) -> Findings:
+        """`search` for a unit of any size. It leaves out `consensus`, which is large to send."""
+        first, costs = unit.profiles.start, Costs()
+        starts, steps = self.library.tape_starts[first : unit.profiles.stop + 1], []
+        for ours, theirs in work.units(starts, unit.fragments.residues, self.cells):
+            profiles = slice(first + ours.start, first + ours.stop)
+            step = Unit(profiles, unit.fragments.part(theirs), unit.least_bits[ours])
+            steps.append(self.search(step))
+            costs.add(steps[-1].costs)
+            if has_ended():
+                raise InterruptedError("the search has ended")
+        return Findings(*joined(steps), {}, costs)
 
     def search(self, unit: Unit) -> Findings:
         """The hits, with the numbers of their profiles and sequences in the whole search."""

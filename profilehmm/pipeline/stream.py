@@ -1,8 +1,12 @@
-"""A whole search: blocks of sequences in, units of work on threads, ranked hits out."""
+"""A whole search: blocks of sequences in, units of work shared out, ranked hits out."""
+
+from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +22,9 @@ from profilehmm.pipeline.spool import Spool
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.threads import in_order
 
+if TYPE_CHECKING:
+    from profilehmm.pipeline.cluster import Cluster
+
 Progress = Callable[[float], None]  # told how many more residues' worth of work is done
 
 
@@ -28,9 +35,10 @@ def run_search(
     thresholds: Thresholds,
     cpu: int | None = None,
     progress: Progress | None = None,
+    cluster: Cluster | None = None,
 ) -> Hits:
-    """The result does not depend on the blocks' sizes or the number of threads."""
-    library, reading, stages = job
+    """The result does not depend on the blocks' sizes, or on who does the work."""
+    library, reading = job.library, job.reading
     thresholds.warn_of_missing_cutoffs(library)
     size = thresholds.search_size or (len(library) if query == "sequence" else None)
     if size and query == "profile" and reading.kind == "nucleotide":  # in megabases of one strand
@@ -39,7 +47,7 @@ def run_search(
     inventory, worths = Inventory(), deque[float]()
 
     def units() -> Iterator[Unit]:
-        cells = work.FILTERED_CELLS if stages.filters else work.UNFILTERED_CELLS
+        cut = cluster.cut if cluster else work.units
         for block, fragments in reading.fragments(blocks):
             residues, loci = fragments
             sizes, first = reading.sizes(loci), len(inventory)
@@ -49,24 +57,26 @@ def run_search(
             loci["sequence"] += first
             at_least = (size or inventory.size) * (sizes.min() if query == "sequence" else 1)
             least_bits = thresholds.least_bits(library, at_least / windows)
-            for ours, theirs in work.units(library.tape_starts, residues, cells):
+            for ours, theirs in cut(library.tape_starts, residues, job.cells):
                 share = (ours.stop - ours.start) * (theirs.stop - theirs.start) / len(loci)
                 worths.append(len(block.codes) * share / len(library))
                 yield Unit(ours, fragments.part(theirs), least_bits[ours])
 
     hits, domains, steps, costs = Spool(HIT), Spool(DOMAIN), Spool(STEP), Costs()
     consensus: dict[int, str] = {}
-    for found in in_order(job.search, units(), cpu):
-        found.hits["first_domain"] += len(domains)
-        found.domains["first_step"] += len(steps)
-        hits.append(found.hits)
-        domains.append(found.domains)
-        steps.append(found.steps)
-        consensus |= found.consensus
-        costs.add(found.costs)
-        worth = worths.popleft()
-        if progress:
-            progress(worth)
+    results = cluster.search(job, units()) if cluster else in_order(job.search, units(), cpu)
+    with closing(results):
+        for found in results:
+            found.hits["first_domain"] += len(domains)
+            found.domains["first_step"] += len(steps)
+            hits.append(found.hits)
+            domains.append(found.domains)
+            steps.append(found.steps)
+            consensus |= found.consensus
+            costs.add(found.costs)
+            worth = worths.popleft()
+            if progress:
+                progress(worth)
 
     sequences, sizes = inventory.close()
     unranked = Hits(

@@ -1,0 +1,81 @@
+"""A Dask cluster of two workers against two threads, and the rates that bound a large cluster.
+
+    python benchmarks/cluster.py pace FAMILIES PROTEINS     # the same scan both ways
+    python benchmarks/cluster.py client FAMILIES PROTEINS   # what the client's one core can do
+
+FAMILIES is a database. docs/cluster.md names the inputs of its figures.
+"""
+
+import filecmp
+import pickle
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from common import process, use_cores
+from distributed import Client, LocalCluster
+
+import profilehmm as ph
+from profilehmm.api.families import open_families
+from profilehmm.api.reading import sequence_blocks
+from profilehmm.pipeline import work
+
+
+def two_workers():
+    return LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )
+
+
+def pace(families, proteins):
+    """Whole commands. The cluster is running, but its workers have not yet loaded profilehmm."""
+    use_cores(2)
+    with tempfile.TemporaryDirectory() as folder:
+        scan, ours, theirs = (
+            ("profilehmm", "scan", families, proteins),
+            *map(Path(folder).joinpath, "ab"),
+        )
+        threads, _ = process(*scan, "--cpu", 2, "-o", ours)
+        with two_workers() as cluster:
+            workers, _ = process(*scan, "--scheduler", cluster.scheduler_address, "-o", theirs)
+        print(f"two threads {threads:.1f} s, two workers {workers:.1f} s: {workers / threads:.2f}×")
+        print("the same output:", filecmp.cmp(ours, theirs, shallow=False))
+
+
+def processor_seconds(call):
+    start = time.process_time()
+    result = call()
+    return time.process_time() - start, result
+
+
+def client(families, proteins):
+    """Processor time of this process, which holds the scheduler too."""
+    taken, count = processor_seconds(lambda: sum(map(len, sequence_blocks(proteins))))
+    print(f"reading: {count / taken:,.0f} proteins a second")
+    with open_families(families) as offered:
+        library = offered.suiting(ph.PROTEIN)
+        taken, profiles = processor_seconds(lambda: [*map(library.fetch, range(len(library)))])
+    size = len(pickle.dumps(replace(library, fetch=profiles.__getitem__), 5))
+    print(f"families: {size / 1e6:.0f} MB for {library.lengths.sum():,} nodes, in {taken:.1f} s")
+
+    some = ph.read_sequences(proteins).part(0, 500)
+    hits = ph.scan(families, some, cpu=1)
+    sizes = (hits.hits.nbytes + hits.domains.nbytes) / len(some), hits.steps.nbytes / len(some)
+    print(f"a protein: {len(hits.hits) / len(some):.1f} hits, {len(hits) / len(some):.1f} shown,")
+    print("  {:.0f} bytes of hits and domains, {:.0f} of alignments".format(*sizes))
+
+    with two_workers() as cluster, Client(cluster) as dask:
+        ph.scan(profiles[0], some, client=dask)
+        work.FILTERED_CELLS = 1  # a unit for each protein
+        taken, _ = processor_seconds(lambda: ph.scan(profiles[0], some, client=dask))
+    print(f"client and scheduler: {len(some) / taken:.0f} units a second")
+
+
+if __name__ == "__main__":
+    {"pace": pace, "client": client}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,74 @@
+"""What a search installs on a Dask cluster, so that each worker gets the families once.
+
+Scattered data would be lost with the workers that hold it, and Dask drops the copies of a result
+from idle workers. So the scheduler keeps the job, and each worker asks for it with its first unit.
+
+This module travels by value and imports nothing of ours. The scheduler therefore needs no
+profilehmm, and a worker that lacks it can say so.
+"""
+
+import asyncio
+import pickle
+import threading
+from contextlib import suppress
+from importlib import import_module, metadata
+from typing import Any
+
+from distributed import SchedulerPlugin, WorkerPlugin
+from distributed.protocol.serialize import to_serialize
+from distributed.utils import sync
+
+
+class Depot(SchedulerPlugin):
+    """Holds the pickled job until the search ends, or its client goes without a word."""
+
+    def __init__(self, name: str, client: str, job: bytes) -> None:
+        self.name, self._client, self._job = name, client, job
+
+    async def start(self, scheduler: Any) -> None:
+        self._scheduler = scheduler
+        # Unlike a plugin's own bytes, these are not copied for each worker that is being served.
+        scheduler.handlers[self.name] = lambda: to_serialize(self._job)
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            self._leaving = asyncio.create_task(self.leave())
+
+    async def leave(self) -> None:
+        del self._scheduler.handlers[self.name]
+        self._scheduler.remove_plugin(self.name)
+        with suppress(ValueError, OSError):  # it was never registered, or a worker has just died
+            await self._scheduler.unregister_worker_plugin(None, self.name)
+
+
+class Searcher(WorkerPlugin):
+    """Dask gives one to every worker, also to those that join or restart later."""
+
+    def __init__(self, name: str, version: str) -> None:
+        self.name, self._version = name, version
+        self._job: Any = None
+        self._has_ended = False
+
+    def setup(self, worker: Any) -> None:
+        self._worker, self._lock = worker, threading.Lock()
+
+    def teardown(self, worker: Any) -> None:
+        self._has_ended = True  # Dask itself cannot stop a task that is running
+
+    def search(self, unit: bytes) -> Any:
+        with self._lock:
+            if self._job is None:
+                self._check_version()
+                ask = getattr(self._worker.scheduler, self.name)
+                self._job = pickle.loads(sync(self._worker.loop, ask))
+        return self._job.search_in_steps(pickle.loads(unit), lambda: self._has_ended)
+
+    def _check_version(self) -> None:
+        try:
+            theirs = f"profilehmm {metadata.version(import_module('profilehmm').__name__)}"
+        except ImportError:
+            theirs = "no profilehmm"
+        if theirs != (ours := f"profilehmm {self._version}"):
+            raise ImportError(
+                f"the worker at {self._worker.address} has {theirs}: install {ours} on every worker"
+            )
