@@ -26,13 +26,16 @@ from .api.searching import search as search
 from .api.training import train as train
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
+from .hmm.durations import Duration as Duration
 from .model import lengths as lengths
 from .model.chain import MarkovChain as MarkovChain
+from .model.genes.model import GeneModel as GeneModel
 from .model.hits import Hits as Hits
 from .model.hmm import HMM as HMM
 from .model.msa import MSA as MSA
 from .model.paths import StatePath as StatePath
 from .model.profile import Profile as Profile
 from .model.scores import ScoreTable as ScoreTable
+from .model.semi_markov import SemiMarkov as SemiMarkov
 from .model.sequences import Sequences as Sequences
 from .model.training import Fit as Fit

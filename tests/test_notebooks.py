@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 SHOWN = {
+    "6-gene-finding": "learned from | exons found exactly | kinase",
     "1-profiles": """
         I3 0.2 0.4 0.2 0.2 | M3 I3 0.6 | I3 I3 0.4 | -inf
         ACACATC 0.0471859 6.650 9.595 | ACAATG 0.032768 4.899 7.068

@@ -21,6 +21,7 @@ from profilehmm.api.suiting import alphabet_of, are_alike, first_texts, rereadab
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.text import distinct_words
 from profilehmm.model.general import GeneralModel, Null
+from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.profile import Profile
 from profilehmm.model.scores import ScoreTable
 from profilehmm.model.sequences import Sequences
@@ -68,7 +69,10 @@ def score(
     """
     check_choices(mode, algorithm)
     refuse_shared_stdin(models, null, sequences)
-    method, offered = _Method(mode, algorithm, correct_bias, cpu), load_all(models, db=db)
+    method, offered = (
+        _Method(mode, algorithm, correct_bias, cpu),
+        _scorable(load_all(models, db=db)),
+    )
     composition = null if isinstance(null, str) and null in _COMPOSITIONS else None
     rival = None if null is None or composition else load(null, db=db)
     fitting = _comparable(offered, rival) if rival is not None else offered
@@ -85,6 +89,14 @@ def score(
         bits = both[:, :-1] - np.where(both[:, :-1] == -np.inf, 0, both[:, -1:])
     blocks = [inputs[alphabet_of(model)] for model in chosen]
     return ScoreTable(blocks[0].names, _names(chosen), bits, _lengths(blocks))
+
+
+def _scorable(models: list[Model]) -> list[Model]:
+    """Gene models give no scores. If there are no others, they are left to say so."""
+    others: list[Model] = [model for model in models if not isinstance(model, GeneModel)]
+    if 0 < len(others) < len(models):
+        logging.getLogger("profilehmm").info("left out %d gene models", len(models) - len(others))
+    return others or models
 
 
 def _comparable(models: list[Model], rival: Model) -> list[Model]:

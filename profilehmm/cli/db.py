@@ -86,7 +86,7 @@ def export(
     names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help=_NAMES_HELP)] = None,
     output: options.Output = None,
     kind: Annotated[
-        Literal["profile", "hmm", "chain"] | None, Option(help="Only models of this kind.")
+        Literal["profile", "hmm", "chain", "genes"] | None, Option(help="Only models of this kind.")
     ] = None,
     alphabet: Annotated[
         str | None, Option(metavar="NAME", help="Only models of this alphabet.")

@@ -16,6 +16,7 @@ from profilehmm.io.text import all_visible, visible
 TableFormat = Literal["table", "tsv", "csv", "json"]
 
 _SUFFIXES = {".csv": "csv", ".json": "json", ".gff": "gff3", ".gff3": "gff3", ".bed": "bed"}
+_SUFFIXES |= dict.fromkeys((".faa", ".pep", ".fa", ".fasta"), "proteins")
 # A lone sign (a strand, or "none") and a plain number are harmless to a spreadsheet.
 _FORMULA = re.compile(r"\s*(?![-+](?:|inf|\d+\.?\d*(?:e[-+]?\d+)?)\Z)[-+=@]")
 _ODD_START = re.compile(r'\n[-+=@"\s]')

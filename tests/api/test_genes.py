@@ -149,6 +149,8 @@ def test_tables_bed_and_proteins(saved):
 def test_in_a_database(saved, tmp_path):
     assert run("db", "add", tmp_path / "all.db", saved[0]).exit_code == 0
     assert ph.decode("genes", saved[1], db=tmp_path / "all.db") == ph.decode(*saved)
+    assert run("db", "add", tmp_path / "all.db", "cpg").exit_code == 0
+    assert ph.score(tmp_path / "all.db", ["ACGT"]).bits.shape == (1, 1)
 
 
 def test_what_a_gene_model_cannot_do_is_refused(saved):
