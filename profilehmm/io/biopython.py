@@ -21,6 +21,7 @@ _COLUMN_KEYS = {  # as `Bio.AlignIO` and `Bio.Align` spell them
     "mask": ("GC:MM", "model mask"),
 }
 _ONLY_IN_NAMES = re.compile(rb"[0-9_|/]")
+_PHYLIP_HEADER = re.compile(r"(?m)^[^\S\n]*[+-]?\d[\d_]*[^\S\n]+[+-]?\d[\d_]*[^\S\n]*$")
 _PHYLIP_LAYOUTS = {
     "phylip": ("phylip-relaxed", "phylip", "phylip-sequential"),
     "phylipi": ("phylip-relaxed", "phylip"),
@@ -132,6 +133,9 @@ def read_phylip(stream: TextIO, origin: str, line: int, format: str) -> Batch:
     claim = f"the PHYLIP header promises {height:,} rows of {width:,} columns"
     if not 0 < height * width <= len(body) or height > body.count("\n") + 1:
         raise fault(origin, line, f"{claim}, which the file does not hold")
+    if second := _PHYLIP_HEADER.search(body):  # Biopython would believe whatever size it claims
+        line += 1 + body.count("\n", 0, second.start())
+        raise fault(origin, line, "a second PHYLIP alignment starts here; give each its own file")
     text = f"{height} {width}\n{body.lstrip(chr(10))}"
     readings = []
     for layout in _PHYLIP_LAYOUTS[format]:

@@ -115,6 +115,12 @@ def test_what_biopython_writes_reads(read, msa, format):
     assert (back.names, texts(back)) == (msa.names, texts(msa))
 
 
+@pytest.mark.parametrize("header", ["1 4", f"{10**30} 4", "\t+1_000_000_000_000 \u0664 "])
+def test_a_second_phylip_header_is_never_believed(read, header):
+    with pytest.raises(InputError, match="line 3: a second PHYLIP alignment starts here"):
+        read(f"1 4\na         ACGT\n{header}\nb         ACGT\n")
+
+
 def test_phylip_that_fits_two_layouts_needs_its_format(read):
     text = "2 30\n" + "".join(f"{letter * 20}\n" for letter in "KLME")
     with pytest.raises(InputError, match="both as interleaved and as sequential"):
