@@ -21,10 +21,17 @@ def stop_on_signals() -> None:
     long kernel would hold it up. The wake-up pipe tells a thread of ours at once.
     """
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(SIGNALLED + number))
+    sys.unraisablehook = _unless_stopping
     receiver, sender = os.pipe()
     os.set_blocking(sender, False)
     signal.set_wakeup_fd(sender, warn_on_full_buffer=False)
     threading.Thread(target=_watch, args=[receiver], daemon=True).start()
+
+
+def _unless_stopping(unraisable: "sys.UnraisableHookArgs") -> None:
+    """While kernels compile, a signal can land in a callback from LLVM, which cannot raise it."""
+    if not issubclass(unraisable.exc_type, KeyboardInterrupt | SystemExit):
+        sys.__unraisablehook__(unraisable)
 
 
 def _watch(receiver: int) -> None:
