@@ -150,10 +150,19 @@ def _left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Bits:
         profile = builder.from_alignment(_rows(msa, folds != fold), recipe)
         rows = map(members.residues, np.flatnonzero(folds == fold).tolist())
         block = Sequences.from_codes(msa.alphabet, [np.append(r, flank[len(r) :]) for r in rows])
-        bits[folds == fold] = aligner.score_bits([profile], block)[0]
+        bits[folds == fold] = _as_searched(profile, block)
 
     with _without_notes():  # the whole alignment's build has given them
         list(in_order(score, range(folds.max() + 1), cpu))
+    return bits
+
+
+def _as_searched(profile: Profile, block: Sequences) -> Bits:
+    """Each sequence's score. In DNA that is its best hit's, or 0 if it has none."""
+    if not profile.alphabet.is_nucleic:
+        return np.asarray(aligner.score_bits([profile], block)[0])
+    hits, bits = search(profile, block, bits=0, filters=False, cpu=1).hits, np.zeros(len(block))
+    np.maximum.at(bits, hits["sequence"], hits["bits"])
     return bits
 
 
@@ -181,11 +190,13 @@ def _decoy_scores(
 ) -> list[tuple[list[str], Bits]]:
     if decoys is None:
         return [([], np.empty(0)) for _ in profiles]
-    found = search(profiles, decoys, evalue=_CHANCE, search_size=1, alphabet=alphabet, cpu=cpu)
+    least = min(map(_chance_bits, profiles))
+    found = search(profiles, decoys, bits=least, alphabet=alphabet, cpu=cpu)
     if not found.sequences.names:
         raise InputError("there are no sequences among the decoys: give some, or no --decoys")
     numbers = {name: number for number, name in enumerate(found.families.names)}
     each = (found.hits[found.hits["profile"] == numbers[profile.name]] for profile in profiles)
+    each = (own[own["bits"] >= _chance_bits(p)] for own, p in zip(each, profiles, strict=True))
     return [
         ([found.sequences.names[i] for i in hits["sequence"]], hits["bits"].astype(float))
         for hits in each

@@ -157,7 +157,8 @@ class Profile(Family, Tabular):
         text = str(letters)
         if not self.alphabet.is_nucleic and Composition([text.encode()]).is_plainly_nucleic:
             raise InputError(
-                f"this is DNA or RNA, and {self.name} is a protein profile: translate it"
+                f"this is DNA or RNA, and {self.name} is a protein profile: "
+                "search it with translate=True"
             )
         return self.alphabet.encode(text)
 

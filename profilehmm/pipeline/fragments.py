@@ -40,8 +40,11 @@ class Reading(NamedTuple):
 
     @property
     def margin(self) -> int:
-        """How far a stretch reaches into its neighbours: enough for the window of any hit."""
-        return min(2 * self.longest_hit, cuts.STRETCH // 2)
+        """How far a stretch reaches into its neighbours: enough for the window of any hit.
+
+        It is a multiple of the seeds' stride, so that no family's seeds depend on the others.
+        """
+        return min(4 * (self.longest_hit // 2 + 1), cuts.STRETCH // 2)
 
     def fragments(self, blocks: Iterable[Sequences]) -> Iterator[tuple[Sequences, Fragments]]:
         """Each block, or piece of one, with the fragments that it completes."""

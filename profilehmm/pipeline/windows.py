@@ -16,7 +16,7 @@ from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.filters import Shares
 from profilehmm.pipeline.stages import Stages
 
-# About nhmmer's shares with filters on and off, and the most bases whose bias counts in each filter.
+# About nhmmer's shares with filters on and off, and the most bases whose bias a filter counts.
 _SHARES = {True: Shares(0.05, 0.03, 3e-3, 3e-5), False: Shares(0.6, 0.3, 0.9999, 1)}
 _BIASED_IN_SIEVE, _BIASED_IN_FORWARD = 240.0, 1000
 _RARELY = 1e-7  # how often an insertion is longer than a window allows for
