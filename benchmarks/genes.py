@@ -88,7 +88,7 @@ def main():
     parser.add_argument("what", choices=["accuracy", "speed"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--cuts", type=int, nargs="+", default=[])
-    parser.add_argument("--copies", type=int, default=50)
+    parser.add_argument("--copies", type=int, default=30)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if args.what == "speed":

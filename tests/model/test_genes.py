@@ -6,7 +6,7 @@ from Bio.Seq import reverse_complement, translate
 
 import profilehmm as ph
 from profilehmm.hmm.durations import Duration
-from profilehmm.model.genes import finding
+from profilehmm.model.genes import finding, tilts
 from tests.model.genomes import annotation, files, genome, noise, spliced
 
 
@@ -31,8 +31,9 @@ def eager(model):
     for place, row in enumerate([[0.2, 0.2, 0.2, 0.4], *[[0.35, 0.15, 0.35, 0.15]] * 2], 1):
         contents[f"codon{place}"] = {"order": 0, "transitions": row}
     contents["flank"] = {"order": 0, "transitions": [0.1, 0.4, 0.4, 0.1]}  # any signal beats it
+    tilts = {part: {} for part in model.tilts}
     signals = {part: [flat] * len(chains) for part, chains in model.signals.items()}
-    return model.replace(durations=durations, contents=contents, signals=signals)
+    return model.replace(durations=durations, contents=contents, signals=signals, tilts=tilts)
 
 
 def structures(genes):
@@ -129,3 +130,19 @@ def test_case_gaps_and_ambiguous_bases(model):
     blurred = model.find(text[:at] + "NRN" + text[at + 3 :])
     assert structures(blurred) == structures(plain)
     assert "X" in blurred[3].protein
+
+
+def test_levels_are_the_share_of_g_and_c_nearby():
+    text = "AT" * 400 + "N" * 300 + "GGGA" * 400
+    near = (text[max(at - 500, 0) : at + 501].replace("N", "") for at in range(100, 2700))
+    expected = [100 * (part.count("G") + 1) // (len(part) + 2) for part in near]
+    assert tilts.levels(ph.DNA.encode(text), 100, 2700).tolist() == expected
+
+
+def test_a_tilt_is_recovered_and_keeps_a_distribution():
+    counts, strong = np.zeros((101, 16)), 1 / (1 + np.exp(-6 * (tilts.LEVELS[45:56] - 0.5)))
+    counts[45:56, :4] = 1e6 * np.column_stack([1 - strong, strong, strong, 1 - strong])
+    tilt = tilts.Tilt.estimate(counts)
+    assert (tilt.around, tilt.own, tilt.slope) == pytest.approx((0.5, 0.5, 6), rel=0.01)
+    assert np.exp(tilt.nats()[:, :4]).mean(axis=1) == pytest.approx(1)
+    assert tilts.Tilt.estimate(0 * counts) == tilts.Tilt()

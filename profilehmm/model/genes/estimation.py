@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from profilehmm.alphabet import Codes
+from profilehmm.alphabet import DNA, Codes
 from profilehmm.genetic_code import reverse_complement
 from profilehmm.hmm.durations import Duration
 from profilehmm.hmm.graph import Floats, Integers
@@ -19,6 +19,7 @@ from profilehmm.model.genes.gene import Gene, Span
 from profilehmm.model.genes.grammar import CHOICES, CONTENTS, DURATIONS, GAPS
 from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.genes.sensors import MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
+from profilehmm.model.genes.tilts import LEVELS, TILTED, Tilt, levels
 
 # Stretches are dealt out to parts, to validate the chains. Repeats and paralogues stay together.
 _PARTS, _STRETCH = 5, 20_000
@@ -53,6 +54,7 @@ class _Tally:
     def __init__(self) -> None:
         self.codons = np.zeros((3, _PARTS, sensors.code_count(MAX_ORDER)))
         self.introns, self.between = np.zeros((2, *self.codons.shape[1:]))
+        self.tilts = np.zeros((len(TILTED), len(LEVELS), DNA.gap))
         self.signals = {
             part: np.zeros((window.width, _PARTS, sensors.code_count(MAX_SIGNAL_ORDER)))
             for part, window in WINDOWS.items()
@@ -99,13 +101,16 @@ class _Tally:
                 places = np.arange(start - frame, stop - frame) % 3
                 codes = sensors.contexts(bases, start, stop)
                 np.add.at(self.codons, (places, part_at(start), codes), 1)
+                np.add.at(self.tilts, (places, levels(bases, start, stop), bases[start:stop]), 1)
         donor, acceptor = WINDOWS["donor"], WINDOWS["acceptor"]
         cores = merged((start + donor.after, stop - acceptor.before) for start, stop in introns)
         for counts, spans in (self.introns, cores), (self.between, between):
             for first, last in spans:
                 for start in range(first, last, _STRETCH):
-                    codes = sensors.contexts(bases, start, min(start + _STRETCH, last))
-                    np.add.at(counts[part_at(start)], codes, 1.0)
+                    stop = min(start + _STRETCH, last)
+                    np.add.at(counts[part_at(start)], sensors.contexts(bases, start, stop), 1.0)
+                    settings = levels(bases, start, stop) * DNA.gap + bases[start:stop]
+                    np.add.at(self.tilts[-1].ravel(), settings, 1.0)
         for part, positions in sites.items():
             at = np.array(list(positions), int)
             self._add_sites(bases, part, at, part_at(at))
@@ -131,6 +136,7 @@ class _Tally:
         chains.append(sensors.chain_of(noncoding, MAX_SIGNAL_ORDER))
         return GeneModel(
             contents=dict(zip(CONTENTS, chains, strict=True)),
+            tilts=dict(zip(TILTED, map(Tilt.estimate, self.tilts), strict=True)),
             signals={
                 part: _signal(rows, WINDOWS[part].loose) for part, rows in self.signals.items()
             },

@@ -27,6 +27,7 @@ from profilehmm.model.genes.grammar import (
     Grammar,
 )
 from profilehmm.model.genes.sensors import padded
+from profilehmm.model.genes.tilts import levels
 
 if TYPE_CHECKING:
     from profilehmm.model.genes.model import GeneModel
@@ -69,9 +70,10 @@ class Finder:
         for start in range(0, len(bases), _PIECE):
             stop = min(start + _PIECE, len(bases))
             window = padded(bases, start - MARGIN, stop + MARGIN)
-            plus, forwards = self._grammar.read(window, start - MARGIN)
+            around = levels(bases, start - MARGIN, stop + MARGIN)
+            plus, forwards = self._grammar.read(window, around, start - MARGIN)
             origin = len(bases) - stop - MARGIN
-            minus, backwards = self._grammar.read(reverse_complement(window), origin)
+            minus, backwards = self._grammar.read(reverse_complement(window), around[::-1], origin)
             candidates: list[Any] = [(start - MARGIN + at, *rest) for at, *rest in forwards]
             candidates += [
                 (stop + MARGIN - at, self._twins[targets], self._twins[sources], weights)

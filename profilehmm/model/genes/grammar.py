@@ -45,8 +45,8 @@ MARGIN = (
 )  # the bases that a junction looks past
 
 # Real bases are less independent than a chain supposes, so its evidence counts for less.
-_TRUST = np.array([0.6, 0.6, 0.6, 0.4])
-_INTRON_BONUS = 0.5  # nats, as the best path has only one of the near ways to splice a gene
+_TRUST = np.array([0.6, 0.6, 0.6, 0.2])
+_INTRON_BONUS = 1.0  # nats, as the best path has only one of the near ways to splice a gene
 _WEAKEST_SITE = -1.0  # nats; few true sites are so much likelier as mere background
 # Nats for each N, which keep exons out of an assembly's gaps, and introns out of long ones.
 _UNKNOWN = np.array([-0.5, -0.5, -0.5, -0.001])
@@ -66,6 +66,8 @@ class Grammar:
         self._contents -= sensors.log_table(model.contents["noncoding"])
         self._contents *= _TRUST[:, None]
         self._contents[:, sensors.UNKNOWN :: _SYMBOLS] = _UNKNOWN[:, None]
+        *codons, noncoding = (tilt.nats().ravel() for tilt in model.tilts.values())
+        self._tilts = (np.array(codons) - noncoding) * _TRUST[:3, None]
         self._signals = {
             part: np.array([sensors.log_table(chain, MAX_SIGNAL_ORDER) for chain in chains])
             for part, chains in model.signals.items()
@@ -99,19 +101,25 @@ class Grammar:
         gaps = self._nats["next_gene"][[1, 1, 0]] / 2
         return np.append(gaps, visits), np.append(gaps, np.where(visits > -np.inf, 0, -np.inf))
 
-    def read(self, bases: Codes, origin: int) -> tuple[Floats, Iterator[Candidates]]:
+    def read(
+        self, bases: Codes, levels: Integers, origin: int
+    ) -> tuple[Floats, Iterator[Candidates]]:
         """Tracks × positions, and junctions, for a slice of a strand that begins at `origin`.
 
         Both leave out a `MARGIN` on either side. Junctions count from the start of the slice.
+        `levels` are those of G and C around each base.
         """
         codes, size = sensors.contexts(bases), len(bases) - 2 * MARGIN
         pairs = bases[:-2].astype(np.uint16) * _SYMBOLS + bases[1:-1]
         triplets = pairs * _SYMBOLS + bases[2:]
         tracks = np.empty((TRACKS, len(bases)))
         tracks[3] = self._contents[3].take(codes)
-        for frame, place in product(range(3), range(3)):
-            every_third = slice((frame + place - origin) % 3, None, 3)
-            tracks[frame, every_third] = self._contents[place].take(codes[every_third])
+        settings = levels * _SYMBOLS + bases
+        for place in range(3):
+            nats = self._contents[place].take(codes) + self._tilts[place].take(settings)
+            for frame in range(3):
+                every_third = slice((frame + place - origin) % 3, None, 3)
+                tracks[frame, every_third] = nats[every_third]
         # A stop bars its last base, as an exon may hold the other two if an intron follows.
         stops = np.flatnonzero(self._is_stop.take(triplets))
         tracks[(stops + origin) % 3, stops + 2] = -np.inf

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -18,6 +19,7 @@ from profilehmm.model.genes.finding import Finder
 from profilehmm.model.genes.gene import Gene
 from profilehmm.model.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
 from profilehmm.model.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
+from profilehmm.model.genes.tilts import TILTED, Tilt
 from profilehmm.model.parameters import Axis, Table, distribution
 from profilehmm.model.symbols import SequenceLike
 
@@ -31,17 +33,19 @@ class GeneModel(GeneralModel):
     Args:
         contents: a chain for each codon position, for introns and for all noncoding DNA; and
             a short one of the last, `flank`, that signals are compared with.
+        tilts: how the chains of codons and noncoding DNA follow the local share of G and C.
         signals: a chain for each position around a start, a stop, a donor and an acceptor.
         durations: of each kind of exon, of introns, and of each kind of gap between genes.
         choices: the probabilities of each kind of exon, intron phase and gap.
         start_codons: those that may begin a gene.
         genetic_code: NCBI's number for it.
 
-    A chain or a duration may be given as the arguments that make it.
+    A chain, tilt or duration may be given as the arguments that make it.
     """
 
     kind = "genes"
     contents: dict[str, MarkovChain]
+    tilts: dict[str, Tilt]
     signals: dict[str, tuple[MarkovChain, ...]]
     durations: dict[str, Duration]
     choices: dict[str, Floats]
@@ -52,6 +56,7 @@ class GeneModel(GeneralModel):
         self,
         *,
         contents: Mapping[str, Any],
+        tilts: Mapping[str, Any],
         signals: Mapping[str, Sequence[Any]],
         durations: Mapping[str, Any],
         choices: Mapping[str, Table],
@@ -70,6 +75,7 @@ class GeneModel(GeneralModel):
                 part: _chain(chain, MAX_ORDER, part)
                 for part, chain in _each(contents, CONTENTS, "contents")
             },
+            tilts={part: _made(Tilt, tilt, part) for part, tilt in _each(tilts, TILTED, "tilts")},
             signals={
                 part: _signal(chains, part) for part, chains in _each(signals, WINDOWS, "signals")
             },
@@ -105,6 +111,7 @@ class GeneModel(GeneralModel):
             "genetic_code": self.genetic_code,
             "start_codons": list(self.start_codons),
             "choices": {part: by_name(CHOICES[part], row) for part, row in self.choices.items()},
+            "tilts": {part: asdict(tilt) for part, tilt in self.tilts.items()},
             "durations": {part: duration.to_dict() for part, duration in self.durations.items()},
             "signals": {part: [*map(_arguments, chains)] for part, chains in self.signals.items()},
             "contents": {part: _arguments(chain) for part, chain in self.contents.items()},
