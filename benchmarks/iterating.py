@@ -11,7 +11,7 @@ from pathlib import Path
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 from common import process, report
 
-FALSE_PER_QUERY = 0.05
+FALSE_PER_QUERY = (0.02, 0.05, 0.1, 0.2, 0.5)
 # Related, although SCOP keeps them apart: the Rossmann-like folds, and the propellers.
 RELATED_FOLDS = {f"c.{n}": "c.2" for n in (3, 4, 5, 27, 28, 30, 31, 66, 78)}
 RELATED_FOLDS |= {f"b.{n}": "b.66" for n in range(67, 71)}
@@ -57,14 +57,14 @@ def with_flanks(domains):
     return [(title, next(flanks) + text + next(flanks)) for title, text in domains]
 
 
-def recall(hits, superfamilies, queries):
+def recall(hits, superfamilies, queries, false_per_query):
     """The mean share of relatives found before too many pairs of query and wrong fold are."""
     sizes, found, wrong = Counter(superfamilies.values()), 0, set()
     for _, query, target in sorted(hits):
         own, other = (superfamilies[name].rpartition(".")[0] for name in (query, target))
         if RELATED_FOLDS.get(own, own) != RELATED_FOLDS.get(other, other):
             wrong.add((query, other))
-            if len(wrong) > FALSE_PER_QUERY * queries:
+            if len(wrong) > false_per_query * queries:
                 break
         elif query != target and superfamilies[query] == superfamilies[target]:
             found += 1 / (sizes[superfamilies[query]] - 1)
@@ -75,7 +75,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--proteins", type=int, default=50, help="queries from UniProt")
-    parser.add_argument("--domains", type=int, default=150, help="queries from SCOP40")
+    parser.add_argument("--domains", type=int, default=400, help="queries from SCOP40")
+    parser.add_argument("--seed", type=int, default=1, help="draws those from SCOP40")
     args = parser.parse_args()
 
     queries = read(args.data / "proteomes/uniprot_queries500.faa.xz")[: args.proteins]
@@ -87,10 +88,11 @@ def main():
     superfamilies = {name: label.rpartition(".")[0] for name, label in labels}
     sizes = Counter(superfamilies.values())
     related = [record for record in domains if sizes[superfamilies[record[0].split()[0]]] > 1]
-    queries = random.Random(0).sample(related, args.domains)
+    queries = random.Random(args.seed).sample(related, args.domains)
     both = compare(f"{len(queries)} queries, SCOP40", queries, with_flanks(domains))
-    ours, theirs = (recall(hits, superfamilies, len(queries)) for hits in both)
-    print(f"recall {ours:.4f}, jackhmmer {theirs:.4f}")
+    for errors in FALSE_PER_QUERY:
+        ours, theirs = (recall(hits, superfamilies, len(queries), errors) for hits in both)
+        print(f"{errors:4} false for each query: recall {ours:.4f}, jackhmmer {theirs:.4f}")
 
 
 if __name__ == "__main__":
