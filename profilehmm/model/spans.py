@@ -38,9 +38,10 @@ def gathered(items: NDArray[Any], starts: Indices, stops: Indices) -> tuple[NDAr
     (array([7, 8, 2, 3, 4]), array([0, 2, 5]))
     """
     # Copying runs of bytes is much faster than indexing, above all for records.
-    memory = items.view(np.uint8).data
-    spans = zip((starts * items.itemsize).tolist(), (stops * items.itemsize).tolist(), strict=True)
-    joined = b"".join([memory[start:stop] for start, stop in spans])
+    memory, is_apart = items.view(np.uint8).data, np.ones(len(starts) + 1, bool)
+    is_apart[1:-1] = starts[1:] != stops[:-1]
+    spans = np.array([starts[is_apart[:-1]], stops[is_apart[1:]]]) * items.itemsize
+    joined = b"".join([memory[start:stop] for start, stop in zip(*spans.tolist(), strict=True)])
     return np.frombuffer(joined, items.dtype), np.append(0, (stops - starts).cumsum())
 
 

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm import simd
 from profilehmm.alphabet import DNA, PROTEIN, Codes
-from profilehmm.genetic_code import reverse_complement, translate
+from profilehmm.genetic_code import codon_table, reverse_complement
 from profilehmm.model.spans import Indices, spread
 
 # Where a fragment lies in its sequence, from 0 on the plus strand. A protein's strand is 0.
@@ -17,6 +18,8 @@ LOCUS = np.dtype(
 STRETCH = 1 << 20  # bases that a stretch answers for; it reaches a margin further on each side
 LEAST_CODONS = 20  # in a reading frame
 GAP_CODONS = 30  # so many unknown codons in a row end a reading frame
+
+_BASES, _STOP, _UNKNOWN = DNA.gap, PROTEIN.stop, PROTEIN.symbols.index("X")
 
 
 class Cut(NamedTuple):
@@ -45,7 +48,7 @@ def stretches(bases: Codes, offsets: Indices, origin: int, margin: int) -> Cut:
     starts = offsets[owners] + np.maximum(cores - margin, 0)
     stops = offsets[owners] + np.minimum(cores + STRETCH + margin, lengths[owners])
     both = np.append(bases, reverse_complement(bases))
-    starts, stops = np.append(starts, len(both) - stops), np.append(stops, len(both) - starts)
+    starts, stops = np.hstack([[starts, stops], len(both) - np.flip([starts, stops])])
     return Cut(_located(starts, stops, offsets), both, starts, stops)
 
 
@@ -57,25 +60,38 @@ def cores(loci: NDArray[Any], margin: int) -> tuple[Indices, Indices]:
 
 def reading_frames(bases: Codes, offsets: Indices, genetic_code: int) -> Cut:
     """The runs of codons between stops in all six frames, translated. No start codon is needed."""
-    parted = np.insert(bases, offsets[1:], DNA.stop)  # a codon that holds a `*` is a stop
-    both = np.concatenate([parted, reverse_complement(parted), np.full(7, DNA.stop, np.uint8)])
-    codons = (len(both) - 2) // 3
-    frames = [translate(both[frame:][: 3 * codons], genetic_code) for frame in range(3)]
-    text = np.concatenate(frames)
-    _stop_at_gaps(text)
-    stops = np.flatnonzero(text == PROTEIN.stop)
-    sizes = np.diff(stops, prepend=-1) - 1
-    stops, sizes = stops[sizes >= LEAST_CODONS], sizes[sizes >= LEAST_CODONS]
-    ends = 3 * (stops % codons) + stops // codons
-    loci = _located(ends - 3 * sizes, ends, offsets + np.arange(len(offsets)))
-    return Cut(loci, text, stops - sizes, stops)
+    both, text = np.append(bases, reverse_complement(bases)), np.empty(2 * len(bases), np.uint8)
+    bounds = np.append(offsets, len(both) - offsets[-2::-1])
+    runs = np.empty((len(text) // LEAST_CODONS, 2), np.int64)
+    starts, sizes = runs[: _find_frames(both, bounds, codon_table(genetic_code), text, runs)].T
+    stops = sizes.cumsum()
+    return Cut(_located(starts, starts + 3 * sizes, offsets), text, stops - sizes, stops)
 
 
-def _stop_at_gaps(text: Codes) -> None:
-    unknown = text == PROTEIN.symbols.index("X")
-    starts, stops = np.flatnonzero(np.diff(unknown, prepend=False)).reshape(-1, 2).T
-    is_gap = stops - starts >= GAP_CODONS
-    text[spread(starts[is_gap], (stops - starts)[is_gap])] = PROTEIN.stop
+@simd.kernel
+def _find_frames(bases: Codes, bounds: Indices, table: Codes, text: Codes, runs: Indices) -> int:
+    """Notes each run's first base and number of codons, and returns the number of runs."""
+    codes, meanings, written = simd.scalars(bases), simd.scalars(table), simd.scalars(text)
+    count = 0
+    for sequence in range(len(bounds) - 1):
+        for frame in range(3):
+            start, last = bounds[sequence] + frame, bounds[sequence + 1] - 3
+            size = unknown = 0
+            for at in range(start, last + 4, 3):
+                letter = _STOP
+                if at <= last:
+                    letter = meanings[(codes[at] * _BASES + codes[at + 1]) * _BASES + codes[at + 2]]
+                unknown = (unknown + 1) * (letter == _UNKNOWN)
+                if letter != _STOP and unknown < GAP_CODONS:
+                    written[size] = letter
+                    size += 1
+                    continue
+                size -= max(unknown - 1, 0)
+                if size >= LEAST_CODONS:
+                    runs[count, 0], runs[count, 1] = start, size
+                    count, written = count + 1, written + size
+                start, size = at + 3, 0
+    return count
 
 
 def _located(starts: Indices, stops: Indices, offsets: Indices) -> NDArray[Any]:

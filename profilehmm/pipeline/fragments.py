@@ -92,7 +92,7 @@ def _whole(block: Sequences) -> tuple[Sequences, Fragments]:
 
 
 def _pieces(block: Sequences) -> Iterator[Sequences]:
-    """Cutting takes some 30 bytes a base, so a long record comes alone and in pieces."""
+    """Cutting takes some 10 bytes a base, so a long record comes alone and in pieces."""
     start = 0
     for long in np.flatnonzero(block.lengths > _PIECE).tolist():
         if start < long:
