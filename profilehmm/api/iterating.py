@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from profilehmm import builder
-from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.alphabet import PROTEIN, Alphabet, Codes
 from profilehmm.api.merging import merged, part_of
 from profilehmm.api.models import DatabaseSource, ModelSource
 from profilehmm.api.queries import open_queries
@@ -35,7 +36,7 @@ class Round(NamedTuple):
 
     query: str
     round: int  # from 1
-    included: int  # targets
+    included: int  # proteins, or hits in DNA
     new: int  # of those, how many the round before did not include
     lost: int  # included in the round before, and no longer
     rows: int  # of the alignment that results, with the query's own
@@ -74,15 +75,16 @@ class _Chase:
     index: int
     profile: Profile
     codes: Codes | None  # None for a start from a profile
-    included: frozenset[int] = frozenset()
+    included: Counter[int] = field(default_factory=Counter)  # a DNA record can hold many hits
     last: Round | None = None
 
-    def advance(self, number: int, included: frozenset[int], msa: MSA, is_final: bool) -> Round:
-        new, lost = len(included - self.included), len(self.included - included)
+    def advance(self, number: int, included: Counter[int], msa: MSA, is_final: bool) -> Round:
+        new, lost = (included - self.included).total(), (self.included - included).total()
         rows_before = self.last.rows if self.last else int(self.codes is not None)
         converged = not new and len(msa) <= rows_before
         self.included = included
-        self.last = Round(self.profile.name, number, len(included), new, lost, len(msa), converged)
+        counts = included.total(), new, lost, len(msa)
+        self.last = Round(self.profile.name, number, *counts, converged)
         if len(msa) and not (converged or is_final):
             self.profile = builder.from_alignment(msa, _RECIPE)
         return self.last
@@ -116,11 +118,13 @@ def iterate(
         raise InputError(f"iterations must be at least 1, not {iterations}")
     options = {"loose_filters": True} | _with_inclusion(options)
     refuse_shared_stdin(families, sequences)
-    with open_queries(families, queries, db, alphabet, cpu) as (offered, block):
-        targets = read_sequences(sequences, alphabet or offered.alphabets, format)
-        library = offered.suiting(targets.alphabet)
+    translated = PROTEIN if options.get("translate") else None
+    with open_queries(families, queries, db, translated or alphabet, cpu) as (offered, block):
+        expected = None if translated else offered.alphabets
+        targets = read_sequences(sequences, alphabet or expected, format)
+        library = offered.suiting(searched := translated or targets.alphabet)
         chases = [
-            _Chase(i, replace(library.fetch(i), alphabet=targets.alphabet), None)
+            _Chase(i, replace(library.fetch(i), alphabet=searched), None)
             for i in range(len(library))
         ]
     if block is not None:
@@ -159,7 +163,7 @@ def _advance(
 ) -> list[Round]:
     included = hits.hits[hits.hits["included"]]
     bounds = included["profile"].searchsorted(np.arange(1, len(chases)))
-    targets = (frozenset(part.tolist()) for part in np.split(included["sequence"], bounds))
+    targets = (Counter(part.tolist()) for part in np.split(included["sequence"], bounds))
     alignments = _alignments(hits, [c.profile for c in chases], [c.codes for c in chases])
     jobs = zip(chases, targets, alignments, strict=True)
     return list(in_order(lambda job: job[0].advance(number, job[1], job[2], is_final), jobs, cpu))

@@ -10,6 +10,8 @@ import profilehmm as ph
 from profilehmm.io.hmmer import read_profiles
 from tests.api.examples import ROOT, family
 from tests.cli.running import run
+from tests.pipeline.test_dna import noise
+from tests.pipeline.test_translated import coding
 
 AMINO = pyhmmer.easel.Alphabet.amino()
 LONER = "WCHWMCPYHNDECWKQHMYCPFWGHCNMWT"
@@ -171,3 +173,21 @@ def test_refusals(files, words, message):
 def test_a_query_needs_residues():
     with pytest.raises(ph.InputError, match="query b has no residues"):
         ph.search(block({"a": LONER, "b": ""}), block(targets()))
+
+
+def test_each_gene_of_a_translated_record_counts():
+    genes = [f"TAA{coding(text)}TGA" for text in members("globin", 40).values()]
+    record = ph.Sequences.from_texts(ph.DNA, ["".join(genes)])
+    found = ph.iterate(block({"a": queries()["a"]}), record, translate=True)
+    first, second, *_ = found.rounds
+    assert 1 < first.included < second.included
+    assert second.new == second.included - first.included
+    assert found.profiles[0].alphabet is ph.PROTEIN
+
+
+def test_each_copy_in_a_dna_record_counts():
+    rng = np.random.default_rng(0)
+    element = noise(rng, 200)
+    text = "".join(noise(rng, 1000) + element for _ in range(5))
+    found = ph.iterate(*(ph.Sequences.from_texts(ph.DNA, [part]) for part in (element, text)))
+    assert [(r.included, r.new, r.converged) for r in found.rounds] == [(5, 5, False), (5, 0, True)]
