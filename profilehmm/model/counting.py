@@ -48,25 +48,33 @@ class Examples:
             self.codes = [self._labelled(model, number, *pair) for number, pair in pairs]
 
     def survey(
-        self, model: HMM, best_path: bool, count: bool, cpu: int | None
+        self,
+        model: HMM,
+        best_path: bool,
+        count: bool,
+        cpu: int | None,
+        chosen: Sequence[int] | None = None,
     ) -> tuple[float, Tally | None]:
-        """ln P of all the sequences, over all paths or the best; and the counts, if asked for."""
+        """ln P of all or the `chosen` sequences, over all paths or the best; and any counts."""
+        numbers = range(len(self.codes)) if chosen is None else chosen
+        sequences = [self.codes[number] for number in numbers]
         table = model.code_table()
         engine = kernels.Engine(model.graph, (table[:, None] * self.masks).reshape(-1, len(model)))
 
         def work(batch: slice) -> tuple[Any, Any, Floats]:
-            codes = self.codes[batch]
+            codes = sequences[batch]
             if not best_path:
                 return engine.counts(codes) if count else (0, 0, engine.totals(codes))
             paths, totals = engine.best_paths(codes)
             routes = [with_silent_states(model, path) for path in paths]
             return *count_routes(model, codes, paths, routes, len(engine.emissions)), totals
 
-        batches, nats = engine.batches(self.codes), 0.0
+        batches, nats = engine.batches(sequences), 0.0
         edges, emissions = np.zeros(len(model.graph.sources)), np.zeros(engine.emissions.shape)
         results = in_order(work, batches, cpu if len(batches) > 1 else 1)
+        how = " with its labels" * (len(self.masks) > 1)
         for batch, (taken, emitted, totals) in zip(batches, results, strict=True):
-            require_possible(model, totals, batch.start, " with its labels" * (len(self.masks) > 1))
+            require_possible(model, totals, numbers[batch], how)
             edges, emissions, nats = edges + taken, emissions + emitted, nats + float(totals.sum())
         if not count:
             return nats, None

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats
 from profilehmm.model.counting import Examples, Tally, from_counts
-from profilehmm.model.general import check_not_negative
+from profilehmm.model.general import Seed, check_not_negative
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.model.ties import pooled
 from profilehmm.model.training import Fit
@@ -28,35 +29,61 @@ def sharpen(
     labels: Iterable[SequenceLike | None],
     *,
     iterations: int = 20,
-    anchor: float = 100.0,
+    anchor: float | tuple[float, float] = 100.0,
+    batches: int = 1,
+    seed: Seed = 0,
     cpu: int | None = None,
 ) -> Fit[HMM]:
     """Adjust a trained model so that it labels better, and describes sequences less well.
 
     The history is of ln P(labels | sequences). Stopping early guards against overfitting, as does
-    the `anchor`: the number of imagined observations of each row as it is now. There is no test
-    of convergence, so the result never claims it.
+    the `anchor`: the number of imagined observations of each row as it is now, or a number for
+    transitions and one for emissions. There is no test of convergence, so none is claimed.
+
+    With thousands of sequences, a few iterations do if each takes a step for each of many random
+    `batches`. The result is then the mean of the later half of the steps, and the history's
+    figure for an iteration is summed as it goes.
     """
-    check_not_negative(iterations=iterations, anchor=anchor)
-    encoded, graph, ties = model.encode_all(sequences), model.graph, model.ties
+    anchors = np.broadcast_to(anchor, 2)
+    check_not_negative(iterations=iterations, anchor=anchors.min())
+    encoded, rng = model.encode_all(sequences), np.random.default_rng(seed)
     labelled, free = Examples(model, encoded, labels), Examples(model, encoded)
-    edge_steps, emission_steps = _Steps(0.2), _Steps(0.02)
-    current, history = model, []
-    for iteration in range(iterations + 1):
-        (joint, wanted), (total, expected) = (
-            examples.survey(current, False, iteration < iterations, cpu)
-            for examples in (labelled, free)
-        )
-        history.append(joint - total)
-        if wanted and expected:
-            edges, emissions = current.graph.probabilities, current.emissions
-            pull = pooled(wanted.edges - expected.edges + anchor * graph.probabilities, ties.edges)
-            edges = edges * edge_steps.along(pull - edges * pooled(pull, graph.sources))
-            pull = wanted.emissions - expected.emissions + anchor * model.emissions
-            pull = pooled(pull, ties.emissions)
-            emissions = emissions * emission_steps.along(pull - emissions * pull.sum(-1)[..., None])
+    if not 1 <= batches <= len(encoded):
+        raise InputError(f"batches is {batches}: give 1 to {len(encoded):,}, one for each sequence")
+    steps = (_Steps(0.2), _Steps(0.02)) if batches == 1 else (_NoisySteps(0.1), _NoisySteps(0.03))
+    current, history, visited = model, np.zeros(iterations + 1), []
+    for iteration in range(iterations):
+        for batch in np.array_split(rng.permutation(len(encoded)), batches):
+            (joint, wanted), (total, expected) = (
+                examples.survey(current, False, True, cpu, sorted(batch))
+                for examples in (labelled, free)
+            )
+            assert wanted and expected
+            history[iteration] += joint - total
+            slopes = _slopes(model, current, wanted, expected, anchors / batches)
+            edges = current.graph.probabilities * steps[0].along(slopes.edges)
+            emissions = current.emissions * steps[1].along(slopes.emissions)
             current = from_counts(model, current, Tally(edges, emissions), 0)
-    return Fit(current, converged=False, histories=(np.array(history),), winner=0)
+            visited.append(Tally(current.graph.probabilities, current.emissions))
+    if batches > 1 and visited:
+        later = visited[len(visited) // 2 :]
+        sums = (np.sum(tables, axis=0) for tables in zip(*later, strict=True))
+        current = from_counts(model, current, Tally(*sums), 0)
+    joint, total = (examples.survey(current, False, False, cpu)[0] for examples in (labelled, free))
+    history[-1] = joint - total
+    return Fit(current, converged=False, histories=(history,), winner=0)
+
+
+def _slopes(given: HMM, current: HMM, wanted: Tally, expected: Tally, anchors: Floats) -> Tally:
+    """Of the objective, along the logarithm of each probability."""
+    graph, ties = given.graph, given.ties
+    edges = pooled(wanted.edges - expected.edges + anchors[0] * graph.probabilities, ties.edges)
+    emitted = wanted.emissions - expected.emissions + anchors[1] * given.emissions
+    emitted = pooled(emitted, ties.emissions)
+    return Tally(
+        edges - current.graph.probabilities * pooled(edges, graph.sources),
+        emitted - current.emissions * emitted.sum(-1)[..., None],
+    )
 
 
 class _Steps:
@@ -71,3 +98,15 @@ class _Steps:
         growth = np.select([signs * self.signs > 0, signs * self.signs < 0], [1.2, 0.5], 1)
         self.sizes, self.signs = np.minimum(self.sizes * growth, 1), signs
         return np.asarray(np.exp(signs * self.sizes))
+
+
+class _NoisySteps:
+    """For the slopes of batches: each is measured against the usual size of its own."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate, self.squares, self.count = rate, np.array(0.0), 0
+
+    def along(self, slopes: Floats) -> Floats:
+        self.squares, self.count = self.squares + slopes**2, self.count + 1
+        usual = np.sqrt(self.squares / self.count + 0.1)  # a parameter seldom used moves little
+        return np.asarray(np.exp(self.rate * slopes / usual))

@@ -49,10 +49,12 @@ class Labels:
     def of_state(self, state: int) -> str:
         return self.names[int(self.numbers[state])]
 
-    @property
+    @cached_property
     def members(self) -> Floats:
         """States × labels, 1 where the state has the label."""
-        return np.asarray(self.numbers[:, None] == np.arange(len(self.names)), float)
+        members = np.asarray(self.numbers[:, None] == np.arange(len(self.names)), float)
+        members.flags.writeable = False
+        return members
 
     def encode(self, labels: SequenceLike) -> Integers:
         """Label numbers, with `len(names)` for `?` or None."""

@@ -42,11 +42,16 @@ class Segments(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StatePath(Tabular):
-    """The number of the state that emits each symbol, and ln P(sequence, `route`)."""
+    """The number of the state that emits each symbol."""
 
     model: HMM
     states: Integers
-    log_probability: float
+    _nats: float | Callable[[], float]  # worked out when asked for, if decoding did not give it
+
+    @functools.cached_property
+    def log_probability(self) -> float:
+        """ln P(sequence, `route`)."""
+        return self._nats() if callable(self._nats) else self._nats
 
     @property
     def names(self) -> list[str]:
@@ -112,8 +117,8 @@ def joint_log_probability(model: HMM, sequence: SequenceLike, path: SequenceLike
 
 def path_of(model: HMM, symbols: Integers, states: Integers) -> StatePath:
     """Emitting states that did not come from Viterbi, with their probability."""
-    route = with_silent_states(model, states)
-    return StatePath(model, states, joint_log_probability(model, symbols, route))
+    bare = StatePath(model, states, math.nan)
+    return StatePath(model, states, functools.partial(joint_log_probability, model, symbols, bare))
 
 
 def as_route(model: HMM, path: SequenceLike) -> Integers:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -29,10 +29,12 @@ Report = Literal[
 _DECISIVE_NATS = 1e9  # for a position that is right: a path's probability then only breaks ties
 
 
-def require_possible(model: HMM, totals_nats: Floats, first: int = 0, how: str = "") -> None:
+def require_possible(
+    model: HMM, totals_nats: Floats, numbers: Sequence[int], how: str = ""
+) -> None:
     if (impossible := np.flatnonzero(totals_nats == -np.inf)).size:
         raise SequenceError(
-            first + int(impossible[0]),
+            int(numbers[impossible[0]]),
             f"{model.name} cannot emit it{how}, since every path meets a probability of 0; "
             "check the input, or give the model pseudocounts",
         )
@@ -48,7 +50,7 @@ def viterbi_paths(model: HMM, sequences: Iterable[SequenceLike]) -> Iterator[Sta
     codes = [model.in_context(symbols) for symbols in model.encode_all(sequences)]
     for batch in model.engine.batches(codes):
         paths, totals = model.engine.best_paths(codes[batch])
-        require_possible(model, totals, batch.start)
+        require_possible(model, totals, range(len(codes))[batch])
         yield from (StatePath(model, *pair) for pair in zip(paths, totals.tolist(), strict=True))
 
 
@@ -64,7 +66,7 @@ def posteriors(model: HMM, sequences: Iterable[SequenceLike], by: By = "state") 
     groups = model.labels.members if by == "label" else None
     for batch in model.engine.batches(codes):
         tables, totals = model.engine.posteriors(codes[batch], groups)
-        require_possible(model, totals, batch.start)
+        require_possible(model, totals, range(len(codes))[batch])
         yield from tables
 
 

@@ -26,7 +26,7 @@ _TRACK = 1.07, 0.07  # the segments' floor and height, above probability 1
 def posterior(
     model: ModelSource, sequence: SequenceLike, ax: Axes | None = None, *, mode: Mode = "local"
 ) -> Axes:
-    """The probability of each label at each position, with Viterbi's segments above.
+    """The probability of each label at each position, with the decoded segments above.
 
     A profile's curves are for its match and its insert states, in this `mode`. A background label
     has no curve. Long sequences are drawn by windows: the mean, within a band for the range.
@@ -44,7 +44,7 @@ def posterior(
     else:
         hmm = as_hmm(model)
         curves = dict(zip(hmm.labels.names, hmm.posterior(codes, "label").T, strict=True))
-        segments = hmm.viterbi(codes).segments()
+        segments = next(hmm.decode([codes])).segments()
         if len(curves) > 1:
             curves.pop(hmm.labels.background or "", None)
     likeliest = sorted(curves, key=lambda label: -curves[label].sum())[: len(style.PALETTE)]
@@ -55,11 +55,11 @@ def posterior(
     window, key = math.ceil(len(codes) / _MOST_POINTS), []
     ax.broken_barh([(0.5, len(codes))], _TRACK, color="#ececec", linewidth=0)
     for label, colour in zip(filter(likeliest.__contains__, curves), style.PALETTE, strict=False):
-        key.append((_curve(ax, curves[label], window, colour), style.plain(label)))
+        key.append((_curve(ax, curves[label], window, colour), style.plain(label, 40)))
         _track(ax, segments, label, colour, window)
     ax.set(xlim=(0.5, len(codes) + 0.5), ylim=(-0.02, sum(_TRACK) + 0.01), ylabel="probability")
     ax.set_xlabel("position" + f" (mean and range of each {window:,})" * (window > 1))
-    ax.set_yticks([0, 0.5, 1, _TRACK[0] + _TRACK[1] / 2], ["0", "0.5", "1", "Viterbi"])
+    ax.set_yticks([0, 0.5, 1, _TRACK[0] + _TRACK[1] / 2], ["0", "0.5", "1", "decoded"])
     ax.spines["left"].set_bounds(0, 1)
     style.count_along(ax.xaxis)
     style.legend(ax, key)

@@ -148,3 +148,16 @@ def test_sharpening_labels_better_where_the_model_is_too_simple():
     )
     assert fit.log_probability > baseline
     assert fit.model.transitions[0, 1] == fit.model.transitions[1, 0]
+
+
+def test_sharpening_in_batches_gets_further_in_few_iterations():
+    samples = [CASINO.sample(100, seed=seed) for seed in range(100)]
+    examples = [rolls for rolls, _ in samples], [path.text for _, path in samples]
+    whole, batched, again = (VAGUE.sharpen(*examples, iterations=2, batches=n) for n in (1, 20, 20))
+    assert batched.log_probability > whole.log_probability > whole.history[0]
+    assert batched.history.tolist() == again.history.tolist()
+    held = VAGUE.sharpen(*examples, iterations=2, batches=20, anchor=(0, 1e6)).model
+    assert held.emissions == pytest.approx(VAGUE.emissions, abs=0.005)
+    assert held.transitions != pytest.approx(VAGUE.transitions, abs=0.05)
+    with pytest.raises(InputError, match="give 1 to 100"):
+        VAGUE.sharpen(*examples, batches=101)
