@@ -1,0 +1,85 @@
+"""The ready-made membrane model. Of the examples, only the barrel is among its training data."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import profilehmm as ph
+from profilehmm.io.labels import read_labels
+from tests.cli.running import run
+
+PROTEINS = Path(__file__).parents[2] / "examples/membrane.fa"
+MODEL = ph.load("membrane")
+BLOCK = ph.read_sequences(PROTEINS)
+THIOREDOXIN, BINDER, RECEPTOR, AQUAPORIN, BARREL = map(BLOCK.text, range(5))
+GRAMMAR = re.compile(r"(S+(?=O))?(I+(M+O+M+I+)*(M+O+)?|O+(M+I+M+O+)*(M+I+)?)")
+
+
+def decode(*options):
+    result = run("decode", "membrane", PROTEINS, *options)
+    assert result.exit_code == 0, result.stderr
+    return result.stdout
+
+
+def test_the_default_output_is_a_line_for_each_protein():
+    heading, *rows = (line.split("\t") for line in decode().splitlines())
+    assert heading == ["sequence", "length", "kind", "signal_end", "helices", "topology"]
+    assert [row[2] for row in rows] == [
+        "soluble",
+        "signal",
+        "signal+membrane",
+        "membrane",
+        "signal",
+    ]
+    assert [row[4] for row in rows] == ["0", "0", "1", "6", "0"]
+    assert rows[1][1:] == ["396", "signal", "26", "0", "s1-26o"]
+    assert re.fullmatch(r"i(\d+-\d+o\d+-\d+i){3}", rows[3][5])
+
+
+@pytest.mark.parametrize("format", ["labels", "gff3"])
+def test_what_is_decoded_can_be_trained_on(tmp_path, format):
+    decode("--format", format, "-o", path := tmp_path / f"found.{format}")
+    decoded = ph.decode(MODEL, PROTEINS)
+    known = read_labels(path, MODEL.labels, BLOCK.names, [len(one.path) for one in decoded])
+    assert list(map(MODEL.labels.decode, known)) == [one.path.text for one in decoded]
+    trained = ph.train(MODEL, PROTEINS, path, restarts=0, max_iterations=1).model
+    assert (trained.decoder, trained.report) == ("legal-posterior", "topology")
+
+
+def test_gff3_types_are_ontology_terms():
+    rows = [line.split("\t") for line in decode("--format", "gff3").splitlines() if "EMP24" in line]
+    assert [row[2] for row in rows] == [
+        "signal_peptide",
+        "non_cytoplasmic_polypeptide_region",
+        "transmembrane_helix",
+        "cytoplasmic_polypeptide_region",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("protein", "kind", "helices"),
+    [
+        ("M", "soluble", 0),
+        ("LL", "soluble", 0),
+        ("X" * 300, "soluble", 0),
+        (THIOREDOXIN + "X" * 100 + THIOREDOXIN, "soluble", 0),
+        (BINDER[1:], "signal", 0),
+        (BINDER[:50] + "UBZXOJ" + BINDER[50:].lower() + "*", "signal", 0),
+        (AQUAPORIN[:15] + "X" + AQUAPORIN[16:], "membrane", 6),
+        (THIOREDOXIN * 300 + AQUAPORIN + THIOREDOXIN * 30, "membrane", 6),
+    ],
+    ids=range(8),
+)
+def test_awkward_proteins_get_an_answer(protein, kind, helices):
+    [row] = ph.decode(MODEL, [protein]).to_dataframe().itertuples()
+    assert (row.length, row.kind, row.helices) == (len(protein.rstrip("*")), kind, helices)
+
+
+def test_any_sequence_gets_a_possible_topology():
+    rng = np.random.default_rng(0)
+    oily = ["".join(rng.choice(list("LLLIVFAGSKDPX"), length)) for length in range(1, 200, 3)]
+    for path in MODEL.decode([*oily, "L" * 500]):
+        assert GRAMMAR.fullmatch(path.text) and path.log_probability > -np.inf
+        assert all(16 <= len(helix) <= 28 for helix in re.findall("M+", path.text))
