@@ -21,7 +21,7 @@ from profilehmm.model.sequences import Sequences
 from profilehmm.model.traces import stack
 from profilehmm.threads import in_order
 
-_SAMPLE = 250  # sequences that the restarts see
+_SAMPLE = 50  # sequences that the restarts see
 _EARLY_ROUNDS = [Round(effective, 0.7) for effective in (10, 15, 25, 40, 60, 100)]
 _LAST_ROUNDS = [Round(200, 0.8), Round(200, 0.9), Round(200, 0.9)]
 _START_RANKS = 0.4, 1.0  # starts are spread over this part of the sequences, by rising length

@@ -23,7 +23,6 @@ from profilehmm.model.sequences import Sequences
 from profilehmm.model.traces import stack
 
 _FOLDS = 5
-_PASSES = 2  # of Baum-Welch in a round
 _SURGERY = Recipe(hand=True)
 
 
@@ -49,10 +48,10 @@ class Training:
         return len(self.counts[0].match_emissions)
 
     def improve(self, firmness: Round) -> None:
-        """One round: surgery, then Baum-Welch."""
+        """One round: surgery, then a pass of Baum-Welch."""
         self.firmness = firmness
         self._operate(self.align().steps)
-        for _, (number, fold) in itertools.product(range(_PASSES), enumerate(self.folds)):
+        for number, fold in enumerate(self.folds):
             self.counts[number] = self._expect(self.draft(without=number), fold)
 
     def draft(self, without: int | None = None) -> Draft:
