@@ -66,11 +66,12 @@ def test_relatives_are_aligned(rng, alphabet, count):
     assert len(ph.build(msa)) == pytest.approx(120, abs=6)
 
 
-def test_sequences_beyond_the_sample_are_aligned_too(rng):
-    rows = relatives(rng, 1000, 120)
+@pytest.mark.parametrize("length", [60, 120])
+def test_sequences_beyond_the_sample_are_aligned_too(rng, length):
+    rows = relatives(rng, 1000, length)
     msa = learn(rows, restarts=1)
     assert share_of_pairs(rows, msa) > 0.9
-    assert len(ph.build(msa)) == 120
+    assert len(ph.build(msa)) == length
 
 
 @pytest.mark.parametrize("count", [1, 2, 7])
