@@ -225,9 +225,9 @@ def running(command):
 
 
 def best(call, x):
-    """Only quick calls are repeated. The first may have to make its input."""
-    first = seconds(lambda: call(x))
-    return min(first, seconds(lambda: call(x), 1 + 2 * (first < 0.1))) if first < 0.8 else first
+    """Only quick calls are repeated, and those that had to make their input first."""
+    known, first = len(vars(x)), seconds(lambda: call(x))
+    return seconds(lambda: call(x), 3) if first < 0.2 or len(vars(x)) > known else first
 
 
 def row(name, ours, theirs, inputs):

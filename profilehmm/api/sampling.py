@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 import numpy as np
@@ -14,7 +15,7 @@ from profilehmm.io.labels import write_record
 from profilehmm.model.display import Tabular
 from profilehmm.model.general import Seed, check_not_negative
 from profilehmm.model.profile import Profile
-from profilehmm.model.sampling import draw
+from profilehmm.model.sampling import draws
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,9 +75,8 @@ def _draws(
     hmm = as_hmm(model)
     if length is None and not hmm.graph.has_end:
         length = DEFAULT_LENGTH
-    for number in range(1, count + 1):
-        symbols, states = draw(hmm, length, rng)
-        labels = hmm.labels.decode(hmm.labels.numbers[states])
+    for number, (symbols, states) in enumerate(islice(draws(hmm, length, rng), count), 1):
+        labels = hmm.labels.decode(hmm.labels.numbers.take(states))
         yield Drawn(f"{model.name}-{number}", hmm.alphabet.decode(symbols), labels)
 
 

@@ -1,43 +1,55 @@
 """Random paths, and the symbols along them. The caller supplies the uniform numbers."""
 
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
 from profilehmm import simd
 from profilehmm.hmm.graph import Floats, Integers
+
+END = -1  # stands in the states after each sequence
+
+
+class Walk(NamedTuple):
+    """A model as `walk` reads it. The last state is the begin and the end."""
+
+    starts: Integers  # each state's range of edges
+    targets: Integers
+    probabilities: Floats
+    emits: NDArray[np.bool_]
+    emissions: Floats  # states × contexts × `size`, flat
+    size: int
+    contexts: int  # the last symbols as digits of base `size + 1`, where `size` means unknown
+    length: int  # of each sequence, or −1 if the model ends them
 
 
 @simd.kernel
 def walk(
-    starts: Integers,
-    targets: Integers,
-    probabilities: Floats,
-    state: int,
-    uniforms: Floats,
-    visits: Integers,
-) -> int:
-    """Step on from a state, once for each uniform number or until the end. Returns the steps.
+    model: Walk, place: tuple[int, int, int], uniforms: Floats, states: Integers, symbols: Integers
+) -> tuple[tuple[int, int, int], int]:
+    """Take a step for every two uniform numbers, and note what is emitted, sequence by sequence.
 
-    `starts` gives each state's range of edges. The last state is the begin and the end.
+    `place` is the state, the context and the length so far. Returns the next, and the number noted.
     """
-    for step in range(len(uniforms)):
-        state = targets[_choose(probabilities, starts[state], starts[state + 1], uniforms[step])]
-        visits[step] = state
-        if state == len(starts) - 2:
-            return step + 1
-    return len(uniforms)
-
-
-@simd.kernel
-def draw_symbols(
-    emissions: Floats, size: int, contexts: int, states: Integers, uniforms: Floats, out: Integers
-) -> None:
-    """A symbol for each state, from flat states × contexts × `size` probabilities.
-
-    A context is the last symbols as digits of base `size + 1`, where `size` means unknown.
-    """
-    context = contexts - 1
-    for position in range(len(states)):
-        first = (states[position] * contexts + context) * size
-        out[position] = _choose(emissions, first, first + size, uniforms[position]) - first
-        context = (context * (size + 1) + out[position]) % contexts
+    (state, context, length), begin, count = place, len(model.starts) - 2, 0
+    for step in range(len(uniforms) // 2):
+        if length == model.length:
+            state = begin
+        else:
+            edges = model.starts[state], model.starts[state + 1]
+            state = model.targets[_choose(model.probabilities, *edges, uniforms[2 * step])]
+        if state == begin:
+            states[count], context, length = END, model.contexts - 1, 0
+            count += 1
+        elif model.emits[state]:
+            first = (state * model.contexts + context) * model.size
+            chosen = _choose(model.emissions, first, first + model.size, uniforms[2 * step + 1])
+            states[count], symbols[count] = state, chosen - first
+            if model.contexts > 1:
+                context = (context * (model.size + 1) + chosen - first) % model.contexts
+            count, length = count + 1, length + 1
+    return (state, context, length), count
 
 
 @simd.inlined

@@ -15,7 +15,7 @@ from profilehmm.model.contexts import check_order, context_names
 from profilehmm.model.general import Algorithm, GeneralModel, Null, Seed, by_name
 from profilehmm.model.hmm import HMM
 from profilehmm.model.parameters import Axis, Table, conditional, distribution, divisors
-from profilehmm.model.sampling import draw
+from profilehmm.model.sampling import draws
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols
 from profilehmm.model.training import Fit
 
@@ -173,7 +173,8 @@ class MarkovChain(GeneralModel):
 
     def sample(self, length: int | None = None, seed: Seed = None) -> str:
         """Draw a sequence: of that length or, if the chain can stop, until it does."""
-        return self.alphabet.decode(draw(self.hmm, length, np.random.default_rng(seed))[0])
+        symbols, _ = next(draws(self.hmm, length, np.random.default_rng(seed)))
+        return self.alphabet.decode(symbols)
 
     @cached_property
     def hmm(self) -> HMM:

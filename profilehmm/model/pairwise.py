@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -33,6 +34,11 @@ class Alignments(NamedTuple):
     lines: list[str]
     offsets: Indices
     span: int  # the positions of its sequence that a residue takes: 3 for a codon
+
+    def each(self) -> list[Alignment]:
+        cuts = list(pairwise(self.offsets.tolist()))
+        lines = ([line[start:stop] for start, stop in cuts] for line in self.lines)
+        return list(map(Alignment, *lines, repeat(self), range(len(cuts))))
 
     def text(self, headings: list[str], width: int = _WIDTH) -> str:
         """Each alignment beneath its heading, folded into blocks about `width` characters wide."""
@@ -92,7 +98,7 @@ def _right(position: int, digits: int) -> str:
     return f" {position or '-':<{digits}}\n"
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(slots=True, repr=False, eq=False)
 class Alignment:
     """A domain beside its profile, in lines of equal length. `print` adds names and coordinates."""
 
@@ -101,22 +107,21 @@ class Alignment:
     residues: str  # insertions in lower case, `-` for deletions
     confidence: str  # each residue's posterior probability in tenths, `*` from 0.95
     _source: Alignments
-
-    @classmethod
-    def of(cls, found: Hits, row: int) -> Alignment:
-        source = alignments(found, slice(row, row + 1))
-        consensus, similarity, residues, confidence = source.lines
-        return cls(consensus, similarity, residues, confidence, source)
+    _row: int
 
     def text(self, width: int = _WIDTH) -> str:
         """The alignment, folded into blocks that are about `width` characters wide."""
-        return self._source.text([""], width).removesuffix("\n")
+        source, own = self._source, slice(self._row, self._row + 1)
+        lines = [self.consensus, self.similarity, self.residues, self.confidence]
+        labels = source.families[own], source.sequences[own], source.domains[own]
+        alone = Alignments(*labels, lines, np.array([0, len(self.residues)]), source.span)
+        return alone.text([""], width).removesuffix("\n")
 
     def __str__(self) -> str:
         return self.text()
 
     def __repr__(self) -> str:
-        [family], [sequence], *_ = self._source
+        family, sequence = self._source.families[self._row], self._source.sequences[self._row]
         return f"<Alignment of {sequence} to {family}: {len(self.residues):,} columns>"
 
 

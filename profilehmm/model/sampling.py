@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from profilehmm import hmm as kernels
 from profilehmm.errors import InputError
+from profilehmm.hmm.draws import END, Walk
 from profilehmm.hmm.graph import Integers
 from profilehmm.model.contexts import with_unknowns
 from profilehmm.model.general import Seed
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
 MAX_LENGTH = 100_000_000
+_MOST_STEPS = 1 << 16  # at a time
 
 
 class Sample(NamedTuple):
@@ -32,35 +35,37 @@ def sample(model: HMM, length: int | None = None, seed: Seed = None) -> Sample:
     >>> len(rolls), len(path)
     (300, 300)
     """
-    symbols, states = draw(model, length, np.random.default_rng(seed))
+    symbols, states = next(draws(model, length, np.random.default_rng(seed)))
     return Sample(model.alphabet.decode(symbols), path_of(model, symbols, states))
 
 
-def draw(model: HMM, length: int | None, rng: np.random.Generator) -> tuple[Integers, Integers]:
-    """Symbol numbers, and the state that emitted each."""
-    if model.graph.has_end and length is not None:
+def draws(
+    model: HMM, length: int | None, rng: np.random.Generator
+) -> Iterator[tuple[Integers, Integers]]:
+    """Sequence after sequence: its symbol numbers, and the state that emitted each."""
+    graph, size = model.graph, model.alphabet.size
+    if graph.has_end and length is not None:
         raise InputError(f"{model.name} has an end, so it draws its own lengths: give none")
-    if not model.graph.has_end and not (length is not None and 0 <= length <= MAX_LENGTH):
+    if not graph.has_end and not (length is not None and 0 <= length <= MAX_LENGTH):
         raise InputError(f"{model.name} has no end, so give a length, up to {MAX_LENGTH:,}")
-    states, size = _emitting_states(model, length, rng), model.alphabet.size
-    table, symbols = with_unknowns(model.emissions).flatten(), np.empty(len(states), np.int32)
-    contexts = (size + 1) ** model.order
-    kernels.draw_symbols(table, size, contexts, states, rng.random(len(states)), symbols)
-    return symbols, states
-
-
-def _emitting_states(model: HMM, length: int | None, rng: np.random.Generator) -> Integers:
-    graph = model.graph
-    emits = np.isin(np.arange(graph.size + 1), graph.emitting)
-    state, pieces, drawn = graph.size, [], 0
-    while drawn <= MAX_LENGTH:
-        visits = np.empty(min(max(2 * drawn, 256), 1 << 20), np.int32)
-        edges = (graph.starts, graph.targets, graph.probabilities)
-        visits = visits[: kernels.walk(*edges, state, rng.random(len(visits)), visits)]
-        pieces.append(visits[emits[visits]])
-        state, drawn = int(visits[-1]), drawn + len(pieces[-1])
-        if state == graph.size or (length is not None and drawn >= length):
-            return np.concatenate(pieces)[:length]
+    walk = Walk(
+        *(graph.starts, graph.targets, graph.probabilities),
+        emits=np.isin(np.arange(graph.size), graph.emitting),
+        emissions=with_unknowns(model.emissions).flatten(),
+        size=size,
+        contexts=(size + 1) ** model.order,
+        length=-1 if length is None else length,
+    )
+    place, steps, begun = (graph.size, walk.contexts - 1, 0), 256, list[Integers]()
+    while place[2] <= MAX_LENGTH:
+        noted = np.empty((2, steps), np.int32)
+        place, count = kernels.walk(walk, place, rng.random(2 * steps), noted[1], noted[0])
+        start, steps = 0, min(2 * steps, _MOST_STEPS)
+        for stop in np.flatnonzero(noted[1, :count] == END).tolist():
+            whole = np.hstack([*begun, noted[:, :stop]]) if begun else noted[:, start:stop]
+            yield whole[0], whole[1]
+            start, begun = stop + 1, []
+        begun.append(noted[:, start:count])
     raise InputError(
         f"{model.name} did not end in {MAX_LENGTH:,} symbols: let each state reach the end"
     )

@@ -117,10 +117,15 @@ class Symbols:
         return self._look_up("".join(text.split())) if 255 in codes else np.frombuffer(codes, "u1")
 
     def decode(self, codes: Integers) -> str:
-        letters = "".join(self.names)
-        if self._separator or not letters.isascii():
-            return self._separator.join(np.array(self.names, object)[codes])
-        return codes.astype(np.uint8).tobytes().translate(letters.encode().ljust(256)).decode()
+        if self._spelling:
+            return codes.astype(np.uint8).tobytes().translate(self._spelling).decode()
+        return self._separator.join(np.array(self.names, object)[codes])
+
+    @cached_property
+    def _spelling(self) -> bytes:
+        """For `bytes.translate`, if each symbol is one byte."""
+        letters = "".join(self.names).encode()
+        return letters.ljust(256) if len(letters) == len(self.names) else b""
 
     @cached_property
     def _separator(self) -> str:
