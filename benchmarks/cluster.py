@@ -7,6 +7,7 @@ FAMILIES is a database. docs/cluster.md names the inputs of its figures.
 """
 
 import filecmp
+import os
 import pickle
 import sys
 import tempfile
@@ -14,13 +15,19 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from common import process, use_cores
 from distributed import Client, LocalCluster
 
 import profilehmm as ph
 from profilehmm.api.families import open_families
 from profilehmm.api.reading import sequence_blocks
+from profilehmm.api.searching import scan_to_disk
+from profilehmm.io.shelf import Shelf
+from profilehmm.io.stored_hits import Part
 from profilehmm.pipeline import work
+from profilehmm.pipeline.ranking import Ranking
+from profilehmm.pipeline.thresholds import Thresholds
 
 
 def two_workers():
@@ -37,10 +44,8 @@ def pace(families, proteins):
     """Whole commands. The cluster is running, but its workers have not yet loaded profilehmm."""
     use_cores(2)
     with tempfile.TemporaryDirectory() as folder:
-        scan, ours, theirs = (
-            ("profilehmm", "scan", families, proteins),
-            *map(Path(folder).joinpath, "ab"),
-        )
+        scan = "profilehmm", "scan", families, proteins
+        ours, theirs = Path(folder, "threads.tsv"), Path(folder, "workers.tsv")
         threads, _ = process(*scan, "--cpu", 2, "-o", ours)
         with two_workers() as cluster:
             workers, _ = process(*scan, "--scheduler", cluster.scheduler_address, "-o", theirs)
@@ -49,6 +54,8 @@ def pace(families, proteins):
 
 
 def processor_seconds(call):
+    """Of the second of two calls, and its result."""
+    call()
     start = time.process_time()
     result = call()
     return time.process_time() - start, result
@@ -64,17 +71,21 @@ def client(families, proteins):
     size = len(pickle.dumps(replace(library, fetch=profiles.__getitem__), 5))
     print(f"families: {size / 1e6:.0f} MB for {library.lengths.sum():,} nodes, in {taken:.1f} s")
 
-    some = ph.read_sequences(proteins).part(0, 500)
-    hits = ph.scan(families, some, cpu=1)
-    sizes = (hits.hits.nbytes + hits.domains.nbytes) / len(some), hits.steps.nbytes / len(some)
-    print(f"a protein: {len(hits.hits) / len(some):.1f} hits, {len(hits) / len(some):.1f} shown,")
-    print("  {:.0f} bytes of hits and domains, {:.0f} of alignments".format(*sizes))
+    some = ph.read_sequences(proteins).part(0, 4000)
+    hits = scan_to_disk(families, some, alignments=False, cpu=1).whole()
+    part, ones = Part.of(hits), np.ones(len(some), int)
+    size = len(pickle.dumps(part)) / len(some)
+    print(f"a protein: {len(part.hits) / len(some):.1f} hits, {len(hits) / len(some):.1f} shown")
+    ranking = Ranking(library, Thresholds(), "sequence", "protein", len(library))
+    taken, shelf = processor_seconds(lambda: Shelf([ranking.rank(part, ones)]))
+    print(f"ranking and storing: {len(some) / taken:,.0f} proteins a second, of {size:.0f} bytes")
+    taken, _ = processor_seconds(lambda: ph.write_hits(next(iter(shelf)).like(hits), os.devnull))
+    print(f"writing: {len(some) / taken:,.0f} proteins a second")
 
     with two_workers() as cluster, Client(cluster) as dask:
-        ph.scan(profiles[0], some, client=dask)
-        work.FILTERED_CELLS = 1  # a unit for each protein
-        taken, _ = processor_seconds(lambda: ph.scan(profiles[0], some, client=dask))
-    print(f"client and scheduler: {len(some) / taken:.0f} units a second")
+        work.FILTERED_CELLS, few = 1, some.part(0, 300)  # a unit for each protein
+        taken, _ = processor_seconds(lambda: ph.scan(profiles[0], few, client=dask))
+    print(f"client and scheduler: {len(few) / taken:.0f} units a second")
 
 
 if __name__ == "__main__":

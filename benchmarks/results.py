@@ -39,6 +39,7 @@ def repeated(found, count):
         [f"{name}.{number}" for number in range(copies) for name in names],
         pick(found.sequences.descriptions, matched) * copies,
         np.tile(found.sequences.lengths[matched], copies),
+        1 + np.arange(copies * len(matched)),
     )
     sizes = found.domain_sizes[found.shown.hits][rows]
     return replace(found, hits=hits, domains=domains, sequences=sequences, domain_sizes=sizes)

@@ -4,26 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from profilehmm.model.hit_arrays import joined, taken
 from profilehmm.model.hits import Hits
-from profilehmm.model.pairwise import steps_of
-from profilehmm.model.spans import spread
 from profilehmm.pipeline.costs import Costs
 
 
 def part_of(found: Hits, numbers: Sequence[int], kept: Sequence[bool], whole: Hits) -> Hits:
     """The hits of the profiles that are `kept`, under the `numbers` that they have in `whole`."""
     chosen = np.array(kept)[found.hits["profile"]]
-    hits = found.hits[chosen]
-    domains = found.domains[spread(hits["first_domain"], hits["domains"])]
-    steps, offsets = steps_of(found, domains)
+    hits, domains, steps = taken(found, chosen)
     hits["profile"] = np.array(numbers)[hits["profile"]]
-    hits["first_domain"] = hits["domains"].cumsum() - hits["domains"]
-    domains["first_step"] = offsets[:-1]
     consensus = {numbers[i]: text for i, text in found.families.consensus.items() if kept[i]}
     return replace(
         found,
@@ -38,17 +31,7 @@ def part_of(found: Hits, numbers: Sequence[int], kept: Sequence[bool], whole: Hi
 
 def merged(parts: Sequence[Hits]) -> Hits:
     """The parts together, in the order of their profiles, none of which may be in two."""
-
-    def joined(column: str) -> NDArray[Any]:
-        return np.concatenate([getattr(part, column) for part in parts])
-
-    def shifts(column: str, target: str) -> NDArray[Any]:
-        starts = np.cumsum([0, *(len(getattr(part, target)) for part in parts[:-1])])
-        return starts.repeat([len(getattr(part, column)) for part in parts])
-
-    hits, domains, costs, consensus = joined("hits"), joined("domains"), Costs(), dict[int, str]()
-    hits["first_domain"] += shifts("hits", "domains")
-    domains["first_step"] += shifts("domains", "steps")
+    (hits, domains, steps), costs, consensus = joined(parts), Costs(), dict[int, str]()
     for part in parts:
         costs.add(part.costs)
         consensus |= part.families.consensus
@@ -58,7 +41,7 @@ def merged(parts: Sequence[Hits]) -> Hits:
         families=parts[0].families._replace(consensus=consensus),
         hits=hits[order],
         domains=domains,
-        steps=joined("steps"),
-        domain_sizes=joined("domain_sizes")[order],
+        steps=steps,
+        domain_sizes=np.concatenate([part.domain_sizes for part in parts])[order],
         costs=dict(costs),
     )

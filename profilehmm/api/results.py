@@ -11,6 +11,7 @@ from profilehmm.io.hit_features import write_hit_bed, write_hit_gff3
 from profilehmm.io.hit_residues import write_domain_fasta, write_pairwise, write_stockholm
 from profilehmm.io.hit_tables import write_hit_table
 from profilehmm.io.hmmer_tables import write_domtblout, write_tblout
+from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.streams import PathLike, output
 from profilehmm.io.tables import TableFormat, format_named_by
 from profilehmm.model.hits import Hits, Level
@@ -18,8 +19,9 @@ from profilehmm.model.hits import Hits, Level
 HitFormat = Literal[
     TableFormat, "gff3", "bed", "alignments", "tblout", "domtblout", "stockholm", "fasta"
 ]
-Writer = Callable[[Hits, TextIO], None]
+Writer = Callable[[StoredHits, TextIO], None]
 
+WITH_RESIDUES = ("alignments", "stockholm", "fasta")
 _WRITERS: dict[str, Writer] = {
     "gff3": write_hit_gff3,
     "bed": write_hit_bed,
@@ -32,7 +34,7 @@ _WRITERS: dict[str, Writer] = {
 
 
 def write_hits(
-    hits: Hits,
+    hits: Hits | StoredHits,
     to: PathLike | TextIO | None = None,
     format: HitFormat | None = None,
     *,
@@ -50,12 +52,17 @@ def write_hits(
     >tr|P91593|P91593_CHIPA/22-152 globin
     EQISIVQASFDEVKGDPVGILYACLKADPSIQEKF...
     """
+    stored = StoredHits(hits) if isinstance(hits, Hits) else hits
+    if format in WITH_RESIDUES and any(
+        len(h.hits) and not len(h.steps) for h in stored.by_sequence()
+    ):
+        raise InputError(f"{format} needs the alignments: search without alignments=False")
     if to is None or isinstance(to, str | os.PathLike):
         write = hit_writer(format, to, per, unmatched)
         with output(to) as stream:
-            write(hits, stream)
+            write(stored, stream)
     else:
-        hit_writer(format, None, per, unmatched)(hits, to)
+        hit_writer(format, None, per, unmatched)(stored, to)
 
 
 def hit_writer(
@@ -76,7 +83,7 @@ def hit_writer(
     if unmatched and level != "sequence":
         raise InputError(f"--unmatched lists sequences, so it does not go with --per {level}")
 
-    def write(hits: Hits, stream: TextIO) -> None:
+    def write(hits: StoredHits, stream: TextIO) -> None:
         table = cast(TableFormat, chosen or ("table" if stream.isatty() else "tsv"))
         write_hit_table(hits, stream, table, level, unmatched)
 

@@ -16,6 +16,7 @@ from profilehmm.api.reading import SequenceSource, sequence_blocks
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
 from profilehmm.errors import InputError, check_choice
 from profilehmm.genetic_code import codon_table
+from profilehmm.io.stored_hits import StoredHits
 from profilehmm.model.hits import Hits, Query
 from profilehmm.model.library import Library
 from profilehmm.model.selection import Resolve
@@ -23,7 +24,7 @@ from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline.fragments import Reading, Strand
 from profilehmm.pipeline.job import Job
 from profilehmm.pipeline.stages import Stages
-from profilehmm.pipeline.stream import run_search
+from profilehmm.pipeline.stream import Search
 from profilehmm.pipeline.thresholds import Thresholds
 
 if TYPE_CHECKING:
@@ -68,8 +69,9 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
     >>> sorted({hit.family for hit in hits})
     ['globin', 'sh2']
     """
-    options.setdefault("resolve", "clans")
-    return _find("sequence", families, sequences, **options)
+    return _find(
+        "sequence", families, sequences, in_parts=False, alignments=True, **options
+    ).whole()
 
 
 def search(
@@ -84,7 +86,28 @@ def search(
     >>> hit.domains
     [<Domain globin at tr|P91593|P91593_CHIPA 22-152: ... bits, E = ...>]
     """
-    return _find("profile", families, sequences, **options)
+    return _find("profile", families, sequences, in_parts=False, alignments=True, **options).whole()
+
+
+def scan_to_disk(
+    families: ModelSource | DatabaseSource, sequences: SequenceSource, **options: Any
+) -> StoredHits:
+    """`scan` in constant memory: the result is in a temporary file, and comes back in parts.
+
+    `alignments=False` leaves out the domains' residues, which are most of its size.
+
+    >>> stored = scan_to_disk("alignments/globin.sto", "examples/queries.fa")
+    >>> [hit.family for part in stored.by_rank() for hit in part]
+    ['globin']
+    """
+    return _find("sequence", families, sequences, in_parts=True, **options)
+
+
+def search_to_disk(
+    families: ModelSource | DatabaseSource, sequences: SequenceSource, **options: Any
+) -> StoredHits:
+    """`search` in constant memory, as `scan_to_disk`."""
+    return _find("profile", families, sequences, in_parts=True, **options)
 
 
 def _find(
@@ -92,12 +115,14 @@ def _find(
     families: ModelSource | DatabaseSource,
     sequences: SequenceSource,
     *,
+    in_parts: bool,
+    alignments: bool = True,
     queries: bool = False,
     mode: SearchMode = "local",
     translate: bool = False,
     genetic_code: int | None = None,
     strand: Strand = "both",
-    resolve: Resolve = "none",
+    resolve: Resolve | None = None,
     filters: bool = True,
     bias_filter: bool = True,
     bias_correction: bool = True,
@@ -109,7 +134,8 @@ def _find(
     client: Client | str | None = None,
     progress: Progress | None = None,
     **limits: Any,
-) -> Hits:
+) -> StoredHits:
+    resolve = resolve or ("clans" if query == "sequence" else "none")
     thresholds = Thresholds(**limits)
     stages = Stages(filters, bias_filter, bias_correction, mode, loose_filters, thresholds.evalue)
     check_choice("mode", mode, SearchMode)
@@ -134,9 +160,9 @@ def _find(
             if translate and not first.alphabet.is_nucleic:
                 raise InputError(f"{origin_of(sequences)} is protein already: drop --translate")
             library = offered.suiting(PROTEIN if translate else first.alphabet)
-            job = Job(library, _reading(library, code, strand, mode), stages)
-            every = chain([first], blocks)
-            hits = run_search(job, every, query, thresholds, cpu, meter.advance, cluster)
+            job = Job(library, _reading(library, code, strand, mode), stages, alignments)
+            search = Search(job, query, thresholds, meter.advance)
+            hits = search.run(chain([first], blocks), cpu, cluster, in_parts)
     return hits.showing(weak=thresholds.asks_for_weak_hits, resolve=resolve)
 
 

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -131,8 +132,9 @@ def find(
         bool, Option("--stats", help="Show what each stage passed and cost, on stderr.")
     ] = False,
 ) -> None:
-    from profilehmm.api.results import HitFormat, hit_writer
-    from profilehmm.api.searching import scan, search
+    from profilehmm.api.results import WITH_RESIDUES, HitFormat, hit_writer
+    from profilehmm.api.searching import scan_to_disk, search_to_disk
+    from profilehmm.io.stored_hits import StoredHits
     from profilehmm.io.streams import Outputs
     from profilehmm.pipeline.thresholds import Thresholds
 
@@ -168,7 +170,11 @@ def find(
         ]
         if out or format or "-" not in (*others.values(), stockholm):  # unasked, never mix two
             jobs.append((main, outputs.text(out)))
-        run: Callable[..., Hits] = scan if context.info_name == "scan" else search
+        formats = {format, *(kind for kind, path in others.items() if path is not None)}
+        run: Callable[..., Hits | StoredHits] = partial(
+            scan_to_disk if context.info_name == "scan" else search_to_disk,
+            alignments=not formats.isdisjoint(WITH_RESIDUES),
+        )
         if iterations:
             run = iterating.searcher(iterations, outputs, stockholm, save_profile, force)
         with progress_bar("residues") as progress:
@@ -191,12 +197,13 @@ def find(
                 progress=progress,
                 **limits,
             ).showing(resolve=resolve)
+        stored = hits if isinstance(hits, StoredHits) else StoredHits(hits)
         for write, stream in jobs:
-            write(hits, stream)
-    if len(hits.hits) and not hits:
+            write(stored, stream)
+    if not any(stored.by_sequence()) and any(len(part.hits) for part in stored.by_sequence()):
         logging.getLogger("profilehmm").info("no hit is included; -E 10 shows weaker ones")
     if stats:
-        _show_costs(hits)
+        _show_costs(stored.first)
 
 
 def _show_costs(hits: "Hits") -> None:

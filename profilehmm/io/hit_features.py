@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from typing import TextIO
 
 import numpy as np
 
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header
-from profilehmm.io.hit_names import with_distinct_names
+from profilehmm.io.stored_hits import StoredHits
 from profilehmm.model.hit_columns import NUMBER_FORMATS, Table, along_sequences, domain_columns
-from profilehmm.model.hits import ROWS_AT_ONCE, Hits
+from profilehmm.model.hits import ROWS_AT_ONCE
 from profilehmm.model.spans import pick, slices
 
 _ATTRIBUTES = (
@@ -24,19 +25,22 @@ _ATTRIBUTES = (
 )
 
 
-def write_hit_gff3(found: Hits, stream: TextIO) -> None:
+def write_hit_gff3(stored: StoredHits, stream: TextIO) -> None:
     """The score is in bits, `Name` is the family, and `Target` the part of it that is matched."""
-    found = with_distinct_names(found.showing(weak=False))
-    annotated = np.unique(found.hits["sequence"][found.shown.owners])
-    names, lengths = pick(found.sequences.names, annotated), found.sequences.lengths[annotated]
-    write_gff3_header(stream, dict(zip(names, lengths.tolist(), strict=True)))
-    for table in _tables(found):
+    stored = stored.showing(weak=False).with_distinct_names()
+    write_gff3_header(stream)
+    for found in stored.by_sequence():
+        annotated = np.unique(found.hits["sequence"][found.shown.owners])
+        names, lengths = pick(found.sequences.names, annotated), found.sequences.lengths[annotated]
+        write_gff3_header(header := io.StringIO(), dict(zip(names, lengths.tolist(), strict=True)))
+        stream.write(header.getvalue().partition("\n")[2])  # the version is stated once
+    for table in _tables(stored):
         nodes = (np.asarray(table[end]).tolist() for end in ("hmm_from", "hmm_to"))
         targets = zip(table["family"], *nodes, strict=True)
         write_gff3(
             stream,
             seqid=table["sequence"],
-            type="nucleotide_match" if found.kind == "nucleotide" else "protein_match",
+            type="nucleotide_match" if stored.first.kind == "nucleotide" else "protein_match",
             start=table["ali_from"],
             end=table["ali_to"],
             score=table["bits"],
@@ -51,9 +55,9 @@ def write_hit_gff3(found: Hits, stream: TextIO) -> None:
         )
 
 
-def write_hit_bed(found: Hits, stream: TextIO) -> None:
+def write_hit_bed(stored: StoredHits, stream: TextIO) -> None:
     """The name is the family, and the score is in bits."""
-    for table in _tables(with_distinct_names(found.showing(weak=False))):
+    for table in _tables(stored.showing(weak=False).with_distinct_names()):
         write_bed(
             stream,
             seqid=table["sequence"],
@@ -65,6 +69,7 @@ def write_hit_bed(found: Hits, stream: TextIO) -> None:
         )
 
 
-def _tables(found: Hits) -> Iterator[Table]:
-    order = along_sequences(found)
-    return (domain_columns(found, order[rows]) for rows in slices(len(order), ROWS_AT_ONCE))
+def _tables(stored: StoredHits) -> Iterator[Table]:
+    for found in stored.by_sequence():
+        order = along_sequences(found)
+        yield from (domain_columns(found, order[rows]) for rows in slices(len(order), ROWS_AT_ONCE))

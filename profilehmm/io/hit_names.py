@@ -3,35 +3,49 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from profilehmm.errors import InputWarning
+from profilehmm.io.shelf import Shelf, Sorter
 from profilehmm.io.text import distinct_words
-from profilehmm.model.hits import Hits
+
+_HASHES_AT_ONCE = 1 << 18
 
 
-def with_distinct_names(found: Hits) -> Hits:
-    """Spaces become `_`, and a name that comes again gets `_2`, `_3` and so on, with a warning."""
-    sequences = _identifiers(found.sequences.names, "sequence")
-    families = _identifiers(found.families.names, "family")
-    if sequences is found.sequences.names and families is found.families.names:
-        return found
-    return replace(
-        found,
-        sequences=found.sequences._replace(names=sequences),
-        families=found.families._replace(names=families),
-    )
-
-
-def _identifiers(names: Sequence[str], kind: str) -> Sequence[str]:
-    repeats, joined = len(names) - len(set(names)), "".join(names)
-    if repeats:
+def distinct_names(names: Sequence[str], kind: str) -> Sequence[str]:
+    """`distinct_words`, with a warning if a name comes again."""
+    if repeats := len(names) - len(set(names)):
         warnings.warn(
             f"{repeats:,} of {len(names):,} {kind} names repeat an earlier one: "
             "in HMMER's tables and GFF3 they end in _2, _3 and so on",
             InputWarning,
             stacklevel=2,
         )
-    is_plain = joined.isprintable() and " " not in joined and "#" not in joined and all(names)
-    return names if is_plain and not repeats else distinct_words(names)
+    return names if not repeats and _are_plain(names) else distinct_words(names)
+
+
+def surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
+    """Whether `distinct_names` would leave them all alone, judged without holding them all."""
+    hashes, count = Shelf[NDArray[Any]](), 0
+    for names in batches:
+        if not _are_plain(names):
+            return False
+        hashes.add(_union([np.fromiter(map(hash, names), np.int64, len(names))]))
+        count += len(names)
+    sorter = Sorter[NDArray[Any]](_HASHES_AT_ONCE, len, np.asarray, lambda a, rows: a[rows], _union)
+    return sum(map(len, sorter.sorted(hashes))) == count
+
+
+def _union(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    every = np.sort(np.concatenate(parts))  # many times faster than `np.unique`
+    return np.delete(every, np.flatnonzero(every[1:] == every[:-1]))
+
+
+def _are_plain(names: Sequence[str]) -> bool:
+    joined = "".join(names)
+    is_markup = "#" in joined and any(name.startswith("#") for name in names)
+    return joined.isprintable() and " " not in joined and not is_markup and all(names)

@@ -10,6 +10,7 @@ import numpy as np
 
 from profilehmm.io.alignment_writers import write_alignment
 from profilehmm.io.printf import printf
+from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.text import all_visible, one_word
 from profilehmm.model.hit_columns import evalues
 from profilehmm.model.hits import Hits
@@ -20,8 +21,13 @@ _DOMAINS_AT_ONCE = 1 << 9  # whose residues stay in the cache
 _SCORES_AT_ONCE = 1 << 16  # of which many print alike
 
 
-def write_pairwise(found: Hits, stream: TextIO) -> None:
+def write_pairwise(stored: StoredHits, stream: TextIO) -> None:
     """Each domain that is shown, under a line for its hit, much as in HMMER's main output."""
+    for found in stored.by_rank():
+        _write_pairwise(found, stream)
+
+
+def _write_pairwise(found: Hits, stream: TextIO) -> None:
     scores = _scores(found)
     for rows in slices(len(found.shown.domains), _DOMAINS_AT_ONCE):
         batch = alignments(found, rows)
@@ -56,15 +62,20 @@ def _scores(found: Hits) -> Iterator[tuple[int, bool, str, str, str, str]]:
         yield from zip(*facts, texts[::4], texts[1::4], texts[2::4], texts[3::4], strict=True)
 
 
-def write_stockholm(found: Hits, stream: TextIO) -> None:
+def write_stockholm(stored: StoredHits, stream: TextIO) -> None:
     """An alignment for each family that has included domains."""
-    for msa in found.to_alignments():
+    for msa in stored.whole().to_alignments():
         write_alignment(msa, stream)
 
 
-def write_domain_fasta(found: Hits, stream: TextIO) -> None:
+def write_domain_fasta(stored: StoredHits, stream: TextIO) -> None:
     """The aligned part of each included domain, headed `sequence/from-to family`."""
-    shown = found.showing(weak=False).shown
+    for found in stored.showing(weak=False).by_rank():
+        _write_fasta(found, stream)
+
+
+def _write_fasta(found: Hits, stream: TextIO) -> None:
+    shown = found.shown
     families = [one_word(name) for name in found.families.names]
     for rows in slices(len(shown.domains), _DOMAINS_AT_ONCE):
         hits, domains = found.hits[shown.owners[rows]], found.domains[shown.domains[rows]]

@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.tables import TableFormat, write_table
 from profilehmm.io.text import visible
 from profilehmm.model.hit_columns import NUMBER_FORMATS, Table
@@ -22,12 +23,13 @@ _FORMATS = NUMBER_FORMATS | {"E-value": NUMBER_FORMATS["evalue"]} | dict.fromkey
 
 
 def write_hit_table(
-    found: Hits, stream: TextIO, format: TableFormat, per: Level, unmatched: bool
+    stored: StoredHits, stream: TextIO, format: TableFormat, per: Level, unmatched: bool
 ) -> None:
-    batches = found.batches(per, unmatched=unmatched)
+    parts = stored.by_sequence() if per == "sequence" else stored.by_rank()
+    batches: Iterator[Table] = (b for part in parts for b in part.batches(per, unmatched=unmatched))
     if format == "table":
         width = shutil.get_terminal_size().columns if stream.isatty() else _WIDTH
-        batches = _fitted((_readable(found, per, batch) for batch in batches), width)
+        batches = _fitted((_readable(stored.first, per, batch) for batch in batches), width)
     write_table(batches, stream, format, _FORMATS)
 
 

@@ -6,13 +6,14 @@ They hold all that is reported, with no overlap resolved, and count inclusion by
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.io.hit_names import with_distinct_names
 from profilehmm.io.printf import Field, printf
+from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.text import one_word, visible
 from profilehmm.model.hit_columns import as_read, evalues
 from profilehmm.model.hits import ROWS_AT_ONCE, Hits
@@ -51,11 +52,44 @@ class _Party(NamedTuple):
         return self.name_widths[0], self.accession_widths[0]
 
 
-def write_tblout(found: Hits, stream: TextIO) -> None:
+class _Layout(NamedTuple):
+    """A table's header, and its rows for one part of the hits."""
+
+    above: str
+    titles: str
+    rules: str
+    rows: int
+    fields: Callable[[slice], list[Field]]
+    has_lengths: bool = False
+
+
+def write_tblout(stored: StoredHits, stream: TextIO) -> None:
     """A line for each hit; in DNA, nhmmer's line for each domain."""
-    if found.kind != "protein":
-        return _write_places(found, stream)
-    (target, query), (domains, owners, best) = _parties(found), every_domain(found)
+    if stored.first.kind == "protein":
+        return _write(stored, stream, _hit_rows)
+    longest = max(found.sequences.lengths.max(initial=0) for found in stored.by_sequence())
+    _write(stored, stream, partial(_place_rows, width=max(7, len(str(longest)))))
+
+
+def write_domtblout(stored: StoredHits, stream: TextIO) -> None:
+    """A line for each domain."""
+    _write(stored, stream, _domain_rows)
+
+
+def _write(
+    stored: StoredHits, stream: TextIO, lay_out: Callable[[Hits, _Party, _Party], _Layout]
+) -> None:
+    for number, found in enumerate(stored.with_distinct_names().reported()):
+        layout = lay_out(found, *(parties := _parties(found)))
+        if number == 0:
+            _write_header(stream, *parties, layout)
+        stream.writelines(printf(layout.fields(rows)) for rows in slices(layout.rows, ROWS_AT_ONCE))
+    mode = "SCAN" if stored.first.query == "sequence" else "SEARCH"
+    stream.write(f"#\n# Program:         profilehmm\n# Pipeline mode:   {mode}\n# [ok]\n")
+
+
+def _hit_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
+    domains, owners, best = every_domain(found)
     reported, significant = (
         np.bincount(owners[found.domains[verdict][domains]], minlength=len(found.hits))
         for verdict in ("reported", "significant")
@@ -74,21 +108,17 @@ def write_tblout(found: Hits, stream: TextIO) -> None:
             target.about(rows),
         ]
 
-    _write_header(
-        stream,
-        target,
-        query,
-        has_lengths=False,
+    return _Layout(
         above="--- full sequence ---- --- best 1 domain ---- --- domain number estimation ----",
         titles="  E-value  score  bias   E-value  score  bias   exp reg clu  ov env dom rep inc",
         rules="--------- ------ ----- --------- ------ -----   --- --- --- --- --- --- --- ---",
+        rows=len(found.hits),
+        fields=fields,
     )
-    _write_rows(stream, found, len(found.hits), fields)
 
 
-def write_domtblout(found: Hits, stream: TextIO) -> None:
-    """A line for each domain."""
-    (target, query), (domains, owners) = _parties(found), _reported(found)
+def _domain_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
+    domains, owners = _reported(found)
     _, sizes = runs(owners)
     numbers, totals = spread(np.ones_like(sizes), sizes), sizes.repeat(sizes)
 
@@ -109,10 +139,7 @@ def write_domtblout(found: Hits, stream: TextIO) -> None:
             target.about(hits),
         ]
 
-    _write_header(
-        stream,
-        target,
-        query,
+    return _Layout(
         has_lengths=True,
         above=" --- full sequence --- -------------- this domain -------------"
         "   hmm coord   ali coord   env coord",
@@ -120,13 +147,13 @@ def write_domtblout(found: Hits, stream: TextIO) -> None:
         "  from    to  from    to  from    to  acc",
         rules="--------- ------ ----- --- --- --------- --------- ------ -----"
         " ----- ----- ----- ----- ----- ----- ----",
+        rows=len(domains),
+        fields=fields,
     )
-    _write_rows(stream, found, len(domains), fields)
 
 
-def _write_places(found: Hits, stream: TextIO) -> None:
-    (target, query), (domains, owners) = _parties(found), _reported(found)
-    width = max(7, len(str(found.sequences.lengths.max(initial=0))))
+def _place_rows(found: Hits, target: _Party, query: _Party, width: int) -> _Layout:
+    domains, owners = _reported(found)
 
     def fields(rows: slice) -> list[Field]:
         hits, these = owners[rows], found.domains[domains[rows]]
@@ -142,16 +169,13 @@ def _write_places(found: Hits, stream: TextIO) -> None:
 
     widths, length = (7, 7, *[width] * 5), "modlen" if found.query == "sequence" else "sq len"
     names = "hmmfrom", "hmm to", "alifrom", "ali to", "envfrom", "env to", length
-    _write_header(
-        stream,
-        target,
-        query,
-        has_lengths=False,
+    return _Layout(
         above="",
         titles=" ".join(map(str.rjust, names, widths)) + " strand   E-value  score  bias",
         rules=" ".join("-" * size for size in (*widths, 6, 9, 6, 5)),
+        rows=len(domains),
+        fields=fields,
     )
-    _write_rows(stream, found, len(domains), fields)
 
 
 def _reported(found: Hits) -> tuple[Indices, Indices]:
@@ -172,7 +196,6 @@ def _scores(scored: NDArray[Any], size: float) -> list[Field]:
 
 def _parties(found: Hits) -> tuple[_Party, _Party]:
     """The target and the query."""
-    found = with_distinct_names(found)
     starts, sizes = runs(found.hits[found.query])
 
     def widths(texts: Sequence[str] | None, indices: NDArray[Any], least: int) -> Indices:
@@ -200,15 +223,8 @@ def _parties(found: Hits) -> tuple[_Party, _Party]:
     return (profile, sequence) if found.query == "sequence" else (sequence, profile)
 
 
-def _write_header(
-    stream: TextIO,
-    target: _Party,
-    query: _Party,
-    has_lengths: bool,
-    above: str,
-    titles: str,
-    rules: str,
-) -> None:
+def _write_header(stream: TextIO, target: _Party, query: _Party, layout: _Layout) -> None:
+    above, titles, rules, *_, has_lengths = layout
     (name, accession), (query_name, query_accession) = target.first_widths(), query.first_widths()
     tlen, qlen, rule = ("  tlen", "  qlen", " -----") if has_lengths else ("", "", "")
     labels = (
@@ -222,11 +238,3 @@ def _write_header(
         f"{'-' * _NAME_WIDTH:>{query_name}} {'-' * _ACCESSION_WIDTH:>{query_accession}}{rule} "
         f"{rules} ---------------------\n"
     )
-
-
-def _write_rows(
-    stream: TextIO, found: Hits, count: int, fields: Callable[[slice], list[Field]]
-) -> None:
-    stream.writelines(printf(fields(rows)) for rows in slices(count, ROWS_AT_ONCE))
-    mode = "SCAN" if found.query == "sequence" else "SEARCH"
-    stream.write(f"#\n# Program:         profilehmm\n# Pipeline mode:   {mode}\n# [ok]\n")

@@ -61,7 +61,7 @@ class Annotation:
             "margin": best["bits"] - second["bits"],
             "sequence_coverage": residues / np.maximum(lengths, 1),
             "sequence_length": lengths,
-            "sequence_number": sequences + 1,
+            "sequence_number": found.sequences.numbers[sequences],
             "family_description": pick([*families.descriptions, ""], best["profile"]),
             "sequence_description": pick(found.sequences.descriptions, sequences),
         }

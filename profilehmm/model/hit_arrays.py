@@ -6,6 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.model.spans import Indices, Mask, gathered, spread
+
 Arrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
@@ -16,6 +18,29 @@ class Linked(Protocol):
     def domains(self) -> NDArray[Any]: ...
     @property
     def steps(self) -> NDArray[Any]: ...
+
+
+def rank_keys(
+    hits: NDArray[Any], domains: NDArray[Any], numbers: Indices, query: str
+) -> list[NDArray[Any]]:
+    """What puts hits in order, from the least to the most important. `numbers` order sequences."""
+    sides = numbers[hits["sequence"]], hits["profile"]
+    ours, theirs = sides if query == "sequence" else sides[::-1]
+    place = (domains[name][hits["first_domain"]] for name in ("strand", "ali_from"))
+    return [*place, theirs, -hits["bits"], hits["log_p"], ours]
+
+
+def taken(whole: Linked, rows: slice | Indices | Mask) -> Arrays:
+    """Some of the hits, with no domains or steps but their own."""
+    hits = whole.hits.take(np.arange(len(whole.hits))[rows])
+    domains = whole.domains.take(spread(hits["first_domain"], hits["domains"]))
+    hits["first_domain"] = hits["domains"].cumsum() - hits["domains"]
+    if not len(whole.steps):
+        return hits, domains, whole.steps
+    starts = domains["first_step"]
+    steps, offsets = gathered(whole.steps, starts, starts + domains["steps"])
+    domains["first_step"] = offsets[:-1]
+    return hits, domains, steps
 
 
 def joined(parts: Sequence[Linked]) -> Arrays:

@@ -27,8 +27,8 @@ NUMBER_FORMATS = {
 def hit_columns(found: Hits, rows: slice) -> Table:
     """Of a run of the hits that are shown. Coverage is by their domains that are shown."""
     shown = found.shown
-    hits, offsets = found.hits[shown.hits[rows]], shown.offsets[rows.start : rows.stop + 1]
-    domains, counts = found.domains[shown.domains[offsets[0] : offsets[-1]]], np.diff(offsets)
+    hits, offsets = found.hits.take(shown.hits[rows]), shown.offsets[rows.start : rows.stop + 1]
+    domains, counts = found.domains.take(shown.domains[offsets[0] : offsets[-1]]), np.diff(offsets)
     owners = np.repeat(np.arange(len(hits)), counts)
     nodes = covered(owners, domains["hmm_from"], domains["hmm_to"], len(hits))
     residues = covered(owners, domains["ali_from"], domains["ali_to"], len(hits))
@@ -125,7 +125,7 @@ def _context(found: Hits, hits: NDArray[Any], nodes: NDArray[Any], residues: NDA
         "sequence_coverage": residues / sequence_lengths,
         "profile_length": profile_lengths,
         "sequence_length": sequence_lengths,
-        "sequence_number": sequences + 1,
+        "sequence_number": found.sequences.numbers[sequences],
         "family_description": pick(found.families.descriptions, profiles),
         "sequence_description": pick(found.sequences.descriptions, sequences),
     }

@@ -97,6 +97,7 @@ class SequenceColumns(NamedTuple):
     names: Sequence[str]
     descriptions: Sequence[str]
     lengths: NDArray[np.int64]
+    numbers: NDArray[np.int64]  # their places in the input, from 1
 
     def names_of_parts(self, sequences: NDArray[Any], domains: NDArray[Any]) -> list[str]:
         """`name/from-to`, as Pfam and HMMER call the aligned part of a sequence."""
@@ -138,6 +139,7 @@ class Hits(Sequence[Hit]):
     costs: Mapping[str, StageCost]
     weak: bool = True  # whether what is reported but not included is shown
     resolve: Resolve = "none"
+    ranked_before: int = 0  # hits of the first query, in earlier parts of a `StoredHits`
 
     def __post_init__(self) -> None:
         check_choice("resolution", self.resolve, Resolve)

@@ -52,9 +52,9 @@ def select(found: Hits) -> Selection:
     hits, chosen = np.flatnonzero(is_shown), visible & stands & is_shown[owners]
     _, sizes = runs(found.hits[found.query][hits])
     offsets = owners[chosen].searchsorted(np.append(hits, len(found.hits)))
-    return Selection(
-        hits, spread(np.ones_like(sizes), sizes), domains[chosen], owners[chosen], offsets
-    )
+    firsts = np.ones_like(sizes)
+    firsts[:1] += found.ranked_before
+    return Selection(hits, spread(firsts, sizes), domains[chosen], owners[chosen], offsets)
 
 
 def _prevail(found: Hits, domains: Indices, owners: Indices, standing: Indices) -> Mask:

@@ -27,8 +27,8 @@ from profilehmm.pipeline.job import Job, Unit
 
 _AHEAD = 3  # units in flight for each thread of the cluster
 # A unit holds this many of a thread's or, if that is more, one for every so many threads. However
-# large the cluster, fewer than a hundred then end in a second.
-_LEAST_STEPS, _THREADS_PER_STEP = 8, 16
+# large the cluster, about forty then end in a second, which spares the scheduler.
+_LEAST_STEPS, _THREADS_PER_STEP = 8, 8
 _RECOUNT_SECONDS, _CONNECT_SECONDS = 1, 10
 _PROTOCOL = 5  # keeps read-only arrays so, for which kernels would otherwise compile again
 
@@ -68,14 +68,14 @@ class Cluster:
 
     def search(self, job: Job, units: Iterator[Unit]) -> Generator[Findings, None, None]:
         """What each unit finds, in order. Dask does again what a dead worker had in hand."""
-        profiles = [*map(job.library.fetch, range(len(job.library)))]
-        job = job._replace(library=replace(job.library, fetch=profiles.__getitem__))
-        with self._plain_faults(), self._installed(job) as name:
+        name = f"profilehmm_{uuid.uuid4().hex}"
+        with self._plain_faults(), self._cleared_up(name):
+            consensus = self._install(name, job)
             if not self._thread_count():
                 logging.getLogger("profilehmm").info("waiting for the cluster's first worker")
             for found in self._in_order(name, units):
                 with_hits = np.unique(found.hits["profile"]).tolist()
-                yield found._replace(consensus={i: profiles[i].consensus for i in with_hits})
+                yield found._replace(consensus={i: consensus[i] for i in with_hits})
 
     @contextmanager
     def _plain_faults(self) -> Iterator[None]:
@@ -94,22 +94,27 @@ class Cluster:
                 raise
             raise InputError("the Dask scheduler has gone or restarted: search again") from error
 
+    def _install(self, name: str, job: Job) -> list[str]:
+        """Send every profile, since workers share no disk, and keep only their consensus."""
+        profiles = [*map(job.library.fetch, range(len(job.library)))]
+        job = job._replace(library=replace(job.library, fetch=profiles.__getitem__))
+        depot = plugins.Depot(name, self._client.id, pickle.dumps(job, _PROTOCOL))
+        self._client.register_plugin(depot)
+        self._client.register_plugin(plugins.Searcher(name, version("profilehmm")))
+        return [profile.consensus for profile in profiles]
+
     @contextmanager
-    def _installed(self, job: Job) -> Iterator[str]:
-        client, name = self._client, f"profilehmm_{uuid.uuid4().hex}"
+    def _cleared_up(self, name: str) -> Iterator[None]:
+        async def leave(dask_scheduler: Any) -> None:
+            if name in dask_scheduler.plugins:
+                await dask_scheduler.plugins[name].leave()
+
         try:
-            client.register_plugin(plugins.Depot(name, client.id, pickle.dumps(job, _PROTOCOL)))
-            client.register_plugin(plugins.Searcher(name, version("profilehmm")))
-            yield name
+            yield
         finally:
-
-            async def leave(dask_scheduler: Any) -> None:
-                if name in dask_scheduler.plugins:
-                    await dask_scheduler.plugins[name].leave()
-
-            if client.status == "running":
+            if self._client.status == "running":
                 with suppress(OSError):
-                    client.run_on_scheduler(leave)
+                    self._client.run_on_scheduler(leave)
 
     def _in_order(self, name: str, units: Iterator[Unit]) -> Iterator[Findings]:
         def search(unit: bytes) -> Any:  # a local function travels by value

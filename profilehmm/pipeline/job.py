@@ -26,6 +26,7 @@ class Job(NamedTuple):
     library: Library
     reading: Reading
     stages: Stages
+    alignments: bool = True  # they are most of a hit's bytes
 
     @property
     def cells(self) -> int:
@@ -59,6 +60,8 @@ class Job(NamedTuple):
         if self.reading.kind == "nucleotide":  # a hit in a margin may be cut short
             starts, stops = cuts.cores(loci, self.reading.margin)
             kept &= (domains["ali_to"] > starts) & (domains["ali_from"] <= stops)
+        if not self.alignments:
+            domains["steps"] = 0
         hits["profile"] += unit.profiles.start
         consensus = {unit.profiles.start + i: text for i, text in found.consensus.items()}
         return found._replace(consensus=consensus).only(kept)

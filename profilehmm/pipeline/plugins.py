@@ -35,7 +35,7 @@ class Depot(SchedulerPlugin):
             self._leaving = asyncio.create_task(self.leave())
 
     async def leave(self) -> None:
-        del self._scheduler.handlers[self.name]
+        del self._scheduler.handlers[self.name], self._job
         self._scheduler.remove_plugin(self.name)
         with suppress(ValueError, OSError):  # it was never registered, or a worker has just died
             await self._scheduler.unregister_worker_plugin(None, self.name)
@@ -53,15 +53,15 @@ class Searcher(WorkerPlugin):
         self._worker, self._lock = worker, threading.Lock()
 
     def teardown(self, worker: Any) -> None:
-        self._has_ended = True  # Dask itself cannot stop a task that is running
+        self._job, self._has_ended = None, True  # Dask itself cannot stop a running task
 
     def search(self, unit: bytes) -> Any:
         with self._lock:
-            if self._job is None:
+            if (job := self._job) is None:
                 self._check_version()
                 ask = getattr(self._worker.scheduler, self.name)
-                self._job = pickle.loads(sync(self._worker.loop, ask))
-        return self._job.search_in_steps(pickle.loads(unit), lambda: self._has_ended)
+                job = self._job = pickle.loads(sync(self._worker.loop, ask))
+        return job.search_in_steps(pickle.loads(unit), lambda: self._has_ended)
 
     def _check_version(self) -> None:
         try:

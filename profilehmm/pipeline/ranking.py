@@ -1,62 +1,85 @@
 """The end of a search, when its size is known: E-values, verdicts and order."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.model.hits import Hits
+from profilehmm.io.stored_hits import Part
+from profilehmm.model.hit_arrays import rank_keys
+from profilehmm.model.hits import Kind, Query
 from profilehmm.model.library import Library
 from profilehmm.model.spans import Indices, spread
 from profilehmm.pipeline.nucleotide import duplicates
 from profilehmm.pipeline.thresholds import DOMAIN, SEQUENCE, Thresholds
 
 
-def rank(
-    found: Hits, sizes: Indices, library: Library, thresholds: Thresholds
-) -> tuple[NDArray[Any], NDArray[np.float64]]:
-    """The reported hits in order, and each one's domZ. The domains get their verdicts in place.
+class Ranking:
+    """Where the queries are profiles, `count` all parts of the search before ranking any."""
 
-    `sizes` says how many comparisons each sequence stands for.
-    """
-    hits, domains, query = found.hits, found.domains, found.query
-    if query == "sequence" and found.kind != "protein":  # so that Z counts only the families
-        hits["log_p"] += np.log(sizes[hits["sequence"]])
-        domains["log_p"] += np.log(sizes[hits["sequence"]]).repeat(hits["domains"])
-    rules = {
-        "reported": thresholds.reporting,
-        "included": thresholds.inclusion,
-        "significant": thresholds.significance,
-    }
-    for verdict, rule in rules.items():
-        hits[verdict] = rule(library, SEQUENCE).passes(hits, hits["profile"], found.search_size)
-    hits = hits[hits["reported"]]
-    if found.kind == "nucleotide":
-        hits = hits[~duplicates(hits, domains)]
-    place = (domains[name][hits["first_domain"]] for name in ("strand", "ali_from"))
-    target = "profile" if query == "sequence" else "sequence"
-    hits = hits[np.lexsort((*place, hits[target], -hits["bits"], hits["log_p"], hits[query]))]
+    def __init__(
+        self, library: Library, thresholds: Thresholds, query: Query, kind: Kind, size: float
+    ) -> None:
+        self._query, self._kind, self._size = query, kind, size
+        self._domain_size = thresholds.domain_size
+        rules = {
+            "reported": thresholds.reporting,
+            "included": thresholds.inclusion,
+            "significant": thresholds.significance,
+        }
+        self._for_hits, self._for_domains = (
+            {verdict: rule(library, level) for verdict, rule in rules.items()}
+            for level in (SEQUENCE, DOMAIN)
+        )
+        self._reported = np.zeros(len(library), np.int64)
 
-    if found.kind == "nucleotide":  # a hit is its one domain
-        for verdict in rules:
-            domains[verdict][hits["first_domain"]] = hits[verdict]
-        return hits, np.full(len(hits), float(found.search_size))
-    _, counts = np.unique(hits[query], return_counts=True)
-    domain_sizes = np.repeat(counts, counts).astype(float)
-    if thresholds.domain_size:
-        domain_sizes[:] = thresholds.domain_size
-    if query == "sequence":
-        domain_sizes /= sizes[hits["sequence"]]
-    owners = np.repeat(np.arange(len(hits)), hits["domains"])
-    places = spread(hits["first_domain"], hits["domains"])
-    theirs, profiles = domains[places], hits["profile"][owners]
-    eligible = ~_repeats_a_better_one(theirs, owners)
-    for verdict, rule in rules.items():
-        passes = rule(library, DOMAIN).passes(theirs, profiles, domain_sizes[owners])
-        domains[verdict][places] = passes = passes & eligible & hits[verdict][owners]
-        if verdict == "reported":
-            eligible = passes
-    return hits, domain_sizes
+    def count(self, parts: Iterable[Part]) -> None:
+        """A family's domZ is the number of its reported hits, in whatever part they are."""
+        for hits, *_ in parts:
+            passes = self._for_hits["reported"].passes(hits, hits["profile"], self._size)
+            self._reported += np.bincount(hits["profile"][passes], minlength=len(self._reported))
+
+    def rank(self, part: Part, sizes: Indices) -> Part:
+        """The reported hits in order, with their domZ. The domains get their verdicts in place.
+
+        `sizes` says how many comparisons each sequence stands for.
+        """
+        hits, domains = part.hits, part.domains
+        if self._query == "sequence" and self._kind != "protein":  # so that Z counts only families
+            hits["log_p"] += np.log(sizes[hits["sequence"]])
+            domains["log_p"] += np.log(sizes[hits["sequence"]]).repeat(hits["domains"])
+        for verdict, bar in self._for_hits.items():
+            hits[verdict] = bar.passes(hits, hits["profile"], self._size)
+        hits = hits.compress(hits["reported"])  # for records, much faster than indexing
+        if self._kind == "nucleotide":
+            hits = hits[~duplicates(hits, domains)]
+        hits = hits.take(np.lexsort(rank_keys(hits, domains, part.sequences.numbers, self._query)))
+
+        if self._kind == "nucleotide":  # a hit is its one domain
+            for verdict in self._for_hits:
+                domains[verdict][hits["first_domain"]] = hits[verdict]
+            return part._replace(hits=hits, domain_sizes=np.full(len(hits), float(self._size)))
+        counts = self._reported if self._query == "profile" else np.bincount(hits["sequence"])
+        domain_sizes = counts[hits[self._query]].astype(float)
+        if self._domain_size:
+            domain_sizes[:] = self._domain_size
+        if self._query == "sequence":
+            domain_sizes /= sizes[hits["sequence"]]
+        self._judge_domains(hits, domains, domain_sizes)
+        return part._replace(hits=hits, domain_sizes=domain_sizes)
+
+    def _judge_domains(self, hits: NDArray[Any], domains: NDArray[Any], sizes: Any) -> None:
+        owners = np.repeat(np.arange(len(hits)), hits["domains"])
+        places = spread(hits["first_domain"], hits["domains"])
+        theirs, profiles = domains.take(places), hits["profile"][owners]
+        eligible = hits["domains"][owners] == 1
+        eligible[~eligible] = ~_repeats_a_better_one(theirs.compress(~eligible), owners[~eligible])
+        for verdict, bar in self._for_domains.items():
+            passes = bar.passes(theirs, profiles, sizes[owners])
+            domains[verdict][places] = passes = passes & eligible & hits[verdict][owners]
+            if verdict == "reported":
+                eligible = passes
 
 
 def _repeats_a_better_one(domains: NDArray[Any], owners: NDArray[Any]) -> NDArray[np.bool_]:

@@ -5,20 +5,22 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from profilehmm.aligner.records import STEP
-from profilehmm.model.hits import DOMAIN, HIT, FamilyColumns, Hits, Query
+from profilehmm.io.shelf import Shelf
+from profilehmm.io.stored_hits import Part, StoredHits
+from profilehmm.model.hits import FamilyColumns, Hits, Query, SequenceColumns
 from profilehmm.model.sequences import Sequences
+from profilehmm.model.spans import Indices
 from profilehmm.pipeline import work
+from profilehmm.pipeline.block import Findings
 from profilehmm.pipeline.costs import Costs
-from profilehmm.pipeline.inventory import Inventory
 from profilehmm.pipeline.job import Job, Unit
-from profilehmm.pipeline.ranking import rank
-from profilehmm.pipeline.spool import Spool
+from profilehmm.pipeline.ledger import Arrival, Ledger
+from profilehmm.pipeline.ranking import Ranking
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.threads import in_order
 
@@ -28,77 +30,93 @@ if TYPE_CHECKING:
 Progress = Callable[[float], None]  # told how many more residues' worth of work is done
 
 
-def run_search(
-    job: Job,
-    blocks: Iterable[Sequences],
-    query: Query,
-    thresholds: Thresholds,
-    cpu: int | None = None,
-    progress: Progress | None = None,
-    cluster: Cluster | None = None,
-) -> Hits:
+class Search:
     """The result does not depend on the blocks' sizes, or on who does the work."""
-    library, reading = job.library, job.reading
-    thresholds.warn_of_missing_cutoffs(library)
-    size = thresholds.search_size or (len(library) if query == "sequence" else None)
-    if size and query == "profile" and reading.kind == "nucleotide":  # in megabases of one strand
-        size *= 2e6 if reading.strand == "both" else 1e6
-    windows = library.max_lengths if reading.kind == "nucleotide" else 1
-    inventory, worths = Inventory(), deque[float]()
 
-    def units() -> Iterator[Unit]:
-        cut = cluster.cut if cluster else work.units
+    def __init__(self, job: Job, query: Query, thresholds: Thresholds, progress: Progress) -> None:
+        thresholds.warn_of_missing_cutoffs(job.library)
+        self._job, self._query, self._thresholds, self._progress = job, query, thresholds, progress
+        size = thresholds.search_size or (len(job.library) if query == "sequence" else None)
+        if size and query == "profile" and job.reading.kind == "nucleotide":
+            size *= 2e6 if job.reading.strand == "both" else 1e6  # from megabases of one strand
+        self._given_size, self._size_so_far = size, 0
+        self._ahead = deque[
+            Arrival | float
+        ]()  # each block, and then the worth of each of its units
+        self._costs, self._consensus = Costs(), dict[int, str]()
+
+    def run(
+        self, blocks: Iterable[Sequences], cpu: int | None, cluster: Cluster | None, in_parts: bool
+    ) -> StoredHits:
+        job, units = self._job, self._units(blocks, cluster)
+        results = cluster.search(job, units) if cluster else in_order(job.search, units, cpu)
+        with closing(results):
+            parts = self._parts(results, in_parts)
+            first = next(parts)
+            # A scan's parts owe nothing to each other, and are ranked while the search goes on.
+            rest = Shelf(parts) if self._query == "profile" else parts
+            size = self._given_size or max(self._size_so_far, 1)
+            ranking = Ranking(job.library, self._thresholds, self._query, job.reading.kind, size)
+            if self._query == "profile":
+                ranking.count(part for part, _ in chain([first], rest))
+            ranked = Shelf(ranking.rank(*unranked) for unranked in rest)
+        return StoredHits(self._hits(ranking.rank(*first), size), ranked)
+
+    def _units(self, blocks: Iterable[Sequences], cluster: Cluster | None) -> Iterator[Unit]:
+        library, reading = self._job.library, self._job.reading
+        windows = library.max_lengths if reading.kind == "nucleotide" else 1
+        cut, first = cluster.cut if cluster else work.units, 0
         for block, fragments in reading.fragments(blocks):
             residues, loci = fragments
-            sizes, first = reading.sizes(loci), len(inventory)
-            inventory.add(block, np.bincount(loci["sequence"], sizes, len(block)).astype(np.int64))
+            sizes, numbers = reading.sizes(loci), first + 1 + np.arange(len(block))
+            sequences = SequenceColumns(block.names, block.descriptions, block.lengths, numbers)
+            totals = np.bincount(loci["sequence"], sizes, len(block)).astype(np.int64)
+            self._ahead.append(Arrival(sequences, totals, block.unfinished))
+            self._size_so_far += int(sizes.sum())
+            loci["sequence"] += first
+            first += 0 if block.unfinished else len(block)
             if not len(loci):
                 continue
-            loci["sequence"] += first
-            at_least = (size or inventory.size) * (sizes.min() if query == "sequence" else 1)
-            least_bits = thresholds.least_bits(library, at_least / windows)
-            for ours, theirs in cut(library.tape_starts, residues, job.cells):
+            at_least = self._given_size or self._size_so_far
+            at_least *= sizes.min() if self._query == "sequence" else 1
+            least_bits = self._thresholds.least_bits(library, at_least / windows)
+            for ours, theirs in cut(library.tape_starts, residues, self._job.cells):
                 share = (ours.stop - ours.start) * (theirs.stop - theirs.start) / len(loci)
-                worths.append(len(block.codes) * share / len(library))
+                self._ahead.append(len(block.codes) * share / len(library))
                 yield Unit(ours, fragments.part(theirs), least_bits[ours])
 
-    hits, domains, steps, costs = Spool(HIT), Spool(DOMAIN), Spool(STEP), Costs()
-    consensus: dict[int, str] = {}
-    results = cluster.search(job, units()) if cluster else in_order(job.search, units(), cpu)
-    with closing(results):
-        for found in results:
-            found.hits["first_domain"] += len(domains)
-            found.domains["first_step"] += len(steps)
-            hits.append(found.hits)
-            domains.append(found.domains)
-            steps.append(found.steps)
-            consensus |= found.consensus
-            costs.add(found.costs)
-            worth = worths.popleft()
-            if progress:
-                progress(worth)
+    def _parts(self, results: Iterator[Findings], in_parts: bool) -> Iterator[tuple[Part, Indices]]:
+        ledger = Ledger()
+        for found in chain(results, [None]):  # after the last may come blocks that had no units
+            while self._ahead and isinstance(entry := self._ahead.popleft(), Arrival):
+                if in_parts and ledger.is_full and len(numbers := entry.sequences.numbers):
+                    yield ledger.close()
+                    ledger = Ledger(numbers[0] - 1)
+                ledger.add_block(entry)
+            if found:
+                assert not isinstance(entry, Arrival)
+                ledger.add_findings(found)
+                self._consensus |= found.consensus
+                self._costs.add(found.costs)
+                self._progress(entry)
+        yield ledger.close()
 
-    sequences, sizes = inventory.close()
-    unranked = Hits(
-        query=query,
-        kind=reading.kind,
-        alphabet=library.alphabet,
-        families=FamilyColumns(
-            library.names,
-            library.accessions,
-            library.descriptions,
-            library.clans,
-            library.nested,
-            library.lengths,
-            consensus,
-        ),
-        sequences=sequences,
-        hits=hits.array(),
-        domains=domains.array(),
-        steps=steps.array(),
-        search_size=size or max(inventory.size, 1),
-        domain_sizes=np.empty(0),
-        costs=dict(costs),
-    )
-    ranked, domain_sizes = rank(unranked, sizes, library, thresholds)
-    return replace(unranked, hits=ranked, domain_sizes=domain_sizes)
+    def _hits(self, part: Part, size: float) -> Hits:
+        library = self._job.library
+        return Hits(
+            query=self._query,
+            kind=self._job.reading.kind,
+            alphabet=library.alphabet,
+            families=FamilyColumns(
+                library.names,
+                library.accessions,
+                library.descriptions,
+                library.clans,
+                library.nested,
+                library.lengths,
+                self._consensus,
+            ),
+            search_size=size,
+            costs=dict(self._costs),
+            **part._asdict(),
+        )

@@ -49,8 +49,8 @@ def test_the_command_writes_what_python_does(command, db, tmp_path):
     ],
 )
 def test_hmmers_spellings(words, expected, db, monkeypatch):
-    hits, given = searching.scan(db, ["ACDEFGHIKL"]), {}
-    monkeypatch.setattr(searching, "scan", lambda *_, **options: given.update(options) or hits)
+    hits, given = searching.scan_to_disk(db, ["ACDEFGHIKL"]), {}
+    monkeypatch.setattr(searching, "scan_to_disk", lambda *_, **more: given.update(more) or hits)
     assert run("scan", db, QUERIES, *words.split()).exit_code == 0
     assert given.items() >= expected.items()
 

@@ -59,7 +59,9 @@ def made(domains, names=("a", "b", "c"), families=("F", "G", "H"), about="", **c
             consensus=dict.fromkeys(range(count), "a" * NODES),
             **defaults | columns,
         ),
-        sequences=SequenceColumns(names, [about] * len(names), np.full(len(names), RESIDUES)),
+        sequences=SequenceColumns(
+            names, [about] * len(names), np.full(len(names), RESIDUES), 1 + np.arange(len(names))
+        ),
         hits=hits[np.lexsort((hits["log_p"], hits["sequence"]))],
         domains=table,
         steps=steps,

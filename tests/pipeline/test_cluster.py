@@ -1,5 +1,6 @@
 """Searches on a real Dask cluster: two worker processes on loopback."""
 
+import gc
 import io
 import os
 import signal
@@ -92,6 +93,8 @@ def test_proteins(client, families, proteins):
     for find in (ph.scan, ph.search):
         assert text(find(families, proteins, client=client)) == text(find(families, proteins))
     eventually(lambda: not leftovers(client))
+    held = client.run(lambda: sum(type(thing) is ph.Profile for thing in gc.get_objects()))
+    assert not any(held.values())
 
 
 def test_translated(client, families, proteins):

@@ -1,0 +1,92 @@
+"""More than memory holds: parts in a temporary file, and a sort of their rows."""
+
+import pickle
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Part = TypeVar("Part")
+
+_IN_MEMORY = 1 << 16  # bytes
+_MOST_PILES, _SAMPLE = 32, 2048
+
+
+class Shelf(Generic[Part]):
+    """Parts that can be gone through again and again. The file has no name, and goes with them."""
+
+    def __init__(self, parts: Iterable[Part] = ()) -> None:
+        self._file, self._count = tempfile.SpooledTemporaryFile(_IN_MEMORY), 0  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        for part in parts:
+            self.add(part)
+
+    def add(self, part: Part) -> None:
+        self._file.seek(0, 2)
+        pickle.dump(part, self._file, pickle.HIGHEST_PROTOCOL)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[Part]:
+        place = 0
+        for _ in range(self._count):
+            self._file.seek(place)
+            part, place = pickle.load(self._file), self._file.tell()
+            yield part
+
+    def __len__(self) -> int:
+        return self._count
+
+
+@dataclass(frozen=True)
+class Sorter(Generic[Part]):
+    """Sorts the rows of parts that are each in order, with about `most` in memory at a time."""
+
+    most: int
+    size: Callable[[Part], int]
+    keys: Callable[[Part], NDArray[Any]]  # of its rows, no two alike
+    cut: Callable[[Part, slice], Part]
+    merge: Callable[[Sequence[Part]], Part]
+
+    def gathered(self, parts: Iterable[Part]) -> Iterator[Part]:
+        """Small parts merged with their neighbours. Of empty ones, one remains if all are so."""
+        held, rows = list[Part](), 0
+        for part in parts:
+            size = self.size(part)
+            if rows and size and rows + size > self.most:
+                yield self.merge(held)
+                rows = 0
+            if not rows:
+                held = []
+            if size or not rows:
+                held.append(part)
+            rows += size
+        if held:
+            yield self.merge(held)
+
+    def sorted(self, parts: Iterable[Part]) -> Iterator[Part]:
+        """Deal the rows to piles by ranges of their keys, and sort each pile in the same way."""
+        shelf, rows = Shelf[Part](), 0
+        for part in self.gathered(parts):
+            shelf.add(part)
+            rows += self.size(part)
+        if len(shelf) <= 1:
+            yield from shelf
+            return
+        rng, share = np.random.default_rng(0), _SAMPLE / rows
+        drawn = [keys[rng.random(len(keys)) < share] for keys in map(self.keys, shelf)]
+        sample, count = np.sort(np.concatenate(drawn)), min(2 * len(shelf), _MOST_PILES)
+        bounds = sample[np.arange(1, count) * len(sample) // count]
+        piles = [Shelf[Part]() for _ in range(count)]
+        for part in shelf:
+            ends = pairwise([0, *self.keys(part).searchsorted(bounds), self.size(part)])
+            for pile, (start, stop) in zip(piles, ends, strict=True):
+                if start < stop:
+                    pile.add(self.cut(part, slice(start, stop)))
+        del shelf
+        while piles:
+            yield from self.sorted(piles.pop(0))

@@ -1,0 +1,138 @@
+"""The hits of a search of any size, of which only a part is in memory at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.io.hit_names import distinct_names, surely_distinct
+from profilehmm.io.shelf import Shelf, Sorter
+from profilehmm.model.hit_arrays import joined, rank_keys, taken
+from profilehmm.model.hits import Hits, SequenceColumns
+from profilehmm.model.selection import Resolve
+from profilehmm.model.spans import Indices, pick
+
+PART_HITS, PART_SEQUENCES = 1 << 15, 1 << 15
+
+
+class Part(NamedTuple):
+    """The fields in which one part of the `Hits` differs from the next."""
+
+    hits: NDArray[Any]
+    domains: NDArray[Any]
+    steps: NDArray[Any]
+    sequences: SequenceColumns
+    domain_sizes: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, found: Hits) -> Part:
+        return cls(*(getattr(found, name) for name in cls._fields))
+
+    def like(self, found: Hits) -> Hits:
+        return replace(found, **self._asdict())
+
+    def cut(self, rows: slice | Indices) -> Part:
+        """Some of the hits, and no sequences but theirs."""
+        (hits, domains, steps), old = taken(self, rows), self.sequences
+        kept, hits["sequence"] = np.unique(hits["sequence"], return_inverse=True)
+        texts = pick(old.names, kept), pick(old.descriptions, kept)
+        sequences = SequenceColumns(*texts, old.lengths[kept], old.numbers[kept])
+        return Part(hits, domains, steps, sequences, self.domain_sizes[rows])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StoredHits:
+    """`Hits` in parts, all but the first of which are in a temporary file. `write_hits` takes it.
+
+    Each part has the E-values and verdicts of the whole search. Its `sequences` are its own, and
+    `sequence_number` is a sequence's place in the whole input.
+    """
+
+    first: Hits
+    rest: Shelf[Part] = field(default_factory=Shelf)
+    names: Sequence[str] | None = None  # of all sequences, to stand in for those on the shelf
+
+    def showing(self, *, weak: bool | None = None, resolve: Resolve | None = None) -> StoredHits:
+        """As `Hits.showing`."""
+        return replace(self, first=self.first.showing(weak=weak, resolve=resolve))
+
+    def by_sequence(self) -> Iterator[Hits]:
+        """For each run of the input's sequences, those sequences and all their hits."""
+        yield self.first
+        for part in self.rest:
+            if self.names:
+                names = pick(self.names, part.sequences.numbers - 1)
+                part = part._replace(sequences=part.sequences._replace(names=names))
+            yield part.like(self.first)
+
+    def by_rank(self) -> Iterator[Hits]:
+        """The hits that are shown, in the order of the whole."""
+        if not self.rest:
+            yield self.first
+            return
+        settled, profile, before = self.first.showing(resolve="none"), -1, 0
+        for part in self._in_order(map(_shown, self.by_sequence())):
+            found, profiles = part.like(settled), part.hits["profile"]
+            if found.query == "profile" and len(profiles):  # a family's hits may span parts
+                found = replace(found, ranked_before=before * (profiles[0] == profile))
+                profile, before = profiles[-1], found.shown.ranks[-1]
+            yield found
+
+    def reported(self) -> Iterator[Hits]:
+        """As `by_rank`, for the raw columns, which hold all that HMMER would report."""
+        if not self.rest:
+            return iter([self.first])
+        parts = (Part.of(found).cut(slice(None)) for found in self.by_sequence())
+        return (part.like(self.first) for part in self._in_order(parts))
+
+    def whole(self) -> Hits:
+        """All parts as one, in memory."""
+        if not self.rest:
+            return self.first
+        return self._merged([*map(Part.of, self.by_sequence())]).like(self.first)
+
+    def with_distinct_names(self) -> StoredHits:
+        """Spaces become `_`, and a name that comes again gets `_2` and so on, with a warning."""
+        first = self.first
+        families = first.families._replace(names=distinct_names(first.families.names, "family"))
+        if self.rest and surely_distinct(found.sequences.names for found in self.by_sequence()):
+            return replace(self, first=replace(first, families=families))
+        every = [name for found in self.by_sequence() for name in found.sequences.names]
+        names = distinct_names(every, "sequence")
+        sequences = first.sequences._replace(names=names[: len(first.sequences.names)])
+        return StoredHits(replace(first, families=families, sequences=sequences), self.rest, names)
+
+    def _in_order(self, parts: Iterator[Part]) -> Iterator[Part]:
+        sorter = Sorter(PART_HITS, lambda part: len(part.hits), self._keys, Part.cut, self._merged)
+        return sorter.sorted(parts) if self.first.query == "profile" else sorter.gathered(parts)
+
+    def _keys(self, part: Part) -> NDArray[Any]:
+        keys = rank_keys(part.hits, part.domains, part.sequences.numbers, self.first.query)
+        return np.asarray(np.rec.fromarrays(keys[::-1]))
+
+    def _merged(self, parts: Sequence[Part]) -> Part:
+        (hits, domains, steps), columns = joined(parts), [part.sequences for part in parts]
+        starts = np.cumsum([0, *(len(column.names) for column in columns[:-1])])
+        hits["sequence"] += starts.repeat([len(part.hits) for part in parts])
+        sequences = SequenceColumns(
+            [name for column in columns for name in column.names],
+            [text for column in columns for text in column.descriptions],
+            np.concatenate([column.lengths for column in columns]),
+            np.concatenate([column.numbers for column in columns]),
+        )
+        order = np.lexsort(rank_keys(hits, domains, sequences.numbers, self.first.query))
+        sizes = np.concatenate([part.domain_sizes for part in parts])
+        return Part(hits.take(order), domains, steps, sequences, sizes[order])
+
+
+def _shown(found: Hits) -> Part:
+    """With the verdicts of hidden domains withdrawn, since their rivals may go to other parts."""
+    domains, is_shown = found.domains.copy(), np.zeros(len(found.domains), bool)
+    is_shown[found.shown.domains] = True
+    for verdict in ("reported", "included"):
+        domains[verdict] &= is_shown
+    return Part.of(found)._replace(domains=domains).cut(found.shown.hits)
