@@ -17,6 +17,7 @@ with atheris.instrument_imports(include=["profilehmm"]):
     from profilehmm import catalog
     from profilehmm.api.reading import read_alignments, sequence_blocks
     from profilehmm.errors import InputError
+    from profilehmm.io import fasta
     from profilehmm.io.clans import read_clans
     from profilehmm.io.features import read_bed, read_gff3
     from profilehmm.io.hmmer import read_profiles
@@ -78,10 +79,12 @@ WIRED = """{"alphabet": ["a", "bc"], "states": ["s", "t", "u"], "silent": ["u"],
 LABELS = ">c\nfff??llll\n>d\nfair loaded\n"
 LABELS_BED = "c\t0\t3\tfair\nc\t5\t9\tloaded\n"
 CASINO = catalog.get("casino")
+fasta._PIECE = 24  # so that short records come in pieces too
 
 
 def sequences(path):
     yield from sequence_blocks(path, block_residues=16)
+    yield from sequence_blocks(path, block_residues=16, in_pieces=True)
     yield from read_records(path)
 
 
