@@ -22,11 +22,14 @@ from .api.results import write_hits as write_hits
 from .api.sampling import sample as sample
 from .api.scoring import score as score
 from .api.searching import scan as scan
+from .api.searching import scan_to_disk as scan_to_disk
 from .api.searching import search as search
+from .api.searching import search_to_disk as search_to_disk
 from .api.training import train as train
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .hmm.durations import Duration as Duration
+from .io.stored_hits import StoredHits as StoredHits
 from .model import lengths as lengths
 from .model.chain import MarkovChain as MarkovChain
 from .model.genes.model import GeneModel as GeneModel

@@ -51,6 +51,10 @@ class Feature(NamedTuple):
 def write_gff3_header(stream: TextIO, lengths: Mapping[str, int] = {}) -> None:
     """Begin a GFF3 file, and declare the lengths of any sequences that are known by now."""
     stream.write("##gff-version 3\n")
+    write_gff3_regions(stream, lengths)
+
+
+def write_gff3_regions(stream: TextIO, lengths: Mapping[str, int]) -> None:
     names = _percent_escaped(_ESCAPED_IN_SEQID, list(lengths))
     for name, length in zip(names, lengths.values(), strict=True):
         if length:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator
 from typing import TextIO
 
 import numpy as np
 
-from profilehmm.io.features import write_bed, write_gff3, write_gff3_header
+from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
 from profilehmm.io.stored_hits import StoredHits
 from profilehmm.model.hit_columns import NUMBER_FORMATS, Table, along_sequences, domain_columns
 from profilehmm.model.hits import ROWS_AT_ONCE
@@ -32,9 +31,10 @@ def write_hit_gff3(stored: StoredHits, stream: TextIO) -> None:
     for found in stored.by_sequence():
         annotated = np.unique(found.hits["sequence"][found.shown.owners])
         names, lengths = pick(found.sequences.names, annotated), found.sequences.lengths[annotated]
-        write_gff3_header(header := io.StringIO(), dict(zip(names, lengths.tolist(), strict=True)))
-        stream.write(header.getvalue().partition("\n")[2])  # the version is stated once
+        write_gff3_regions(stream, dict(zip(names, lengths.tolist(), strict=True)))
     for table in _tables(stored):
+        if stored.first.kind != "protein":
+            del table["sequence_coverage"]  # of a chromosome, always 0
         nodes = (np.asarray(table[end]).tolist() for end in ("hmm_from", "hmm_to"))
         targets = zip(table["family"], *nodes, strict=True)
         write_gff3(

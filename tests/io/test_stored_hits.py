@@ -71,7 +71,9 @@ def test_dna_that_comes_in_pieces(find, find_to_disk, monkeypatch):
     rng = np.random.default_rng(4)
     repeat, *spacers = ("".join(rng.choice(list("ACGT"), 90)) for _ in range(30))
     given = ph.build([repeat]), [repeat.join(spacers[:count]) for count in (29, 3, 20, 1, 25, 9)]
-    assert_same(find(*given), find_to_disk(*given))
+    assert_same(whole := find(*given), find_to_disk(*given))
+    assert "profile_coverage" in text(whole, "gff3")
+    assert "sequence_coverage" not in text(whole, "gff3")
 
 
 def test_names_that_repeat_in_distant_parts(given):
