@@ -172,7 +172,7 @@ def _cluster(client: Client | str | None) -> AbstractContextManager[Cluster | No
     try:
         from profilehmm.pipeline.cluster import connected
     except ModuleNotFoundError as error:
-        raise InputError("a cluster needs Dask: pip install 'profilehmm[cluster]'") from error
+        raise InputError("a cluster needs Dask: pip install 'dask[distributed]'") from error
     return connected(client)
 
 

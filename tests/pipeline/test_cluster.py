@@ -210,5 +210,5 @@ def test_no_scheduler_answers(monkeypatch):
 def test_dask_is_not_installed(families, monkeypatch):
     monkeypatch.delitem(sys.modules, cluster.__name__)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ph.InputError, match=r"pip install 'profilehmm\[cluster\]'"):
+    with pytest.raises(ph.InputError, match=r"pip install 'dask\[distributed\]'"):
         ph.search(families, ["ACDEF"], client="unused")
