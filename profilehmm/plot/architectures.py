@@ -4,25 +4,33 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from itertools import product
+from collections.abc import Iterator
+from itertools import count, groupby, product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch, Polygon
+from numpy.typing import NDArray
 
 from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Integers
 from profilehmm.model.hits import Hits
 from profilehmm.plot import heat, style
 from profilehmm.plot.style import counted, plain
 
 _LOOKS = [(colour, hatch) for hatch, colour in product(("", "////", "...."), style.PALETTE)]
-_HEIGHT = 0.66
+_BANDS = {0: (-0.33, 0.66), 1: (-0.42, 0.39), -1: (0.03, 0.39)}  # by strand: top and height
+_TIP = 5.0  # points: an arrow's head, which is drawn however short its domain is
+_DOMAINS_A_ROW = 10  # of typical length, end to end, fill a row of DNA
 
 
 def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     """The domains that `hits` shows, along the first `limit` sequences that have any.
 
     Boxes span alignments. Weak domains are hollow, and those that overlap share the height.
+    In DNA they are arrows, above the line on the plus strand and below it on the minus strand,
+    and long records are cut into at most `limit` rows, less those without a domain.
 
     >>> import profilehmm as ph
     >>> domains(ph.scan("alignments/globin.sto", "examples/queries.fa")).get_title("left")
@@ -46,17 +54,73 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     commonest = [family for family, _ in Counter(owners["profile"].tolist()).most_common()]
     looks = dict(zip(commonest, _LOOKS, strict=False))
     key = [(_swatch(*look), plain(hits.families.names[family])) for family, look in looks.items()]
-    key += [(_swatch(style.PALE, ""), "other families")] * (len(commonest) > len(looks))
-    key += [(Patch(fc="white", ec=style.GREY, ls="--"), "not included")] * (
-        not found["included"].all()
-    )
-    names, lengths = [hits.sequences.names[row] for row in drawn], hits.sequences.lengths[drawn]
-    width = 7.5 + style.widest([name for _, name in key]) / 72
-    ax = style.canvas(
-        ax, width, min(0.9 + max(0.27 * len(drawn), 0.2 * len(key)), 200), heading, names
-    )
-    ax.hlines(range(1, len(drawn) + 1), 0.5, lengths + 0.5, style.PALE, linewidth=2.5, zorder=0)
-    ax.set(xlim=(0, 1.01 * lengths.max() + 1), ylim=(len(drawn) + 0.6, 0.4), xlabel="position")
+    if len(commonest) > len(looks):
+        key.append((_swatch(style.PALE, ""), "other families"))
+    if not found["included"].all():
+        key.append((Patch(fc="white", ec=style.GREY, ls="--"), "not included"))
+
+    stranded = hits.kind != "protein"
+    span = int(hits.sequences.lengths[drawn].max())
+    if stranded:
+        span = min(span, _row_span(owners["sequence"], found, limit))
+    (sequences, offsets), rows = _rows(owners["sequence"], found, span)
+    names = [hits.sequences.names[sequence] for sequence in sequences]
+    lengths = hits.sequences.lengths[sequences]
+    is_cut = lengths > span
+    for row in np.flatnonzero(is_cut):
+        names[row] += f" +{offsets[row]:,}"
+    starts, ends = found["ali_from"] - offsets[rows], found["ali_to"] - offsets[rows]
+    reaches = np.minimum(lengths - offsets, span)
+    np.maximum.at(reaches, rows, ends)  # a domain is whole in the row where it starts
+
+    height = max((0.42 if stranded else 0.27) * len(names), 0.2 * len(key))
+    width = (10 if stranded else 7.5) + style.widest([name for _, name in key]) / 72
+    ax = style.canvas(ax, width, min(0.9 + height, 200), heading, names)
+    label = "position" + " beyond the row's offset" * bool(is_cut.any())
+    ax.set_xlabel(label + "; the plus strand is above the line" * stranded)
+    _lay_out(ax, names, reaches, key)
+
+    width, height = style.room(ax)
+    points_a_residue = width / ax.get_xlim()[1]
+    for domain, top, thickness in _places(rows, found):
+        family = int(owners["profile"][domain])
+        colour, hatch = looks.get(family, (style.PALE, ""))
+        left, right = starts[domain] - 0.5, ends[domain] + 0.5
+        tip = found["strand"][domain] * _TIP / points_a_residue
+        corners = _outline(left, right, top, thickness, tip)
+        box = Polygon(corners, fc=colour, ec="white", lw=0.5, hatch=hatch)
+        if not found["included"][domain]:
+            box.set(facecolor="white", edgecolor=colour, linestyle="--", linewidth=1)
+        ax.add_artist(box).set_in_layout(False)
+        if thickness * height / len(names) >= style.SMALL_FONT:
+            room = (right - left - abs(tip)) * points_a_residue
+            middle = (left + right - tip) / 2, top + thickness / 2
+            _name(ax, box, plain(hits.families.names[family]), middle, room)
+    return ax
+
+
+def _swatch(colour: str, hatch: str) -> Patch:
+    return Patch(facecolor=colour, edgecolor="white", hatch=hatch)
+
+
+def _rows(sequences: Integers, found: NDArray[Any], span: int) -> tuple[Integers, Integers]:
+    """The sequence and offset of each stretch in which a domain starts, and each domain's row."""
+    offsets = (found["ali_from"] - 1) // span * span
+    stretches, rows = np.unique([sequences, offsets], axis=1, return_inverse=True)
+    return stretches, rows.ravel()
+
+
+def _row_span(sequences: Integers, found: NDArray[Any], most_rows: int) -> int:
+    """A round number of bases: few enough to show the domains, unless that takes too many rows."""
+    least = _DOMAINS_A_ROW * np.median(found["ali_to"] - found["ali_from"] + 1)
+    spans: Iterator[int] = (digit * 10**power for power in count(3) for digit in (1, 2, 5))
+    return next(s for s in spans if s >= least and _rows(sequences, found, s)[1].max() < most_rows)
+
+
+def _lay_out(ax: Axes, names: list[str], lengths: Integers, key: list[tuple[Patch, str]]) -> None:
+    """A named line for each row."""
+    ax.hlines(range(1, len(names) + 1), 0.5, lengths + 0.5, style.PALE, linewidth=2.5, zorder=0)
+    ax.set(xlim=(0, 1.01 * lengths.max() + 1), ylim=(len(names) + 0.6, 0.4))
     ax.spines["left"].set_visible(False)
     ax.tick_params("y", length=0)
     style.count_along(ax.xaxis)
@@ -64,28 +128,15 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     style.legend(ax, key)
     heat.name_rows(ax, names)
 
-    width, height = style.room(ax)
-    for row, sequence in enumerate(drawn, 1):
-        own = np.flatnonzero(owners["sequence"] == sequence)
-        own = own[np.argsort(found["ali_from"][own], kind="stable")]
+
+def _places(rows: Integers, found: NDArray[Any]) -> Iterator[tuple[int, float, float]]:
+    """Each domain's number, top and thickness. Rows are 1 high, and the first is centred on 1."""
+    order = np.lexsort((found["ali_from"], found["strand"], rows)).tolist()
+    for (row, strand), group in groupby(order, lambda at: (rows[at], found["strand"][at])):
+        own, (top, height) = list(group), _BANDS[strand]
         spans = found[["ali_from", "ali_to"]][own].tolist()
-        for domain, (start, end), (lane, lanes) in zip(own, spans, _lanes(spans), strict=True):
-            family, thickness = int(owners["profile"][domain]), _HEIGHT / lanes
-            corner = start - 0.5, row - _HEIGHT / 2 + lane * thickness
-            colour, hatch = looks.get(family, (style.PALE, ""))
-            box = Rectangle(
-                corner, end - start + 1, thickness, fc=colour, ec="white", lw=0.5, hatch=hatch
-            )
-            if not found["included"][domain]:
-                box.set(facecolor="white", edgecolor=colour, linestyle="--", linewidth=1)
-            ax.add_artist(box).set_in_layout(False)
-            if thickness * height / len(drawn) >= style.SMALL_FONT:
-                _name(ax, box, hits.families.names[family], width / ax.get_xlim()[1])
-    return ax
-
-
-def _swatch(colour: str, hatch: str) -> Patch:
-    return Patch(facecolor=colour, edgecolor="white", hatch=hatch)
+        for domain, (lane, lanes) in zip(own, _lanes(spans), strict=True):
+            yield domain, row + 1 + top + lane * height / lanes, height / lanes
 
 
 def _lanes(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -101,18 +152,19 @@ def _lanes(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return [(lane, len(cluster)) for lane, cluster in placed]
 
 
-def _name(ax: Axes, box: Rectangle, name: str, points_a_residue: float) -> None:
-    if style.text_width(plain(name), style.SMALL_FONT) + 2 <= box.get_width() * points_a_residue:
+def _outline(
+    left: float, right: float, top: float, height: float, tip: float
+) -> list[tuple[float, float]]:
+    """A box, whose right end is pointed if `tip` is above 0, and whose left end if it is below."""
+    tail, head = (right, left) if tip < 0 else (left, right)
+    neck, bottom = head - tip, top + height
+    if abs(tip) > right - left:
+        tail = neck
+    return [(tail, top), (neck, top), (head, top + height / 2), (neck, bottom), (tail, bottom)]
+
+
+def _name(ax: Axes, box: Patch, name: str, middle: tuple[float, float], room: float) -> None:
+    if style.text_width(name, style.SMALL_FONT) + 4 <= room:
         colour = box.get_facecolor()
-        x, y = box.get_center()
-        ax.text(
-            x,
-            y,
-            plain(name),
-            color=style.ink_on(colour),
-            bbox={"fc": colour, "lw": 0, "pad": 1.2} if box.get_hatch() else None,
-            size=style.SMALL_FONT,
-            ha="center",
-            va="center_baseline",
-            in_layout=False,
-        )
+        backing = {"fc": colour, "lw": 0, "pad": 1.2} if box.get_hatch() else None
+        style.write(ax, *middle, name, style.SMALL_FONT, style.ink_on(colour), backing)

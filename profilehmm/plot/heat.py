@@ -115,16 +115,7 @@ def paint(ax: Axes, values: Floats, scale: ScalarMappable, numbers: Floats | Non
         for cell, text in enumerate(texts):
             row, column = divmod(cell, columns)
             colour = style.ink_on(scale.cmap(scale.norm(shown[row, column])))
-            ax.text(
-                left + 0.5 + column,
-                row + 1,
-                text,
-                color=colour,
-                fontsize=SMALL_FONT,
-                ha="center",
-                va="center_baseline",
-                in_layout=False,
-            )
+            style.write(ax, left + 0.5 + column, row + 1, text, SMALL_FONT, colour)
     return shown.shape != values.shape
 
 

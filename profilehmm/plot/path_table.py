@@ -71,10 +71,8 @@ def table(
     centred = isinstance(model, Profile) and len(codes) <= _MOST_NUMBERED_POSITIONS
     if not centred:  # the drift along the sequence would drown all else
         best = grid.values.max(axis=0)
-        shades, label = (
-            grid.values - np.where(np.isfinite(best), best, 0),
-            f"{unit} − column's best",
-        )
+        shades = grid.values - np.where(np.isfinite(best), best, 0)
+        label = f"{unit} − column's best"
 
     rows, columns = grid.values.shape
     width = max(0.68 * columns, 4) if len(codes) <= _MOST_NUMBERED_POSITIONS else 11

@@ -134,13 +134,6 @@ def _strips(ax: Axes, rates: Floats, floor: float, width: float) -> None:
         edges = np.arange(len(row) + 1), [floor + top - _STRIP, floor + top]
         mesh = ax.pcolormesh(*edges, [row], cmap=colours, vmin=0, vmax=0.7, rasterized=width < 7)
         for column in np.flatnonzero((row >= 0.05) & (width >= 9)).tolist():
-            ax.text(
-                column + 0.5,
-                floor + top - _STRIP / 2,
-                f"{100 * row[column]:.0f}",
-                color=style.ink_on(mesh.cmap(mesh.norm(row[column]))),
-                size=6,
-                ha="center",
-                va="center_baseline",
-                in_layout=False,
-            )
+            ink = style.ink_on(mesh.cmap(mesh.norm(row[column])))
+            percent = f"{100 * row[column]:.0f}"
+            style.write(ax, column + 0.5, floor + top - _STRIP / 2, percent, 6, ink)

@@ -66,7 +66,7 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
         _state(ax, hmm, state, place, unit, by_kind=is_profile)
     for name, place in zip(("begin", "end"), places[begin:], strict=False):
         ax.add_patch(Circle((place.real, place.imag), _TERMINAL, color=style.GREY, zorder=2))
-        _write(ax, place, name, 0.24 * unit, "white")
+        style.write(ax, place.real, place.imag, name, 0.24 * unit, "white")
     numbered = is_profile or len(edges) <= _MOST_NUMBERS_IN_A_RING
     curves = [
         _curve(source, target, places, outwards, (target, source) in edges)
@@ -76,7 +76,8 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
         _arrow(ax, points, chance, unit, faint=not numbered)
     if numbered:
         for spot, chance in zip(_clear_spots(curves), edges.values(), strict=True):
-            _write(ax, spot, _probability(chance), 0.24 * unit, boxed=True)
+            text, backing = _probability(chance), {"fc": "white", "lw": 0, "pad": 0.8}
+            style.write(ax, spot.real, spot.imag, text, 0.24 * unit, backing=backing)
     return ax
 
 
@@ -154,7 +155,7 @@ def _state(ax: Axes, hmm: HMM, state: int, place: complex, unit: float, by_kind:
     barred = not (silent or hmm.order) and len(letters) <= _MOST_BARS
     name = style.plain(name, 16)
     size = min(0.3, (1.35 if barred else 1.8) / style.text_width(name, 1)) * unit
-    _write(ax, place + 0.55j * barred, name, size)
+    style.write(ax, place.real, place.imag + 0.55 * barred, name, size)
     if barred:
         step = min(1.3 / len(letters), 0.35)
         labels = [style.plain(letter, 8) for letter in letters]
@@ -165,21 +166,4 @@ def _state(ax: Axes, hmm: HMM, state: int, place: complex, unit: float, by_kind:
             ax.add_patch(
                 Rectangle(corner, 0.8 * step, 0.75 * chance, color=colour, linewidth=0, zorder=2)
             )
-            _write(ax, foot - 0.16j, label, size)
-
-
-def _write(
-    ax: Axes, place: complex, text: str, size: float, colour: str = style.INK, boxed: bool = False
-) -> None:
-    box = {"fc": "white", "lw": 0, "pad": 0.8} if boxed else None
-    ax.text(
-        place.real,
-        place.imag,
-        text,
-        size=size,
-        color=colour,
-        bbox=box,
-        ha="center",
-        va="center_baseline",
-        in_layout=False,
-    )
+            style.write(ax, foot.real, foot.imag - 0.16, label, size)

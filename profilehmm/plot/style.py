@@ -74,7 +74,7 @@ def plain(text: str, longest: int = 32) -> str:
         text = text.translate({ord(c): ascii(c)[1:-1] for c in lacking})
     if len(text) > longest:  # names tend to differ at their ends
         text = f"{text[: longest // 2]}…{text[len(text) - (longest - 1) // 2 :]}"
-    return text.replace("$", r"\$")
+    return text.replace("$", r"\$") if plt.rcParams["text.parse_math"] else text
 
 
 def text_width(text: str, size: float = FONT) -> float:
@@ -101,6 +101,20 @@ def counted(count: int, noun: str) -> str:
 def ink_on(colour: Any) -> str:
     """The colour of text that can be read on this one."""
     return INK if np.dot(to_rgb(colour), (0.299, 0.587, 0.114)) > 0.57 else "white"
+
+
+def write(
+    ax: Axes,
+    x: float,
+    y: float,
+    text: str,
+    size: float,
+    colour: str = INK,
+    backing: dict[str, Any] | None = None,
+) -> None:
+    """Text that is centred on a point within the axes."""
+    centred: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
+    ax.text(x, y, text, size=size, color=colour, bbox=backing, **centred)
 
 
 def count_along(axis: Axis) -> None:

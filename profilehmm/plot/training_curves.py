@@ -23,15 +23,15 @@ def training(fit: Fit[GeneralModel], ax: Axes | None = None) -> Axes:
     ax = style.canvas(ax, 8, 3.6, f"{style.plain(fit.model.name)}: {outcome}")
     key: dict[str, Artist] = {}
     for start, nats in enumerate(fit.histories):
-        label, colour, layer = (
-            ("random starts", style.PALE, 2) if start else ("given model", style.ORANGE, 3)
-        )
         if start == fit.winner:
-            label = f"best: {'a random start' if start else 'given model'}"
-            label, colour, layer = f"{label}\nln P = {style.number(nats[-1], 2)}", style.BLUE, 4
-        key[label] = ax.plot(nats, "o-", color=colour, zorder=layer, markevery=[-1], markersize=4)[
-            0
-        ]
+            origin = "a random start" if start else "given model"
+            label = f"best: {origin}\nln P = {style.number(nats[-1], 2)}"
+            colour, layer = style.BLUE, 4
+        elif start:
+            label, colour, layer = "random starts", style.PALE, 2
+        else:
+            label, colour, layer = "given model", style.ORANGE, 3
+        [key[label]] = ax.plot(nats, "o-", color=colour, zorder=layer, markevery=[-1], markersize=4)
     # A random model's first ln P can be so low that it would flatten all the rest.
     shown = np.concatenate([fit.histories[0], *(nats[1:] for nats in fit.histories)])
     shown = shown[np.isfinite(shown)]

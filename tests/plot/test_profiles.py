@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from Bio.Data.CodonTable import standard_dna_table
+from Bio.Seq import reverse_complement
 
 import profilehmm as ph
 from profilehmm import plot
@@ -80,17 +82,39 @@ def test_boxes_span_the_alignments_and_weak_ones_are_hollow(hits):
     ax, frame = plot.domains(hits), hits.to_dataframe("domain")
     names = labels(ax.yaxis)
     boxes = [
-        (
-            names[round(b.get_center()[1]) - 1],
-            b.get_x() + 0.5,
-            b.get_x() + b.get_width() - 0.5,
-            b.get_facecolor() != (1, 1, 1, 1),
-        )
-        for b in ax.patches
+        (names[round(middle) - 1], left + 0.5, right - 0.5, box.get_facecolor() != (1, 1, 1, 1))
+        for box in ax.patches
+        for (left, _), _, (right, middle), *_ in [box.get_xy()]
     ]
     assert boxes == list(frame[["sequence", "ali_from", "ali_to", "included"]].itertuples(False))
     assert sorted(key(ax)) == ["not included", "sh2", "sh3"]
     assert_tidy(ax)
+
+
+@pytest.fixture(scope="module")
+def genes(sh3):
+    """One copy on each strand, far apart."""
+    codons = {amino: codon for codon, amino in standard_dna_table.forward_table.items()}
+    gene = "".join(codons[amino] for amino in sh3.consensus.upper())
+    dna = "N" * 300 + gene + "N" * 50_000 + reverse_complement(gene) + "N" * 900
+    return ph.scan(sh3, [dna], translate=True)
+
+
+def test_arrows_show_the_strand_in_the_stretches_that_have_domains(genes):
+    ax, frame = plot.domains(genes), genes.to_dataframe("domain")
+    assert labels(ax.yaxis) == ["seq1 +0", "seq1 +50,000"]
+    (plus_tail, _, plus_head), (minus_tail, _, minus_head) = (b.get_xy()[:3] for b in ax.patches)
+    assert [plus_tail[0] + 0.5, minus_head[0] + 50_000.5] == frame["ali_from"].tolist()
+    assert [plus_head[0] - 0.5, minus_tail[0] + 49_999.5] == frame["ali_to"].tolist()
+    assert plus_head[1] < 1 and minus_head[1] > 2  # y runs down the page
+    assert written(ax) == ["sh3", "sh3"]
+    assert_tidy(ax)
+
+
+def test_no_domain_vanishes_when_a_long_record_gets_one_row(genes):
+    ax = plot.domains(genes, limit=1)
+    assert labels(ax.yaxis) == ["seq1"]
+    assert [box.get_window_extent().width > 5 for box in ax.patches] == [True, True]
 
 
 def test_the_title_says_when_sequences_are_left_out(hits):

@@ -63,6 +63,12 @@ def test_long_names_fit(kind, sh3):
     assert_tidy(drawings(LONG, sh3)[kind]())
 
 
+def test_a_dollar_gets_no_backslash_where_formulas_are_off():
+    with matplotlib.rc_context({"text.parse_math": False}):
+        text = shown(plot.scores(ph.ScoreTable([NAME], ["m"], np.ones((1, 1)), np.ones((1, 1)))))
+    assert NAME in text
+
+
 def test_what_cannot_be_drawn_is_spelled_out():
     names = ["a\tb\n\x00\x1b", "é中\udcff"]
     text = shown(plot.scores(ph.ScoreTable(names, ["m"], np.ones((2, 1)), np.ones((2, 1)))))
