@@ -6,7 +6,6 @@ import numpy as np
 
 from profilehmm import simd
 from profilehmm.alphabet import Codes
-from profilehmm.builder.rows import read_only
 from profilehmm.model.msa import MSA
 
 
@@ -14,7 +13,7 @@ def checksum(msa: MSA) -> int:
     alphabet = msa.alphabet
     hmmer_order = f"{alphabet.letters}-{''.join(alphabet.ambiguous)}*~"
     numbers = np.array([hmmer_order.index(symbol) for symbol in alphabet.symbols], np.uint8)
-    return int(_one_at_a_time(read_only(msa.rows).ravel(), numbers))
+    return int(_one_at_a_time(simd.frozen(np.asarray(msa.rows, np.uint8).ravel()), numbers))
 
 
 @simd.kernel

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.alphabet import Alphabet, Codes
-from profilehmm.builder.rows import Flags, Indices, Reals, Rows, read_only
+from profilehmm.builder.rows import Flags, Indices, Reals, Rows
 
 Path = NDArray[np.uint32]  # steps × (state, node, code)
 
@@ -31,7 +31,7 @@ def count(rows: Rows, weights: Reals, partial: Flags, matches: Flags, masked: Fl
     alphabet, codes = rows.alphabet, rows.codes
     if masked.any():
         unknown = np.uint8(alphabet.stop - 1)
-        codes = read_only(np.where(masked & (codes < alphabet.stop), unknown, codes))
+        codes = simd.frozen(np.where(masked & (codes < alphabet.stop), unknown, codes))
     nodes_before = np.concatenate([[0], np.cumsum(matches)])
     emissions = np.zeros((3, nodes_before[-1] + 1, len(alphabet.symbols)))
     transitions = np.zeros((nodes_before[-1] + 1, 3, 3))

@@ -64,13 +64,6 @@ def flags_of(annotation: str, characters: str) -> Flags:
     return np.array([character in characters for character in annotation], bool)
 
 
-def read_only(codes: Codes) -> Codes:
-    """Kernels are compiled for each layout of an array, so give them only one."""
-    view = np.ascontiguousarray(codes, np.uint8).view()
-    view.flags.writeable = False
-    return view
-
-
 def _validate(msa: MSA) -> None:
     """Kernels check nothing, and an `MSA` can be made by hand."""
     if msa.rows.size and not 0 <= msa.rows.min() <= msa.rows.max() <= msa.alphabet.missing:
@@ -83,7 +76,7 @@ def _validate(msa: MSA) -> None:
 
 
 def _measured(alphabet: Alphabet, codes: Codes, columns: Indices, marked: Flags) -> Rows:
-    codes = read_only(codes)
+    codes = simd.frozen(np.asarray(codes, np.uint8))
     spans, lengths = np.zeros((len(codes), 2), np.int64), np.empty(len(codes), np.int64)
     _measure(codes, alphabet.stop, spans, lengths)
     return Rows(alphabet, codes, spans, lengths, columns, marked, range(len(columns)))
