@@ -50,9 +50,8 @@ def align(
         raise InputError(f"{origin_of(sequences)} has no sequences to align")
     require_residues(origin_of(sequences), block)
     cells = work.UNFILTERED_CELLS if mode in SEARCH_MODES else work.EXACT_CELLS
-    parts = (
-        block.part(r.start, r.stop) for r in work.runs(block.offsets, cells // 4 // len(model))
-    )
+    runs = work.runs(block.offsets, cells // 4 // len(model))
+    parts = (block.part(run.start, run.stop) for run in runs)
     steps = np.concatenate([*in_order(lambda p: aligner.align_each(model, p, mode), parts, cpu)])
     placed = np.diff(np.flatnonzero(steps["node"]).searchsorted(block.offsets))
     if (unplaced := np.flatnonzero((placed == 0) & (block.lengths > 0))).size:

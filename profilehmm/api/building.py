@@ -19,11 +19,14 @@ from profilehmm.api.reading import AlignmentSource, SequenceSource, read_alignme
 from profilehmm.builder.recipe import RECIPES, Choices, Recipe, RecipeName, recipe_named
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.streams import PathLike, label
+from profilehmm.io.text import one_word
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
+from profilehmm.model.symbols import listed
 from profilehmm.threads import in_order
 
+AlignmentSources = PathLike | MSA | Iterable[AlignmentSource]
 _Reader = Callable[[Any], Iterable[MSA]]
 
 
@@ -70,7 +73,7 @@ def build(
 
 
 def build_all(
-    sources: PathLike | MSA | Sequences | Iterable[AlignmentSource | SequenceSource],
+    sources: AlignmentSources | Sequences | Iterable[SequenceSource],
     *,
     name: str | None = None,
     alphabet: Alphabet | str | None = None,
@@ -91,12 +94,25 @@ def build_all(
     >>> [profile.name for profile in build_all("alignments")][:3]
     ['abc_transporter', 'ankyrin', 'globin']
     """
-    parts = [sources] if isinstance(sources, str | os.PathLike | MSA | Sequences) else sources
     reader = _reader(alphabet, format, unaligned, seed, restarts, cpu)
-    jobs = _jobs(_read(parts, reader), recipe, choices)
+    jobs = _jobs(_read(each_source(sources), reader), recipe, choices)
     if name is not None:
         jobs = iter([_only(jobs, name, "-n can name only one")])
     yield from in_order(_Job.run, _with_distinct_names(jobs), cpu)
+
+
+def each_source(sources: Any) -> Iterable[Any]:
+    """One path or object, or several. A Biopython alignment is one, though it can be iterated."""
+    is_biopython = type(sources).__name__ in ("Alignment", "MultipleSeqAlignment")
+    is_one = is_biopython or isinstance(sources, str | os.PathLike | MSA | Sequences)
+    return [sources] if is_one else sources
+
+
+def alignments_in(
+    sources: Iterable[AlignmentSource], alphabet: Alphabet | str | None, format: str | None
+) -> Iterator[MSA]:
+    """Every alignment of those files, folders or objects."""
+    return (msa for _, msa in _read(sources, lambda part: read_alignments(part, alphabet, format)))
 
 
 def _reader(
@@ -155,9 +171,8 @@ def _jobs(
             msa = dataclasses.replace(msa, cutoffs={})
         yield _Job(origin, msa, recipe)
     if stripped:
-        more = f" and {len(stripped) - 3:,} more" * (len(stripped) > 3)
         message = (
-            f"dropped the curated cutoffs of {', '.join(stripped[:3])}{more}: "
+            f"dropped the curated cutoffs of {listed(stripped)}: "
             "they hold only for --recipe hmmer with nothing overridden"
         )
         warnings.warn(message, InputWarning, stacklevel=2)
@@ -174,7 +189,7 @@ def _only(jobs: Iterator[_Job], name: str | None, advice: str) -> _Job:
         return first
     if not name.strip():
         raise InputError("the name is blank: give the profile a word as its name")
-    return first._replace(msa=dataclasses.replace(first.msa, name="_".join(name.split())))
+    return first._replace(msa=dataclasses.replace(first.msa, name=one_word(name)))
 
 
 def _with_distinct_names(jobs: Iterable[_Job]) -> Iterator[_Job]:

@@ -68,7 +68,8 @@ def _taken(
 
 
 def _are_kin(one: Profile, other: Profile) -> bool:
-    nests = (
-        {a.name, a.accession.split(".")[0]} & {*b.nested} for a, b in [(one, other), (other, one)]
-    )
-    return bool(one.clan and one.clan == other.clan) or any(nests)
+    return bool(one.clan and one.clan == other.clan) or _nests(one, other) or _nests(other, one)
+
+
+def _nests(inner: Profile, outer: Profile) -> bool:
+    return not {inner.name, inner.accession.split(".")[0]}.isdisjoint(outer.nested)

@@ -35,11 +35,11 @@ Inputs = dict[Alphabet | Symbols, Sequences | Block]  # as each alphabet that su
 _COMPOSITIONS = ("background", "uniform", "sequences")
 
 
-class _Method(NamedTuple):
-    mode: Mode
-    algorithm: Algorithm
-    correct_bias: bool
-    cpu: int | None
+class Method(NamedTuple):
+    mode: Mode = "local"
+    algorithm: Algorithm = "forward"
+    bias_correction: bool = True
+    cpu: int | None = None
 
 
 def score(
@@ -49,7 +49,7 @@ def score(
     mode: Mode = "local",
     algorithm: Algorithm = "forward",
     null: ModelSource | None = None,
-    correct_bias: bool = True,
+    bias_correction: bool = True,
     db: DatabaseSource | None = None,
     alphabet: Alphabet | str | None = None,
     format: str | None = None,
@@ -57,9 +57,10 @@ def score(
 ) -> ScoreTable:
     """Score every pair in bits, with no filter or threshold.
 
-    `mode` and `correct_bias` apply to profiles, as in `Profile.score`. `null` is by default each
-    model's own; or "background", "uniform", "sequences" for the input's composition, or a model,
-    which makes this a classifier. Models that do not suit the input are left out, with a note.
+    `mode` and `bias_correction` apply to profiles, as in `Profile.score`. `null` is by default
+    each model's own; or "background", "uniform", "sequences" for the input's composition, or a
+    model, which makes this a classifier. Models that do not suit the input are left out, with a
+    note. DNA is scored as it is given, on one strand.
 
     >>> table = score("alignments/globin.sto", "examples/queries.fa")
     >>> bool(table.bits.max() > 100 > 0 > table.bits.min())
@@ -69,10 +70,8 @@ def score(
     """
     check_choices(mode, algorithm)
     refuse_shared_stdin(models, null, sequences)
-    method, offered = (
-        _Method(mode, algorithm, correct_bias, cpu),
-        _scorable(load_all(models, db=db)),
-    )
+    method = Method(mode, algorithm, bias_correction, cpu)
+    offered = _scorable(load_all(models, db=db))
     composition = null if isinstance(null, str) and null in _COMPOSITIONS else None
     rival = None if null is None or composition else load(null, db=db)
     fitting = _comparable(offered, rival) if rival is not None else offered
@@ -148,27 +147,28 @@ def _lengths(blocks: list[Sequences | Block]) -> NDArray[np.int64]:
     return np.column_stack([block.lengths for block in blocks])
 
 
-def _bits(models: list[Model], inputs: Inputs, method: _Method, null: str | None) -> Bits:
+def _bits(models: list[Model], inputs: Inputs, method: Method, null: str | None) -> Bits:
     """Sequences × models."""
     bits = np.empty((len(next(iter(inputs.values())).names), len(models)))
     profiles = {at: model for at, model in enumerate(models) if isinstance(model, Profile)}
     for alphabet, block in inputs.items():
         ours = {at: profile for at, profile in profiles.items() if profile.alphabet is alphabet}
         if ours and isinstance(block, Sequences):
-            bits[:, list(ours)] = _profile_bits(list(ours.values()), block, method, null)
+            bits[:, list(ours)] = profile_bits(list(ours.values()), block, method, null)
     for at, model in enumerate(models):
         if isinstance(model, GeneralModel):
             bits[:, at] = _general_bits(model, inputs[alphabet_of(model)], method, null)
     return bits
 
 
-def _profile_bits(
-    profiles: Sequence[Profile], block: Sequences, method: _Method, null: str | None
+def profile_bits(
+    profiles: Sequence[Profile], block: Sequences, method: Method, null: str | None = None
 ) -> Bits:
+    """Sequences × profiles."""
     size, background = block.alphabet.size, None
     if null in ("sequences", "uniform"):
         background = _frequencies([block.codes] if null == "sequences" else [], size)
-    how = (method.mode, method.algorithm, background, method.correct_bias)
+    how = (method.mode, method.algorithm, background, method.bias_correction)
     bits = np.empty((len(block), len(profiles)))
 
     def fill(unit: tuple[slice, slice]) -> None:
@@ -185,7 +185,7 @@ def _profile_bits(
 
 
 def _general_bits(
-    model: GeneralModel, block: Sequences | Block, method: _Method, null: str | None
+    model: GeneralModel, block: Sequences | Block, method: Method, null: str | None
 ) -> Bits:
     codes = block.codes if isinstance(block, Block) else [*map(block.residues, range(len(block)))]
     against: Null | None = _frequencies(codes, model.alphabet.size) if null == "sequences" else null

@@ -13,6 +13,7 @@ from profilehmm.cli.options import (
     Output,
     SequencesPath,
     SequenceText,
+    model_paths,
     sequence_source,
 )
 
@@ -45,6 +46,6 @@ def align(
     from profilehmm.io.streams import output
 
     source = sequence_source(sequences, sequence)
-    with output(out, inputs=[model, sequences, db]) as stream:
+    with output(out, inputs=[sequences, *model_paths(model, db)]) as stream:
         msa = ph.align(model, source, mode=mode, db=db, format=informat, cpu=cpu)
         write_alignment(msa, stream, format or format_for(out))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _STDOUT = {"-", "/dev/stdout"}
-_COLUMNS = ("name", "alphabet", "sequences", "effective", "nodes", "description")
+_COLUMNS = ("name", "alphabet", "sequences", "effective", "length", "description")
 
 
 @app.command()
@@ -85,15 +85,15 @@ def build(
     from profilehmm.io.alignment_writers import format_for, write_alignment
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
+    from profilehmm.io.text import one_word
 
     settings: dict[str, Any] = {"alphabet": alphabet, "format": informat, "cpu": cpu}
     learning: dict[str, Any] = {"seed": seed, "restarts": restarts}
 
     def learnt(stream: TextIO) -> Iterator["MSA"]:
         msa = learn_alignment(inputs[0], **settings, **learning)
-        write_alignment(
-            dataclasses.replace(msa, name=name or msa.name), stream, format_for(save_alignment)
-        )
+        named = dataclasses.replace(msa, name=one_word(name or msa.name))
+        write_alignment(named, stream, format_for(save_alignment))
         yield msa
 
     table: dict[str, list[Any]] = {column: [] for column in _COLUMNS}

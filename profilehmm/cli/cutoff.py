@@ -1,11 +1,12 @@
 """`profilehmm cutoff`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from profilehmm.builder.recipe import RecipeName
 from profilehmm.cli.options import AlphabetName, Cpu, Force, InFormat, Output, Replace, TableFormat
 
 app = typer.Typer()
@@ -14,22 +15,21 @@ app = typer.Typer()
 @app.command()
 def cutoff(
     alignments: Annotated[
-        list[str], Argument(metavar="ALIGNMENT...", help="The members of each family, aligned.")
+        list[str],
+        Argument(metavar="ALIGNMENT...", help="Each family's aligned members, or folders of them."),
     ],
     decoys: Annotated[
         str | None, Option(metavar="FILE", help="Sequences that belong to none of the families.")
     ] = None,
     save: Annotated[
         str | None,
-        Option(metavar="FILE", help="Store the profiles with their cutoffs: a .db or HMMER3 file."),
+        Option("--save-profile", metavar="FILE", help="Store profiles and cutoffs: .db or .hmm."),
     ] = None,
     db: Annotated[
         str | None,
-        Option(metavar="FILE", help="A database to check for overlaps; by default that of --save."),
+        Option(metavar="FILE", help="Check for overlaps here; by default in --save-profile."),
     ] = None,
-    recipe: Annotated[
-        Literal["robust", "hmmer", "textbook"], Option(help="How to build the profiles.")
-    ] = "robust",
+    recipe: Annotated[RecipeName, Option(help="How to build the profiles.")] = "robust",
     out: Output = None,
     format: TableFormat = None,
     force: Force = False,
@@ -45,11 +45,11 @@ def cutoff(
     from profilehmm.io.tables import format_named_by, write_table
 
     if save == "-" and out in (None, "-"):
-        raise typer.BadParameter("--save - needs standard output: send the table to a file with -o")
+        raise typer.BadParameter("--save-profile - needs standard output: give the table -o FILE")
     inputs = [*alignments, decoys, db]
     db = db or (save if is_database(save) else None)
     if save and out and Path(save).resolve() == Path(out).resolve():
-        raise typer.BadParameter("-o and --save name the same file: give each its own")
+        raise typer.BadParameter("-o and --save-profile name the same file: give each its own")
     with output(out, inputs=inputs) as stream:
         found = ph.suggest_cutoffs(
             alignments, decoys, db=db, recipe=recipe, alphabet=alphabet, format=informat, cpu=cpu

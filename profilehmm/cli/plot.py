@@ -1,5 +1,6 @@
 """`profilehmm plot`."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,7 @@ from profilehmm.cli.options import (
     model_paths,
     sequence_source,
 )
+from profilehmm.cli.score import Models
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,13 +44,6 @@ _METADATA: dict[str, dict[str, Any]] = {
 Picture = Annotated[
     str, Option("--output", "-o", metavar="FILE", help="The picture: a .png, .svg or .pdf.")
 ]
-Models = Annotated[
-    str,
-    Argument(
-        metavar="MODEL",
-        help="A database, a HMMER3 or JSON file, an alignment, a folder of those, or a name.",
-    ),
-]
 OneModel = Annotated[
     str,
     Argument(
@@ -59,7 +54,7 @@ OneModel = Annotated[
 First = Annotated[int, Option(min=1, metavar="NODE", help="The first node to draw.")]
 Last = Annotated[int | None, Option(min=1, metavar="NODE", help="The last node to draw.")]
 Record = Annotated[
-    str | None, Option("--name", metavar="NAME", help="Which sequence, if there are several.")
+    str | None, Option("--record", metavar="NAME", help="Which sequence, if there are several.")
 ]
 
 
@@ -71,6 +66,8 @@ def _picture(
     format = Path(path).suffix.lower().removeprefix(".")
     if format not in _METADATA:
         raise BadParameter("end the name with .png, .svg or .pdf", param_hint="-o")
+    # Under Jupyter this names a back end, and matplotlib fails on import if it lacks that one.
+    os.environ["MPLBACKEND"] = "agg"
     from matplotlib import pyplot as plt
 
     from profilehmm.api.sources import refuse_shared_stdin
@@ -81,7 +78,6 @@ def _picture(
         figure.savefig(stream, format=format, dpi=150, metadata=_METADATA[format])
         plt.close(figure)
 
-    plt.switch_backend("agg")
     editable = {"svg.fonttype": "none", "svg.hashsalt": "profilehmm", "pdf.fonttype": 42}
     inputs += tuple(model_paths(model, db))
     refuse_shared_stdin(*inputs)
@@ -109,10 +105,20 @@ def scores(
 ) -> None:
     """The log-odds table as a heat map, or as ranked bars for one model."""
     source = sequence_source(sequences, sequence)
-    options: dict[str, Any] = {"mode": mode, "algorithm": algorithm, "null": null, "db": db}
-    options |= {"correct_bias": not no_null2, "alphabet": alphabet, "format": informat, "cpu": cpu}
     with _picture(out, model, db, sequences, *model_paths(null, db)) as save:
-        save(plot.scores(ph.score(model, source, **options), sort=sort))
+        found = ph.score(
+            model,
+            source,
+            mode=mode,
+            algorithm=algorithm,
+            null=null,
+            bias_correction=not no_null2,
+            db=db,
+            alphabet=alphabet,
+            format=informat,
+            cpu=cpu,
+        )
+        save(plot.scores(found, sort=sort))
 
 
 @app.command("emissions", help="A profile's own log-odds table, nodes by residues.")
@@ -132,17 +138,19 @@ def nodes(
 
 @app.command()
 def domains(
-    model: Models,
+    families: Annotated[str, Argument(metavar="FAMILIES", help="As in scan.")],
     out: Picture,
     sequences: SequencesPath = None,
     sequence: SequenceText = None,
-    limit: Annotated[int, Option(min=1, metavar="N", help="The most sequences to draw.")] = 50,
+    limit: Annotated[int, Option(min=1, metavar="N", help="The most rows to draw.")] = 50,
     evalue: Annotated[
         float | None, Option("-E", metavar="X", help="Also show weak hits, to this E-value.")
     ] = None,
     resolve: Annotated[
         Literal["none", "clans", "all"], Option(help="Where only the best of overlaps is kept.")
     ] = "clans",
+    translate: Annotated[bool, Option("--translate", help="As in scan.")] = False,
+    genetic_code: Annotated[int | None, Option(metavar="N", help="As in scan.")] = None,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
     db: DatabasePath = None,
@@ -150,11 +158,20 @@ def domains(
 ) -> None:
     """The domains that scan finds, along each sequence."""
     source = sequence_source(sequences, sequence)
-    with _picture(out, model, db, sequences) as save:
+    with _picture(out, families, db, sequences) as save:
         hits = ph.scan(
-            model, source, evalue=evalue, alphabet=alphabet, format=informat, db=db, cpu=cpu
+            families,
+            source,
+            evalue=evalue,
+            resolve=resolve,
+            translate=translate,
+            genetic_code=genetic_code,
+            alphabet=alphabet,
+            format=informat,
+            db=db,
+            cpu=cpu,
         )
-        save(plot.domains(hits.showing(resolve=resolve), limit=limit))
+        save(plot.domains(hits, limit=limit))
 
 
 @app.command()
@@ -163,7 +180,7 @@ def table(
     out: Picture,
     sequences: SequencesPath = None,
     sequence: SequenceText = None,
-    name: Record = None,
+    record: Record = None,
     algorithm: Annotated[
         Literal["viterbi", "forward", "backward"], Option(help="Whose table to draw.")
     ] = "viterbi",
@@ -174,7 +191,8 @@ def table(
     """One sequence's dynamic-programming table, with the best path."""
     source = sequence_source(sequences, sequence)
     with _picture(out, model, db, sequences) as save:
-        save(plot.table(*_pair(model, source, name, informat, db), algorithm=algorithm, mode=mode))
+        pair = _pair(model, source, record, informat, db)
+        save(plot.table(*pair, algorithm=algorithm, mode=mode))
 
 
 @app.command()
@@ -183,7 +201,7 @@ def posterior(
     out: Picture,
     sequences: SequencesPath = None,
     sequence: SequenceText = None,
-    name: Record = None,
+    record: Record = None,
     mode: AlignmentMode = "local",
     informat: InFormat = None,
     db: DatabasePath = None,
@@ -191,7 +209,7 @@ def posterior(
     """Posterior curves along one sequence, with the decoded segments."""
     source = sequence_source(sequences, sequence)
     with _picture(out, model, db, sequences) as save:
-        save(plot.posterior(*_pair(model, source, name, informat, db), mode=mode))
+        save(plot.posterior(*_pair(model, source, record, informat, db), mode=mode))
 
 
 @app.command()
@@ -226,11 +244,8 @@ def training(
     }
     options: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
     with _picture(out, model, db, sequences, labels) as save:
-        save(
-            plot.training(
-                ph.train(model, source, labels, db=db, informat=informat, cpu=cpu, **options)
-            )
-        )
+        fit = ph.train(model, source, labels, db=db, informat=informat, cpu=cpu, **options)
+        save(plot.training(fit))
 
 
 @app.command()
@@ -267,11 +282,12 @@ def _pair(
     chosen = ph.load(model, db=db)
     block = read_block(source, Symbols.of(chosen.alphabet), informat)
     rows = [row for row, own in enumerate(block.names) if name in (None, own)]
-    if len(rows) != 1:
-        called = "" if name is None else f" called {name!r}"
-        advice = f": choose with --name among {listed(block.names)}" * bool(block.names)
-        advice = ": give each its own name" if rows and called else advice
-        raise ph.InputError(
-            f"{block.origin} has {len(rows):,} sequences{called}, and this plot shows one{advice}"
-        )
-    return chosen, block.codes[rows[0]]
+    if len(rows) == 1:
+        return chosen, block.codes[rows[0]]
+    called = "" if name is None else f" called {name!r}"
+    fault = f"{block.origin} has {len(rows):,} sequences{called}, and this plot shows one"
+    if rows and called:
+        fault += ": give each its own name"
+    elif block.names:
+        fault += f": choose with --record among {listed(block.names)}"
+    raise ph.InputError(fault)

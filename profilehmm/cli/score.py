@@ -24,18 +24,20 @@ from profilehmm.cli.options import (
 
 app = typer.Typer()
 
+Models = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A database, a HMMER3 or JSON file, an alignment, a folder of those, or a name.",
+    ),
+]
+
 _NUMBER_FORMATS = {"bits": ".3f", "bits_per_symbol": ".4f"}
 
 
 @app.command()
 def score(
-    model: Annotated[
-        str,
-        Argument(
-            metavar="MODEL",
-            help="A database, a HMMER3 or JSON file, an alignment, a folder of those, or a name.",
-        ),
-    ],
+    model: Models,
     sequences: SequencesPath = None,
     sequence: SequenceText = None,
     out: Output = None,
@@ -62,7 +64,7 @@ def score(
             mode=mode,
             algorithm=algorithm,
             null=null,
-            correct_bias=not no_null2,
+            bias_correction=not no_null2,
             db=db,
             alphabet=alphabet,
             format=informat,

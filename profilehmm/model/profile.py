@@ -158,7 +158,7 @@ class Profile(Family, Tabular):
         if not self.alphabet.is_nucleic and Composition([text.encode()]).is_plainly_nucleic:
             raise InputError(
                 f"this is DNA or RNA, and {self.name} is a protein profile: "
-                "search it with translate=True"
+                "translate it first, or have scan or search translate it"
             )
         return self.alphabet.encode(text)
 
@@ -178,10 +178,8 @@ class Profile(Family, Tabular):
         shapes = (self.match_emissions.shape, self.insert_emissions.shape, self.transitions.shape)
         if shapes != ((nodes, residues), (nodes + 1, residues), (nodes + 1, 7)):
             raise InputError(f"profile {self.name}: tables of shapes {shapes} do not fit together")
-        emissions, steps = (
-            np.vstack([self.match_emissions, self.insert_emissions]),
-            self.transitions,
-        )
+        emissions = np.vstack([self.match_emissions, self.insert_emissions])
+        steps = self.transitions
         sums = np.concatenate([emissions @ _ONES[:residues], (_LEAVING @ steps.T).ravel()])
         if abs(sums - 1).max() <= _ROUNDING and emissions.min() >= 0 and steps.min() >= 0:
             return

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from profilehmm.api.cutoff_scores import as_searched
 from profilehmm.api.general import read_block
 from profilehmm.api.models import ModelSource, load
 from profilehmm.api.reading import SequenceSource
-from profilehmm.api.scoring import score
 from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.profile import Profile
@@ -51,7 +51,7 @@ def against_decoys(
         if not isinstance(model, Profile):
             return model.scores(rows)
         block = Sequences.from_codes(model.alphabet, [np.asarray(row, np.uint8) for row in rows])
-        return score(model, block, cpu=cpu).bits[:, 0] if rows else np.empty(0)
+        return as_searched(model, block, cpu) if rows else np.empty(0)
 
     ours = read_block(members, symbols, format).codes
     if decoys is None:

@@ -1,8 +1,10 @@
+import shutil
 import warnings
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from Bio import AlignIO
 
 import profilehmm as ph
 from tests.api.examples import ROOT, family
@@ -74,15 +76,17 @@ def test_the_command_stores_cutoffs_and_checks_the_database(tmp_path):
     mine.write_text(
         "".join(f">m{i}\n{ph.PROTEIN.decode(r)}\n" for i, r in enumerate(rows(range(11)).rows))
     )
-    result = run("cutoff", mine, "--decoys", "-", "--save", db, stdin=">d\nMKVLEWHPQRSTLLIF\n")
+    result = run(
+        "cutoff", mine, "--decoys", "-", "--save-profile", db, stdin=">d\nMKVLEWHPQRSTLLIF\n"
+    )
     assert "sh2 takes 11 of the 11 members of mine" in result.stderr
     assert "mine takes the consensus of sh2" in result.stderr and "globin" not in result.stderr
     table = dict(zip(*(line.split("\t") for line in result.stdout.splitlines()), strict=True))
     assert ph.load("mine", db=db).cutoffs["GA"] == pytest.approx([float(table["gathering"])] * 2)
     assert len(ph.search("mine", mine, db=db, cutoff="GA")) == 11
-    assert "--replace" in run("cutoff", mine, "--save", db).stderr
-    assert run("cutoff", mine, "--save", db, "--replace").exit_code == 0
-    assert "also an input" in run("cutoff", mine, "--save", mine, "--force").stderr
+    assert "--replace" in run("cutoff", mine, "--save-profile", db).stderr
+    assert run("cutoff", mine, "--save-profile", db, "--replace").exit_code == 0
+    assert "also an input" in run("cutoff", mine, "--save-profile", mine, "--force").stderr
 
 
 @pytest.mark.filterwarnings("ignore:.*holds no sequences")
@@ -96,3 +100,10 @@ def test_refusals():
     ]:
         with pytest.raises(ph.InputError, match=message):
             ph.suggest_cutoffs(source, decoys)
+
+
+def test_a_folder_or_a_biopython_alignment_is_taken_as_by_build(tmp_path):
+    shutil.copy(ROOT / "alignments/sh2.sto", tmp_path)
+    [from_folder] = ph.suggest_cutoffs(tmp_path)
+    [from_memory] = ph.suggest_cutoffs(AlignIO.read(tmp_path / "sh2.sto", "stockholm"))
+    assert from_folder.cutoff == from_memory.cutoff

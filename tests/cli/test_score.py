@@ -77,7 +77,9 @@ def test_the_method_agrees_with_the_command(mode, algorithm):
 
 def test_only_forward_is_corrected_and_glocal_by_the_local_amount():
     def correction(**how):
-        on, off = (ph.score(family("sh3"), QUERIES, correct_bias=c, **how) for c in (True, False))
+        on, off = (
+            ph.score(family("sh3"), QUERIES, bias_correction=c, **how) for c in (True, False)
+        )
         return (off.bits - on.bits).ravel()
 
     assert correction().max() > 0.5

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -23,8 +24,9 @@ def run(*arguments):
         (["emissions", SH3, "--last", 5], "sh3: 1–5 of"),
         (["logo", SH3, "--first", 40], "insert %"),
         (["domains", SH3, QUERIES, "--limit", 2], "in 2 sequences"),
+        (["domains", SH3, "--sequence", "ACGT" * 30, "--translate"], "No domains"),
         (["table", "casino", "--sequence", "166", "--algorithm", "forward"], "Forward table"),
-        (["posterior", SH3, QUERIES, "--name", "sp|P00525|SRC_AVISR"], "match"),
+        (["posterior", SH3, QUERIES, "--record", "sp|P00525|SRC_AVISR"], "match"),
         (["states", "coin"], "coin: 2 states"),
         (["training", "coin", "--sequence", "0101111", "--restarts", 1], "ln P = "),
         (["distributions", SH3, SH3, QUERIES, "--cutoff", 0], "cutoff, 0.0 bits"),
@@ -60,13 +62,19 @@ def test_the_gathering_cutoff_is_marked(tmp_path, sh3):
         (["states", SH3], "x.png", 1, "a diagram can show"),
         (["distributions", SH3, "-", "-"], "x.png", 1, "standard input"),
         (["table", SH3, QUERIES], "x.png", 1, "27 sequences, and this plot shows one: choose"),
-        (["table", SH3, QUERIES, "--name", "no"], "x.png", 1, "0 sequences called 'no'"),
+        (["table", SH3, QUERIES, "--record", "no"], "x.png", 1, "0 sequences called 'no'"),
     ],
 )
 def test_a_failure_says_why_and_leaves_no_file(tmp_path, arguments, name, status, message):
     result = run(*arguments, "-o", tmp_path / name)
     assert (result.exit_code, list(tmp_path.iterdir())) == (status, [])
     assert message in result.stderr
+
+
+def test_a_back_end_that_is_not_installed_does_no_harm(tmp_path):
+    code = "from profilehmm.cli.main import run; run()"
+    command = [sys.executable, "-c", code, "plot", "states", "coin", "-o", tmp_path / "x.png"]
+    assert subprocess.run(command, env=os.environ | {"MPLBACKEND": "absent"}).returncode == 0
 
 
 def test_nothing_heavy_is_imported_until_a_plot_is_drawn():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from Bio.Seq import reverse_complement
 from matplotlib import pyplot as plt
 
 import profilehmm as ph
@@ -102,3 +103,11 @@ def test_decoys_are_seeded_shuffles_of_the_members():
     assert len(found.decoys_bits) == 1000 and found.cutoff is None
     assert (found.decoys_bits == plot.against_decoys("casino", members).decoys_bits).all()
     assert (found.decoys_bits != plot.against_decoys("casino", members, seed=1).decoys_bits).any()
+
+
+def test_dna_is_scored_on_both_strands_as_its_cutoff_is_applied():
+    member = "".join(np.random.default_rng(0).choice([*"ACGT"], 80))
+    profile = ph.build([member], alphabet="dna")
+    found = plot.against_decoys(profile, [member, reverse_complement(member)], ["AC" * 40])
+    [hit] = ph.search(profile, [member])
+    assert found.members_bits == pytest.approx([hit.bits] * 2, abs=0.01)

@@ -1,0 +1,111 @@
+"""The scores that a cutoff rests on: of a family's members, of decoys, and of chance."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm import builder
+from profilehmm.alphabet import Alphabet
+from profilehmm.api.reading import SequenceSource
+from profilehmm.api.scoring import Bits, Method, profile_bits
+from profilehmm.api.searching import search
+from profilehmm.builder.recipe import Recipe
+from profilehmm.errors import InputError
+from profilehmm.model.msa import MSA
+from profilehmm.model.profile import Profile
+from profilehmm.model.sequences import Sequences
+from profilehmm.model.spans import pick
+from profilehmm.threads import in_order
+
+_CHANCE = 1e-8  # no cutoff is easier to reach by luck: an E-value of 0.01 in a million sequences
+_MOST_BUILDS = 100  # for one family; beyond that, members are left out several at a time
+_TYPICAL_LENGTH = 400  # a bare domain scores some bits more than it does within a protein
+
+
+def members_of(msa: MSA) -> MSA:
+    """The alignment less its empty rows."""
+    filled = msa.unaligned().lengths > 0
+    if filled.all():
+        return msa
+    logging.getLogger("profilehmm").info("%s: left out %d empty row(s)", msa.name, sum(~filled))
+    return _rows(msa, filled)
+
+
+def _rows(msa: MSA, kept: NDArray[np.bool_]) -> MSA:
+    names = list(compress(msa.names, kept))
+    return replace(msa, names=names, rows=msa.rows[kept], descriptions=(), confidence=None)
+
+
+def left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Bits:
+    """Each member's score under a profile built without it or its copies, which would vouch."""
+    members, kinds = msa.unaligned(), dict[str, int]()
+    folds = np.array([kinds.setdefault(members.text(i), len(kinds)) for i in range(len(members))])
+    if len(kinds) < 2:
+        raise InputError(f"alignment {msa.name} needs two different members to leave one out")
+    folds %= _MOST_BUILDS
+    bits, flank = np.empty(len(msa)), np.full(_TYPICAL_LENGTH, msa.alphabet.stop - 1, np.uint8)
+
+    def score(fold: int) -> None:
+        profile = builder.from_alignment(_rows(msa, folds != fold), recipe)
+        rows = map(members.residues, np.flatnonzero(folds == fold).tolist())
+        block = Sequences.from_codes(msa.alphabet, [np.append(r, flank[len(r) :]) for r in rows])
+        bits[folds == fold] = as_searched(profile, block, cpu=1)
+
+    with _without_notes():  # the whole alignment's build has given them
+        list(in_order(score, range(folds.max() + 1), cpu))
+    return bits
+
+
+def as_searched(profile: Profile, block: Sequences, cpu: int | None) -> Bits:
+    """Each sequence's score. In DNA that is its best hit's on either strand, or else 0."""
+    if not profile.alphabet.is_nucleic:
+        return profile_bits([profile], block, Method(cpu=cpu))[:, 0]
+    hits, bits = search(profile, block, bits=0, filters=False, cpu=cpu).hits, np.zeros(len(block))
+    np.maximum.at(bits, hits["sequence"], hits["bits"])
+    return bits
+
+
+@contextmanager
+def _without_notes() -> Iterator[None]:
+    logger = logging.getLogger("profilehmm")
+    logger.addFilter(refuse := lambda _: False)
+    try:
+        yield
+    finally:
+        logger.removeFilter(refuse)
+
+
+def chance_bits(profile: Profile) -> float:
+    calibration = profile.calibration
+    assert calibration
+    return calibration.forward_location - math.log(_CHANCE) / calibration.forward_slope
+
+
+def decoy_scores(
+    profiles: Sequence[Profile],
+    decoys: SequenceSource | None,
+    alphabet: Alphabet | str | None,
+    cpu: int | None,
+) -> list[tuple[list[str], Bits]]:
+    """For each profile, the names and scores of the decoys that score above chance."""
+    if decoys is None:
+        return [([], np.empty(0)) for _ in profiles]
+    least = min(map(chance_bits, profiles))
+    found = search(profiles, decoys, bits=least, alphabet=alphabet, cpu=cpu)
+    if not found.sequences.names:
+        raise InputError("there are no sequences among the decoys: give some, or no --decoys")
+    numbers = {name: number for number, name in enumerate(found.families.names)}
+    scores = []
+    for profile in profiles:
+        own = found.hits[found.hits["profile"] == numbers[profile.name]]
+        own = own[own["bits"] >= chance_bits(profile)]
+        scores.append((pick(found.sequences.names, own["sequence"]), own["bits"].astype(float)))
+    return scores
