@@ -78,6 +78,10 @@ class _Chase:
     included: Counter[int] = field(default_factory=Counter)  # a DNA record can hold many hits
     last: Round | None = None
 
+    @property
+    def converged(self) -> bool:
+        return self.last is not None and self.last.converged
+
     def advance(self, number: int, included: Counter[int], msa: MSA, is_final: bool) -> Round:
         new, lost = (included - self.included).total(), (self.included - included).total()
         rows_before = self.last.rows if self.last else int(self.codes is not None)
@@ -123,28 +127,21 @@ def iterate(
         expected = None if translated else offered.alphabets
         targets = read_sequences(sequences, alphabet or expected, format)
         library = offered.suiting(searched := translated or targets.alphabet)
-        chases = [
-            _Chase(i, replace(library.fetch(i), alphabet=searched), None)
-            for i in range(len(library))
-        ]
-    if block is not None:
-        for chase in chases:
-            chase.codes = block.residues(chase.index)
+        starts = [replace(library.fetch(i), alphabet=searched) for i in range(len(library))]
+    codes = [None if block is None else block.residues(i) for i in range(len(starts))]
+    chases = [_Chase(i, profile, codes[i]) for i, profile in enumerate(starts)]
 
     active, rounds, parts = chases, list[Round](), list[Hits]()
-    converged = [False] * len(chases)
     for number in range(1, iterations + 1):
         hits = search([chase.profile for chase in active], targets, cpu=cpu, **options)
         results = _advance(active, hits, number, number == iterations, cpu)
         _report(results)
         rounds += results
-        for chase, result in zip(active, results, strict=True):
-            converged[chase.index] = result.converged
-        ended = [converged[chase.index] or number == iterations for chase in active]
+        ended = [chase.converged or number == iterations for chase in active]
         parts.append(part_of(hits, [c.index for c in active], ended, parts[0] if parts else hits))
-        if not (active := [chase for chase in active if not converged[chase.index]]):
+        if not (active := [chase for chase in active if not chase.converged]):
             break
-    profiles, codes = [chase.profile for chase in chases], [chase.codes for chase in chases]
+    profiles, converged = [c.profile for c in chases], [c.converged for c in chases]
     return Iterated(merged(parts).showing(resolve=resolve), profiles, converged, rounds, codes)
 
 

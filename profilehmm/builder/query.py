@@ -8,14 +8,11 @@ from profilehmm.aligner.substitution import substitutions
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.builder.annotation import finish
 from profilehmm.builder.priors import priors_for
-from profilehmm.builder.recipe import Matrix
 from profilehmm.errors import InputError
 from profilehmm.model.profile import Profile
 
 
-def single_sequence(
-    codes: Codes, alphabet: Alphabet, name: str, description: str = "", matrix: Matrix = "BLOSUM62"
-) -> Profile:
+def single_sequence(codes: Codes, alphabet: Alphabet, name: str, description: str = "") -> Profile:
     """A calibrated profile with a node for each residue, scored by a substitution matrix.
 
     An inner stop is taken for an unknown residue.
@@ -27,18 +24,16 @@ def single_sequence(
     if not len(codes):
         raise InputError(f"query {name} has no residues")
     codes = np.minimum(codes, alphabet.stop - 1)
-    profile = query_profile(codes, alphabet, name, matrix)
+    profile = query_profile(codes, alphabet, name)
     # The query is its own consensus, in capitals where its node is sure of a residue.
     letters = zip(alphabet.decode(codes), profile.consensus, strict=True)
     consensus = "".join(own if best.isupper() else own.lower() for own, best in letters)
     return finish(profile, consensus=consensus, description=description)
 
 
-def query_profile(
-    codes: Codes, alphabet: Alphabet, name: str, matrix: Matrix = "BLOSUM62"
-) -> Profile:
+def query_profile(codes: Codes, alphabet: Alphabet, name: str) -> Profile:
     """The probabilities alone, for one or more residues."""
-    emissions = substitutions(alphabet, matrix)[codes]
+    emissions = substitutions(alphabet, "BLOSUM62")[codes]
     opening, extension = priors_for(alphabet).gap_open, priors_for(alphabet).gap_extend
     gap = [1 - extension, extension]
     transitions = np.tile([1 - 2 * opening, opening, opening, *gap, *gap], (len(codes) + 1, 1))

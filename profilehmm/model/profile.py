@@ -127,8 +127,8 @@ class Profile(Family, Tabular):
         >>> motif.viterbi("ACACATC", mode="global").states
         ['M1', 'M2', 'M3', 'I3', 'M4', 'M5', 'M6']
         """
-        exact = self._exact(sequence, mode)
-        return ProfilePath(self.name, len(self), mode, self._text(sequence), *exact.viterbi())
+        text, exact = self._exact(sequence, mode)
+        return ProfilePath(self.name, len(self), mode, text, *exact.viterbi())
 
     def table(
         self,
@@ -138,17 +138,21 @@ class Profile(Family, Tabular):
     ) -> ProfileTable:
         """The dynamic-programming table in bits, with no correction for biased composition."""
         check_choices(mode, "forward" if algorithm == "backward" else algorithm)
-        bits, cells = self._exact(sequence, mode).table(algorithm)
-        return ProfileTable(self.name, algorithm, self._text(sequence), bits, *cells)
+        text, exact = self._exact(sequence, mode)
+        bits, cells = exact.table(algorithm)
+        return ProfileTable(self.name, algorithm, text, bits, *cells)
 
     def posterior(self, sequence: object, mode: Mode = "local") -> ProfileTable:
         """The probability that each match and insert state emits each residue."""
-        bits, cells = self._exact(sequence, mode).posteriors()
-        return ProfileTable(self.name, "posterior", self._text(sequence), bits, *cells)
+        text, exact = self._exact(sequence, mode)
+        bits, cells = exact.posteriors()
+        return ProfileTable(self.name, "posterior", text, bits, *cells)
 
-    def _exact(self, sequence: object, mode: Mode) -> aligner.Exact:
+    def _exact(self, sequence: object, mode: Mode) -> tuple[str, aligner.Exact]:
+        """The sequence as it was read, and the recurrences on it."""
         check_choices(mode)
-        return aligner.Exact(self, self._encode(sequence), mode, multihit=True)
+        codes = self._encode(sequence)
+        return self.alphabet.decode(codes), aligner.Exact(self, codes, mode, multihit=True)
 
     def _encode(self, sequence: object) -> Codes:
         letters = getattr(sequence, "seq", sequence)
@@ -161,9 +165,6 @@ class Profile(Family, Tabular):
                 "translate it first, or have scan or search translate it"
             )
         return self.alphabet.encode(text)
-
-    def _text(self, sequence: object) -> str:
-        return self.alphabet.decode(self._encode(sequence))
 
     def _likeliest_residues(self) -> str:
         letters = self.alphabet.decode(self.match_emissions.argmax(axis=1).astype(np.uint8))

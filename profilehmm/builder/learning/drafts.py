@@ -56,10 +56,8 @@ class Draft(NamedTuple):
         """
         tables = self._odds(power)
         emissions, moves = expected_counts(tables, sequences.codes, sequences.offsets, weights)
-        match, transitions = (
-            resolved(emissions, sequences.alphabet),
-            np.pad(moves, ((1, 0), (0, 0))),
-        )
+        match = resolved(emissions, sequences.alphabet)
+        transitions = np.pad(moves, ((1, 0), (0, 0)))  # no path leaves the begin state
         return Counts(match, np.zeros(self.profile.insert_emissions.shape), transitions)
 
     def align(self, sequences: Sequences) -> Aligned:

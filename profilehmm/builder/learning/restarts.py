@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from profilehmm.aligner.records import STEP
 from profilehmm.builder.counts import resolved
 from profilehmm.builder.learning.drafts import Draft
-from profilehmm.builder.learning.training import Round, Training
+from profilehmm.builder.learning.training import Firmness, Training
 from profilehmm.builder.query import query_profile
 from profilehmm.builder.rows import Reals
 from profilehmm.errors import InputError
@@ -22,8 +22,8 @@ from profilehmm.model.traces import stack
 from profilehmm.threads import in_order
 
 _SAMPLE = 50  # sequences that the restarts see
-_EARLY_ROUNDS = [Round(effective, 0.7) for effective in (10, 15, 25, 40, 60, 100)]
-_LAST_ROUNDS = [Round(200, 0.8), Round(200, 0.9), Round(200, 0.9)]
+_EARLY_ROUNDS = [Firmness(effective, 0.7) for effective in (10, 15, 25, 40, 60, 100)]
+_LAST_ROUNDS = [Firmness(200, 0.8), Firmness(200, 0.9), Firmness(200, 0.9)]
 _START_RANKS = 0.4, 1.0  # starts are spread over this part of the sequences, by rising length
 _NULL_PSEUDOCOUNTS = 100
 _MOST_CELLS = 200_000_000  # of one sequence against the profile, at 16 bytes each

@@ -26,7 +26,7 @@ _FOLDS = 5
 _SURGERY = Recipe(hand=True)
 
 
-class Round(NamedTuple):
+class Firmness(NamedTuple):
     """How firmly a round holds to what has been learnt."""
 
     effective: float  # the most sequences that the counts are worth against the priors
@@ -36,7 +36,7 @@ class Round(NamedTuple):
 class Training:
     """The counts of two or more sequences, which come in random order and hold only residues."""
 
-    def __init__(self, sequences: Sequences, start: Draft, firmness: Round) -> None:
+    def __init__(self, sequences: Sequences, start: Draft, firmness: Firmness) -> None:
         self.sequences, self.null, self.firmness = sequences, start.null, firmness
         self.weights: Reals = np.ones(len(sequences))
         cuts = np.linspace(0, len(sequences), min(_FOLDS, len(sequences)) + 1).round().astype(int)
@@ -47,7 +47,7 @@ class Training:
     def nodes(self) -> int:
         return len(self.counts[0].match_emissions)
 
-    def improve(self, firmness: Round) -> None:
+    def improve(self, firmness: Firmness) -> None:
         """One round: surgery, then a pass of Baum-Welch."""
         self.firmness = firmness
         self._operate(self.align().steps)
