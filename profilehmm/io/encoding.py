@@ -23,7 +23,7 @@ from profilehmm.model.sequences import Sequences
 # entry or the Ctrl-Z that ends a DOS file.
 _CLUTTER = re.compile(r"(?m)(?<=\n)([ \t]*[#;].*|[\x00\x1a]$)|[^\S\n]+|[\ufeff\u200b\xad]")
 _IS_BASE = np.array([symbol in "ACGTUN" for symbol in PROTEIN.symbols])
-_TO_TRANSLATE = "to search it with protein profiles, use --translate"
+_TO_TRANSLATE = "translate it first, or use --translate with scan or search"
 
 
 def encode_batches(

@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import io
 import lzma
 import os
 import stat
@@ -68,6 +69,17 @@ def test_missing_files_and_folders_are_named(tmp_path):
         write(tmp_path / "absent" / "file")
     with pytest.raises(InputError, match="Is a directory"):
         write(tmp_path)
+
+
+def test_an_open_stream_is_written_and_left_open():
+    assert write(io.StringIO()).getvalue() == TEXT
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_joined_archives_are_read_to_the_end(tmp_path, suffix):
+    path = write(tmp_path / f"file.{suffix}")
+    path.write_bytes(path.read_bytes() * 30)
+    assert read(path) == TEXT * 30
 
 
 def test_progress_rises_to_one(tmp_path):
