@@ -1,4 +1,4 @@
-"""General models as JSON: the arguments of their class, and which `kind` they are."""
+"""General models as JSON: the arguments of their class, their `kind` and the `format`."""
 
 import inspect
 import json
@@ -13,6 +13,7 @@ from profilehmm.model.general import GeneralModel
 from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
 
+FORMAT = 1  # a database holds this JSON, so a new number here needs one there too
 Stored = HMM | MarkovChain | GeneModel
 
 _KINDS: dict[str, type[Stored]] = {kind.kind: kind for kind in get_args(Stored)}
@@ -41,7 +42,7 @@ def write_model(model: GeneralModel, stream: TextIO) -> None:
 
 def to_json(model: GeneralModel) -> str:
     """A line for each row of each table. Probabilities are written in full."""
-    return _laid_out(_fields(model), "") + "\n"
+    return _laid_out({"format": FORMAT} | _fields(model), "") + "\n"
 
 
 def from_json(text: str, origin: str) -> Stored:
@@ -64,6 +65,7 @@ def _model(fields: Any, name: str) -> Stored:
     if not isinstance(fields, dict):
         raise InputError('a model is one JSON object, as in {"states": ...}')
     fields = {"name": name} | {key: value for key, value in fields.items() if value is not None}
+    _check_format(fields.pop("format", 1))
     kind = str(fields.pop("kind", "hmm" if fields.keys() & {"states", "emissions"} else "chain"))
     if kind not in _KINDS:
         raise InputError(f"unknown kind {kind!r}: use {', '.join(_KINDS)}")
@@ -81,6 +83,16 @@ def _model(fields: Any, name: str) -> Stored:
     if isinstance(fields.get("null"), dict) and "transitions" in fields["null"]:
         fields["null"] = _model(fields["null"], "null")
     return _KINDS[kind](**fields)
+
+
+def _check_format(number: object) -> None:
+    if not isinstance(number, int) or number < 1:
+        raise InputError(f"the field 'format' must be a whole number from 1: write {FORMAT}")
+    if number > FORMAT:
+        raise InputError(
+            f"it has the newer model format {number}, and this profilehmm reads format {FORMAT}: "
+            "upgrade profilehmm"
+        )
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
