@@ -48,7 +48,7 @@ def searcher(
 ) -> Callable[..., "Hits"]:
     """A stand-in for `search` that iterates, and saves the last alignments and profiles."""
     from profilehmm.api.iterating import iterate
-    from profilehmm.io.alignments import write_alignment
+    from profilehmm.io.alignment_writers import write_alignment
     from profilehmm.io.hmmer import write_profiles
 
     alignments = None if alignment is None else outputs.text(alignment)
