@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 
 import numpy as np
@@ -15,7 +16,7 @@ from profilehmm.errors import InputError, InputWarning
 from profilehmm.io import alignment_writers
 from profilehmm.io.alignment_writers import AlignmentFormat
 from profilehmm.io.batch import excerpt
-from profilehmm.io.streams import PathLike, output
+from profilehmm.io.streams import Destination, output
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.traces import stack
@@ -67,13 +68,15 @@ def align(
 
 
 def write_alignment(
-    msa: MSA, to: PathLike | None = None, format: AlignmentFormat | None = None
+    msa: MSA, to: Destination = None, format: AlignmentFormat | None = None
 ) -> None:
-    """Write to a path or, by default, standard output: as the path's suffix says, or Stockholm.
+    """Write to a path, an open stream or standard output: as a path's suffix says, or Stockholm.
 
     >>> write_alignment(align("alignments/motif.fa", ["ACAATG"], mode="global"), format="a3m")
     >seq1
     ACA-ATG
     """
+    path = to if isinstance(to, str | os.PathLike) else None
+    format = format or alignment_writers.format_for(path)
     with output(to) as stream:
-        alignment_writers.write_alignment(msa, stream, format or alignment_writers.format_for(to))
+        alignment_writers.write_alignment(msa, stream, format)

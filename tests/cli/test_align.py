@@ -115,3 +115,8 @@ def test_refusals(sh2, arguments, message):
     result = run("align", *(sh2 if word == "SH2" else word for word in arguments), stdin="")
     assert (result.exit_code, result.stdout) == (1, "")
     assert message in result.stderr
+
+
+def test_an_open_stream_gets_stockholm_and_stays_open():
+    ph.write_alignment(ph.align(family("sh3"), QUERIES), stream := io.StringIO())
+    assert stream.getvalue().startswith("# STOCKHOLM")
