@@ -63,7 +63,7 @@ class Database(Tabular):
     def add(self, *sources: ModelSource, replace: bool = False) -> Added:
         """Add whatever `load_all` takes, clan files included: all of it, or after an error none.
 
-        A name that is already there, or that comes twice, is refused unless `replace` is set.
+        A name that comes twice is refused; so is one that is already there, unless `replace`.
         """
         from profilehmm.api.models import contents
 
@@ -86,8 +86,7 @@ class Database(Tabular):
 
     def columns(self) -> dict[str, list[Any]]:
         """What `db list` shows: name, kind, alphabet, length, accession, clan and description."""
-        entries = self.store.entries()
-        return {name: [entry[i] for entry in entries] for i, name in enumerate(Entry._fields)}
+        return self.store.columns()
 
     def to_dataframe(self) -> pd.DataFrame:
         """`columns`, with a row for each model."""

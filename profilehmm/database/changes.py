@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import re
 import sqlite3
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice, repeat
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from profilehmm.database import blobs
 from profilehmm.database.file import damage_caught
-from profilehmm.errors import InputError, InputWarning
+from profilehmm.errors import InputError
 from profilehmm.io.clans import Clans, Membership
 from profilehmm.model.profile import Profile
 
@@ -25,6 +23,7 @@ if TYPE_CHECKING:
 
 PROFILE = "profile"
 _BATCH = 64
+_SearchData = tuple[bytes, bytes, int]  # summary, filter scores and checksum
 
 
 class Added(NamedTuple):
@@ -53,27 +52,35 @@ def add(
         name = model.name
         if not name.strip():
             raise InputError(f"a model needs a name to be kept in {path}")
-        if re.search("[\ud800-\udfff]", name + model.description):  # from a file's name, say
-            raise InputError(f"the name or description of {name!a} is not UTF-8 text")
-        if replace and isinstance(model, Profile) and not (model.clan or model.nested):
-            model = _with_former_clan(connection, model)
-        existed = delete(connection, name)
         if name in names:
-            twice = f"two of the models to add are named {name!r}"
-            if not replace:
-                raise InputError(f"{twice}: rename one, or keep the later with --replace")
-            warnings.warn(f"{twice}: the later is kept", InputWarning, stacklevel=2)
-        elif existed and not replace:
-            raise InputError(f"{path} already holds {name!r}: replace it with --replace")
-        else:
-            replaced += existed
+            raise InputError(f"two of the models to add are named {name!r}: rename or drop one")
         names.add(name)
-        _insert(connection, model, *search_data)
+        try:
+            replaced += _put(connection, path, model, search_data, replace)
+        except UnicodeEncodeError:  # from a file's name, say
+            raise InputError(f"{name!a} has a name or description that is not UTF-8") from None
     _assign_clans(connection, memberships)
     return Added(len(names), replaced, len(memberships))
 
 
-def _with_search_data(models: Iterator[Model]) -> Iterator[tuple[Model, tuple[bytes, bytes, int]]]:
+def _put(
+    connection: sqlite3.Connection,
+    path: Path,
+    model: Model,
+    search_data: _SearchData,
+    replace: bool,
+) -> bool:
+    """Whether the model took another's place."""
+    if replace and isinstance(model, Profile) and not (model.clan or model.nested):
+        model = _with_former_clan(connection, model)
+    existed = delete(connection, model.name)
+    if existed and not replace:
+        raise InputError(f"{path} already holds {model.name!r}: replace it with --replace")
+    _insert(connection, model, *search_data)
+    return existed
+
+
+def _with_search_data(models: Iterator[Model]) -> Iterator[tuple[Model, _SearchData]]:
     """Profiles are packed in batches, which spreads the cost of the many small array calls."""
     for alphabet, run in groupby(models, lambda m: m.alphabet if isinstance(m, Profile) else None):
         while batch := list(islice(run, _BATCH)):

@@ -7,7 +7,6 @@ import logging
 import os
 import sqlite3
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -45,6 +44,15 @@ def damage_caught() -> Iterator[None]:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise DamageError(f"a stored value is unsound: {error}") from None
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """Which file is there, if any. One of no bytes, as `touch` leaves, is no database yet."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return (status.st_dev, status.st_ino) if status.st_size else None
 
 
 def is_sqlite(path: Path) -> bool:
@@ -86,7 +94,7 @@ def create() -> sqlite3.Connection:
 @contextlib.contextmanager
 def copy_beside(connection: sqlite3.Connection, location: Path) -> Iterator[Path]:
     """The database as a hidden file in the location's folder, for as long as the block lasts."""
-    draft = location.with_name(f".{location.name[:50]}.{uuid.uuid4().hex[:8]}.part")
+    draft = location.with_name(f".{location.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         with contextlib.closing(connect(draft, "rwc")) as copy:
             copy.execute("PRAGMA journal_mode = OFF")
@@ -99,11 +107,17 @@ def copy_beside(connection: sqlite3.Connection, location: Path) -> Iterator[Path
 
 def publish(draft: Path, location: Path) -> bool:
     """Give the draft its name, unless a database has taken that name meanwhile."""
+    if identity(location):
+        return False
+    # SQLite would roll the journal of a deleted database back into this one.
+    Path(f"{location}-journal").unlink(missing_ok=True)
     try:
         os.link(draft, location)
     except OSError:  # the name is taken, or the file system has no hard links
-        if location.exists() and location.stat().st_size:
+        if identity(location):
             return False
+        with contextlib.suppress(OSError):
+            draft.chmod(location.stat().st_mode)  # as private as `mktemp` made it
         draft.replace(location)
     return True
 

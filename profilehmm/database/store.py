@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import difflib
 import itertools
-import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -13,13 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from profilehmm.alphabet import ALPHABETS, Alphabet
-from profilehmm.database import blobs, changes, file
+from profilehmm.database import changes, file, loading
 from profilehmm.database.changes import PROFILE, Added
 from profilehmm.errors import InputError
 from profilehmm.io.clans import Clans
 from profilehmm.io.streams import PathLike
 from profilehmm.model.library import Library
-from profilehmm.model.profile import Profile
 
 if TYPE_CHECKING:
     from profilehmm.database.changes import Model
@@ -63,7 +61,8 @@ class Store:
             raise InputError(f"{path} does not exist: `profilehmm db add` makes a database")
         if not (create or self.exists):
             raise InputError(f"{path} is empty: `profilehmm db add` makes a database of it")
-        self._connection, self._is_placeholder = file.create(), True
+        self._connection = file.create()  # stands in until there is a file
+        self._file_id: tuple[int, int] | None = None
         try:
             with self.snapshot():
                 pass
@@ -73,12 +72,12 @@ class Store:
 
     @property
     def exists(self) -> bool:
-        """A file of no bytes, as `touch` and `mktemp` leave, is no database yet."""
-        return self.location.is_file() and self.location.stat().st_size > 0
+        return file.identity(self.location) is not None
 
     def close(self) -> None:
         with self._lock:
             self.is_closed, self._libraries = True, {}
+            self._reading.close()
             self._connection.close()
 
     def __enter__(self) -> Store:
@@ -91,6 +90,7 @@ class Store:
     def snapshot(self) -> Iterator[None]:
         """Within this, every read in every thread sees one state, and writers wait. It nests."""
         with self._lock:
+            self._check_open()
             if not self._readers:
                 self._begin_reading()
             self._readers += 1
@@ -103,12 +103,12 @@ class Store:
                     self._reading.close()
 
     def _begin_reading(self) -> None:
-        self._check_open()
-        if self._is_placeholder and self.exists:
+        # A connection to a file that has lost its name would use the journal of its successor.
+        if (file_id := file.identity(self.location)) != self._file_id:
             with file.faults_named(self.path):
-                self._connection, placeholder = file.connect(self.location), self._connection
-            placeholder.close()
-            self._is_placeholder, self._version = False, None
+                current = file.connect(self.location)
+            self._connection.close()
+            self._connection, self._file_id, self._version = current, file_id, None
         with contextlib.ExitStack() as reading:
             reading.enter_context(file.transaction(self._connection, self.path, write=False))
             (version,) = self._connection.execute("PRAGMA data_version").fetchone()
@@ -132,6 +132,11 @@ class Store:
 
     def entries(self) -> list[Entry]:
         return list(map(Entry._make, self._rows(f"{_ENTRIES} ORDER BY id")))
+
+    def columns(self) -> dict[str, list[Any]]:
+        """The entries by field."""
+        rows = self._rows(f"{_ENTRIES} ORDER BY id")
+        return {name: [row[index] for row in rows] for index, name in enumerate(Entry._fields)}
 
     def entry(self, name: str) -> Entry:
         with self.snapshot():
@@ -165,8 +170,8 @@ class Store:
         name = name.encode(errors="replace").decode()  # as typed in another encoding
         rows = self._rows("SELECT name FROM models WHERE name = ?", name) or self._rows(
             """SELECT name FROM models
-            WHERE accession != '' AND (accession = ?1 OR instr(accession, ?1 || '.') = 1)""",
-            name,
+            WHERE accession != '' AND instr(accession || '.', ?) = 1""",
+            f"{name}.",
         )
         if len(rows) > 1:
             names = ", ".join(repr(found) for (found,) in rows[:3])
@@ -183,75 +188,26 @@ class Store:
 
     def get(self, name: str) -> Model:
         with self.snapshot():
-            [(key,)] = self._rows("SELECT id FROM models WHERE name = ?", self.resolve(name))
-            return self._load(key)
+            [row] = self._rows("SELECT id, name FROM models WHERE name = ?", self.resolve(name))
+            return self._load(*row)
 
     def models(self) -> Iterator[Model]:
         """Every model, loaded one at a time. Hold a `snapshot` to keep writers out meanwhile."""
-        for (key,) in self._rows("SELECT id FROM models ORDER BY id"):
-            yield self._load(key)
+        for row in self._rows("SELECT id, name FROM models ORDER BY id"):
+            yield self._load(*row)
 
-    def _load(self, key: int) -> Model:
-        rows = self._rows(
-            """SELECT name, kind, alphabet, length, accession, clan, description, nested,
-            summary, json, arrays, crc32
-            FROM models LEFT JOIN parameters USING (id) WHERE id = ?""",
-            key,
-        )
-        if not rows:
+    def _load(self, key: int, name: str) -> Model:
+        if not (rows := self._rows(loading.MODEL_ROW, key, name)):
             raise InputError(f"{self.path} was changed while it was being read: try again")
-        *described, nested, summary, text, arrays, crc32 = rows[0]
-        name, kind, alphabet, length, accession, clan, description = described
         with file.faults_named(self.path), file.damage_caught():
-            if blobs.crc32(summary, text, arrays) != crc32:
-                raise file.DamageError(f"{name} fails its checksum")
-            if kind != PROFILE:
-                from profilehmm.io.model_json import from_json
-
-                return from_json(text, name)
-            family = {"name": name, "accession": accession, "description": description}
-            family |= {"clan": clan, "nested": tuple(json.loads(nested))}
-            return blobs.unpack_profile(
-                summary, text, arrays, ALPHABETS[alphabet], length, **family
-            )
+            return loading.model_of(rows[0])
 
     def library(self, alphabet: Alphabet) -> Library:
         """The profiles of one alphabet, which may be none. It is kept until the file changes."""
         with self._read() as connection:
             if alphabet not in self._libraries:
-                self._libraries[alphabet] = self._read_library(connection, alphabet)
+                self._libraries[alphabet] = loading.read_library(connection, alphabet, self._load)
             return self._libraries[alphabet]
-
-    def _read_library(self, connection: sqlite3.Connection, alphabet: Alphabet) -> Library:
-        chosen, values = "WHERE kind = ? AND alphabet = ? ORDER BY id", (PROFILE, alphabet.name)
-        rows = connection.execute(
-            f"""SELECT id, name, accession, description, clan, nested, length, summary, checksum
-            FROM models {chosen}""",
-            values,
-        ).fetchall()
-        keys, names, accessions, descriptions, clans, nested, lengths, summaries, checksums = (
-            list(zip(*rows, strict=True)) or [()] * 9
-        )
-        query = f"SELECT scores FROM models CROSS JOIN filters USING (id) {chosen}"
-        with contextlib.closing(connection.execute(query, values)) as cursor:
-            filters = (scores for (scores,) in cursor)
-            arrays = blobs.unpack_search_data(alphabet, lengths, summaries, filters, checksums)
-
-        def fetch(index: int) -> Profile:
-            profile = self._load(keys[index])
-            assert isinstance(profile, Profile)
-            return profile
-
-        return Library(
-            alphabet=alphabet,
-            names=names,
-            accessions=accessions,
-            descriptions=descriptions,
-            clans=clans,
-            nested=[() if text == "[]" else tuple(json.loads(text)) for text in nested],
-            fetch=fetch,
-            **arrays,
-        )
 
     def add(self, items: Iterable[Model | Clans], *, replace: bool = False) -> Added:
         """Add models and clans: all of them or, after any error, none."""
@@ -273,7 +229,8 @@ class Store:
 
     def remove(self, names: Iterable[str]) -> int:
         """Remove models by name or accession: all of them or, if one is not there, none."""
-        found = {self.resolve(name) for name in names}
+        with self.snapshot():
+            found = {self.resolve(name) for name in names}
         if not found:
             return 0
         with self._write() as connection:

@@ -2,6 +2,7 @@ import contextlib
 import dataclasses
 import itertools
 import os
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ import pytest
 
 from profilehmm.alphabet import DNA, PROTEIN, RNA
 from profilehmm.database import Store, file
-from profilehmm.errors import InputError, InputWarning
+from profilehmm.errors import InputError
 from profilehmm.io.clans import Clans, Membership
 from profilehmm.model.library import Library
 from tests.database.samples import assert_same, random_profile
@@ -85,10 +86,52 @@ def test_changes_are_all_or_nothing(store):
     assert store.path.read_bytes() == before
 
 
-def test_replace_keeps_the_latest(store):
-    with pytest.warns(InputWarning, match="the later is kept"):
-        added = store.add([random_profile("dna", 6), random_profile("dna", 7)], replace=True)
+def test_replace_does_not_choose_between_two_new_models_of_one_name(store):
+    with pytest.raises(InputError, match="two of the models"):
+        store.add([random_profile("dna", 6), random_profile("dna", 7)], replace=True)
+    added = store.add([random_profile("dna", 7)], replace=True)
     assert (added.models, added.replaced, len(store.get("dna"))) == (1, 1, 7)
+
+
+@pytest.mark.parametrize("field", ["name", "accession", "description", "clan"])
+def test_text_that_is_not_utf_8_is_refused(store, field):
+    with pytest.raises(InputError, match="not UTF-8"):
+        store.add([random_profile(**{field: os.fsdecode(b"M\xfcller")})])
+
+
+def test_an_open_store_follows_its_name_to_a_new_file(store):
+    old = store.library(PROTEIN)
+    store.path.unlink()
+    with pytest.raises(InputError, match="cannot be opened"):
+        store.names()
+    store.add([random_profile("new")])
+    assert store.names() == ["new"]
+    with pytest.raises(InputError, match="was changed"):
+        old.fetch(0)
+
+
+def test_a_deleted_databases_journal_is_not_rolled_into_a_new_one(store, tmp_path):
+    with contextlib.closing(sqlite3.connect(store.path)) as killed:
+        killed.execute("PRAGMA synchronous = OFF")  # so that the journal is complete at once
+        killed.execute("DELETE FROM models")
+        shutil.copy(f"{store.path}-journal", tmp_path / "new.db-journal")
+    with Store(tmp_path / "new.db", create=True) as new:
+        new.add([random_profile("new")])
+        assert [model.name for model in new.models()] == ["new"]
+
+
+def test_an_empty_file_keeps_its_permissions(tmp_path):
+    (path := tmp_path / "private.db").touch(0o600)
+    with Store(path, create=True) as store:
+        store.add(PROFILES)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_closing_during_a_search_ends_its_snapshot(store):
+    with store.snapshot():
+        store.close()
+        with pytest.raises(InputError, match="closed"):
+            store.names()
 
 
 def test_a_replacement_that_names_no_clan_keeps_the_old_one(store):

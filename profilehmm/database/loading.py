@@ -1,0 +1,70 @@
+"""Rows to models and libraries, within a read transaction that the caller holds."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from profilehmm.alphabet import ALPHABETS, Alphabet
+from profilehmm.database import blobs
+from profilehmm.database.changes import PROFILE
+from profilehmm.database.file import DamageError
+from profilehmm.model.library import Library
+
+if TYPE_CHECKING:
+    from profilehmm.database.changes import Model
+
+MODEL_ROW = """SELECT name, kind, alphabet, length, accession, clan, description, nested,
+    summary, json, arrays, crc32
+    FROM models LEFT JOIN parameters USING (id) WHERE id = ? AND name = ?"""
+
+
+def model_of(row: tuple[Any, ...]) -> Model:
+    """The model in a `MODEL_ROW`."""
+    name, kind, alphabet, length, accession, clan, description, nested = row[:8]
+    summary, text, arrays, crc32 = row[8:]
+    if blobs.crc32(summary, text, arrays) != crc32:
+        raise DamageError(f"{name} fails its checksum")
+    if kind != PROFILE:
+        from profilehmm.io.model_json import from_json
+
+        return from_json(text, name)
+    family = {"name": name, "accession": accession, "description": description}
+    family |= {"clan": clan, "nested": _nested(nested)}
+    return blobs.unpack_profile(summary, text, arrays, ALPHABETS[alphabet], length, **family)
+
+
+def read_library(
+    connection: sqlite3.Connection, alphabet: Alphabet, load: Callable[[int, str], Any]
+) -> Library:
+    """The profiles of one alphabet. `load` gives a whole one later, by its id and name."""
+    chosen, values = "WHERE kind = ? AND alphabet = ? ORDER BY id", (PROFILE, alphabet.name)
+    rows = connection.execute(
+        f"""SELECT id, name, accession, description, clan, nested, length, summary, checksum
+        FROM models {chosen}""",
+        values,
+    ).fetchall()
+    keys, names, accessions, descriptions, clans, nested, lengths, summaries, checksums = (
+        list(zip(*rows, strict=True)) or [()] * 9
+    )
+    query = f"SELECT scores FROM models CROSS JOIN filters USING (id) {chosen}"
+    with contextlib.closing(connection.execute(query, values)) as cursor:
+        filters = (scores for (scores,) in cursor)
+        arrays = blobs.unpack_search_data(alphabet, lengths, summaries, filters, checksums)
+    return Library(
+        alphabet=alphabet,
+        names=names,
+        accessions=accessions,
+        descriptions=descriptions,
+        clans=clans,
+        nested=list(map(_nested, nested)),
+        fetch=lambda index: load(keys[index], names[index]),
+        **arrays,
+    )
+
+
+def _nested(text: str) -> tuple[str, ...]:
+    return () if text == "[]" else tuple(json.loads(text))
