@@ -20,7 +20,7 @@ import numpy as np
 from pyhmmer import easel
 
 from profilehmm.api.reading import read_alignments, sequence_blocks
-from profilehmm.io.alignments import write_alignment
+from profilehmm.io.alignment_writers import write_alignment
 from profilehmm.io.features import write_bed, write_gff3
 from profilehmm.io.tables import write_table
 

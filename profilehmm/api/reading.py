@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -26,12 +26,9 @@ if TYPE_CHECKING:
     from Bio.Seq import Seq
     from Bio.SeqRecord import SeqRecord
 
-SequenceSource: TypeAlias = (
-    "PathLike | Sequences | MSA | SeqRecord | Seq | Iterable[SeqRecord | Seq | str]"
-)
-AlignmentSource: TypeAlias = (
-    "PathLike | MSA | Alignment | MultipleSeqAlignment | Iterable[SeqRecord | Seq | str]"
-)
+_Several: TypeAlias = "Iterable[SeqRecord | Seq | str] | Mapping[str, SeqRecord | Seq | str]"
+SequenceSource: TypeAlias = "PathLike | Sequences | MSA | SeqRecord | Seq | _Several"
+AlignmentSource: TypeAlias = "PathLike | MSA | Alignment | MultipleSeqAlignment | _Several"
 AlphabetChoice: TypeAlias = Alphabet | str | Collection[Alphabet] | None
 
 
@@ -93,7 +90,7 @@ def _parts(block: Sequences, residues: int) -> Iterator[Sequences]:
 def read_sequences(
     source: SequenceSource, alphabet: AlphabetChoice = None, format: str | None = None
 ) -> Sequences:
-    """All the sequences of a file, of Biopython's records or of a list of strings, in one block.
+    """All the sequences of a file, or of a list or dict of strings or records, in one block.
 
     Gaps, digits, spaces and a final `*` are dropped. `format` and `alphabet` are detected if None.
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from profilehmm.io.batch import Batch
 from profilehmm.io.shape import check_size, common_length
 
-_LOWER = string.ascii_lowercase.encode()
-_INSERTED = _LOWER + b"."
+_INSERTED = string.ascii_lowercase.encode() + b"."
+_IS_INSERTED = bytes(byte in _INSERTED for byte in range(256))  # for `bytes.translate`
 
 
 def case_marks_columns(rows: list[bytes], is_named_so: bool) -> bool:
@@ -28,15 +28,15 @@ def case_marks_columns(rows: list[bytes], is_named_so: bool) -> bool:
         return False
     if letters.isupper():
         return is_named_so and b"." not in letters
+    if b"." in letters and _lines_up(rows):
+        return True
     match_counts = [len(row.translate(None, _INSERTED)) for row in rows]
     if len(set(map(len, rows))) > 1:
         # A few odd rows do not make it less of an A3M file: they are faults, to be named.
         agreeing = match_counts.count(match_counts[0])
         return is_named_so or (match_counts[0] > 0 and agreeing > 0.9 * len(rows))
-    if len(set(match_counts)) > 1:
-        return False
     # Without any padding, lower case that lines up is more likely a masked region.
-    return is_named_so or (b"." in letters and _lines_up(rows))
+    return is_named_so and len(set(match_counts)) == 1
 
 
 def padded(batch: Batch) -> Batch:
@@ -51,14 +51,12 @@ def padded(batch: Batch) -> Batch:
 
 
 def _is_inserted(letters: bytes) -> NDArray[np.bool_]:
-    return np.frombuffer(letters.translate(bytes(b in _INSERTED for b in range(256))), np.bool_)
+    return np.frombuffer(letters.translate(_IS_INSERTED), np.bool_)
 
 
 def _lines_up(rows: list[bytes]) -> bool:
-    if len(set(map(len, rows))) > 1:
-        return False
-    is_inserted = _is_inserted(b"".join(rows)).reshape(len(rows), -1)
-    return bool((is_inserted == is_inserted[0]).all())
+    first = rows[0].translate(_IS_INSERTED)
+    return all(row.translate(_IS_INSERTED) == first for row in rows)
 
 
 def _expand(batch: Batch) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:

@@ -7,15 +7,16 @@ from typing import Literal, TextIO
 
 import numpy as np
 
-from profilehmm.errors import InputError
+from profilehmm.errors import check_choice
+from profilehmm.io.printf import exact_scores
 from profilehmm.io.stockholm import COLUMN_TAGS
 from profilehmm.io.streams import PathLike, uncompressed_name
-from profilehmm.io.text import distinct_words, one_word, visible
+from profilehmm.io.text import all_visible, distinct_words, one_word, one_words, visible
 from profilehmm.model.msa import MSA
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
 
-_CELLS_AT_ONCE = 1 << 20
+_CELLS_AT_ONCE = 1 << 16
 _SUFFIXES: dict[str, AlignmentFormat] = {".a2m": "a2m", ".a3m": "a3m"}
 _SUFFIXES |= dict.fromkeys((".afa", ".fa", ".faa", ".fas", ".fasta", ".fna"), "afa")
 
@@ -40,29 +41,30 @@ def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockho
     >seq2
     A-gT
     """
-    if format == "stockholm":
-        stream.writelines(_stockholm(msa))
-    elif format in ("a2m", "a3m", "afa"):
-        stream.writelines(_fasta(msa, format))
-    else:
-        raise InputError(f"unknown alignment format {format!r}: use stockholm, a2m, a3m or afa")
+    check_choice("alignment format", format, AlignmentFormat)
+    stream.writelines(_stockholm(msa) if format == "stockholm" else _fasta(msa, format))
 
 
-def _rows(msa: MSA, missing: str, omitted: bytes = b"") -> Iterator[str]:
-    symbols = msa.alphabet.symbols.replace("~", missing)
-    # The second half of the table spells the codes of insert columns.
-    table = (symbols.ljust(128) + symbols.lower().replace("-", ".").ljust(128)).encode()
+def _rows(msa: MSA, format: str) -> Iterator[str]:
+    symbols = msa.alphabet.symbols.replace("~", "~" if format == "stockholm" else "-")
+    inserted = symbols.lower().replace("-", ".")
+    if format in ("a2m", "a3m"):  # a stop has no lower case, so it would count as a match column
+        inserted = inserted.replace("*", "x")
+    table = (symbols.ljust(128) + inserted.ljust(128)).encode()
     shifts = np.array([128 * (mark in "-._~") for mark in msa.reference] or [0], np.uint8)
-    step = 1 + _CELLS_AT_ONCE // (msa.width + 1)
+    width, step = msa.width, 1 + _CELLS_AT_ONCE // (msa.width + 1)
     for start in range(0, len(msa), step):
-        for row in msa.rows[start : start + step] + shifts:
-            yield row.tobytes().translate(table).translate(None, omitted).decode()
+        rows = msa.rows[start : start + step] + shifts
+        text = rows.tobytes().translate(table).decode()
+        yield from (text[row * width : (row + 1) * width] for row in range(len(rows)))
 
 
 def _fasta(msa: MSA, format: str) -> Iterator[str]:
-    rows = _rows(msa, "-", b"." if format == "a3m" else b"")
-    for name, description, row in zip(msa.names, _descriptions(msa), rows, strict=True):
-        yield f">{one_word(name)}{description and ' '}{description}\n{row}\n"
+    rows = _rows(msa, format)
+    if format == "a3m":
+        rows = (row.encode().translate(None, b".").decode() for row in rows)
+    for name, description, row in zip(one_words(msa.names), _descriptions(msa), rows, strict=True):
+        yield f">{name}{description and ' '}{description}\n{row}\n"
 
 
 def _stockholm(msa: MSA) -> Iterator[str]:
@@ -76,10 +78,11 @@ def _stockholm(msa: MSA) -> Iterator[str]:
     columns = {f"#=GC {tag}": getattr(msa, field) for field, tag in COLUMN_TAGS.items()}
     longest = max(names, key=len, default="")
     margin = max(map(len, [longest if msa.confidence is None else f"#=GR {longest} PP", *columns]))
-    for index, (name, row) in enumerate(zip(names, _rows(msa, "~"), strict=True)):
-        yield f"{name:{margin}} {row}\n"
+    for index, (name, row) in enumerate(zip(names, _rows(msa, "stockholm"), strict=True)):
+        yield f"{name.ljust(margin)} {row}\n"
         if msa.confidence is not None:
-            yield f"{f'#=GR {name} PP':{margin}} {msa.confidence[index].tobytes().decode()}\n"
+            markup = f"#=GR {name} PP"
+            yield f"{markup.ljust(margin)} {msa.confidence[index].tobytes().decode()}\n"
     yield from (f"{markup:{margin}} {marks}\n" for markup, marks in columns.items() if marks)
     yield "//\n"
 
@@ -88,10 +91,10 @@ def _features(msa: MSA) -> Iterator[tuple[str, str]]:
     yield "ID", one_word(msa.name)
     yield "AC", one_word(msa.accession)
     yield "DE", visible(msa.description).strip()
-    yield from ((kind, f"{c.sequence:.2f} {c.domain:.2f};") for kind, c in msa.cutoffs.items())
+    yield from ((kind, f"{exact_scores(cutoff)};") for kind, cutoff in msa.cutoffs.items())
     yield "CL", one_word(msa.clan)
     yield from (("NE", f"{one_word(name)};") for name in msa.nested)
 
 
 def _descriptions(msa: MSA) -> Iterable[str]:
-    return (visible(text).strip() for text in msa.descriptions or [""] * len(msa))
+    return map(str.strip, all_visible(list(msa.descriptions) or [""] * len(msa)))

@@ -1,4 +1,4 @@
-"""Alignment files of any format as `MSA` objects, and back."""
+"""Alignment files of any format as `MSA` objects."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ import numpy as np
 from profilehmm.alphabet import PROTEIN, Alphabet
 from profilehmm.errors import InputError
 from profilehmm.io import a2m
-from profilehmm.io.alignment_writers import write_alignment
 from profilehmm.io.batch import Batch
 from profilehmm.io.biopython import SEQUENCE_FORMATS
 from profilehmm.io.encoding import translated, uncluttered
@@ -25,8 +24,6 @@ from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.model.composition import Composition
 from profilehmm.model.msa import MSA
-
-__all__ = ["read_alignment_file", "to_msa", "write_alignment"]
 
 _NOT_COLUMNS = (string.whitespace + string.digits).encode()
 _COLUMNS = (string.ascii_letters + "-._~*").encode()
@@ -80,11 +77,12 @@ def _joined(batches: Iterable[Batch]) -> Batch | None:
     whole, lines = None, list[int]()
     for batch in batches:
         whole = whole or Batch(batch.origin, [], [], [], lines)
+        texts = _columns_only(batch)
         whole.names.extend(batch.names)
         whole.descriptions.extend(batch.descriptions)
-        whole.texts.extend(_columns_only(batch))
+        whole.texts.extend(texts)
         lines.extend(batch.lines)
-        check_size(whole.origin, len(whole), min(map(len, whole.texts[-len(batch) :])))
+        check_size(whole.origin, len(whole), min(map(len, texts)))
     return whole
 
 

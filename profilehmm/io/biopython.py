@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from typing import Any, TextIO
@@ -15,6 +15,7 @@ from profilehmm.io.batch import Batch, Entry, batched, excerpt, fault
 
 SEQUENCE_FORMATS = {"fastq": "fastq", "genbank": "genbank", "embl": "embl", "uniprot": "swiss"}
 _UNIPROT_LINES = ("ID", "AC", "DE", "  ", "//")  # the others take most of the time
+_NO_ACCESSION = (".", "unknown")  # as plasmid editors and annotation servers write
 _COLUMN_KEYS = {  # as `Bio.AlignIO` and `Bio.Align` spell them
     "reference": ("reference_annotation", "reference coordinate annotation"),
     "structure": ("secondary_structure", "consensus secondary structure"),
@@ -30,7 +31,12 @@ _PHYLIP_LAYOUTS = {
 
 
 def entries(source: Any) -> Iterator[Entry]:
-    """The entries of a `SeqRecord` or a `Seq`, or of any number of those and of strings."""
+    """The entries of a `SeqRecord` or a `Seq`, or of a list or dict of those and of strings."""
+    if isinstance(source, Mapping):
+        unnamed = entries(source.values())
+        return ((str(key), *entry[1:]) for key, entry in zip(source, unnamed, strict=True))
+    if hasattr(source, "columns") and hasattr(source, "iloc"):  # it would iterate over its headings
+        raise InputError("a DataFrame is not sequences: give dict(zip(names, sequences))")
     is_single = hasattr(source, "seq") or hasattr(source, "defined") or isinstance(source, bytes)
     return map(_entry, [source] if is_single else source, count(1))
 
@@ -91,7 +97,7 @@ def _flat_entries(stream: TextIO, format: str) -> Iterator[Entry]:
             text = io.StringIO("".join(lines))
             lines.clear()
             record = _quietly(SeqIO.read, text, SEQUENCE_FORMATS[format])
-            if format == "uniprot":
+            if format == "uniprot" or record.id in _NO_ACCESSION:
                 record.id = record.name  # as HMMER names it
             yield _entry(record, number)
     if lines:

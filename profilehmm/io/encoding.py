@@ -86,8 +86,6 @@ def translated(batch: Batch, alphabet: Alphabet, ignored: bytes) -> list[bytes]:
     """The codes of each text, less the `ignored` bytes. A foreign letter is an `InputError`."""
     table = alphabet.translation
     rows = [text.translate(table, ignored) for text in batch.texts]
-    if INVALID not in b"".join(rows):
-        return rows
     for index in [index for index, row in enumerate(rows) if INVALID in row]:
         text = uncluttered(batch.texts[index])
         rows[index] = text.translate(table, ignored)

@@ -36,6 +36,7 @@ _OTHER_FILES = {
     r"\{\\rtf|PK\x03\x04": "it is a word processor's file or a zip archive; save it as plain text",
     r"(?s).*\x00": "it is binary, or UTF-16; save it as plain UTF-8 text",
 }
+_RESIDUES = r"\s*[A-Za-z]{30,}\*?\s*"
 _LINE_START = 500  # no signature lies further in
 
 
@@ -55,9 +56,7 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
         if lines[number - 1].startswith(("#=", "//")):  # Stockholm with no header
             return found, 1
         if prose and prose[0] < number:
-            skipped = excerpt(lines[prose[0] - 1])
-            message = f"{origin}: skipped the text above line {number}, which begins {skipped}"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            _judge_title(origin, lines[: number - 1], lines[prose[0] - 1])
         for _ in range(number - 1):
             stream.readline()
         return format or found, number
@@ -68,6 +67,15 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
     if not all(map(_is_remark, stream)):
         raise InputError(f"{origin}: no record starts in the first 64 kB; shorten the comments")
     return None, 1
+
+
+def _judge_title(origin: str, above: list[str], first: str) -> None:
+    """Text above the first record is skipped, unless it is a sequence that has lost its header."""
+    for number, line in enumerate(above, 1):
+        if re.fullmatch(_RESIDUES, line):
+            raise fault(origin, number, "these residues have no '>name' line above them; add one")
+    message = f"skipped the text above line {len(above) + 1}, which begins {excerpt(first)}"
+    warnings.warn(f"{origin}: {message}", InputWarning, stacklevel=2)
 
 
 def _first_match(lines: list[str], wanted: list[str]) -> tuple[str, int] | None:

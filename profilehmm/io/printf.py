@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -26,6 +27,15 @@ def printf(fields: list[Field]) -> str:
         run: list[Any] = list(group)
         parts += run if is_text else [_side_by_side(run)]
     return "\n".join([*map(" ".join, zip(*parts, strict=True)), ""])
+
+
+def exact_scores(scores: Iterable[float]) -> str:
+    """With two decimals, or as many as they have.
+
+    >>> exact_scores([25.0, 20.125])
+    '25.00 20.125'
+    """
+    return " ".join(np.format_float_positional(score, min_digits=2) for score in scores)
 
 
 def _side_by_side(columns: list[Numbers]) -> list[str]:

@@ -20,16 +20,8 @@ def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
     family = _Family(origin)
     for number, text in enumerate(stream, line):
         text = text.lstrip(" \t\xa0\ufeff")
-        if text.startswith("#=GR"):
-            continue
-        if text.startswith("#="):
+        if text.startswith("#"):
             family.annotate(text, number)
-        elif text.startswith("# STOCKHOLM"):
-            if family.rows.lines:
-                raise fault(origin, number, "a new alignment starts with no '//' line above it")
-            family.has_header = True
-        elif text.startswith("#"):
-            continue
         elif not (fields := text.split()):
             family.rows.end_block()
         elif fields[0] == "//" or (fields[0] == "//#" and "STOCKHOLM" in fields):  # joined files
@@ -37,7 +29,7 @@ def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
             family = _Family(origin)
         else:
             family.rows.add(fields, number)
-    if family.has_header or family.features or family.rows.lines:
+    if family.has_header or family.features or family.rows:
         cause = "the file ends with no '//' line, so it may be cut short; if it is whole, add one"
         raise fault(origin, number, cause)
 
@@ -53,7 +45,14 @@ class _Family:
         self.cutoffs: dict[str, Cutoff] = {}
 
     def annotate(self, text: str, line: int) -> None:
+        if text.startswith("#=GR"):  # half of many files, and of no use here
+            return
         match text.split(None, 2):
+            case ["#", "STOCKHOLM", *_] | ["#STOCKHOLM", *_]:
+                if self.rows:
+                    cause = "a new alignment starts with no '//' line above it"
+                    raise fault(self.origin, line, cause)
+                self.has_header = True
             case ["#=GF", "GA" | "TC" | "NC" as kind, value]:
                 if not value.startswith("undefined"):  # as in early Rfam
                     self.cutoffs[kind] = self._cutoff(kind, value, line)
@@ -77,7 +76,7 @@ class _Family:
         return Cutoff(bits[0], bits[-1])
 
     def batch(self, line: int) -> Batch:
-        if not self.rows.lines:
+        if not self.rows:
             raise fault(self.origin, line, "the alignment that ends here has no sequences")
         return self.rows.batch(
             self.descriptions,

@@ -33,15 +33,22 @@ def one_word(name: str) -> str:
     return visible("_".join(name.split()))
 
 
+def one_words(names: Sequence[str]) -> list[str]:
+    joined = "".join(names)
+    return list(names if joined.isprintable() and " " not in joined else map(one_word, names))
+
+
 def distinct_words(names: Sequence[str]) -> list[str]:
     """`one_word` of each, numbered if it comes again, and never starting as markup does.
 
     >>> distinct_words(["a b", "a_b", "#c"])
     ['a_b', 'a_b_2', '_#c']
     """
-    words = [one_word(name) for name in names]
+    words = one_words(names)
     words = [f"_{word}" if word.startswith(("#", "//")) or not word else word for word in words]
     taken, uses = set(words), dict[str, int]()
+    if len(taken) == len(words):
+        return words
     for index, word in enumerate(words):
         uses[word] = uses.get(word, 0) + 1
         if uses[word] > 1:

@@ -46,6 +46,18 @@ def test_files_and_strings_encode_as_the_alphabet_does_in_any_block_size(saved, 
         assert texts(*sequence_blocks(source, PROTEIN, block_residues=size)) == expected
 
 
+def test_a_mapping_gives_names_and_sequences():
+    named = {"a": "MK-L", 2: Seq("MKVL"), "c": SeqRecord(Seq("M--L"), "x", description="x kinase")}
+    found, [msa] = read_sequences(named), read_alignments(named)
+    assert (found.names, texts(found)) == (["a", "2", "c"], ["MKL", "MKVL", "ML"])
+    assert (msa.names, msa.descriptions) == (found.names, ["", "", "kinase"])
+
+
+def test_a_dataframes_headings_are_not_read_as_proteins():
+    with pytest.raises(InputError, match="DataFrame"):
+        read_sequences(read_sequences([PEPTIDE]).to_dataframe())
+
+
 def test_blocks_are_bounded_and_join_up(saved):
     path = saved(f">a\n{PEPTIDE}\n" * 8000)
     for source in path, read_sequences(path):

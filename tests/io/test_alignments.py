@@ -11,7 +11,7 @@ from pyhmmer import easel
 from profilehmm.alphabet import PROTEIN, RNA
 from profilehmm.api.reading import read_alignments
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.io.alignments import write_alignment
+from profilehmm.io.alignment_writers import write_alignment
 from profilehmm.model.msa import MSA
 
 seeded = settings(derandomize=True, deadline=None, max_examples=50, database=None)
@@ -164,6 +164,22 @@ def test_a_family_follows_the_alphabet_of_the_last_unless_plainly_not(read):
     assert found == [PROTEIN, PROTEIN, RNA, RNA, PROTEIN]
 
 
+def test_blocks_need_no_blank_line_between_them(read):
+    text = "# STOCKHOLM 1.0\na MK\nb ME\na LL\nb VV\n\na W\nb -\n//\n"
+    assert texts(read(text)[0]) == ["MKLLW", "MEVV-"]
+
+
+def test_cutoffs_are_written_with_all_their_digits(read):
+    [msa] = read(STOCKHOLM.replace("TC  30", "TC  30.125"))
+    assert read(written(msa, "stockholm"))[0].cutoffs == msa.cutoffs
+
+
+@pytest.mark.parametrize("format", ["a2m", "a3m"])
+def test_an_inserted_stop_is_no_match_column(read, format):
+    msa = replace(read(fasta("MK*L", "MK-L"))[0], reference="xx.x")
+    assert texts(read(written(msa, format), format=format)[0]) == ["MKXL", "MK-L"]
+
+
 def test_rows_that_share_a_name_stay_apart(read):
     with pytest.warns(InputWarning, match="kept apart"):
         assert texts(read("# STOCKHOLM 1.0\na MK\na ME\n\na L\na V\n//\n")[0]) == ["MKL", "MEV"]
@@ -233,6 +249,7 @@ def test_dialects(read, text, format):
         (STOCKHOLM[:-3], "may be cut short"),
         (STOCKHOLM + "# STOCKHOLM 1.0\n", "may be cut short"),
         (STOCKHOLM[:-3] + STOCKHOLM, "line 25: a new alignment starts"),
+        (STOCKHOLM[:-3] + STOCKHOLM.replace("# S", "#S"), "line 25: a new alignment starts"),
         (STOCKHOLM.replace("b  LV\n", ""), "this row has 3 columns"),
         (STOCKHOLM.replace("b  LV", "b c LV"), "line 21: 'b c LV' is not a name and a row"),
         (STOCKHOLM.replace("RF xx\n", "RF x\n"), "the RF line has 4 columns"),

@@ -113,3 +113,8 @@ def test_bad_lines_are_named(path, read, text, message):
     path.write_text(text)
     with pytest.raises(InputError, match=message):
         list(read(path))
+
+
+def test_a_sequence_may_be_called_track(tmp_path):
+    (path := tmp_path / "a.bed").write_text("browser position 7:1-9\ntrack name=a\ntrack 0 9\n")
+    assert [feature[:3] for feature in read_bed(path)] == [("track", 1, 9)]

@@ -90,6 +90,12 @@ def test_biopython_formats_read_and_are_refused_when_cut_short(path, format):
         records(path, path.read_text()[:-30])
 
 
+@pytest.mark.parametrize("accession", [".", "unknown"])
+def test_genbank_without_an_accession_goes_by_its_locus(path, accession):
+    record = SeqRecord(Seq("GATTACA"), accession, "pUC19", annotations={"molecule_type": "DNA"})
+    assert records(path, record.format("genbank"))[0].name == "pUC19"
+
+
 def test_uniprot_goes_by_entry_name(path):
     assert records(path, UNIPROT) == [Record("A_B", "Kinase", "MKV", 0)]
 
@@ -107,6 +113,7 @@ def test_alignments_lose_their_gaps_and_hhsuite_its_annotation(path):
         ("BAM\x01\x00\n>", None, "binary"),
         (">P1;a\nKinase\nMKV*\n", None, "PIR"),
         ("MKVLEEQ\n", None, "line 1: 'MKVLEEQ' begins no known format"),
+        ("Proteins\n" + "MKVLEEQ" * 5 + "\n>b\nMK\n", None, "line 2: these residues have no"),
         ("#\n" * 40_000 + ">a\nMK\n", None, "first 64 kB"),
         (">a\nMK\n", "genbank", "does not begin a genbank file"),
         (">a\nMK\n", "word", "unknown format 'word'"),

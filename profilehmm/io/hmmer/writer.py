@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.hmmer.header import ANNOTATIONS, STATISTICS
+from profilehmm.io.printf import exact_scores
 from profilehmm.model.profile import Probabilities, Profile
 
 _TRANSITION_NAMES = ("m->m", "m->i", "m->d", "i->m", "i->i", "d->m", "d->d")
@@ -58,7 +59,7 @@ def _header(profile: Profile) -> Iterator[str]:
     ]
     for kind, cutoff in profile.cutoffs.items():
         scores = cutoff[:1] if alphabet.is_nucleic and cutoff[0] == cutoff[1] else cutoff
-        tags.append((kind, " ".join(np.format_float_positional(s, min_digits=2) for s in scores)))
+        tags.append((kind, exact_scores(scores)))
     yield "HMMER3/f [profilehmm]"
     yield from (f"{tag:<5} {value}" for tag, value in tags if value)
     if numbers := profile.calibration:

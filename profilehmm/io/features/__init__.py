@@ -1,0 +1,22 @@
+"""Features along sequences, as GFF3 and BED.
+
+Coordinates are 1-based and inclusive on this side: BED's are converted going in and coming out.
+"""
+
+from profilehmm.io.features.reader import Feature, read_bed, read_gff3
+from profilehmm.io.features.writer import (
+    write_bed,
+    write_gff3,
+    write_gff3_header,
+    write_gff3_regions,
+)
+
+__all__ = [
+    "Feature",
+    "read_bed",
+    "read_gff3",
+    "write_bed",
+    "write_gff3",
+    "write_gff3_header",
+    "write_gff3_regions",
+]
