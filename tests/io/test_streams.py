@@ -138,6 +138,13 @@ def test_an_input_is_never_overwritten_under_any_name(tmp_path):
     assert read(source) == TEXT
 
 
+def test_a_result_never_replaces_a_database(tmp_path):
+    (path := tmp_path / "pfam.db").write_bytes(b"models")
+    with pytest.raises(InputError, match="database"):
+        write(path)
+    assert path.read_bytes() == b"models"
+
+
 def test_existing_and_repeated_outputs_are_refused(tmp_path):
     path = write(tmp_path / "file")
     with pytest.raises(InputError, match="--force"):

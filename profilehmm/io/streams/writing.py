@@ -95,6 +95,8 @@ class Outputs:
             for descriptor in (1, 2):  # as /dev/stdout is, when the shell sends it to a file
                 if _is_same(descriptor, old):
                     return _Sink(path, os.dup(descriptor))
+            if old.st_size and Path(path).suffix.lower() == ".db":
+                raise InputError(f"{path} is a database's name: write this to another file")
             if not replace:
                 raise InputError(f"{path} exists: use --force to replace it")
             os.close(os.open(path, os.O_WRONLY))  # renaming would get round write protection
