@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, BadParameter, Option
+from typer.core import TyperCommand
 
 from profilehmm.cli import iterating
 from profilehmm.cli.options import (
@@ -29,6 +30,31 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_HEADINGS = {  # of the help's sections, by the parameter with which each starts
+    "families": "Input",
+    "out": "Output",
+    "evalue": "Thresholds",
+    "mode": "Scoring",
+    "translate": "DNA",
+    "queries": "Query sequences and, in search, iteration",
+    "cpu": "Running",
+}
+
+
+class _InSections(TyperCommand):
+    """Typer's own panels need Rich, which is slow to load."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        heading = ""
+        for parameter in self.get_params(ctx):
+            heading = _HEADINGS.get(parameter.name or "", heading)
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
 
 def _number(flag: str, help: str) -> Any:
     return Option(flag, metavar="X", help=help)
@@ -42,8 +68,8 @@ Number = float | None
 File = str | None
 
 
-@app.command("search", help="For each family, rank the sequences.")
-@app.command("scan", help="For each sequence, rank the families, as Pfam does.")
+@app.command("search", cls=_InSections, help="For each family, rank the sequences.")
+@app.command("scan", cls=_InSections, help="For each sequence, rank the families, as Pfam does.")
 def find(
     context: typer.Context,
     families: Annotated[
@@ -56,6 +82,9 @@ def find(
     ],
     sequences: SequencesPath = None,
     sequence: SequenceText = None,
+    alphabet: AlphabetName = None,
+    informat: InFormat = None,
+    db: DatabasePath = None,
     out: Output = None,
     format: Annotated[
         Literal["table", "tsv", "csv", "json", "gff3", "bed", "alignments"] | None,
@@ -77,18 +106,6 @@ def find(
             "all families, or keep them all (search's default)."
         ),
     ] = None,
-    mode: Annotated[
-        Literal["local", "dual"],
-        Option(help="Align as HMMER does, or favour whole domains and find more distant ones."),
-    ] = "local",
-    translate: Annotated[
-        bool, Option("--translate", help="Search DNA with protein profiles, in all six frames.")
-    ] = False,
-    genetic_code: Annotated[
-        int | None, Option(metavar="N", help="NCBI's number of the code; by default 1.")
-    ] = None,
-    watson: Annotated[bool, Option("--watson", help="Search only the plus strand.")] = False,
-    crick: Annotated[bool, Option("--crick", help="Search only the minus strand.")] = False,
     tblout: Annotated[File, _file("--tblout", "Also write HMMER's table of hits.")] = None,
     domtblout: Annotated[File, _file("--domtblout", "Also write HMMER's table of domains.")] = None,
     stockholm: Annotated[File, _file("-A", "Also write included domains as Stockholm.")] = None,
@@ -109,21 +126,30 @@ def find(
     tc: Annotated[bool, Option("--cut_tc", help="Report and include by trusted cutoff.")] = False,
     nc: Annotated[bool, Option("--cut_nc", help="Report and include by noise cutoff.")] = False,
     size: Annotated[
-        Number, _number("-Z", "The number of comparisons behind E-values; in DNA, megabases.")
+        Number, _number("-Z", "Comparisons behind E-values; megabases in search with DNA profiles.")
     ] = None,
     dom_size: Annotated[Number, _number("--domZ", "The same for conditional E-values.")] = None,
+    mode: Annotated[
+        Literal["local", "dual"],
+        Option(help="Align as HMMER does, or favour whole domains and find more distant ones."),
+    ] = "local",
     no_filters: Annotated[bool, Option("--max", help="Turn all filters off: slow.")] = False,
     no_bias: Annotated[bool, Option("--nobias", help="Turn the composition filter off.")] = False,
     no_null2: Annotated[
         bool, Option("--nonull2", help="Do not correct scores for composition.")
     ] = False,
+    translate: Annotated[
+        bool, Option("--translate", help="Search DNA with protein profiles, in all six frames.")
+    ] = False,
+    genetic_code: Annotated[
+        int | None, Option(metavar="N", help="NCBI's number of the code; by default 1.")
+    ] = None,
+    watson: Annotated[bool, Option("--watson", help="Search only the plus strand.")] = False,
+    crick: Annotated[bool, Option("--crick", help="Search only the minus strand.")] = False,
     queries: iterating.Queries = False,
     iterations: iterating.Iterations = None,
     save_profile: iterating.SaveProfile = None,
     force: Force = False,
-    alphabet: AlphabetName = None,
-    informat: InFormat = None,
-    db: DatabasePath = None,
     cpu: Cpu = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Search on the Dask cluster of this scheduler.")
