@@ -12,7 +12,7 @@ from profilehmm.io.hit_residues import write_domain_fasta, write_pairwise, write
 from profilehmm.io.hit_tables import write_hit_table
 from profilehmm.io.hmmer_tables import write_domtblout, write_tblout
 from profilehmm.io.stored_hits import StoredHits
-from profilehmm.io.streams import PathLike, output
+from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by
 from profilehmm.model.hits import Hits, Level
 
@@ -35,7 +35,7 @@ _WRITERS: dict[str, Writer] = {
 
 def write_hits(
     hits: Hits | StoredHits,
-    to: PathLike | TextIO | None = None,
+    to: Destination = None,
     format: HitFormat | None = None,
     *,
     per: Level | None = None,
@@ -52,26 +52,19 @@ def write_hits(
     >tr|P91593|P91593_CHIPA/22-152 globin
     EQISIVQASFDEVKGDPVGILYACLKADPSIQEKF...
     """
-    stored = StoredHits(hits) if isinstance(hits, Hits) else hits
-    if format in WITH_RESIDUES and any(
-        len(h.hits) and not len(h.steps) for h in stored.by_sequence()
-    ):
-        raise InputError(f"{format} needs the alignments: search without alignments=False")
-    if to is None or isinstance(to, str | os.PathLike):
-        write = hit_writer(format, to, per, unmatched)
-        with output(to) as stream:
-            write(stored, stream)
-    else:
-        hit_writer(format, None, per, unmatched)(stored, to)
+    write = hit_writer(format, to, per, unmatched)
+    with output(to) as stream:
+        write(StoredHits(hits) if isinstance(hits, Hits) else hits, stream)
 
 
 def hit_writer(
     format: HitFormat | None,
-    path: PathLike | None = None,
+    to: Destination = None,
     per: Level | None = None,
     unmatched: bool = False,
 ) -> Writer:
     """What `write_hits` would do, so that choices which do not fit fail before the search."""
+    path = to if isinstance(to, str | os.PathLike) else None
     chosen = format or format_named_by(path, HitFormat)
     if chosen:
         check_choice("format", chosen, HitFormat)

@@ -57,6 +57,7 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
         genetic_code: NCBI's number of the code to translate by; by default 1.
         strand: of DNA, "both", "plus" (--watson) or "minus" (--crick).
         resolve: "none", "clans" or "all", as in `Hits.showing`.
+        alignments: False leaves out the domains' residues, which are most of a result's size.
         alphabet, format: of the sequences, if they are not to be detected.
         queries: True takes `families` as sequences, each a query of its own as in phmmer. A file
             of one sequence, a `Sequences` or a lone Biopython record is always taken so.
@@ -69,9 +70,7 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
     >>> sorted({hit.family for hit in hits})
     ['globin', 'sh2']
     """
-    return _find(
-        "sequence", families, sequences, in_parts=False, alignments=True, **options
-    ).whole()
+    return _find("sequence", families, sequences, in_parts=False, **options).whole()
 
 
 def search(
@@ -86,15 +85,13 @@ def search(
     >>> hit.domains
     [<Domain globin at tr|P91593|P91593_CHIPA 22-152: ... bits, E = ...>]
     """
-    return _find("profile", families, sequences, in_parts=False, alignments=True, **options).whole()
+    return _find("profile", families, sequences, in_parts=False, **options).whole()
 
 
 def scan_to_disk(
     families: ModelSource | DatabaseSource, sequences: SequenceSource, **options: Any
 ) -> StoredHits:
     """`scan` in constant memory: the result is in a temporary file, and comes back in parts.
-
-    `alignments=False` leaves out the domains' residues, which are most of its size.
 
     >>> stored = scan_to_disk("alignments/globin.sto", "examples/queries.fa")
     >>> [hit.family for part in stored.by_rank() for hit in part]

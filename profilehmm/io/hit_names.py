@@ -21,7 +21,7 @@ def distinct_names(names: Sequence[str], kind: str) -> Sequence[str]:
     if repeats := len(names) - len(set(names)):
         warnings.warn(
             f"{repeats:,} of {len(names):,} {kind} names repeat an earlier one: "
-            "in HMMER's tables and GFF3 they end in _2, _3 and so on",
+            "in HMMER's tables, GFF3 and BED they end in _2, _3 and so on",
             InputWarning,
             stacklevel=2,
         )

@@ -1,5 +1,6 @@
 """More than memory holds: parts in a temporary file, and a sort of their rows."""
 
+import os
 import pickle
 import tempfile
 import weakref
@@ -10,6 +11,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from profilehmm.errors import InputError
 
 Part = TypeVar("Part")
 
@@ -27,8 +30,14 @@ class Shelf(Generic[Part]):
             self.add(part)
 
     def add(self, part: Part) -> None:
-        self._file.seek(0, 2)
-        pickle.dump(part, self._file, pickle.HIGHEST_PROTOCOL)
+        self._file.seek(0, os.SEEK_END)
+        try:
+            pickle.dump(part, self._file, pickle.HIGHEST_PROTOCOL)
+        except OSError as error:
+            raise InputError(
+                f"cannot keep the hits in {tempfile.gettempdir()}: {error.strerror}; "
+                "set TMPDIR to a folder with more room"
+            ) from error
         self._count += 1
 
     def __iter__(self) -> Iterator[Part]:

@@ -26,9 +26,10 @@ class Annotation:
     def __init__(self, found: Hits, unmatched: bool) -> None:
         self._found = found = found.showing(weak=False)
         self._best = _leaders(found, found.shown.hits)
-        others = found.hits["included"].copy()  # also those that lost to a clan mate
-        others[self._best[self._best != _NONE]] = False
-        self._second = _leaders(found, np.flatnonzero(others))
+        # In DNA a family can have many hits. The others include those that lost to a clan mate.
+        profiles = found.hits["profile"]
+        is_other = profiles != profiles[self._best[found.hits["sequence"]]]
+        self._second = _leaders(found, np.flatnonzero(found.hits["included"] & is_other))
         self._sequences = np.flatnonzero((self._best != _NONE) | unmatched)
         order = along_sequences(found)
         self._domains, self._owners = found.shown.domains[order], found.shown.owners[order]

@@ -34,7 +34,7 @@ def hit_columns(found: Hits, rows: slice) -> Table:
     residues = covered(owners, domains["ali_from"], domains["ali_to"], len(hits))
     return {
         **_names(found, hits),
-        **({} if found.kind == "protein" else _place_of_hits(found, hits)),
+        **({} if found.kind == "protein" else _place_of_hits(found, hits, offsets)),
         "rank": shown.ranks[rows],
         **_verdicts(found, hits),
         "domains": counts,
@@ -77,9 +77,12 @@ def as_read(domains: NDArray[Any], what: Literal["ali", "env"]) -> Indices:
     return np.where(domains["strand"] < 0, ends[::-1], ends)
 
 
-def _place_of_hits(found: Hits, hits: NDArray[Any]) -> Table:
-    """From the first to the last base of all their domains."""
-    ends = found.domains[[hits["first_domain"], hits["first_domain"] + hits["domains"] - 1]]
+def _place_of_hits(found: Hits, hits: NDArray[Any], offsets: Indices) -> Table:
+    """From the first to the last base of their domains that are shown or, if none is, of all."""
+    rows = np.array([hits["first_domain"], hits["first_domain"] + hits["domains"] - 1])
+    shows = np.diff(offsets) > 0
+    rows[:, shows] = found.shown.domains[np.array([offsets[:-1], offsets[1:] - 1])[:, shows]]
+    ends = found.domains[rows]
     place = {"ali_from": ends["ali_from"].min(axis=0), "ali_to": ends["ali_to"].max(axis=0)}
     return {**place, **_strands(found, hits, ends[0])}
 

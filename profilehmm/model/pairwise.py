@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.errors import InputError
 from profilehmm.model.hit_columns import as_read
 from profilehmm.model.spans import Indices, gathered, pick, spread
 from profilehmm.model.traces import CONFIDENCE_MARKS
@@ -127,6 +128,8 @@ class Alignment:
 
 def steps_of(found: Hits, domains: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """The steps of these domains end to end; and where each domain's start, then their number."""
+    if len(domains) and not len(found.steps):
+        raise InputError("these hits have no residues: search without alignments=False")
     return gathered(found.steps, domains["first_step"], domains["first_step"] + domains["steps"])
 
 

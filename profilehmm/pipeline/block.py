@@ -14,10 +14,10 @@ from profilehmm.aligner.domains import (
 )
 from profilehmm.aligner.records import STEP, all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
+from profilehmm.model.hit_arrays import taken
 from profilehmm.model.hits import DOMAIN, HIT
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.spans import gathered, spread
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.stages import Stages
@@ -38,12 +38,7 @@ class Findings(NamedTuple):
 
     def only(self, kept: NDArray[np.bool_]) -> "Findings":
         """Some of the hits, with no domains or steps but their own."""
-        hits = self.hits[kept]
-        domains = self.domains[spread(hits["first_domain"], hits["domains"])]
-        starts = domains["first_step"]
-        steps, offsets = gathered(self.steps, starts, starts + domains["steps"])
-        hits["first_domain"] = hits["domains"].cumsum() - hits["domains"]
-        domains["first_step"] = offsets[:-1]
+        hits, domains, steps = taken(self, kept)
         return self._replace(hits=hits, domains=domains, steps=steps)
 
 

@@ -36,20 +36,23 @@ class Job(NamedTuple):
     def search_in_steps(self, unit: Unit, has_ended: Callable[[], bool]) -> Findings:
         """`search` for a unit of any size. It leaves out `consensus`, which is large to send."""
         first, costs = unit.profiles.start, Costs()
-        starts, steps = self.library.tape_starts[first : unit.profiles.stop + 1], []
+        starts = self.library.tape_starts[first : unit.profiles.stop + 1]
+        found = [Findings.nothing(costs)]
         for ours, theirs in work.units(starts, unit.fragments.residues, self.cells):
             profiles = slice(first + ours.start, first + ours.stop)
             step = Unit(profiles, unit.fragments.part(theirs), unit.least_bits[ours])
-            steps.append(self.search(step))
-            costs.add(steps[-1].costs)
+            found.append(self.search(step))
+            costs.add(found[-1].costs)
             if has_ended():
                 raise InterruptedError("the search has ended")
-        return Findings(*joined(steps), {}, costs)
+        return Findings(*joined(found), {}, costs)
 
     def search(self, unit: Unit) -> Findings:
         """The hits, with the numbers of their profiles and sequences in the whole search."""
-        library = self.library.part(unit.profiles.start, unit.profiles.stop)
         residues, loci = unit.fragments
+        if not len(loci):
+            return Findings.nothing(Costs())
+        library = self.library.part(unit.profiles.start, unit.profiles.stop)
         if self.reading.kind == "nucleotide":
             found = search_stretches(library, residues, self.stages)
         else:

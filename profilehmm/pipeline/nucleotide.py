@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.nucleotide import find_hits, hit_scores
-from profilehmm.aligner.statistics import forward_log_p, null_nats
+from profilehmm.aligner.statistics import null_nats
 from profilehmm.model.hits import HIT
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
@@ -31,7 +31,10 @@ def search_stretches(library: Library, stretches: Sequences, stages: Stages) -> 
     domains, longest = located_domains(envelopes, steps, origins), library.max_lengths[owners]
     bits, domains["bias"] = hit_scores(envelopes, _sizes(domains), longest)
     domains["bits"] = bits
-    domains["log_p"] = forward_log_p(bits, *library.calibrations[owners, 4:].T) - np.log(longest)
+    # A window may expect several such hits. Were that capped at one, as a P-value is, any score
+    # would look significant in a search of less than a window.
+    location, slope = library.calibrations[owners, 4:].T
+    domains["log_p"] = slope * (location - bits) - np.log(longest)
 
     hits = np.zeros(len(domains), HIT)
     hits["profile"], hits["sequence"] = owners, sequences

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from profilehmm.errors import InputWarning
 from profilehmm.io.shelf import Shelf
 from profilehmm.io.stored_hits import Part, StoredHits
-from profilehmm.model.hits import FamilyColumns, Hits, Query, SequenceColumns
+from profilehmm.model.hits import FamilyColumns, Hits, Query
 from profilehmm.model.sequences import Sequences
 from profilehmm.model.spans import Indices
 from profilehmm.pipeline import work
 from profilehmm.pipeline.block import Findings
 from profilehmm.pipeline.costs import Costs
+from profilehmm.pipeline.cuts import LEAST_CODONS
 from profilehmm.pipeline.job import Job, Unit
 from profilehmm.pipeline.ledger import Arrival, Ledger
 from profilehmm.pipeline.ranking import Ranking
@@ -27,22 +30,32 @@ from profilehmm.threads import in_order
 if TYPE_CHECKING:
     from profilehmm.pipeline.cluster import Cluster
 
-Progress = Callable[[float], None]  # told how many more residues' worth of work is done
+
+class _Ticket(NamedTuple):
+    """What stays behind of a unit while it is searched."""
+
+    arrival: Arrival | None  # with the first unit of each block
+    residues: float  # its share of the block's
 
 
 class Search:
-    """The result does not depend on the blocks' sizes, or on who does the work."""
+    """The result does not depend on the blocks' sizes, or on who does the work.
 
-    def __init__(self, job: Job, query: Query, thresholds: Thresholds, progress: Progress) -> None:
+    `progress` is told how many more residues' worth of work is done.
+    """
+
+    def __init__(
+        self, job: Job, query: Query, thresholds: Thresholds, progress: Callable[[float], None]
+    ) -> None:
         thresholds.warn_of_missing_cutoffs(job.library)
+        if job.reading.kind == "nucleotide":
+            thresholds.warn_of_idle_domain_options()
         self._job, self._query, self._thresholds, self._progress = job, query, thresholds, progress
         size = thresholds.search_size or (len(job.library) if query == "sequence" else None)
         if size and query == "profile" and job.reading.kind == "nucleotide":
             size *= 2e6 if job.reading.strand == "both" else 1e6  # from megabases of one strand
         self._given_size, self._size_so_far = size, 0
-        self._ahead = deque[
-            Arrival | float
-        ]()  # each block, and then the worth of each of its units
+        self._tickets = deque[_Ticket]()
         self._costs, self._consensus = Costs(), dict[int, str]()
 
     def run(
@@ -60,45 +73,53 @@ class Search:
             if self._query == "profile":
                 ranking.count(part for part, _ in chain([first], rest))
             ranked = Shelf(ranking.rank(*unranked) for unranked in rest)
-        return StoredHits(self._hits(ranking.rank(*first), size), ranked)
+        hits = self._hits(ranking.rank(*first), size)
+        if hits.kind == "translated" and hits.sequences.lengths.any() and not self._size_so_far:
+            message = f"nothing was searched: no sequence has {LEAST_CODONS} codons without a stop"
+            warnings.warn(message, InputWarning, stacklevel=2)
+        return StoredHits(hits, ranked)
 
     def _units(self, blocks: Iterable[Sequences], cluster: Cluster | None) -> Iterator[Unit]:
+        """At least one for each block, so that its names move on even if it has no fragments."""
         library, reading = self._job.library, self._job.reading
         windows = library.max_lengths if reading.kind == "nucleotide" else 1
         cut, first = cluster.cut if cluster else work.units, 0
         for block, fragments in reading.fragments(blocks):
             residues, loci = fragments
-            sizes, numbers = reading.sizes(loci), first + 1 + np.arange(len(block))
-            sequences = SequenceColumns(block.names, block.descriptions, block.lengths, numbers)
-            totals = np.bincount(loci["sequence"], sizes, len(block)).astype(np.int64)
-            self._ahead.append(Arrival(sequences, totals, block.unfinished))
+            sizes = reading.sizes(loci)
+            summed = np.bincount(loci["sequence"], sizes, len(block))
+            totals = np.array([block.lengths, summed], np.int64)
+            arrival = Arrival(block.names, block.descriptions, totals, block.unfinished)
             self._size_so_far += int(sizes.sum())
             loci["sequence"] += first
             first += 0 if block.unfinished else len(block)
             if not len(loci):
+                self._tickets.append(_Ticket(arrival, len(block.codes)))
+                yield Unit(slice(0, 0), fragments, np.empty(0))
                 continue
             at_least = self._given_size or self._size_so_far
             at_least *= sizes.min() if self._query == "sequence" else 1
             least_bits = self._thresholds.least_bits(library, at_least / windows)
-            for ours, theirs in cut(library.tape_starts, residues, self._job.cells):
-                share = (ours.stop - ours.start) * (theirs.stop - theirs.start) / len(loci)
-                self._ahead.append(len(block.codes) * share / len(library))
+            per_pair = len(block.codes) / (len(library) * len(loci))
+            cuts = cut(library.tape_starts, residues, self._job.cells)
+            for number, (ours, theirs) in enumerate(cuts):
+                pairs = (ours.stop - ours.start) * (theirs.stop - theirs.start)
+                self._tickets.append(_Ticket(None if number else arrival, pairs * per_pair))
                 yield Unit(ours, fragments.part(theirs), least_bits[ours])
 
     def _parts(self, results: Iterator[Findings], in_parts: bool) -> Iterator[tuple[Part, Indices]]:
         ledger = Ledger()
-        for found in chain(results, [None]):  # after the last may come blocks that had no units
-            while self._ahead and isinstance(entry := self._ahead.popleft(), Arrival):
-                if in_parts and ledger.is_full and len(numbers := entry.sequences.numbers):
+        for found in results:
+            arrival, residues = self._tickets.popleft()
+            if arrival:
+                if in_parts and ledger.is_full:
                     yield ledger.close()
-                    ledger = Ledger(numbers[0] - 1)
-                ledger.add_block(entry)
-            if found:
-                assert not isinstance(entry, Arrival)
-                ledger.add_findings(found)
-                self._consensus |= found.consensus
-                self._costs.add(found.costs)
-                self._progress(entry)
+                    ledger = ledger.successor()
+                ledger.add_block(arrival)
+            ledger.add_findings(found)
+            self._consensus |= found.consensus
+            self._costs.add(found.costs)
+            self._progress(residues)
         yield ledger.close()
 
     def _hits(self, part: Part, size: float) -> Hits:

@@ -118,6 +118,15 @@ class Thresholds:
                     stacklevel=2,
                 )
 
+    def warn_of_idle_domain_options(self) -> None:
+        """For DNA profiles, whose hits are their own domains."""
+        names = ["domain_evalue", "domain_bits", "domain_size"]
+        if self.include_evalue is None and self.include_bits is None:  # `iterate` gives both levels
+            names += ["include_domain_evalue", "include_domain_bits"]
+        if idle := ", ".join(_FLAGS[name] for name in names if getattr(self, name) is not None):
+            message = f"a DNA profile's hit has one domain, so {idle} changes nothing"
+            warnings.warn(f"{message}: use the options for hits", InputWarning, stacklevel=2)
+
     def _inclusion(self, library: Library, level: int, cutoff: CutoffKind | None) -> Bar:
         bits = _each(library, (self.include_bits, self.include_domain_bits)[level])
         if cutoff:

@@ -1,6 +1,8 @@
 """Hits in parts give what the same hits give whole."""
 
+import errno
 import io
+import pickle
 from dataclasses import replace
 from operator import getitem
 
@@ -89,8 +91,19 @@ def test_without_alignments(given):
     stored = scan_to_disk(*given, alignments=False)
     assert not any(len(part.steps) for part in stored.by_sequence())
     assert text(stored, "domtblout") == text(ph.scan(*given), "domtblout")
-    with pytest.raises(ph.InputError, match="fasta needs the alignments"):
+    with pytest.raises(ph.InputError, match="have no residues"):
         text(stored, "fasta")
+    with pytest.raises(ph.InputError, match="have no residues"):
+        print(ph.search(*given, alignments=False)[0].domains[0].alignment)
+
+
+def test_a_full_disk_is_named(given, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(pickle, "dump", fail)
+    with pytest.raises(ph.InputError, match="No space left on device; set TMPDIR"):
+        scan_to_disk(*given)
 
 
 def test_a_sort_of_several_levels():

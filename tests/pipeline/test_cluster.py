@@ -111,6 +111,17 @@ def test_nucleotide(client):
     assert text(ph.search(profiles, contigs, client=client)) == text(ph.search(profiles, contigs))
 
 
+def test_iterations(client, families, proteins):
+    ours, local = (ph.iterate(families, proteins[::4], 2, client=c) for c in (client, None))
+    assert text(ours.hits) == text(local.hits)
+
+
+def test_blocks_without_work(client, families):
+    with pytest.warns(ph.InputWarning, match="nothing was searched"):
+        hits = ph.search(families, ["ACGT"] * 3, translate=True, client=client)
+    assert len(hits.sequences.names) == 3
+
+
 def test_the_command_sends_a_database(client, families, proteins, tmp_path):
     with ph.Database(tmp_path / "families.db", create=True) as db:
         db.add(families)

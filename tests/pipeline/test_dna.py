@@ -201,6 +201,27 @@ def test_a_profile_without_a_longest_hit_gets_one():
     assert places(ph.search(older, [genome()])) == places(ph.search(families(), [genome()]))
 
 
+def test_chance_hits_stay_weak_in_less_than_a_window():
+    rng = np.random.default_rng(5)
+    text = noise(rng, 1500) + ancestors()["short"] + noise(rng, 1500)
+    usual, roomy = (
+        ph.search(replace(family("short"), max_length=longest), [text], filters=False)
+        for longest in (200, 10**9)
+    )
+    assert len(usual) == len(roomy) == 1
+
+
+def test_the_runner_up_is_another_family():
+    [row] = ph.scan(families(), [genome()]).to_dataframe("sequence").itertuples()
+    assert (row.best_family, row.runner_up) == ("long", "short")
+
+
+@pytest.mark.parametrize("option", ["domain_evalue", "domain_size", "include_domain_bits"])
+def test_options_for_domains_are_not_ignored_in_silence(option):
+    with pytest.warns(ph.InputWarning, match=r"--\w*dom\w changes nothing"):
+        ph.search(families(), [genome()], **{option: 1})
+
+
 def test_no_filters_find_no_less():
     strong, all_hits = (ph.search(families(), [genome()], filters=on) for on in (True, False))
     assert {place[:3] + place[3:4] for place in places(strong)} <= {p[:4] for p in places(all_hits)}

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import profilehmm as ph
+from profilehmm.api import searching
 from profilehmm.pipeline import fragments
 from tests.api.examples import QUERIES, families, family
 from tests.pipeline import test_dna
@@ -112,6 +113,24 @@ def test_short_reads_are_found_on_either_strand():
         ph.search(family("globin"), reads, translate=True), key=lambda h: h.sequence_number
     )
     assert [hit.strand for hit in hits] == ["-", "+"] * 10
+
+
+def test_reads_too_short_for_a_frame_are_counted_and_named(monkeypatch):
+    monkeypatch.setattr(searching, "_BLOCK_RESIDUES", 200)
+    gene = coding(family("sh3").consensus.upper())
+    short = [gene[:50]] * 30
+    with pytest.warns(ph.InputWarning, match="no sequence has 20 codons"):
+        ph.search(family("sh3"), short, translate=True)
+    hits = ph.search(family("sh3"), [*short, gene, *short], translate=True)
+    assert ([hit.sequence_number for hit in hits], len(hits.sequences.names)) == ([31], 61)
+
+
+def test_a_hit_spans_only_the_domains_that_are_shown():
+    protein = family("sh3").consensus.upper()
+    given = family("sh3"), [coding(protein + "G" * 30 + protein[:35])]
+    [both], [one] = (ph.search(*given, translate=True, include_domain_bits=b) for b in (1, 90))
+    assert (len(both.domains), len(one.domains)) == (2, 1)
+    assert one.ali_to == 3 * len(protein) < both.ali_to
 
 
 def test_the_genetic_code_decides_where_frames_end():

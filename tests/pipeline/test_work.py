@@ -6,7 +6,7 @@ import pytest
 
 import profilehmm as ph
 from profilehmm.api import searching
-from profilehmm.pipeline import spool, work
+from profilehmm.pipeline import work
 from tests.pipeline import proteins
 from tests.pipeline.proteins import flanked, members, mutated
 
@@ -25,7 +25,6 @@ def given():
 
 def cut_finely(monkeypatch):
     monkeypatch.setattr(searching, "_BLOCK_RESIDUES", 5000)
-    monkeypatch.setattr(spool, "_IN_MEMORY", 1000)
     monkeypatch.setattr(work, "_FEWEST_NODES", 200)
     for name in ("FILTERED_CELLS", "UNFILTERED_CELLS", "EXACT_CELLS"):
         monkeypatch.setattr(work, name, 300_000)
