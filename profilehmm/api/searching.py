@@ -142,7 +142,7 @@ def _find(
     meter, code = _Meter(progress), _genetic_code(translate, genetic_code)
     with (
         _cluster(client) as cluster,
-        open_queries(families, queries, db, PROTEIN if code else alphabet, cpu) as (offered, _),
+        open_queries(families, queries, db, None if code else alphabet, cpu) as (offered, _),
     ):
         blocks = sequence_blocks(
             sequences,
@@ -202,7 +202,8 @@ def _reading(library: Library, code: int | None, strand: Strand, mode: SearchMod
         return Reading()
     if mode != "local":
         raise InputError(f"{mode} mode is for protein profiles: drop --mode")
-    return Reading("nucleotide", strand, longest_hit=int(library.max_lengths.max()))
+    longest = max(library.max_lengths.max(), library.lengths.max())  # a file's MAXL may be less
+    return Reading("nucleotide", strand, longest_hit=int(longest))
 
 
 @dataclass

@@ -15,7 +15,6 @@ from profilehmm.cli.options import (
     AlphabetName,
     Cpu,
     DatabasePath,
-    Force,
     InFormat,
     Output,
     SequencesPath,
@@ -149,7 +148,7 @@ def find(
     queries: iterating.Queries = False,
     iterations: iterating.Iterations = None,
     save_profile: iterating.SaveProfile = None,
-    force: Force = False,
+    force: Annotated[bool, Option("--force", help="Let --save-profile replace a file.")] = False,
     cpu: Cpu = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Search on the Dask cluster of this scheduler.")

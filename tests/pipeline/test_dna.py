@@ -118,6 +118,14 @@ def test_a_hit_across_an_edge_comes_once_and_whole(monkeypatch, stretch):
     assert found.search_size == 2 * len(genome())
 
 
+def test_a_hit_comes_whole_though_its_profile_understates_the_longest(monkeypatch):
+    rng = np.random.default_rng(6)
+    text = noise(rng, 1850) + ancestors()["long"] + noise(rng, 1000)
+    monkeypatch.setattr(cuts, "STRETCH", 2000)
+    [hit] = ph.search(replace(family("long"), max_length=50), [text])
+    assert hit.profile_coverage > 0.95
+
+
 def test_a_tandem_array_loses_and_gains_no_copy_at_edges(monkeypatch):
     rng = np.random.default_rng(3)
     array = "".join(mutated(rng, ancestors()["short"], 0.1, BASES) for _ in range(200))

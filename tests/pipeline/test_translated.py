@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from Bio.Data.CodonTable import unambiguous_dna_by_id
-from Bio.Seq import reverse_complement, translate
+from Bio.Seq import Seq, reverse_complement, translate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -162,6 +162,7 @@ def test_formats_count_in_bases():
     [
         (families, proteins, {"translate": True}, "is protein already: drop --translate"),
         (test_dna.families, lambda: [genome()], {"translate": True}, "read DNA as it is"),
+        (lambda: Seq(genome()[:200]), lambda: [genome()], {"translate": True}, "DNA as it is"),
         (families, lambda: [genome()], {}, "this is DNA.*use --translate"),
         (families, lambda: [genome()], {"genetic_code": 11}, "add --translate"),
         (families, lambda: [genome()], {"translate": True, "genetic_code": 0}, "no genetic code 0"),
