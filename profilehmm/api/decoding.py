@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO, get_args
 
 import numpy as np
@@ -32,6 +32,7 @@ Format = Literal[TableFormat, "bed", "gff3", "labels", "proteins"]
 Columns = dict[str, Any]
 
 _ROWS = 1 << 16  # of a table with a row for each position, at a time
+_SEQUENCES = 1000  # likewise, where each has one row
 
 
 class Decoded(NamedTuple):
@@ -51,8 +52,7 @@ class Decodings(list[Decoded], Tabular):
         """One of the reports of `write_decoded`."""
         import pandas as pd
 
-        parts = list(_report(self.model, iter(self), report, by))
-        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        columns = _joined(list(_report(self.model, iter(self), report, by)))
         texts = [name for name, column in columns.items() if column.dtype == object]
         return pd.DataFrame(columns).astype(dict.fromkeys(texts, "string"))
 
@@ -174,8 +174,15 @@ def _report(
     nothing = np.empty(0, np.uint8)
     headings = next(rows_of(Decoded("", nothing, StatePath(model, nothing, 0.0))))
     parts = chain.from_iterable(map(rows_of, decoded))
+    if report in ("summary", "topology"):  # a readable table aligns the rows of a batch
+        rows = parts
+        parts = chain(map(_joined, iter(lambda: list(islice(rows, _SEQUENCES)), [])))
     yield next(parts, {name: column[:0] for name, column in headings.items()})
     yield from parts
+
+
+def _joined(parts: list[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _segments(item: Decoded) -> Iterator[Columns]:

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -122,3 +123,14 @@ def test_sequences_come_from_one_place(rolls):
 def test_holding_a_model_does_not_load_the_compiler():
     code = "import sys, profilehmm as ph; ph.load('cpg'); sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_row_for_each_sequence_is_aligned():
+    table = run(
+        "decode",
+        "membrane",
+        "--format",
+        "table",
+        Path(__file__).parents[2] / "examples/membrane.fa",
+    )
+    assert len({line.rindex(" ") for line in table.stdout.splitlines()}) == 1
