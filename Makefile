@@ -19,11 +19,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs HMMER's programs, and DATA=FOLDER as docs/performance.md describes.
+# Needs HMMER's programs and MAFFT, and DATA=FOLDER as docs/performance.md describes.
 benchmark: export PATH := $(CURDIR)/$(BIN):$(PATH)
 benchmark: .venv/installed-dev
-	for script in searching building database; do python benchmarks/$$script.py $(DATA) || exit; done
-	python benchmarks/limits.py titin
+	python benchmarks/survey.py $(DATA)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -131,7 +131,7 @@ def start(work):
     commands = {
         f"one protein, {FAMILIES:,} families": ("scan", work / "large.db", work / "one.faa"),
         "--help": ("--help",),
-        "db list": ("db", "list", work / "all.db"),
+        f"db list of {FAMILIES:,} families": ("db", "list", work / "large.db"),
     }
     for name, command in commands.items():
         print(f"{name:48}{min(process('profilehmm', *command)[0] for _ in range(3)):8.3f} s")

@@ -10,7 +10,6 @@ from hmmlearn.hmm import CategoricalHMM
 from pyhmmer import easel, plan7
 
 import profilehmm as ph
-from profilehmm.io.alignment_writers import write_alignment
 
 AMINO = easel.Alphabet.amino()
 
@@ -49,7 +48,7 @@ class Inputs:
         self.rolls_fa = self.written("rolls.fa", fasta([self.rolls]))
         stream = io.StringIO()
         for msa in self.seeds:
-            write_alignment(msa, stream)
+            ph.write_alignment(msa, stream)
         self.sto = self.written("seeds.sto", stream.getvalue())
         self.hmm, self.db = self.saved("f.hmm", self.families), self.saved("f.db", self.families)
         self.many_hmm = self.saved("many.hmm", self.many_families)
