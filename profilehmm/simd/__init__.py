@@ -18,11 +18,9 @@ from profilehmm.simd.cpu import (
 )
 from profilehmm.simd.lanes import (
     bits,
-    convert,
     count_trailing_zeros,
     highest,
     interleave,
-    lane_numbers,
     maximum,
     minimum,
     reverse,
@@ -50,7 +48,6 @@ __all__ = [
     "View",
     "aligned",
     "bits",
-    "convert",
     "count_trailing_zeros",
     "flush_denormals",
     "frozen",
@@ -58,7 +55,6 @@ __all__ = [
     "inlined",
     "interleave",
     "kernel",
-    "lane_numbers",
     "lanes_of",
     "maximum",
     "minimum",

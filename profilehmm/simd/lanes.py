@@ -55,37 +55,6 @@ def unweighted(_context: Any, vector: Any) -> Definition:
 
 
 @intrinsic
-def lane_numbers(_context: Any, like: Any) -> Definition:
-    """A vector like that one, holding 0, 1, 2 and so on."""
-
-    def emit(_context: Any, _builder: Any, _signature: Any, args: Any) -> Any:
-        return args[0].type(list(range(like.lanes)))
-
-    return like(like), emit
-
-
-@intrinsic
-def convert(_context: Any, vector: Any, number_type: Any) -> Definition:
-    """Each lane as another type of number, such as `np.float32`."""
-    given, wanted = vector.dtype, number_type.instance_type
-    kind = VectorType(wanted, vector.lanes)
-    is_float = isinstance(given, types.Float), isinstance(wanted, types.Float)
-    widens = getattr(given, "bitwidth", 1) < wanted.bitwidth
-    signed = getattr(given, "signed", False)
-    instruction = {
-        (True, True): "fpext" if widens else "fptrunc",
-        (True, False): "fptosi",
-        (False, True): "sitofp" if signed else "uitofp",
-        (False, False): ("sext" if signed else "zext") if widens else "trunc",
-    }[is_float]
-
-    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return getattr(builder, instruction)(args[0], context.get_value_type(kind))
-
-    return kind(vector, number_type), emit
-
-
-@intrinsic
 def maximum(_context: Any, left: Any, right: Any) -> Definition:
     return _required_type(left, right)(left, right), lanewise(larger)
 

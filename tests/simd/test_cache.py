@@ -17,6 +17,15 @@ def advance(number):
 print(advance(40), "loaded" if advance.stats.cache_hits else "compiled")
 """
 
+FACTORY = """
+from profilehmm import simd
+
+def adding(step):
+    return simd.kernel(lambda number: number + step)
+
+print(adding(1)(40), adding(2)(40))
+"""
+
 
 @pytest.fixture
 def package(tmp_path):
@@ -26,16 +35,16 @@ def package(tmp_path):
     return folder
 
 
-def start(package):
+def start(package, **variables):
     """The user's own cache folder lies beside the package."""
     settings = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     settings |= {"XDG_CACHE_HOME": str(package.parent / "cache"), "HOME": str(package.parent)}
     command = [sys.executable, package / "kernel.py"]
-    return subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, env=settings | variables, stdout=subprocess.PIPE, text=True)
 
 
-def run(package):
-    return start(package).communicate(timeout=120)[0].strip()
+def run(package, **variables):
+    return start(package, **variables).communicate(timeout=120)[0].strip()
 
 
 def test_first_runs_at_once_leave_one_sound_entry(package):
@@ -65,7 +74,32 @@ def test_a_package_that_cannot_be_written_to_caches_in_the_users_folder(package)
     assert [run(package), run(package)] == ["42 compiled", "42 loaded"]
 
 
-def test_without_any_writable_folder_kernels_still_run(package):
+def test_without_any_writable_folder_kernels_still_run_and_say_what_to_do(package):
     for blocked in ("package/__pycache__", "cache", "Library"):
         (package.parent / blocked).touch()
-    assert run(package) == "42 compiled"
+    notes = "import logging, sys; logging.basicConfig(stream=sys.stdout, level='INFO')"
+    (package / "step.py").write_text(f"{notes}; STEP = 2")
+    printed = run(package)
+    assert printed.endswith("42 compiled") and "set NUMBA_CACHE_DIR" in printed
+
+
+def test_what_was_compiled_beside_the_source_serves_those_who_cache_elsewhere(package):
+    run(package)
+    assert run(package, NUMBA_CACHE_DIR=str(package.parent / "elsewhere")) == "42 loaded"
+
+
+def test_a_folder_that_is_lost_during_the_run_does_not_fail_it(package):
+    lose = "import os, shutil; shutil.rmtree(at := os.environ['NUMBA_CACHE_DIR']); open(at, 'w')"
+    (package / "kernel.py").write_text(KERNEL.replace("print(", f"{lose}\nprint("))
+    assert run(package, NUMBA_CACHE_DIR=str(package.parent / "lost")) == "42 compiled"
+
+
+def test_kernels_from_one_factory_keep_their_own_constants(package):
+    (package / "kernel.py").write_text(FACTORY)
+    assert run(package) == "41 42"
+
+
+def test_vectors_are_narrow_where_numba_will_not_use_avx(package, monkeypatch):
+    monkeypatch.delenv("NUMBA_CPU_FEATURES", raising=False)
+    (package / "kernel.py").write_text("from profilehmm import simd; print(simd.REGISTER_BYTES)")
+    assert run(package, NUMBA_ENABLE_AVX="0") == "16"

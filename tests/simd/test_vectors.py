@@ -36,20 +36,18 @@ def move(values, out):
     result[0] = simd.shift_up(held[0], 2, -1)
     result[1] = simd.shift_down(held[1], 1, source[0])
     result[2] = simd.reverse(source[0])
-    result[3] = simd.lane_numbers(source[0]) * simd.splat(result, 2)
-    result[4] = simd.convert(simd.convert(source[0] / 2, np.int32), np.float32)
+    result[3] = source[0] * simd.splat(result, 4) / 2
     return source[3][2] + simd.scalars(values)[1]
 
 
 def test_lanes_move():
-    out = np.empty((5, 8), np.float32)
+    out = np.empty((4, 8), np.float32)
     assert move(np.arange(16, dtype=np.float32), out) == 6
     assert out.tolist() == [
         [-1, -1, 1, 2, 3, 4, 5, 6],
         [3, 4, 5, 6, 7, 8, 9, 0],
         [7, 6, 5, 4, 3, 2, 1, 0],
         [0, 2, 4, 6, 8, 10, 12, 14],
-        [0, 0, 1, 1, 2, 2, 3, 3],
     ]
 
 
