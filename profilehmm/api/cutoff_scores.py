@@ -54,7 +54,8 @@ def left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Bits:
     bits, flank = np.empty(len(msa)), np.full(_TYPICAL_LENGTH, msa.alphabet.stop - 1, np.uint8)
 
     def score(fold: int) -> None:
-        profile = builder.from_alignment(_rows(msa, folds != fold), recipe)
+        others = _rows(msa, folds != fold)
+        profile = builder.from_alignment(others, recipe, searchable=msa.alphabet.is_nucleic)
         rows = map(members.residues, np.flatnonzero(folds == fold).tolist())
         block = Sequences.from_codes(msa.alphabet, [np.append(r, flank[len(r) :]) for r in rows])
         bits[folds == fold] = as_searched(profile, block, cpu=1)

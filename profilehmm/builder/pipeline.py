@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,11 @@ from profilehmm.model.msa import MSA
 from profilehmm.model.profile import MAX_NODES, Profile
 
 
-def from_alignment(msa: MSA, recipe: Recipe) -> Profile:
-    """The calibrated profile, with all that the alignment says of its family."""
+def from_alignment(msa: MSA, recipe: Recipe, *, searchable: bool = True) -> Profile:
+    """The profile, with all that the alignment says of its family.
+
+    Calibration is most of the work, and only a `searchable` profile gets it.
+    """
     rows = rows_of(msa, recipe)
     weights = sequence_weights(rows, recipe)
     partial = fragments(rows, recipe.fragthresh)
@@ -43,7 +46,8 @@ def from_alignment(msa: MSA, recipe: Recipe) -> Profile:
     profile = estimate(counts, len(rows), msa.alphabet, recipe, msa.name)
     emissions = profile.match_emissions.copy()
     emissions[:-1][masked[columns[:-1]]] = msa.alphabet.background  # hmmbuild spares the last node
-    return finish(profile, match_emissions=emissions, **_inherited(msa, columns))
+    annotation = {"match_emissions": emissions, **_inherited(msa, columns)}
+    return finish(profile, **annotation) if searchable else replace(profile, **annotation)
 
 
 def _inherited(msa: MSA, columns: Indices) -> dict[str, Any]:
