@@ -114,13 +114,13 @@ def aligned_ends(spans: NDArray[Any], steps: NDArray[Any]) -> tuple[NDArray[Any]
     return matched[first] - origins, matched[after - 1] - origins
 
 
-def domain_scores(envelopes: NDArray[Any], correct_bias: bool) -> Scores:
+def domain_scores(envelopes: NDArray[Any], bias_correction: bool) -> Scores:
     nats = envelopes["forward"] + _flanks_nats(envelopes["length"], _sizes(envelopes))
-    return _corrected(nats, envelopes["bias"], envelopes["length"], correct_bias)
+    return _corrected(nats, envelopes["bias"], envelopes["length"], bias_correction)
 
 
 def sequence_scores(
-    pairs: NDArray[Any], lengths: NDArray[np.int64], domains: Domains, correct_bias: bool
+    pairs: NDArray[Any], lengths: NDArray[np.int64], domains: Domains, bias_correction: bool
 ) -> Scores:
     """Forward over the whole sequence or, if that is better, the sum of its unbiased domains."""
 
@@ -128,10 +128,10 @@ def sequence_scores(
         return np.bincount(spans["pair"], values, len(pairs))
 
     regions, envelopes = domains.regions, domains.envelopes
-    whole = _corrected(pairs["forward"], summed(regions, regions["bias"]), lengths, correct_bias)
-    sound = envelopes[envelopes["forward"] > envelopes["bias"] * correct_bias]
+    whole = _corrected(pairs["forward"], summed(regions, regions["bias"]), lengths, bias_correction)
+    sound = envelopes[envelopes["forward"] > envelopes["bias"] * bias_correction]
     nats = summed(sound, sound["forward"]) + _flanks_nats(lengths, summed(sound, _sizes(sound)))
-    parts = _corrected(nats, summed(sound, sound["bias"]), lengths, correct_bias)
+    parts = _corrected(nats, summed(sound, sound["bias"]), lengths, bias_correction)
     better = (summed(sound, None) > 0) & (parts.bits > whole.bits)
     return Scores(*np.where(better, parts, whole))
 
@@ -144,6 +144,6 @@ def _flanks_nats(lengths: NDArray[Any], in_domains: NDArray[Any]) -> Any:
     return (in_domains - lengths) * np.log1p(3 / lengths)
 
 
-def _corrected(nats: Any, bias_nats: Any, lengths: NDArray[Any], correct_bias: bool) -> Scores:
-    penalty = np.logaddexp(0, _NULL2_PRIOR_NATS + bias_nats) * correct_bias
+def _corrected(nats: Any, bias_nats: Any, lengths: NDArray[Any], bias_correction: bool) -> Scores:
+    penalty = np.logaddexp(0, _NULL2_PRIOR_NATS + bias_nats) * bias_correction
     return Scores((nats - null_nats(lengths) - penalty) / LN2, penalty / LN2)

@@ -86,11 +86,10 @@ class Exact:
 
     def table(self, algorithm: str) -> tuple[float, _BOTH]:
         """The total, and each cell, in bits. Backward cells leave out their own residue."""
-        ring, backward = (
-            PRECISE_BEST if algorithm == "viterbi" else LOG_SUM,
-            algorithm == "backward",
-        )
-        tables, (total, grid) = self._sweep(ring, backward)
+        ring = PRECISE_BEST if algorithm == "viterbi" else LOG_SUM
+        backward = algorithm == "backward"
+        tables = self._tables(ring)
+        total, grid = self._sweep(ring, tables, backward)
         match, insert = self._cells(tables, grid, backward)
         if backward:
             insert = np.roll(insert, -1, axis=1)  # the mirror's inserts come before their nodes
@@ -109,8 +108,9 @@ class Exact:
 
     def posteriors(self) -> tuple[float, _BOTH]:
         """Forward's bits, and the probability that each state emits each residue."""
-        tables, (total, forward) = self._sweep(LOG_SUM)
-        _, (_, backward) = self._sweep(LOG_SUM, backward=True)
+        tables = self._tables(LOG_SUM)
+        total, forward = self._sweep(LOG_SUM, tables, backward=False)
+        _, backward = self._sweep(LOG_SUM, tables, backward=True)
         if total[0] > -np.inf:
             room, bounds = room_for(tables), np.empty(len(self.codes) * BOUNDS)
             _combine(tables, self.codes, self.flanks, total[0], room, forward, backward, bounds)
@@ -133,10 +133,9 @@ class Exact:
     def _tables(self, ring: Semiring) -> Tables:
         return log_odds(self.profile, self.mode, ring is PRECISE_BEST, self.background)
 
-    def _sweep(self, ring: Semiring, backward: bool = False) -> tuple[Tables, Swept]:
-        tables = self._tables(ring)
+    def _sweep(self, ring: Semiring, tables: Tables, backward: bool) -> Swept:
         given = (ring, tables, self.codes, self.offsets, self.flanks)
-        return tables, sweep_each(*given, backward=backward, keep_cells=True)
+        return sweep_each(*given, backward=backward, keep_cells=True)
 
     def _cells(self, tables: Tables, grid: Grid, backward: bool) -> _BOTH:
         rows, size = len(self.codes), row_size(tables.longest, float)

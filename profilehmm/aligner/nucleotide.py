@@ -26,7 +26,7 @@ def find_hits(
     profiles: Sequence[Profile],
     windows: Sequences,
     pairs: NDArray[Any],
-    correct_bias: bool,
+    bias_correction: bool,
     note: Note,
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The envelopes and their steps. Each `forward` has had its `bias` taken off."""
@@ -36,7 +36,7 @@ def find_hits(
     parts, steps = [], list[NDArray[Any]]()
     for spans in np.array_split(envelopes, len(envelopes) // _AT_ONCE + 1):
         leaning = 1 - _PLAIN_SHARE * 100 / spans["length"].clip(50, 100)  # less in tiny windows
-        aligned, own = _align_tightly(profiles, tables, windows, spans, leaning * correct_bias)
+        aligned, own = _align_tightly(profiles, tables, windows, spans, leaning * bias_correction)
         aligned["first_step"] += sum(map(len, steps))
         parts.append(aligned)
         steps.append(own)

@@ -28,11 +28,11 @@ def score_bits(
     mode: Mode = "local",
     algorithm: Algorithm = "forward",
     background: NDArray[Any] | None = None,
-    correct_bias: bool = True,
+    bias_correction: bool = True,
 ) -> NDArray[np.float64]:
     """Profiles × sequences. Glocal mode takes Forward's bias correction from the local domains,
     and global mode has none."""
-    if algorithm == "viterbi" or mode == "global" or not correct_bias:
+    if algorithm == "viterbi" or mode == "global" or not bias_correction:
         return np.array([_plain(p, sequences, mode, algorithm, background) for p in profiles])
     pairs = all_pairs(len(profiles), sequences.lengths)
     bits = np.full((len(profiles), len(sequences)), -np.inf)
@@ -47,7 +47,7 @@ def score_bits(
     if mode == searched:
         bits[places] = local.bits
     else:
-        bits = score_bits(profiles, sequences, mode, algorithm, background, correct_bias=False)
+        bits = score_bits(profiles, sequences, mode, algorithm, background, bias_correction=False)
         bits[places] -= local.bias
     return bits
 

@@ -30,7 +30,7 @@ def align(
     *,
     mode: Mode = "local",
     db: DatabaseSource | None = None,
-    format: str | None = None,
+    informat: str | None = None,
     cpu: int | None = None,
 ) -> MSA:
     """Align each sequence to the profile once, so that the most residues are expected to be right.
@@ -46,7 +46,7 @@ def align(
     model = load(profile, db=db)
     if not isinstance(model, Profile):
         raise InputError(f"{model.name} is not a profile: use `decode` for its state paths")
-    block = read_sequences(sequences, model.alphabet, format)
+    block = read_sequences(sequences, model.alphabet, informat)
     if not len(block):
         raise InputError(f"{origin_of(sequences)} has no sequences to align")
     require_residues(origin_of(sequences), block)

@@ -47,7 +47,7 @@ def build(
     *,
     name: str | None = None,
     alphabet: Alphabet | str | None = None,
-    format: str | None = None,
+    informat: str | None = None,
     recipe: RecipeName | Recipe | None = None,
     unaligned: bool = False,
     seed: int | None = None,
@@ -68,7 +68,7 @@ def build(
     >>> motif.match_emissions[0].round(2)  # two A and a T, plus one of each
     array([0.43, 0.14, 0.14, 0.29], dtype=float32)
     """
-    reader = _reader(alphabet, format, unaligned, seed, restarts, None)
+    reader = _reader(alphabet, informat, unaligned, seed, restarts, None)
     return _only(_jobs(_read([source], reader), recipe, choices), name, "use build_all").run()
 
 
@@ -77,7 +77,7 @@ def build_all(
     *,
     name: str | None = None,
     alphabet: Alphabet | str | None = None,
-    format: str | None = None,
+    informat: str | None = None,
     recipe: RecipeName | Recipe | None = None,
     unaligned: bool = False,
     seed: int | None = None,
@@ -94,7 +94,7 @@ def build_all(
     >>> [profile.name for profile in build_all("alignments")][:3]
     ['abc_transporter', 'ankyrin', 'globin']
     """
-    reader = _reader(alphabet, format, unaligned, seed, restarts, cpu)
+    reader = _reader(alphabet, informat, unaligned, seed, restarts, cpu)
     jobs = _jobs(_read(each_source(sources), reader), recipe, choices)
     if name is not None:
         jobs = iter([_only(jobs, name, "-n can name only one")])
@@ -109,15 +109,17 @@ def each_source(sources: Any) -> Iterable[Any]:
 
 
 def alignments_in(
-    sources: Iterable[AlignmentSource], alphabet: Alphabet | str | None, format: str | None
+    sources: Iterable[AlignmentSource], alphabet: Alphabet | str | None, informat: str | None
 ) -> Iterator[MSA]:
     """Every alignment of those files, folders or objects."""
-    return (msa for _, msa in _read(sources, lambda part: read_alignments(part, alphabet, format)))
+    return (
+        msa for _, msa in _read(sources, lambda part: read_alignments(part, alphabet, informat))
+    )
 
 
 def _reader(
     alphabet: Alphabet | str | None,
-    format: str | None,
+    informat: str | None,
     unaligned: bool,
     seed: int | None,
     restarts: int | None,
@@ -126,12 +128,12 @@ def _reader(
     if unaligned:
         return lambda source: [
             learn_alignment(
-                source, alphabet=alphabet, format=format, seed=seed, restarts=restarts, cpu=cpu
+                source, alphabet=alphabet, informat=informat, seed=seed, restarts=restarts, cpu=cpu
             )
         ]
     if seed is not None or restarts is not None:
         raise InputError("--seed and --restarts serve only --unaligned: add it, or drop them")
-    return lambda source: read_alignments(source, alphabet, format)
+    return lambda source: read_alignments(source, alphabet, informat)
 
 
 def _read(sources: Iterable[object], reader: _Reader) -> Iterator[tuple[str, MSA]]:

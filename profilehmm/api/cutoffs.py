@@ -74,12 +74,12 @@ def suggest_cutoffs(
     db: DatabaseSource | None = None,
     recipe: RecipeName | Recipe = "robust",
     alphabet: Alphabet | str | None = None,
-    format: str | None = None,
+    informat: str | None = None,
     cpu: int | None = None,
 ) -> list[Suggestion]:
     """Build each alignment, and find the score that best parts its members from the `decoys`.
 
-    `alignments` are as for `build_all`, and `format` is theirs. Each member is scored by a profile
+    `alignments` are as for `build_all`, as is `informat`. Each member is scored by a profile
     built without it. Warns of members missed, of decoys taken, and of families that take each
     other's members, here or in `db`. To store the cutoffs, `save` the profiles.
 
@@ -89,7 +89,7 @@ def suggest_cutoffs(
     """
     sources = list(each_source(alignments))
     refuse_shared_stdin(*sources, decoys)
-    msas = [members_of(msa) for msa in alignments_in(sources, alphabet, format)]
+    msas = [members_of(msa) for msa in alignments_in(sources, alphabet, informat)]
     if len({msa.alphabet.is_nucleic for msa in msas}) != 1:
         raise InputError("give one or more alignments, either all of protein or all of DNA or RNA")
     profiles = list(build_all(msas, recipe=recipe, cpu=cpu))

@@ -71,7 +71,7 @@ def symbol_blocks(
     """Stream an input in a general model's alphabet."""
     origin = origin_of(source)
     if symbols.residues:
-        blocks = sequence_blocks(source, symbols.residues, format=format)
+        blocks = sequence_blocks(source, symbols.residues, informat=format)
         return map(partial(_residue_block, origin), blocks, count())
     batches = batched(origin, raw_entries(source, format), BATCH_BYTES)
     return (_symbol_block(origin, batch.names, batch.texts, symbols) for batch in batches)

@@ -102,7 +102,7 @@ def iterate(
     queries: bool = False,
     resolve: Resolve = "none",
     alphabet: Alphabet | str | None = None,
-    format: str | None = None,
+    informat: str | None = None,
     db: DatabaseSource | None = None,
     cpu: int | None = None,
     **options: Any,
@@ -123,9 +123,12 @@ def iterate(
     options = {"loose_filters": True} | _with_inclusion(options)
     refuse_shared_stdin(families, sequences)
     translated = PROTEIN if options.get("translate") else None
-    with open_queries(families, queries, db, translated or alphabet, cpu) as (offered, block):
+    with open_queries(families, queries, db, None if translated else alphabet, cpu) as (
+        offered,
+        block,
+    ):
         expected = None if translated else offered.alphabets
-        targets = read_sequences(sequences, alphabet or expected, format)
+        targets = read_sequences(sequences, alphabet or expected, informat)
         library = offered.suiting(searched := translated or targets.alphabet)
         starts = [replace(library.fetch(i), alphabet=searched) for i in range(len(library))]
     codes = [None if block is None else block.residues(i) for i in range(len(starts))]

@@ -36,7 +36,7 @@ def sequence_blocks(
     source: SequenceSource,
     alphabet: AlphabetChoice = None,
     *,
-    format: str | None = None,
+    informat: str | None = None,
     block_residues: int = BATCH_BYTES,
     progress: Progress | None = None,
     in_pieces: bool = False,
@@ -54,7 +54,7 @@ def sequence_blocks(
     """
     alphabets = _offered(alphabet)
     if isinstance(source, str | os.PathLike):
-        with open_batches(source, format, block_residues, progress, in_pieces) as (_, batches):
+        with open_batches(source, informat, block_residues, progress, in_pieces) as (_, batches):
             for block in encode_batches(batches, label(source), alphabets):
                 yield from _parts(block, block_residues)
                 del block  # so that two chromosomes are never held at once
@@ -88,16 +88,16 @@ def _parts(block: Sequences, residues: int) -> Iterator[Sequences]:
 
 
 def read_sequences(
-    source: SequenceSource, alphabet: AlphabetChoice = None, format: str | None = None
+    source: SequenceSource, alphabet: AlphabetChoice = None, informat: str | None = None
 ) -> Sequences:
     """All the sequences of a file, or of a list or dict of strings or records, in one block.
 
-    Gaps, digits, spaces and a final `*` are dropped. `format` and `alphabet` are detected if None.
+    Gaps, digits, spaces and a final `*` are dropped. What is left as None is detected.
 
     >>> read_sequences("alignments/motif.fa")
     <5 dna sequences, 35 residues>
     """
-    blocks = list(sequence_blocks(source, alphabet, format=format))
+    blocks = list(sequence_blocks(source, alphabet, informat=informat))
     if len(blocks) == 1:
         return blocks[0]
     if not blocks:
@@ -117,18 +117,18 @@ def _offered(alphabet: AlphabetChoice) -> list[Alphabet]:
 
 
 def read_alignments(
-    source: AlignmentSource, alphabet: Alphabet | str | None = None, format: str | None = None
+    source: AlignmentSource, alphabet: Alphabet | str | None = None, informat: str | None = None
 ) -> Iterator[MSA]:
     """Each alignment of a file; or the one that a Biopython alignment or a list of rows makes.
 
-    `format` and `alphabet` are detected if None.
+    `informat` and `alphabet` are detected if None.
 
     >>> next(read_alignments("alignments/motif.fa"))
     <MSA motif: 5 dna rows, 9 columns>
     """
     chosen = alphabet_named(alphabet) if alphabet else None
     if isinstance(source, str | os.PathLike):
-        yield from read_alignment_file(source, chosen, format)
+        yield from read_alignment_file(source, chosen, informat)
     elif isinstance(source, MSA):
         if chosen is None or chosen is source.alphabet:
             yield source

@@ -52,7 +52,7 @@ def score(
     bias_correction: bool = True,
     db: DatabaseSource | None = None,
     alphabet: Alphabet | str | None = None,
-    format: str | None = None,
+    informat: str | None = None,
     cpu: int | None = None,
 ) -> ScoreTable:
     """Score every pair in bits, with no filter or threshold.
@@ -76,7 +76,7 @@ def score(
     rival = None if null is None or composition else load(null, db=db)
     fitting = _comparable(offered, rival) if rival is not None else offered
     rivals = [] if rival is None else [rival]
-    inputs = _read([*fitting, *rivals], sequences, alphabet, format)
+    inputs = _read([*fitting, *rivals], sequences, alphabet, informat)
     chosen = [model for model in fitting if alphabet_of(model) in inputs]
     if left_out := [model.name for model in offered if alphabet_of(model) not in inputs]:
         note = "left out %d of %d models, whose alphabets do not suit the input (%s)"
@@ -108,7 +108,7 @@ def _comparable(models: list[Model], rival: Model) -> list[Model]:
 
 
 def _read(
-    models: list[Model], source: SequenceSource, named: Alphabet | str | None, format: str | None
+    models: list[Model], source: SequenceSource, named: Alphabet | str | None, informat: str | None
 ) -> Inputs:
     origin, alphabets = origin_of(source), list(dict.fromkeys(map(alphabet_of, models)))
     residues = [alphabet for alphabet in alphabets if isinstance(alphabet, Alphabet)]
@@ -119,14 +119,14 @@ def _read(
         if not residues:
             raise InputError(f"no model suits {named.name} sequences: check --alphabet")
     elif others and len(alphabets) > 1:
-        source = rereadable(source, format)
-        if not (texts := first_texts(source, format)):
+        source = rereadable(source, informat)
+        if not (texts := first_texts(source, informat)):
             empty: Inputs = {alphabet: Sequences.from_codes(alphabet, []) for alphabet in residues}
             return empty | dict.fromkeys(others, Block(origin, [], []))
         residues, others = suitable(residues, others, texts)
-    inputs: Inputs = {symbols: read_block(source, symbols, format) for symbols in others}
+    inputs: Inputs = {symbols: read_block(source, symbols, informat) for symbols in others}
     if residues:
-        block = read_sequences(source, residues, format)
+        block = read_sequences(source, residues, informat)
         require_residues(origin, block)
         inputs |= {alphabet: block for alphabet in residues if are_alike(alphabet, block.alphabet)}
     return inputs

@@ -58,7 +58,7 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
         strand: of DNA, "both", "plus" (--watson) or "minus" (--crick).
         resolve: "none", "clans" or "all", as in `Hits.showing`.
         alignments: False leaves out the domains' residues, which are most of a result's size.
-        alphabet, format: of the sequences, if they are not to be detected.
+        alphabet, informat: of the sequences, if they are not to be detected.
         queries: True takes `families` as sequences, each a query of its own as in phmmer. A file
             of one sequence, a `Sequences` or a lone Biopython record is always taken so.
         db: the database in which `families` are names.
@@ -125,7 +125,7 @@ def _find(
     bias_correction: bool = True,
     loose_filters: bool = False,
     alphabet: Alphabet | str | None = None,
-    format: str | None = None,
+    informat: str | None = None,
     db: DatabaseSource | None = None,
     cpu: int | None = None,
     client: Client | str | None = None,
@@ -147,7 +147,7 @@ def _find(
         blocks = sequence_blocks(
             sequences,
             alphabets := _readable(offered.alphabets, alphabet, translate),
-            format=format,
+            informat=informat,
             block_residues=_BLOCK_RESIDUES,
             progress=meter.read,
             in_pieces=True,

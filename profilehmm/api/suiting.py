@@ -40,18 +40,18 @@ def are_alike(one: Alphabet | Symbols, other: Alphabet | Symbols) -> bool:
     return one == other
 
 
-def rereadable(source: SequenceSource, format: str | None) -> SequenceSource:
+def rereadable(source: SequenceSource, informat: str | None) -> SequenceSource:
     """The source or, for a pipe or an iterator, its records in memory."""
     is_file = isinstance(source, str | os.PathLike) and source != "-" and Path(source).is_file()
     if is_file or isinstance(source, Sequences | MSA):
         return source
-    records = raw_entries(source, format)
+    records = raw_entries(source, informat)
     return [SimpleNamespace(id=name, seq=text) for name, _, text in records]
 
 
-def first_texts(source: SequenceSource, format: str | None) -> list[str]:
+def first_texts(source: SequenceSource, informat: str | None) -> list[str]:
     """Enough of the input to judge it by."""
-    batch = next(batched("", raw_entries(source, format), SAMPLE_BYTES), None)
+    batch = next(batched("", raw_entries(source, informat), SAMPLE_BYTES), None)
     return [text[:SAMPLE_BYTES].decode(errors="replace") for text in batch.texts] if batch else []
 
 

@@ -47,5 +47,5 @@ def align(
 
     source = sequence_source(sequences, sequence)
     with output(out, inputs=[sequences, *model_paths(model, db)]) as stream:
-        msa = ph.align(model, source, mode=mode, db=db, format=informat, cpu=cpu)
+        msa = ph.align(model, source, mode=mode, db=db, informat=informat, cpu=cpu)
         write_alignment(msa, stream, format or format_for(out))

@@ -43,7 +43,8 @@ def build(
         Option(metavar="FILE", help="Also write that alignment: as the suffix says, or Stockholm."),
     ] = None,
     restarts: Annotated[
-        int | None, Option(min=1, help="How many starts --unaligned tries; by default 3.")
+        int | None,
+        Option(min=0, help="Starts that --unaligned tries after its first; by default 2."),
     ] = None,
     seed: Annotated[int | None, Option(min=0, help="For those starts; by default 0.")] = None,
     recipe: Annotated[
@@ -87,7 +88,7 @@ def build(
     from profilehmm.io.tables import write_table
     from profilehmm.io.text import one_word
 
-    settings: dict[str, Any] = {"alphabet": alphabet, "format": informat, "cpu": cpu}
+    settings: dict[str, Any] = {"alphabet": alphabet, "informat": informat, "cpu": cpu}
     learning: dict[str, Any] = {"seed": seed, "restarts": restarts}
 
     def learnt(stream: TextIO) -> Iterator["MSA"]:

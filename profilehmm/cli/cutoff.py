@@ -52,7 +52,7 @@ def cutoff(
         raise typer.BadParameter("-o and --save-profile name the same file: give each its own")
     with output(out, inputs=inputs) as stream:
         found = ph.suggest_cutoffs(
-            alignments, decoys, db=db, recipe=recipe, alphabet=alphabet, format=informat, cpu=cpu
+            alignments, decoys, db=db, recipe=recipe, alphabet=alphabet, informat=informat, cpu=cpu
         )
         if save is not None:
             ph.save(

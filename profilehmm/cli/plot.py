@@ -115,7 +115,7 @@ def scores(
             bias_correction=not no_null2,
             db=db,
             alphabet=alphabet,
-            format=informat,
+            informat=informat,
             cpu=cpu,
         )
         save(plot.scores(found, sort=sort))
@@ -167,7 +167,7 @@ def domains(
             translate=translate,
             genetic_code=genetic_code,
             alphabet=alphabet,
-            format=informat,
+            informat=informat,
             db=db,
             cpu=cpu,
         )
@@ -268,7 +268,7 @@ def distributions(
     """The scores of members against those of decoys, with the cutoff."""
     with _picture(out, model, db, members, decoys) as save:
         chosen = ph.load(model, db=db)
-        found = plot.against_decoys(chosen, members, decoys, seed=seed, format=informat, cpu=cpu)
+        found = plot.against_decoys(chosen, members, decoys, seed=seed, informat=informat, cpu=cpu)
         save(plot.distributions(*found if cutoff is None else found._replace(cutoff=cutoff)))
 
 

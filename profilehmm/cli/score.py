@@ -67,7 +67,7 @@ def score(
             bias_correction=not no_null2,
             db=db,
             alphabet=alphabet,
-            format=informat,
+            informat=informat,
             cpu=cpu,
         )
         write_table(table.batches(), stream, format or format_named_by(out), _NUMBER_FORMATS)

@@ -215,7 +215,7 @@ def find(
                 bias_filter=not no_bias,
                 bias_correction=not no_null2,
                 alphabet=alphabet,
-                format=informat,
+                informat=informat,
                 db=db,
                 cpu=cpu,
                 client=scheduler,

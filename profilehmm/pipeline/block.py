@@ -72,7 +72,11 @@ def search_block(
 
 
 def _hits(
-    library: Library, pairs: NDArray[Any], lengths: NDArray[Any], found: Domains, correct_bias: bool
+    library: Library,
+    pairs: NDArray[Any],
+    lengths: NDArray[Any],
+    found: Domains,
+    bias_correction: bool,
 ) -> NDArray[Any]:
     regions, envelopes = found.regions, found.envelopes
     before, after = envelopes[:-1], envelopes[1:]
@@ -85,7 +89,7 @@ def _hits(
     hits["overlaps"] = np.bincount(after["pair"], overlapping, len(pairs))
     hits["domains"] = np.bincount(envelopes["pair"], None, len(pairs))
     hits["first_domain"] = np.cumsum(hits["domains"]) - hits["domains"]
-    bits, hits["bias"] = sequence_scores(pairs, lengths, found, correct_bias)
+    bits, hits["bias"] = sequence_scores(pairs, lengths, found, bias_correction)
     hits["bits"] = bits
     hits["log_p"] = forward_log_p(bits, *library.calibrations[pairs["profile"], 4:].T)
     return hits[hits["domains"] > 0]
@@ -96,11 +100,11 @@ def _domains(
     sequences: Sequences,
     pairs: NDArray[Any],
     found: Domains,
-    correct_bias: bool,
+    bias_correction: bool,
 ) -> NDArray[Any]:
     owners = pairs[found.envelopes["pair"]]
     domains = located_domains(found.envelopes, found.steps, sequences.offsets[owners["sequence"]])
-    bits, domains["bias"] = domain_scores(found.envelopes, correct_bias)
+    bits, domains["bias"] = domain_scores(found.envelopes, bias_correction)
     domains["bits"] = bits
     domains["log_p"] = forward_log_p(bits, *library.calibrations[owners["profile"], 4:].T)
     return domains

@@ -32,7 +32,7 @@ def against_decoys(
     decoys: SequenceSource | None = None,
     *,
     seed: int = 0,
-    format: str | None = None,
+    informat: str | None = None,
     cpu: int | None = None,
 ) -> Comparison:
     """Score members and decoys, for `distributions(*against_decoys(...))`.
@@ -53,11 +53,11 @@ def against_decoys(
         block = Sequences.from_codes(model.alphabet, [np.asarray(row, np.uint8) for row in rows])
         return as_searched(model, block, cpu) if rows else np.empty(0)
 
-    ours = read_block(members, symbols, format).codes
+    ours = read_block(members, symbols, informat).codes
     if decoys is None:
         enough = min(_DECOYS / max(len(ours), 1), _DECOY_SYMBOLS / max(sum(map(len, ours)), 1))
         theirs = list(map(np.random.default_rng(seed).permutation, ours * math.ceil(enough)))
     else:
-        theirs = read_block(decoys, symbols, format).codes
+        theirs = read_block(decoys, symbols, informat).codes
     gathering = model.cutoffs.get("GA") if isinstance(model, Profile) else None
     return Comparison(bits(ours), bits(theirs), gathering.sequence if gathering else None)

@@ -29,7 +29,7 @@ def bits_of(odds, mode, length):
 
 def scored(profile, codes, mode, algorithm):
     block = Sequences.from_codes(profile.alphabet, [codes])
-    return aligner.score_bits([profile], block, mode, algorithm, correct_bias=False)[0, 0]
+    return aligner.score_bits([profile], block, mode, algorithm, bias_correction=False)[0, 0]
 
 
 def emitters(path):

@@ -69,7 +69,7 @@ def test_relatives_are_aligned(rng, alphabet, count):
 @pytest.mark.parametrize("length", [60, 120])
 def test_sequences_beyond_the_sample_are_aligned_too(rng, length):
     rows = relatives(rng, 1000, length)
-    msa = learn(rows, restarts=1)
+    msa = learn(rows, restarts=0)
     assert share_of_pairs(rows, msa) > 0.9
     assert len(ph.build(msa)) == length
 
@@ -139,7 +139,7 @@ def test_only_the_seed_matters(rng):
     [
         ([], {}, "no (residues|sequences)"),
         (["", ""], {}, "no (residues|sequences)"),
-        (["MKW"], {"restarts": 0}, "restarts is 0"),
+        (["MKW"], {"restarts": -1}, "restarts is -1"),
         (["MKW"], {"seed": -1}, "seed is -1"),
     ],
 )

@@ -90,7 +90,7 @@ def match_columns(msa):
 @seeded
 @given(msa=alignments(), format=st.sampled_from(["stockholm", "a2m", "a3m", "afa"]))
 def test_what_is_written_reads_back(read, msa, format):
-    [back] = read(written(msa, format), alphabet="protein", format=format)
+    [back] = read(written(msa, format), alphabet="protein", informat=format)
     assert [row.replace("-", "") for row in texts(back)] == [r.replace("-", "") for r in texts(msa)]
     assert format == "a3m" or texts(back) == texts(msa)
     assert format == "afa" or match_columns(back) == match_columns(msa)
@@ -100,7 +100,7 @@ def test_what_is_written_reads_back(read, msa, format):
 @given(msa=alignments(), format=st.sampled_from(["stockholm", "a3m"]))
 def test_easel_reads_what_we_write_as_we_do(read, folder, msa, format):
     named = replace(msa, names=[f"{name}n" for name in msa.names])
-    [ours] = read(written(named, format), alphabet="protein", format=format)
+    [ours] = read(written(named, format), alphabet="protein", informat=format)
     with easel.MSAFile(folder / "family", format.replace("a3m", "a2m")) as file:
         assert [row.upper().replace(".", "-") for row in file.read().alignment] == texts(ours)
 
@@ -125,8 +125,8 @@ def test_phylip_that_fits_two_layouts_needs_its_format(read):
     text = "2 30\n" + "".join(f"{letter * 20}\n" for letter in "KLME")
     with pytest.raises(InputError, match="both as interleaved and as sequential"):
         read(text)
-    assert texts(read(text, format="phylipi")[0])[0] == "K" * 10 + "M" * 20
-    assert texts(read(text, format="phylips")[0])[0] == "K" * 10 + "L" * 20
+    assert texts(read(text, informat="phylipi")[0])[0] == "K" * 10 + "M" * 20
+    assert texts(read(text, informat="phylips")[0])[0] == "K" * 10 + "L" * 20
 
 
 @pytest.mark.parametrize("is_rewritten", [False, True])
@@ -177,7 +177,7 @@ def test_cutoffs_are_written_with_all_their_digits(read):
 @pytest.mark.parametrize("format", ["a2m", "a3m"])
 def test_an_inserted_stop_is_no_match_column(read, format):
     msa = replace(read(fasta("MK*L", "MK-L"))[0], reference="xx.x")
-    assert texts(read(written(msa, format), format=format)[0]) == ["MKXL", "MK-L"]
+    assert texts(read(written(msa, format), informat=format)[0]) == ["MKXL", "MK-L"]
 
 
 def test_rows_that_share_a_name_stay_apart(read):
@@ -203,8 +203,8 @@ def test_when_case_marks_match_columns(read, rows, name, reference):
 
 
 def test_the_format_overrides_what_case_suggests(read):
-    assert read(fasta("MK.L", "M-eL"), format="afa")[0].reference == ""
-    assert read(fasta("MKL", "M-L"), format="a2m")[0].reference == "xxx"
+    assert read(fasta("MK.L", "M-eL"), informat="afa")[0].reference == ""
+    assert read(fasta("MKL", "M-L"), informat="a2m")[0].reference == "xxx"
 
 
 def test_a3m_from_colabfold_and_hhsuite(read):
@@ -228,7 +228,7 @@ def test_a3m_from_colabfold_and_hhsuite(read):
     ],
 )
 def test_dialects(read, text, format):
-    [msa] = read(text, format=format)
+    [msa] = read(text, informat=format)
     assert (msa.names, texts(msa)) == (["a", "b"], ["MKL", "M-L"])
 
 

@@ -29,9 +29,7 @@ _NULL_PSEUDOCOUNTS = 100
 _MOST_CELLS = 200_000_000  # of one sequence against the profile, at 16 bytes each
 
 
-def from_sequences(
-    sequences: Sequences, name: str, seed: int, restarts: int, cpu: int | None
-) -> MSA:
+def from_sequences(sequences: Sequences, name: str, seed: int, starts: int, cpu: int | None) -> MSA:
     """The alignment, whose reference marks the learnt nodes.
 
     Copies are aligned once, so they share a path and a vote, and the input's order has no effect.
@@ -45,7 +43,7 @@ def from_sequences(
     distinct = [distinct[index] for index in rng.permutation(len(distinct))]
     block = Sequences.from_codes(alphabet, [np.frombuffer(text, np.uint8) for text in distinct])
 
-    nodes, found = _learn(block, restarts, rng, cpu) if len(block) > 1 else _as_itself(block)
+    nodes, found = _learn(block, starts, rng, cpu) if len(block) > 1 else _as_itself(block)
     paths = dict(zip(distinct, np.split(found, block.offsets[1:-1]), strict=True))
     steps = np.concatenate([paths[text] for text in texts if text])
     steps["code"] = sequences.codes
@@ -69,11 +67,11 @@ def _as_itself(block: Sequences) -> tuple[int, NDArray[Any]]:
 
 
 def _learn(
-    block: Sequences, restarts: int, rng: np.random.Generator, cpu: int | None
+    block: Sequences, count: int, rng: np.random.Generator, cpu: int | None
 ) -> tuple[int, NDArray[Any]]:
     """The number of nodes, and a step for each residue."""
     sample, null = block.part(0, min(len(block), _SAMPLE)), _composition(block)
-    starts = _starts(sample, restarts, rng)
+    starts = _starts(sample, count, rng)
     _check_size(int(sample.lengths[starts].max()), int(block.lengths.max()))
 
     def attempt(start: int) -> tuple[Training, Reals]:
@@ -93,10 +91,10 @@ def _learn(
     return best.nodes, best.align().steps
 
 
-def _starts(sample: Sequences, restarts: int, rng: np.random.Generator) -> list[int]:
+def _starts(sample: Sequences, count: int, rng: np.random.Generator) -> list[int]:
     """One sequence from each band of lengths, in case most are fragments, or a few overlong."""
     low, high = _START_RANKS
-    ranks = low + (high - low) * (np.arange(restarts) + rng.random(restarts)) / restarts
+    ranks = low + (high - low) * (np.arange(count) + rng.random(count)) / count
     by_length = np.argsort(sample.lengths, kind="stable")
     return list(dict.fromkeys(by_length[(ranks * len(sample)).astype(int)].tolist()))
 
