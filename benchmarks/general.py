@@ -50,7 +50,7 @@ def speed_ups(size: int, successors: int, count: int, length: int) -> list[float
 
     pairs = [
         (lambda: model.log_probabilities(rows), lambda: peer().score(*data)),
-        (lambda: list(model.viterbi_paths(rows)), lambda: peer().decode(*data)),
+        (lambda: list(model.decode(rows, cpu=1)), lambda: peer().decode(*data)),
         (lambda: list(model.posteriors(rows)), lambda: peer().predict_proba(*data)),
         (lambda: model.fit(rows, max_iterations=1, restarts=0), lambda: peer().fit(*data)),
     ]

@@ -39,6 +39,5 @@ from .model.msa import MSA as MSA
 from .model.paths import StatePath as StatePath
 from .model.profile import Profile as Profile
 from .model.scores import ScoreTable as ScoreTable
-from .model.semi_markov import SemiMarkov as SemiMarkov
 from .model.sequences import Sequences as Sequences
 from .model.training import Fit as Fit

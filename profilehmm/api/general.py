@@ -65,28 +65,38 @@ def as_hmm(model: Model) -> HMM:
     return model.hmm if isinstance(model, MarkovChain) else model
 
 
+def require_scores(model: Model) -> None:
+    """Refuse a model that can only be decoded."""
+    if not gives_scores(model):
+        as_hmm(model).refuse_durations()
+
+
+def gives_scores(model: Model) -> bool:
+    return not (isinstance(model, GeneModel) or (isinstance(model, HMM) and model.durations))
+
+
 def symbol_blocks(
-    source: SequenceSource, symbols: Symbols, format: str | None = None
+    source: SequenceSource, symbols: Symbols, informat: str | None = None
 ) -> Iterator[Block]:
     """Stream an input in a general model's alphabet."""
     origin = origin_of(source)
     if symbols.residues:
-        blocks = sequence_blocks(source, symbols.residues, informat=format)
+        blocks = sequence_blocks(source, symbols.residues, informat=informat)
         return map(partial(_residue_block, origin), blocks, count())
-    batches = batched(origin, raw_entries(source, format), BATCH_BYTES)
+    batches = batched(origin, raw_entries(source, informat), BATCH_BYTES)
     return (_symbol_block(origin, batch.names, batch.texts, symbols) for batch in batches)
 
 
-def read_block(source: SequenceSource, symbols: Symbols, format: str | None = None) -> Block:
+def read_block(source: SequenceSource, symbols: Symbols, informat: str | None = None) -> Block:
     """A whole input in a general model's alphabet."""
-    blocks = list(symbol_blocks(source, symbols, format))
+    blocks = list(symbol_blocks(source, symbols, informat))
     names = [name for block in blocks for name in block.names]
     return Block(origin_of(source), names, [codes for block in blocks for codes in block.codes])
 
 
-def raw_entries(source: SequenceSource, format: str | None) -> Iterator[Entry]:
+def raw_entries(source: SequenceSource, informat: str | None) -> Iterator[Entry]:
     if isinstance(source, str | os.PathLike):
-        return ((r.name, r.description, r.text.encode()) for r in read_records(source, format))
+        return ((r.name, r.description, r.text.encode()) for r in read_records(source, informat))
     if isinstance(source, Sequences | MSA):
         block = source.unaligned() if isinstance(source, MSA) else source
         return ((name, "", block.text(row).encode()) for row, name in enumerate(block.names))

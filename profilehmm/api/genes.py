@@ -98,10 +98,10 @@ def train_genes(
         genetic_code = stated or (like.genetic_code if like else 1)
     genes, start_codons, reasons = usable(transcripts, genome, genetic_code)
     reasons.update(reason for _, reason in set_aside)
-    if not any(gene.sequence in genome for gene in transcripts) and transcripts:
+    placed = sum(gene.sequence in genome for gene in transcripts)
+    if transcripts and not placed:
         theirs = listed([*dict.fromkeys(gene.sequence for gene in transcripts)])
         raise InputError(f"{origin} annotates {theirs}, not {listed([*genome])}: match the names")
-    placed = sum(gene.sequence in genome for gene in transcripts)
     if sum(gene.has_start and gene.has_stop for gene in genes) <= placed / 4:
         raise InputError(
             f"{origin}: most coding sequences are no whole genes ({_reasons(reasons) or 'partial'}"
@@ -120,7 +120,11 @@ def train_genes(
 
 
 def found_genes(
-    model: GeneModel, sequences: SequenceSource, method: str | None, informat: str | None
+    model: GeneModel,
+    sequences: SequenceSource,
+    method: str | None,
+    informat: str | None,
+    cpu: int | None,
 ) -> Iterator[list[Gene]]:
     """Those of each block of the input, numbered on from one sequence to the next."""
     if method not in (None, "viterbi"):
@@ -131,9 +135,7 @@ def found_genes(
 
     def in_block(block: Block) -> list[Gene]:
         nonlocal count
-        genes: list[Gene] = []
-        for name, bases in zip(block.names, block.codes, strict=True):
-            genes += model.find(bases, name, first=count + len(genes) + 1)
+        genes = model.finder.genes(block.names, block.codes, count + 1, cpu)
         count += len(genes)
         return genes
 
@@ -149,8 +151,6 @@ def write_genes(
         parts = (_columns(genes, report or "summary") for genes in chain([[]], batches))
         write_table(parts, stream, format)
         return
-    if report not in (None, "segments"):
-        raise InputError(f"the {report} report is a table: choose table, tsv, csv or json")
     if format == "gff3":
         write_gff3_header(stream)
     for genes in batches:

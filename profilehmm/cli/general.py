@@ -89,9 +89,12 @@ def train(
         "method": method,
         "restarts": restarts,
         "max_iterations": max_iterations,
+        "tolerance": tolerance,
+        "pseudocount": pseudocount,
+        "seed": seed,
+        "order": order,
         "genetic_code": genetic_code,
     }
-    settings |= {"tolerance": tolerance, "pseudocount": pseudocount, "seed": seed, "order": order}
     options = {key: value for key, value in settings.items() if value is not None}
     with Outputs([sequences, labels, *model_paths(model, db)]) as outputs:
         stream = None if models.names_database(out) else outputs.text(out, replace=force)
@@ -114,7 +117,7 @@ def train(
 @app.command()
 def sample(
     model: ModelName,
-    count: Annotated[int, Option("--count", "-N", "-n", min=0, help="Sequences to draw.")] = 1,
+    count: Annotated[int, Option("--count", "-N", min=0, help="Sequences to draw.")] = 1,
     length: Annotated[
         int | None,
         Option("--length", "-L", min=0, help="For a model that has no end; by default 300."),
@@ -178,22 +181,21 @@ def decode(
     out: Output = None,
     db: DatabasePath = None,
     informat: InFormat = None,
+    cpu: Cpu = None,
 ) -> None:
     """Find the hidden states behind sequences: segments, paths, posteriors or genes."""
-    from profilehmm.api.decoding import Format, write_decoded
-    from profilehmm.io.streams import output
-    from profilehmm.io.tables import format_named_by
+    from profilehmm.api.decoding import write_decoded
 
     source = sequence_source(sequences, text)
-    with output(out, inputs=[sequences, *model_paths(model, db)]) as stream:
-        write_decoded(
-            model,
-            source,
-            stream,
-            format or format_named_by(out, Format),
-            report=report,
-            method=method,
-            by=by,
-            db=db,
-            informat=informat,
-        )
+    write_decoded(
+        model,
+        source,
+        out,
+        format,
+        report=report,
+        method=method,
+        by=by,
+        db=db,
+        informat=informat,
+        cpu=cpu,
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -34,7 +35,7 @@ class Duration:
     """
 
     def __init__(
-        self, probabilities: ArrayLike | Mapping[int, float] = (), tail: float | None = None
+        self, probabilities: ArrayLike | Mapping[Any, float] = (), tail: float | None = None
     ) -> None:
         self.probabilities = _table(probabilities)
         self.probabilities.flags.writeable = False
@@ -120,10 +121,11 @@ class Duration:
 
 def _table(probabilities: Any) -> Floats:
     if isinstance(probabilities, Mapping):
-        if not all(length in range(1, MAX_TABLE + 1) for length in probabilities):
+        given = {str(length): share for length, share in probabilities.items()}  # as JSON has it
+        if not all(re.fullmatch("[1-9][0-9]{0,8}", n) and int(n) <= MAX_TABLE for n in given):
             raise InputError(f"lengths are whole numbers from 1 to {MAX_TABLE:,}")
-        longest = int(max(probabilities, default=0))
-        probabilities = [probabilities.get(length + 1, 0) for length in range(longest)]
+        longest = max(map(int, given), default=0)
+        probabilities = [given.get(str(length + 1), 0) for length in range(longest)]
     try:
         table = np.array(probabilities, float)
     except (TypeError, ValueError, OverflowError):

@@ -40,7 +40,8 @@ def read_annotation(path: PathLike) -> Annotation:
             for owner in owners or (f"line {feature.line}",):
                 groups[seqid, owner].append(feature._replace(attributes={"ID": tags.get("ID", ())}))
                 parents.setdefault((seqid, owner), tags.get("gene_id", (owner,))[0])
-                dead.update([(seqid, owner)] * _is_pseudogene(feature))
+                if _is_pseudogene(feature):
+                    dead.add((seqid, owner))
             # In a eukaryote, only the organelles' few genes may state a code.
             for number in tags.get("transl_table", ("0",)):
                 if not number.isdecimal():
@@ -49,7 +50,8 @@ def read_annotation(path: PathLike) -> Annotation:
         elif feature.type != "exon":
             for name in tags.get("ID", ()):
                 parents[seqid, name] = tags.get("Parent", (name,))[0]
-                dead.update([(seqid, name)] * _is_pseudogene(feature))
+                if _is_pseudogene(feature):
+                    dead.add((seqid, name))
     distinct: dict[Any, tuple[Gene, str]] = {}
     for (seqid, owner), features in groups.items():
         for pieces in _products(features):

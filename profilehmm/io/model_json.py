@@ -9,7 +9,7 @@ from typing import Any, TextIO, get_args
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, label, open_text
 from profilehmm.model.chain import MarkovChain
-from profilehmm.model.general import GeneralModel
+from profilehmm.model.general import NamedModel
 from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
 
@@ -24,6 +24,7 @@ _SHAPES: dict[str, tuple[Any, Any, str]] = {
     "alphabet": (str | list, str | int, "text or a list of words"),
     "ambiguous": (dict, str | list, "an object that gives each symbol's meanings"),
     "labels": (dict | list, str | int, "an object that gives each state's label"),
+    "durations": (dict, dict, "an object that gives each one's probabilities and tail"),
     "start_codons": (list, str, "a list of codons"),
     "genetic_code": (int, object, "a whole number"),
     "tied_emissions": (list, list, "a list of lists of states"),
@@ -36,11 +37,11 @@ def read_model(path: PathLike) -> Stored:
         return from_json(stream.read(), label(path))
 
 
-def write_model(model: GeneralModel, stream: TextIO) -> None:
+def write_model(model: NamedModel, stream: TextIO) -> None:
     stream.write(to_json(model))
 
 
-def to_json(model: GeneralModel) -> str:
+def to_json(model: NamedModel) -> str:
     """A line for each row of each table. Probabilities are written in full."""
     return _laid_out({"format": FORMAT} | _fields(model), "") + "\n"
 
@@ -102,9 +103,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _fields(model: GeneralModel) -> dict[str, Any]:
-    fields = {"kind": model.kind} | model.to_dict()
-    return fields if model.null is None else fields | {"null": _fields(model.null)}
+def _fields(model: NamedModel) -> dict[str, Any]:
+    fields: dict[str, Any] = {"kind": model.kind} | model.to_dict()
+    return fields | {"null": _fields(fields["null"])} if "null" in fields else fields
 
 
 def _laid_out(value: Any, indent: str) -> str:

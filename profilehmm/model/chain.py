@@ -145,16 +145,16 @@ class MarkovChain(GeneralModel):
         self,
         sequences: Iterable[SequenceLike],
         *,
-        pseudocount: float | None = None,
+        pseudocount: float = 1.0,
         order: int | None = None,
     ) -> Fit[MarkovChain]:
-        """`estimate` a chain like this one, with a pseudocount of 1 by default."""
-        codes = self.encode_all(sequences)
+        """`estimate` a chain like this one."""
+        codes = general.encode_all(self.alphabet, sequences)
         counted = self.estimate(
             codes,
             self.alphabet,
             self.order if order is None else order,
-            pseudocount=1.0 if pseudocount is None else pseudocount,
+            pseudocount=pseudocount,
             stop=self.stop is not None,
             name=self.name,
         ).replace(description=self.description, null=self.null)
@@ -166,7 +166,7 @@ class MarkovChain(GeneralModel):
     ) -> Floats:
         """A chain has one path, so all algorithms agree. Ambiguous symbols are summed over."""
         check_choice("algorithm", algorithm, Algorithm)
-        encoded = self.encode_all(sequences)
+        encoded = general.encode_all(self.alphabet, sequences)
         if len(self) * self.alphabet.size <= 64:  # then the engine is quicker than looking up
             return self.hmm.log_probabilities(encoded)
         return np.array([self._look_up(codes) for codes in encoded], float)

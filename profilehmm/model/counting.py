@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from profilehmm import hmm as kernels
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.contexts import letter_counts
-from profilehmm.model.general import SequenceError
+from profilehmm.model.general import SequenceError, encode_all
 from profilehmm.model.paths import edges_along, with_silent_states
 from profilehmm.model.questions import require_possible
 from profilehmm.model.symbols import SequenceLike
@@ -38,7 +38,10 @@ class Examples:
         sequences: Iterable[SequenceLike],
         labels: Iterable[SequenceLike | None] | None = None,
     ) -> None:
-        self.codes = [model.in_context(symbols)[:] for symbols in model.encode_all(sequences)]
+        model.refuse_durations()
+        self.codes = [
+            model.in_context(symbols)[:] for symbols in encode_all(model.alphabet, sequences)
+        ]
         if not any(map(len, self.codes)):
             raise InputError("there is nothing to train on: give at least one sequence")
         self.masks = np.ones((1, len(model)))
@@ -97,6 +100,8 @@ class Examples:
 
 
 def one_each(items: Iterable[Any], sequences: Sequence[Any], what: str) -> list[Any]:
+    if isinstance(items, Mapping):
+        raise InputError(f"give the {what} as a list, in the order of the sequences")
     given = [items] if isinstance(items, str) else list(items)
     if len(given) != len(sequences):
         raise InputError(f"{len(sequences):,} sequences have {len(given):,} {what}: give one each")

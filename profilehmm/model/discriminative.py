@@ -14,7 +14,7 @@ import numpy as np
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats
 from profilehmm.model.counting import Examples, Tally, from_counts
-from profilehmm.model.general import Seed, check_not_negative
+from profilehmm.model.general import Seed, check_not_negative, encode_all
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.model.ties import pooled
 from profilehmm.model.training import Fit
@@ -46,7 +46,7 @@ def sharpen(
     """
     anchors = np.broadcast_to(anchor, 2)
     check_not_negative(iterations=iterations, anchor=anchors.min())
-    encoded, rng = model.encode_all(sequences), np.random.default_rng(seed)
+    encoded, rng = encode_all(model.alphabet, sequences), np.random.default_rng(seed)
     labelled, free = Examples(model, encoded, labels), Examples(model, encoded)
     if not 1 <= batches <= len(encoded):
         raise InputError(f"batches is {batches}: give 1 to {len(encoded):,}, one for each sequence")

@@ -1,10 +1,10 @@
-"""What HMMs and Markov chains have in common: an alphabet, a null model and log-odds."""
+"""What models other than profiles share; and, for HMMs and chains, a null model and log-odds."""
 
 from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
@@ -34,20 +34,18 @@ class SequenceError(InputError):
         return f"sequence {self.number + 1}: {self.cause}"
 
 
-class GeneralModel(Tabular):
-    """Immutable. `null` is the model's own, or None for the alphabet's background."""
+class NamedModel(Tabular):
+    """Immutable, and stored as the arguments that make it."""
 
     kind: ClassVar[str]
     name: str
     description: str
     alphabet: Symbols
-    null: GeneralModel | None
 
-    def __init__(self, name: str, description: str, alphabet: Symbols, null: Null | None) -> None:
+    def __init__(self, name: str, description: str, alphabet: Symbols) -> None:
         if not (isinstance(name, str) and name.strip() and isinstance(description, str)):
             raise InputError("a model's name and description are text, and the name is not empty")
         self._set(name=name, description=description, alphabet=alphabet)
-        self._set(null=None if null is None else self.null_model(null))
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -55,6 +53,30 @@ class GeneralModel(Tabular):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The constructor's arguments, by name and without zeros or defaults."""
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other arguments, such as a new `name`."""
+        return type(self)(**(self.to_dict() | changes))
+
+    def _set(self, **attributes: Any) -> None:
+        for value in attributes.values():
+            for part in value if isinstance(value, Graph) else [value]:
+                if isinstance(part, np.ndarray):
+                    part.flags.writeable = False
+        vars(self).update(attributes)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"models are immutable: use .replace({name}=...)")
+
+
+class GeneralModel(NamedModel):
+    """A distribution over sequences. `null` is its own, or None for the alphabet's background."""
+
+    null: GeneralModel | None
+
+    def __init__(self, name: str, description: str, alphabet: Symbols, null: Null | None) -> None:
+        super().__init__(name, description, alphabet)
+        self._set(null=None if null is None else self.null_model(null))
 
     @abstractmethod
     def log_probabilities(
@@ -84,7 +106,7 @@ class GeneralModel(Tabular):
         algorithm: Algorithm = "forward",
     ) -> Floats:
         """`score` of many sequences. What the model cannot emit is −inf, whatever the null."""
-        codes = self.encode_all(sequences)
+        codes = encode_all(self.alphabet, sequences)
         ours = self.log_probabilities(codes, algorithm)
         theirs = self.null_model(null).log_probabilities(codes, algorithm)
         return (ours - np.where(ours == -np.inf, 0, theirs)) / math.log(2)
@@ -103,6 +125,8 @@ class GeneralModel(Tabular):
                     f"{theirs.name} and {ours.name}, must be the same, with any ambiguous symbols"
                 )
             return null
+        if isinstance(null, NamedModel):
+            raise InputError(f"{null.name} gives no probabilities, so it cannot be a null")
         if isinstance(null, str):
             size = self.alphabet.size
             named = {"uniform": np.ones(size) / size, "background": self.alphabet.background}
@@ -114,14 +138,6 @@ class GeneralModel(Tabular):
     @cached_property
     def _background(self) -> GeneralModel:
         return self.null_model("background")
-
-    def encode_all(self, sequences: Iterable[SequenceLike]) -> list[Integers]:
-        """Each sequence as symbol numbers."""
-        return encode_all(self.alphabet, sequences)
-
-    def replace(self, **changes: Any) -> Self:
-        """A copy with other arguments, such as a new `name` or `null`."""
-        return type(self)(**(self.to_dict() | changes))
 
     def _common_arguments(self) -> dict[str, Any]:
         alphabet = self.alphabet
@@ -135,18 +151,11 @@ class GeneralModel(Tabular):
             "ambiguous": {} if alphabet.residues else {s: list(m) for s, m in alphabet.ambiguous},
         }
 
-    def _set(self, **attributes: Any) -> None:
-        for value in attributes.values():
-            for part in value if isinstance(value, Graph) else [value]:
-                if isinstance(part, np.ndarray):
-                    part.flags.writeable = False
-        vars(self).update(attributes)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"models are immutable: use .replace({name}=...)")
-
 
 def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Integers]:
+    """Each sequence as symbol numbers. Those of a mapping are its values."""
+    if isinstance(sequences, Mapping):
+        sequences = sequences.values()
     numbers = isinstance(sequences, np.ndarray) and sequences.dtype.kind in "iu"
     if hasattr(sequences, "upper") or (numbers and np.asarray(sequences).ndim == 1):
         sequences = [sequences]  # one sequence, not many of one symbol each

@@ -11,14 +11,16 @@ import numpy as np
 
 from profilehmm import hmm as kernels
 from profilehmm.errors import InputError, check_choice
+from profilehmm.hmm.durations import Duration
 from profilehmm.hmm.graph import Codes, Floats, Graph, Integers
 from profilehmm.model import discriminative, lengths, paths, questions, sampling, training
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
-from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name
+from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name, encode_all
 from profilehmm.model.labels import Labels
 from profilehmm.model.parameters import Axis, Table, emission_table, state_graph, weights_by_state
 from profilehmm.model.profile_states import profile_arguments
 from profilehmm.model.questions import Decoder, Report
+from profilehmm.model.semi_markov import SemiMarkov, checked_durations
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols, check_names
 from profilehmm.model.ties import Groups, Ties, as_groups
 
@@ -47,6 +49,8 @@ class HMM(GeneralModel):
         ambiguous: further symbols, each with those that it may stand for.
         unknown_weights: by state, the weight of a symbol that could be any, such as N. At the
             default, 1, it is no evidence; less keeps a feature out of gaps in the data.
+        durations: by state, a `Duration` or its arguments, in place of the state's loop. A model
+            that has any can only be decoded by Viterbi.
         decoder, report: how `decode` finds a path, and what it tabulates, unless told otherwise.
         null: what `score` compares with: a model, "uniform", or each symbol's probability.
 
@@ -63,6 +67,7 @@ class HMM(GeneralModel):
     order: int
     emissions: Floats  # states × letters, with an axis between them for each symbol of context
     unknown_weights: Floats
+    durations: dict[str, Duration]
     graph: Graph
     labels: Labels
     tied_emissions: Groups
@@ -89,6 +94,7 @@ class HMM(GeneralModel):
         order: int = 0,
         ambiguous: Mapping[str, Iterable[str]] | None = None,
         unknown_weights: Mapping[str, float] | None = None,
+        durations: Mapping[str, Any] | None = None,
         decoder: Decoder = "viterbi",
         report: Report = "segments",
         null: Null | None = None,
@@ -110,6 +116,7 @@ class HMM(GeneralModel):
         groups = as_groups(tied_emissions), as_groups(tied_transitions)
         self._set(states=axis.names, order=order, emissions=table, graph=graph)
         self._set(unknown_weights=weights_by_state(axis, unknown_weights or {}, "unknown_weights"))
+        self._set(durations=checked_durations(axis, graph, durations or {}))
         self._set(labels=Labels.of(axis, graph.emitting, labels, background, label_letters))
         self._set(tied_emissions=groups[0], tied_transitions=groups[1])
         self._set(ties=Ties.of(axis, graph, table, *groups))
@@ -144,7 +151,8 @@ class HMM(GeneralModel):
         self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
     ) -> Floats:
         check_choice("algorithm", algorithm, Algorithm)
-        codes, engine = [self.in_context(s) for s in self.encode_all(sequences)], self.engine
+        codes = [self.in_context(s) for s in encode_all(self.alphabet, sequences)]
+        engine = self.engine
         totals = [
             engine.best_paths(codes[batch])[1]
             if algorithm == "viterbi"
@@ -155,7 +163,6 @@ class HMM(GeneralModel):
 
     joint_log_probability = paths.joint_log_probability
     viterbi = questions.viterbi
-    viterbi_paths = questions.viterbi_paths
     posterior = questions.posterior
     posteriors = questions.posteriors
     posterior_path = questions.posterior_path
@@ -173,7 +180,20 @@ class HMM(GeneralModel):
 
     @cached_property
     def engine(self) -> kernels.Engine:
+        self.refuse_durations()
         return kernels.Engine(self.graph, self.code_table())
+
+    @cached_property
+    def semi_markov(self) -> SemiMarkov:
+        return SemiMarkov(self)
+
+    def refuse_durations(self) -> None:
+        """For all that reads `graph` as the whole of the model."""
+        if self.durations:
+            raise InputError(
+                f"{self.name} has explicit durations, so it can only be decoded by Viterbi: "
+                "for anything else, drop them or use with_length"
+            )
 
     @cached_property
     def detour(self) -> Callable[[int, int], list[int]]:
@@ -242,6 +262,7 @@ class HMM(GeneralModel):
             "tied_emissions": [list(group) for group in self.tied_emissions],
             "tied_transitions": [list(group) for group in self.tied_transitions],
             "unknown_weights": {s: w for s, w in weights if w != 1},
+            "durations": {state: lasting.to_dict() for state, lasting in self.durations.items()},
             "decoder": self.decoder != "viterbi" and self.decoder,
             "report": self.report != "segments" and self.report,
             "null": self.null,
@@ -264,7 +285,7 @@ class HMM(GeneralModel):
         return {
             name: value
             for name, value in vars(self).items()
-            if name not in ("engine", "detour", "transitions")
+            if name not in ("engine", "semi_markov", "detour", "transitions")
         }
 
     def __len__(self) -> int:

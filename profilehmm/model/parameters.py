@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import graphlib
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -84,6 +85,17 @@ def divisors(sums: Floats, place: Callable[[int], str]) -> Floats:
 def distribution(axis: Axis, row: Table, place: str) -> Floats:
     values = axis.row(row, place)
     return values / divisors(values.sum(keepdims=True), lambda _: place)
+
+
+def made(kind: type, given: Any, place: str, **more: Any) -> Any:
+    """A part of a model, given as itself or as the arguments that make it."""
+    try:
+        return given if isinstance(given, kind) else kind(**more, **given)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except TypeError:
+        fields = ", ".join(name for name in inspect.signature(kind).parameters if name not in more)
+        raise InputError(f"{place}: give the fields of a {kind.__name__} ({fields})") from None
 
 
 def weights_by_state(states: Axis, weights: Table, place: str) -> Floats:

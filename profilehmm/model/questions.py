@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from profilehmm import hmm as kernels
 from profilehmm.errors import InputError, check_choice
 from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
-from profilehmm.model.general import Algorithm, SequenceError
+from profilehmm.model.general import Algorithm, SequenceError, encode_all
 from profilehmm.model.paths import StatePath, path_of
 from profilehmm.model.symbols import SequenceLike
+from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,16 +44,7 @@ def require_possible(
 
 def viterbi(model: HMM, sequence: SequenceLike) -> StatePath:
     """The likeliest path."""
-    return next(viterbi_paths(model, [sequence]))
-
-
-def viterbi_paths(model: HMM, sequences: Iterable[SequenceLike]) -> Iterator[StatePath]:
-    """`viterbi` of many sequences, without the cost of a call for each."""
-    codes = [model.in_context(symbols) for symbols in model.encode_all(sequences)]
-    for batch in model.engine.batches(codes):
-        paths, totals = model.engine.best_paths(codes[batch])
-        require_possible(model, totals, range(len(codes))[batch])
-        yield from (StatePath(model, *pair) for pair in zip(paths, totals.tolist(), strict=True))
+    return next(decode(model, [sequence], "viterbi"))
 
 
 def posterior(model: HMM, sequence: SequenceLike, by: By = "state") -> Floats:
@@ -62,7 +55,7 @@ def posterior(model: HMM, sequence: SequenceLike, by: By = "state") -> Floats:
 def posteriors(model: HMM, sequences: Iterable[SequenceLike], by: By = "state") -> Iterator[Floats]:
     """`posterior` of many sequences, without the cost of a call for each."""
     check_choice("grouping", by, By)
-    codes = [model.in_context(symbols) for symbols in model.encode_all(sequences)]
+    codes = [model.in_context(symbols) for symbols in encode_all(model.alphabet, sequences)]
     groups = model.labels.members if by == "label" else None
     for batch in model.engine.batches(codes):
         tables, totals = model.engine.posteriors(codes[batch], groups)
@@ -83,8 +76,8 @@ def posterior_path(
     members, emitting = model.labels.members, model.graph.emitting
     if legal:
         gains = posterior(model, symbols, by) * _DECISIVE_NATS
-        bonuses = gains @ members[emitting].T if by == "label" else gains[:, emitting]
-        states = model.engine.steered_path(model.in_context(symbols), bonuses)
+        columns = model.labels.numbers[emitting] if by == "label" else emitting
+        states = model.engine.steered_path(model.in_context(symbols), gains.take(columns, axis=1))
         return path_of(model, symbols, states)
     own = gains = posterior(model, symbols)
     if by == "label":  # a state's own posterior only breaks ties within its label
@@ -93,19 +86,38 @@ def posterior_path(
 
 
 def decode(
-    model: HMM, sequences: Iterable[SequenceLike], method: Decoder | None = None, by: By = "label"
+    model: HMM,
+    sequences: Iterable[SequenceLike],
+    method: Decoder | None = None,
+    by: By = "label",
+    cpu: int | None = None,
 ) -> Iterator[StatePath]:
-    """Each sequence's path, by that method or else by the model's own `decoder`."""
+    """Each sequence's path, by that method or else by the model's own `decoder`.
+
+    `cpu` is the number of threads, by default one for each core. A sequence uses one.
+    """
     method = method or model.decoder
     check_choice("method", method, Decoder)
-    if method == "viterbi":
-        yield from viterbi_paths(model, sequences)
-        return
-    for number, symbols in enumerate(model.encode_all(sequences)):
-        try:
-            yield posterior_path(model, symbols, method == "legal-posterior", by)
-        except SequenceError as error:
-            raise SequenceError(number, error.cause) from None
+    encoded = encode_all(model.alphabet, sequences)
+    codes, numbers = [model.in_context(symbols) for symbols in encoded], range(len(encoded))
+    engine = model.semi_markov if model.durations else model.engine
+
+    def best_paths(batch: slice) -> list[StatePath]:
+        paths, totals = engine.best_paths(codes[batch])
+        require_possible(model, totals, numbers[batch])
+        return [StatePath(model, *pair) for pair in zip(paths, totals.tolist(), strict=True)]
+
+    def posterior_paths(batch: slice) -> Iterator[StatePath]:
+        for number in numbers[batch]:
+            try:
+                yield posterior_path(model, encoded[number], method == "legal-posterior", by)
+            except SequenceError as error:
+                raise SequenceError(number, error.cause) from None
+
+    paths_of = best_paths if method == "viterbi" else posterior_paths
+    batches = engine.batches(codes)
+    threads = cpu if len(batches) > 1 else 1
+    return chain.from_iterable(in_order(lambda batch: list(paths_of(batch)), batches, threads))
 
 
 def joint_posterior(model: HMM, sequence: SequenceLike, first: int, second: int) -> Floats:

@@ -9,7 +9,6 @@ import numpy as np
 
 from profilehmm import hmm as kernels
 from profilehmm.errors import InputError
-from profilehmm.hmm.draws import END, Walk
 from profilehmm.hmm.graph import Integers
 from profilehmm.model.contexts import with_unknowns
 from profilehmm.model.general import Seed
@@ -43,12 +42,13 @@ def draws(
     model: HMM, length: int | None, rng: np.random.Generator
 ) -> Iterator[tuple[Integers, Integers]]:
     """Sequence after sequence: its symbol numbers, and the state that emitted each."""
+    model.refuse_durations()
     graph, size = model.graph, model.alphabet.size
     if graph.has_end and length is not None:
         raise InputError(f"{model.name} has an end, so it draws its own lengths: give none")
     if not graph.has_end and not (length is not None and 0 <= length <= MAX_LENGTH):
         raise InputError(f"{model.name} has no end, so give a length, up to {MAX_LENGTH:,}")
-    walk = Walk(
+    walk = kernels.Walk(
         *(graph.starts, graph.targets, graph.probabilities),
         emits=np.isin(np.arange(graph.size), graph.emitting),
         emissions=with_unknowns(model.emissions).flatten(),
@@ -61,7 +61,7 @@ def draws(
         noted = np.empty((2, steps), np.int32)
         place, count = kernels.walk(walk, place, rng.random(2 * steps), noted[1], noted[0])
         start, steps = 0, min(2 * steps, _MOST_STEPS)
-        for stop in np.flatnonzero(noted[1, :count] == END).tolist():
+        for stop in np.flatnonzero(noted[1, :count] == kernels.END).tolist():
             whole = np.hstack([*begun, noted[:, :stop]]) if begun else noted[:, start:stop]
             yield whole[0], whole[1]
             start, begun = stop + 1, []

@@ -166,11 +166,10 @@ class Symbols:
         if numbers.ndim != 1:
             raise InputError(f"a sequence has one axis, not shape {numbers.shape}: use .ravel()")
         # argmin and argmax cost a short sequence a fifth of what min and max do.
-        if len(numbers) and not 0 <= numbers[numbers.argmin()] <= numbers[numbers.argmax()] < len(
-            self.names
-        ):
+        count = len(self.names)
+        if len(numbers) and not 0 <= numbers[numbers.argmin()] <= numbers[numbers.argmax()] < count:
             raise InputError(
-                f"an array holds symbol numbers, from 0 to {len(self.names) - 1}: "
+                f"an array holds symbol numbers, from 0 to {count - 1}: "
                 "give the symbols themselves as text or as a list"
             )
         return numbers

@@ -16,10 +16,11 @@ from profilehmm.model.contexts import letter_counts
 from profilehmm.model.counting import Examples, Tally, from_counts
 from profilehmm.model.display import Tabular
 from profilehmm.model.general import (
-    GeneralModel,
+    NamedModel,
     Seed,
     SequenceError,
     check_not_negative,
+    encode_all,
 )
 from profilehmm.model.matching import matched_to
 from profilehmm.model.paths import as_route, emitted_along, joint_log_probability
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
 Method = Literal["baum-welch", "viterbi"]
-Trained = TypeVar("Trained", bound=GeneralModel, covariant=True)
+Trained = TypeVar("Trained", bound=NamedModel, covariant=True)
 
 _HEAT = 20  # iterations, after each of which the worse half of the random starts drops out
 
@@ -95,7 +96,7 @@ def estimate(
 ) -> HMM:
     """Count along known paths, which name every state visited, silent ones too."""
     check_not_negative(pseudocount=pseudocount)
-    encoded = model.encode_all(sequences)
+    encoded = encode_all(model.alphabet, sequences)
     routes = [as_route(model, path) for path in counting.one_each(paths, encoded, "paths")]
     if not routes:
         raise InputError("there is nothing to train on: give at least one sequence")

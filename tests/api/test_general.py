@@ -108,3 +108,29 @@ def test_a_profile_keeps_its_global_score(text):
     profile = ph.load("alignments/motif.fa")
     wanted = math.log2(global_probability(profile, ph.DNA.encode(text))) + 2 * len(text)
     assert ph.HMM.from_profile(profile).score(text) == pytest.approx(wanted, abs=1e-4)
+
+
+def test_a_mapping_holds_sequences_and_labels_by_name():
+    flips, labels = {"0": "0101011111", "1": "111"}, {"1": "bbb", "0": "fffffbbbbb"}
+    assert COIN.scores(flips).tolist() == COIN.scores(list(flips.values())).tolist()
+    in_order = train(COIN, list(flips.values()), [labels["0"], labels["1"]]).model
+    assert train(COIN, flips, labels).model.to_dict() == in_order.to_dict()
+    with pytest.raises(ph.InputError, match="differ in 0"):
+        train(COIN, flips, {"1": "bbb"})
+    with pytest.raises(ph.InputError, match="as a list"):
+        COIN.fit(flips, labels)
+
+
+def test_decoding_to_a_path_follows_its_suffix_and_spares_the_input(tmp_path):
+    (rolls := tmp_path / "rolls.fa").write_text(">a\n" + "12345" * 3 + "6" * 12 + "\n")
+    ph.write_decoded(CASINO, rolls, out := tmp_path / "runs.csv")
+    assert out.read_text().splitlines()[1:] == ["a,1,15,15,fair", "a,16,27,12,loaded"]
+    with pytest.raises(ph.InputError, match="also an input"):
+        ph.write_decoded(CASINO, rolls, rolls)
+
+
+@pytest.mark.parametrize("method", ["viterbi", "legal-posterior"])
+def test_threads_do_not_change_paths(method):
+    rolls = [drawn.text for drawn in sample(CASINO, 6, 40_000, seed=1)]
+    one, two = ([d.path.text for d in decode(CASINO, rolls, method=method, cpu=n)] for n in (1, 2))
+    assert one == two

@@ -1,4 +1,4 @@
-"""The ready-made membrane model. Of the examples, only the barrel is among its training data."""
+"""The ready-made membrane model. None of the examples is among its training data."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,7 @@ from tests.cli.running import run
 PROTEINS = Path(__file__).parents[2] / "examples/membrane.fa"
 MODEL = ph.load("membrane")
 BLOCK = ph.read_sequences(PROTEINS)
-THIOREDOXIN, BINDER, RECEPTOR, AQUAPORIN, BARREL = map(BLOCK.text, range(5))
+KINASE, BINDER, RECEPTOR, AQUAPORIN, BARREL = map(BLOCK.text, range(5))
 GRAMMAR = re.compile(r"(S+(?=O))?(I+(M+O+M+I+)*(M+O+)?|O+(M+I+M+O+)*(M+I+)?)")
 
 
@@ -34,7 +34,7 @@ def test_the_default_output_is_a_line_for_each_protein():
         "signal",
     ]
     assert [row[4] for row in rows] == ["0", "0", "1", "6", "0"]
-    assert rows[1][1:] == ["396", "signal", "26", "0", "s1-26o"]
+    assert rows[1][1:] == ["514", "signal", "23", "0", "s1-23o"]
     assert re.fullmatch(r"i(\d+-\d+o\d+-\d+i){3}", rows[3][5])
 
 
@@ -49,7 +49,7 @@ def test_what_is_decoded_can_be_trained_on(tmp_path, format):
 
 
 def test_gff3_types_are_ontology_terms():
-    rows = [line.split("\t") for line in decode("--format", "gff3").splitlines() if "EMP24" in line]
+    rows = [line.split("\t") for line in decode("--format", "gff3").splitlines() if "HAVR1" in line]
     assert [row[2] for row in rows] == [
         "signal_peptide",
         "non_cytoplasmic_polypeptide_region",
@@ -64,11 +64,11 @@ def test_gff3_types_are_ontology_terms():
         ("M", "soluble", 0),
         ("LL", "soluble", 0),
         ("X" * 300, "soluble", 0),
-        (THIOREDOXIN + "X" * 100 + THIOREDOXIN, "soluble", 0),
+        (KINASE + "X" * 100 + KINASE, "soluble", 0),
         (BINDER[1:], "signal", 0),
         (BINDER[:50] + "UBZXOJ" + BINDER[50:].lower() + "*", "signal", 0),
         (AQUAPORIN[:15] + "X" + AQUAPORIN[16:], "membrane", 6),
-        (THIOREDOXIN * 300 + AQUAPORIN + THIOREDOXIN * 30, "membrane", 6),
+        (KINASE * 30 + AQUAPORIN + KINASE * 3, "membrane", 6),
     ],
     ids=range(8),
 )

@@ -1,5 +1,6 @@
 """The segment decoder against every way to cut up a tiny sequence, and against the other engine."""
 
+import json
 import math
 
 import numpy as np
@@ -11,6 +12,9 @@ from profilehmm.hmm.durations import Duration
 from profilehmm.hmm.graph import Junctions
 from profilehmm.model import lengths, semi_markov
 from profilehmm.model.semi_markov import SemiMarkov
+from tests.cli.running import run
+
+BRIEF = ph.load("casino").replace(durations={"loaded": Duration({4: 1.0})})
 
 
 def random_duration(rng):
@@ -74,22 +78,31 @@ def test_without_durations_it_is_the_model_itself(monkeypatch):
     for name in ("casino", "cpg"):
         model = ph.load(name)
         text, _ = model.sample(3000, seed=1)
-        ours, theirs = SemiMarkov(model, {}).viterbi(text), model.viterbi(text)
-        assert ours.log_probability == pytest.approx(theirs.log_probability)
-        assert ours.text == theirs.text
+        codes = model.in_context(model.alphabet.encode(text))
+        ours, theirs = SemiMarkov(model).best_paths([codes]), model.viterbi(text)
+        assert ours[1][0] == pytest.approx(theirs.log_probability)
+        assert (ours[0][0] == theirs.states).all()
 
 
 def test_a_duration_does_what_a_chain_of_copies_does():
     casino, table = ph.load("casino").replace(start={"fair": 1}), {5: 0.2, 9: 0.3, 30: 0.5}
     copied = casino.with_length("loaded", lengths.histogram(table))
     text, _ = copied.sample(3000, seed=2)
-    ours = SemiMarkov(casino, {"loaded": Duration(table)}).viterbi(text)
+    ours = casino.replace(durations={"loaded": Duration(table)}).viterbi(text)
     assert "l" in ours.text
     assert ours.log_probability == pytest.approx(copied.viterbi(text).log_probability)
 
 
 def test_an_empty_sequence_has_an_empty_path():
-    assert SemiMarkov(ph.load("casino"), {}).viterbi("").text == ""
+    assert BRIEF.viterbi("").text == ""
+
+
+def test_durations_are_saved_and_decoded_like_any_model(tmp_path):
+    typed = ph.load("casino").to_dict() | {"durations": {"loaded": {"probabilities": {"4": 1}}}}
+    (file := tmp_path / "brief.json").write_text(json.dumps(typed))
+    ph.save(ph.load(file), db := tmp_path / "models.db")
+    result = run("decode", db, "--sequence", "12345123456666123451234", "--format", "labels")
+    assert result.stdout == ">seq1\nffffffffffllllfffffffff\n"
 
 
 def test_an_estimate_keeps_a_sharp_peak_and_a_long_tail():
@@ -112,7 +125,17 @@ def test_an_estimate_keeps_a_sharp_peak_and_a_long_tail():
         (lambda: Duration({0: 1}), "whole numbers"),
         (lambda: Duration([-1, 2]), "a probability for each"),
         (lambda: Duration.estimate([0]), "too short"),
-        (lambda: SemiMarkov(ph.load("casino"), {"Q": Duration([1])}), "no state"),
+        (lambda: BRIEF.replace(durations={"Q": Duration([1])}), "no state"),
+        (lambda: BRIEF.replace(durations={"fair": {"4": 1}}), "probabilities, tail"),
+        (lambda: BRIEF.replace(transitions=np.eye(2)), "never left"),
+        (lambda: BRIEF.score("66"), "only be decoded"),
+        (lambda: BRIEF.posterior("66"), "only be decoded"),
+        (lambda: BRIEF.table("66"), "only be decoded"),
+        (lambda: BRIEF.sample(5), "only be decoded"),
+        (lambda: BRIEF.fit(["66"]), "only be decoded"),
+        (lambda: BRIEF.estimate(["66"], [["fair"] * 2]), "only be decoded"),
+        (lambda: BRIEF.length_distribution(5, "loaded"), "only be decoded"),
+        (lambda: BRIEF.with_length("fair", lengths.between(2, 3)), "only be decoded"),
     ],
 )
 def test_refusals(call, message):

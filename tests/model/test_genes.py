@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -93,6 +93,17 @@ def test_the_strands_are_alike(model):
         ]
         ours = model.find(part)
         assert turned == [(g.strand, g.protein, g.partial, sorted(g.phases)) for g in ours]
+
+
+@pytest.mark.parametrize("cpu", [1, 2])
+def test_short_records_get_the_genes_that_they_would_alone(model, monkeypatch, cpu):
+    monkeypatch.setattr(finding, "_PIECE", 3000)
+    text, cuts = genome(3)[0], np.cumsum([0, *range(1, 800, 17), 4000, 5, 700]).tolist()
+    records = {f"at{start}": text[start:stop] for start, stop in pairwise(cuts)}
+    together = ph.decode(model, records, cpu=cpu)
+    alone = [gene for name, bases in records.items() for gene in model.find(bases, name)]
+    assert {(gene.strand, gene.phase) for gene in alone} == set(product("+-", range(3)))
+    assert [gene[1:] for gene in together] == [gene[1:] for gene in alone]
 
 
 def test_pieces_leave_no_trace(model, monkeypatch):

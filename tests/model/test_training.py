@@ -65,7 +65,7 @@ def test_viterbi_training_ends_at_the_counts_of_its_own_best_path():
     texts = [model.sample(seed=seed).text for seed in range(40)]
     fit = model.fit(texts, method="viterbi", restarts=1)
     assert fit.converged
-    again = fit.model.estimate(texts, list(fit.model.viterbi_paths(texts)), pseudocount=0)
+    again = fit.model.estimate(texts, list(fit.model.decode(texts)), pseudocount=0)
     assert again.transitions == pytest.approx(fit.model.transitions)
     assert again.emissions == pytest.approx(fit.model.emissions)
 

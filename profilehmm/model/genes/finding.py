@@ -1,11 +1,12 @@
 """Both strands of a sequence through the segment decoder, and the genes on its best path.
 
 The minus strand is read as the plus strand is, and its states and junctions are then mirrored.
+Short records are scored end to end, since a call costs as much as thousands of bases.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ import numpy as np
 from profilehmm import hmm as kernels
 from profilehmm.alphabet import Codes
 from profilehmm.genetic_code import reverse_complement
-from profilehmm.hmm.graph import Floats, Junctions
+from profilehmm.hmm.graph import Floats, Integers, Junctions
 from profilehmm.model.genes.gene import Gene
 from profilehmm.model.genes.grammar import (
     INITIAL,
@@ -28,6 +29,7 @@ from profilehmm.model.genes.grammar import (
 )
 from profilehmm.model.genes.sensors import padded
 from profilehmm.model.genes.tilts import levels
+from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
     from profilehmm.model.genes.model import GeneModel
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
 _PIECE = 1 << 16  # bases at a time
 
 Run = tuple[int, int, int]  # a state of the grammar, and a slice of the plus strand
+Record = tuple[str, Codes]
+Piece = tuple[Floats, Junctions]
 
 
 class Finder:
@@ -52,38 +56,91 @@ class Finder:
         begin += np.log([duration.mean for duration in durations])
         self._decoder = kernels.SegmentDecoder(tracks, durations, begin, end)
 
-    def genes(self, bases: Codes, name: str, first: int) -> list[Gene]:
-        states, bounds, _ = self._decoder.best(self._pieces(bases))
+    def genes(
+        self,
+        names: Sequence[str],
+        sequences: Sequence[Integers],
+        first: int = 1,
+        cpu: int | None = 1,
+    ) -> list[Gene]:
+        """Those of all the records, in order, and numbered from `first`."""
+        records = zip(
+            names, (bases.astype(np.uint8, copy=False) for bases in sequences), strict=True
+        )
+        found = [
+            gene for genes in in_order(self._in_group, _groups(records), cpu) for gene in genes
+        ]
+        return [gene._replace(name=f"{gene.sequence}.g{n}") for n, gene in enumerate(found, first)]
+
+    def _in_group(self, records: list[Record]) -> list[Gene]:
+        if len(records) == 1:
+            return self._parsed(records[0], self._pieces(records[0][1]), 0, 0)
+        # Each has the margins and the levels of G and C that it would have alone.
+        window = np.concatenate([padded(b, -MARGIN, len(b) + MARGIN) for _, b in records])
+        around = np.concatenate([levels(b, -MARGIN, len(b) + MARGIN) for _, b in records])
+        tracks, junctions = self._piece(window, around, 0, 0)
+        genes, start = [], 0
+        for record in records:
+            stop = start + len(record[1])
+            inside = slice(*junctions.positions.searchsorted([start, stop]))
+            own = Junctions._make(column[inside] for column in junctions)
+            piece = tracks[:, start:stop], own._replace(positions=own.positions - start)
+            genes += self._parsed(record, [piece], start, tracks.shape[1] - stop)
+            start = stop + 2 * MARGIN
+        return genes
+
+    def _parsed(self, record: Record, pieces: Iterable[Piece], left: int, right: int) -> list[Gene]:
+        """The pieces' frames were counted from so far `left` and `right` of the record."""
+        name, bases = record
+        states, bounds, _ = self._decoder.best(pieces)
         local = self._in_grammar[states]
         strands = np.where(local < SINGLE, "", np.where(local == states, "+", "-")).tolist()
         runs = zip(local.tolist(), bounds[:-1].tolist(), bounds[1:].tolist(), strict=True)
-        found: list[Gene] = []
+        found = []
         for strand, group in groupby(zip(strands, runs, strict=True), lambda pair: pair[0]):
-            exons = [run for _, run in group if SINGLE <= run[0] < INTRON]
-            if exons:
-                gene = _gene(f"{name}.g{first + len(found)}", name, strand, exons, len(bases))
-                gene = gene.translated(bases, self._genetic_code)
-                found += [gene] * bool(gene.protein)  # a record's end may leave no whole codon
-        return found
+            if exons := [run for _, run in group if SINGLE <= run[0] < INTRON]:
+                gene = _gene(name, strand, exons, len(bases), left if strand == "+" else right)
+                found.append(gene.translated(bases, self._genetic_code))
+        return [gene for gene in found if gene.protein]  # a record's end may leave no whole codon
 
-    def _pieces(self, bases: Codes) -> Iterator[tuple[Floats, Junctions]]:
+    def _pieces(self, bases: Codes) -> Iterator[Piece]:
         for start in range(0, len(bases), _PIECE):
             stop = min(start + _PIECE, len(bases))
-            window = padded(bases, start - MARGIN, stop + MARGIN)
-            around = levels(bases, start - MARGIN, stop + MARGIN)
-            plus, forwards = self._grammar.read(window, around, start - MARGIN)
-            origin = len(bases) - stop - MARGIN
-            minus, backwards = self._grammar.read(reverse_complement(window), around[::-1], origin)
-            candidates: list[Any] = [(start - MARGIN + at, *rest) for at, *rest in forwards]
-            candidates += [
-                (stop + MARGIN - at, self._twins[targets], self._twins[sources], weights)
-                for at, sources, targets, weights in backwards
-            ]
-            tracks = np.concatenate([np.zeros((1, stop - start)), plus, minus[:, ::-1]])
-            yield tracks, _in_order(candidates, start, stop)
+            span = start - MARGIN, stop + MARGIN
+            yield self._piece(padded(bases, *span), levels(bases, *span), start, len(bases) - stop)
+
+    def _piece(self, window: Codes, around: Integers, left: int, right: int) -> Piece:
+        """For a slice with its margins, that has so many bases to its `left` and `right`."""
+        stop = left + len(window) - 2 * MARGIN
+        plus, forwards = self._grammar.read(window, around, left - MARGIN)
+        minus, backwards = self._grammar.read(
+            reverse_complement(window), around[::-1], right - MARGIN
+        )
+        candidates: list[Any] = [(left - MARGIN + at, *rest) for at, *rest in forwards]
+        candidates += [
+            (stop + MARGIN - at, self._twins[targets], self._twins[sources], weights)
+            for at, sources, targets, weights in backwards
+        ]
+        tracks = np.concatenate([np.zeros((1, stop - left)), plus, minus[:, ::-1]])
+        return tracks, _by_position(candidates, left, stop)
 
 
-def _in_order(candidates: list[Any], start: int, stop: int) -> Junctions:
+def _groups(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """As many at a time as fit in a piece, or one."""
+    group: list[Record] = []
+    used = 0
+    for record in records:
+        size = len(record[1]) + 2 * MARGIN
+        if group and used + size > _PIECE:
+            yield group
+            group, used = [], 0
+        group.append(record)
+        used += size
+    if group:
+        yield group
+
+
+def _by_position(candidates: list[Any], start: int, stop: int) -> Junctions:
     """Those at the very end are left to the next piece."""
     ends = np.cumsum([0, *(len(at) for at, *_ in candidates)])
     junctions = Junctions._make([*np.empty((3, ends[-1]), np.int64), np.empty(ends[-1])])
@@ -95,8 +152,8 @@ def _in_order(candidates: list[Any], start: int, stop: int) -> Junctions:
     return Junctions._make(column.take(order) for column in junctions)
 
 
-def _gene(name: str, sequence: str, strand: str, runs: list[Run], length: int) -> Gene:
-    """The runs leave out the start and stop codons."""
+def _gene(sequence: str, strand: str, runs: list[Run], length: int, origin: int) -> Gene:
+    """The runs leave out the start and stop codons. For frames, its strand begins at `origin`."""
     if strand == "-":
         runs = [(state, length - stop, length - start) for state, start, stop in runs[::-1]]
     (first, opening, _), (last, _, closing) = runs[0], runs[-1]
@@ -105,7 +162,7 @@ def _gene(name: str, sequence: str, strand: str, runs: list[Run], length: int) -
     spans = np.array(runs)[:, 1:]
     spans[0, 0] -= 3 * has_start
     spans[-1, 1] += 3 * has_stop
-    phase = int(first - SINGLE - spans[0, 0]) % 3
+    phase = int(first - SINGLE - origin - spans[0, 0]) % 3
     spans = spans if strand == "+" else length - spans[::-1, ::-1]
     exons = tuple((start + 1, stop) for start, stop in spans.tolist())
-    return Gene(name, sequence, strand, exons, phase, has_start, has_stop)
+    return Gene("", sequence, strand, exons, phase, has_start, has_stop)

@@ -40,9 +40,8 @@ DONORS, ACCEPTORS = ("GT", "GC"), ("AG",)
 CONVERGENT, DIVERGENT, TANDEM = range(3)
 SINGLE, INITIAL, INTERNAL, TERMINAL, INTRON = range(3, 16, 3)
 TRACKS = 4  # the frames, and introns
-MARGIN = (
-    max(window.before for window in WINDOWS.values()) + MAX_ORDER + 1
-)  # the bases that a junction looks past
+# The bases that a junction looks past.
+MARGIN = max(window.before for window in WINDOWS.values()) + MAX_ORDER + 1
 
 # Real bases are less independent than a chain supposes, so its evidence counts for less.
 _TRUST = np.array([0.6, 0.6, 0.6, 0.2])

@@ -14,13 +14,13 @@ from profilehmm.genetic_code import codon_table
 from profilehmm.hmm.durations import Duration
 from profilehmm.hmm.graph import Floats
 from profilehmm.model.chain import MarkovChain
-from profilehmm.model.general import Algorithm, GeneralModel, by_name
+from profilehmm.model.general import GeneralModel, by_name
 from profilehmm.model.genes.finding import Finder
 from profilehmm.model.genes.gene import Gene
 from profilehmm.model.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
 from profilehmm.model.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 from profilehmm.model.genes.tilts import TILTED, Tilt
-from profilehmm.model.parameters import Axis, Table, distribution
+from profilehmm.model.parameters import Axis, Table, distribution, made
 from profilehmm.model.symbols import SequenceLike
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class GeneModel(GeneralModel):
         start_codons: those that may begin a gene.
         genetic_code: NCBI's number for it.
 
+    Its signals overlap its contents, so it is no distribution over sequences, and gives no score.
     A chain, tilt or duration may be given as the arguments that make it.
     """
 
@@ -75,12 +76,12 @@ class GeneModel(GeneralModel):
                 part: _chain(chain, MAX_ORDER, part)
                 for part, chain in _each(contents, CONTENTS, "contents")
             },
-            tilts={part: _made(Tilt, tilt, part) for part, tilt in _each(tilts, TILTED, "tilts")},
+            tilts={part: made(Tilt, tilt, part) for part, tilt in _each(tilts, TILTED, "tilts")},
             signals={
                 part: _signal(chains, part) for part, chains in _each(signals, WINDOWS, "signals")
             },
             durations={
-                part: _made(Duration, duration, part)
+                part: made(Duration, duration, part)
                 for part, duration in _each(durations, DURATIONS, "durations")
             },
             choices={
@@ -89,19 +90,14 @@ class GeneModel(GeneralModel):
             },
         )
 
-    def find(self, sequence: SequenceLike, name: str = "seq1", first: int = 1) -> list[Gene]:
-        """The genes of the likeliest parse, from left to right: `name.g1` and on, from `first`."""
-        return self._finder.genes(
-            self.alphabet.encode(sequence).astype("u1", copy=False), name, first
-        )
+    def find(self, sequence: SequenceLike, name: str = "seq1") -> list[Gene]:
+        """The genes of the likeliest parse, from left to right: `name.g1` and on."""
+        return self.finder.genes([name], [self.alphabet.encode(sequence)])
 
     def refuse(self) -> NoReturn:
         raise InputError(f"{self.name} is a gene model, which only finds genes: use it with decode")
 
-    def log_probabilities(
-        self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
-    ) -> Floats:
-        """Refused: its signals overlap its contents, so it is no distribution over sequences."""
+    def log_probabilities(self, sequences: Any, algorithm: Any = None) -> Floats:
         self.refuse()
 
     def to_dict(self) -> dict[str, Any]:
@@ -125,7 +121,7 @@ class GeneModel(GeneralModel):
         return pd.DataFrame(rows, columns=["part", "median", "mean"]).set_index("part")
 
     @cached_property
-    def _finder(self) -> Finder:
+    def finder(self) -> Finder:
         return Finder(self)
 
     def __len__(self) -> int:
@@ -141,17 +137,8 @@ def _each(parts: Any, names: Iterable[str], place: str) -> list[tuple[str, Any]]
     return [(name, parts[name]) for name in names]
 
 
-def _made(kind: type, given: Any, place: str, **more: Any) -> Any:
-    try:
-        return given if isinstance(given, kind) else kind(**more, **given)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except TypeError:
-        raise InputError(f"{place}: give the fields of a {kind.__name__}") from None
-
-
 def _chain(given: Any, order: int, place: str) -> MarkovChain:
-    chain: MarkovChain = _made(MarkovChain, given, place, alphabet=BASES)
+    chain: MarkovChain = made(MarkovChain, given, place, alphabet=BASES)
     if chain.alphabet != BASES or chain.order > order:
         raise InputError(f"{place}: give a chain over DNA, of order {order} or less")
     return chain
