@@ -89,7 +89,10 @@ def train_genes(
     if unsuited:
         raise InputError(f"a gene model is only counted, and smooths itself: drop {min(unsuited)}")
     if not isinstance(labels, str | os.PathLike):
-        raise InputError("a gene model learns from annotation: give a GFF3 or GTF file as --labels")
+        raise InputError(
+            "a gene model learns from annotation: give a GFF3 or GTF file as --labels; "
+            "if this genome has none, train on a close relative's"
+        )
     origin, (transcripts, set_aside, stated) = label(labels), read_annotation(labels)
     if not transcripts and not set_aside:
         raise InputError(f"{origin} has no CDS features: give annotation of protein-coding genes")
@@ -148,7 +151,8 @@ def write_genes(
     if format == "labels":
         raise InputError("genes may overlap, so they have no labels: choose gff3, bed or proteins")
     if format not in _WRITERS:
-        parts = (_columns(genes, report or "summary") for genes in chain([[]], batches))
+        # The empty batch gives headings if there is no input.
+        parts = (_columns(genes, report or "summary") for genes in chain(batches, [[]]))
         write_table(parts, stream, format)
         return
     if format == "gff3":

@@ -156,7 +156,10 @@ def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> I
     if isinstance(source, str | os.PathLike):
         if isinstance(source, str) and source.isidentifier() and not os.path.lexists(source):
             if source == "genes":
-                raise InputError("each species needs its own gene model: make one with train genes")
+                raise InputError(
+                    "each species needs its own gene model: make one from an annotated genome of "
+                    "it or a close relative, with train genes GENOME --labels GFF3 -o genes.json"
+                )
             raise InputError(
                 f"{source} is neither a file nor a ready-made model ({', '.join(catalog.names())})"
             )

@@ -27,18 +27,35 @@ ModelName = Annotated[
     str,
     Argument(
         metavar="MODEL",
-        help="A JSON file, a profile, a name within --db, or a ready-made model such as casino.",
+        help="A JSON file, as train writes; a profile; a name within --db; or a ready-made model "
+        "such as casino, cpg or membrane.",
     ),
 ]
 
+_EXAMPLE = """A model of your own is a JSON file such as:
 
-@app.command()
+\b
+{"alphabet": "dna", "states": ["AT-rich", "GC-rich"],
+ "start": [0.5, 0.5], "transitions": [[0.99, 0.01], [0.01, 0.99]],
+ "emissions": [[0.3, 0.2, 0.2, 0.3], [0.2, 0.3, 0.3, 0.2]]}
+
+A gene finder is learned from an annotated genome of the same or a close species:
+
+\b
+profilehmm train genes GENOME --labels ANNOTATION.gff3 -o genes.json
+"""
+
+
+@app.command(epilog=_EXAMPLE)
 def train(
     model: ModelName,
     sequences: SequencesPath = None,
     labels: Annotated[
         str | None,
-        Option(metavar="FILE", help="Known labels: as decode writes them, or a .bed or .gff3."),
+        Option(
+            metavar="FILE",
+            help="Known labels: as decode writes them, or a .bed or .gff3. For genes: GFF3 or GTF.",
+        ),
     ] = None,
     out: Annotated[
         str | None,

@@ -78,9 +78,10 @@ def _model(fields: Any, name: str) -> Stored:
         parts = value.values() if isinstance(value, dict) else value if type(value) is list else ()
         if not (isinstance(value, shape) and all(isinstance(part, members) for part in parts)):
             raise InputError(f"the field {key!r} must be {wanted}")
-    for key, parameter in known.items():
-        if parameter.default is parameter.empty and key not in fields:
-            raise InputError(f"the field {key!r} is missing: add it")
+    required = (key for key, parameter in known.items() if parameter.default is parameter.empty)
+    if missing := [repr(key) for key in required if key not in fields]:
+        verb = "is" if len(missing) == 1 else "are"
+        raise InputError(f"{', '.join(missing)} {verb} missing: `train --help` has an example")
     if isinstance(fields.get("null"), dict) and "transitions" in fields["null"]:
         fields["null"] = _model(fields["null"], "null")
     return _KINDS[kind](**fields)

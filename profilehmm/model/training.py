@@ -78,11 +78,17 @@ class Fit(Tabular, Generic[Trained]):
         return self.model._previews()
 
     def __str__(self) -> str:
-        return (
+        summary = (
             f"{self.model.name}: {'converged' if self.converged else 'not converged'} after "
             f"{self.iterations:,} iteration{'s' * (self.iterations != 1)}, "
             f"ln P = {self.log_probability:.3f}"
         )
+        if self.winner:
+            summary += (
+                f"; a random start beat the given model's {self.histories[0][-1]:.3f}, so states "
+                "may have changed their meaning (--restarts 0 refines the given one)"
+            )
+        return summary
 
     def __repr__(self) -> str:
         return f"<Fit {self}>"

@@ -161,3 +161,10 @@ def test_sharpening_in_batches_gets_further_in_few_iterations():
     assert held.transitions != pytest.approx(VAGUE.transitions, abs=0.05)
     with pytest.raises(InputError, match="give 1 to 100"):
         VAGUE.sharpen(*examples, batches=101)
+
+
+def test_the_summary_says_when_the_given_model_was_beaten():
+    stuck = CASINO.replace(emissions=np.full((2, 6), 1 / 6))  # nothing tells its states apart
+    rolls = [CASINO.sample(2000, seed=0).text]
+    assert "a random start beat" in str(stuck.fit(rolls, restarts=2))
+    assert "random" not in str(stuck.fit(rolls, restarts=0))
