@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,15 +20,17 @@ from profilehmm.api.scoring import Bits, Method, profile_bits
 from profilehmm.api.searching import search
 from profilehmm.builder.recipe import Recipe
 from profilehmm.errors import InputError
+from profilehmm.model.hit_views import Hit
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.spans import pick
+from profilehmm.model.symbols import listed
 from profilehmm.threads import in_order
 
 _CHANCE = 1e-8  # no cutoff is easier to reach by luck: an E-value of 0.01 in a million sequences
 _MOST_BUILDS = 100  # for one family; beyond that, members are left out several at a time
 _TYPICAL_LENGTH = 400  # a bare domain scores some bits more than it does within a protein
+_SHARED_RUN = 20  # residues in a row, by which a member is told from a mere namesake
 
 
 def members_of(msa: MSA) -> MSA:
@@ -92,21 +95,53 @@ def chance_bits(profile: Profile) -> float:
 
 def decoy_scores(
     profiles: Sequence[Profile],
+    msas: Sequence[MSA],
     decoys: SequenceSource | None,
     alphabet: Alphabet | str | None,
     cpu: int | None,
 ) -> list[tuple[list[str], Bits]]:
-    """For each profile, the names and scores of the decoys that score above chance."""
+    """For each profile, the names and scores of the decoys that score above chance.
+
+    A family's own members are no decoys, though they lie in the proteome that it was grown from.
+    """
     if decoys is None:
         return [([], np.empty(0)) for _ in profiles]
     least = min(map(chance_bits, profiles))
     found = search(profiles, decoys, bits=least, alphabet=alphabet, cpu=cpu)
     if not found.sequences.names:
         raise InputError("there are no sequences among the decoys: give some, or no --decoys")
-    numbers = {name: number for number, name in enumerate(found.families.names)}
+    hits: dict[str, list[Hit]] = {profile.name: [] for profile in profiles}
+    for hit in found:
+        hits[hit.family].append(hit)
     scores = []
-    for profile in profiles:
-        own = found.hits[found.hits["profile"] == numbers[profile.name]]
-        own = own[own["bits"] >= chance_bits(profile)]
-        scores.append((pick(found.sequences.names, own["sequence"]), own["bits"].astype(float)))
+    for profile, msa in zip(profiles, msas, strict=True):
+        strong = [hit for hit in hits[profile.name] if hit.bits >= chance_bits(profile)]
+        rivals = _without_members(strong, msa)
+        scores.append(([hit.sequence for hit in rivals], np.array([hit.bits for hit in rivals])))
     return scores
+
+
+def _without_members(hits: Sequence[Hit], msa: MSA) -> list[Hit]:
+    """A member has the name of a row, less any `/from-to`, and a run of that row's residues."""
+    members, texts = msa.unaligned(), dict[str, str]()
+    for row, name in enumerate(msa.names):
+        source = re.sub(r"/\d+-\d+(_\d+)?$", "", name)
+        for key in {name, source}:
+            texts[key] = f"{texts.get(key, '')} {members.text(row)}"
+    rivals, own = list[Hit](), list[Hit]()
+    for hit in hits:
+        text = texts.get(hit.sequence)
+        is_own = text and any(_has_run(text, domain.residues) for domain in hit.domains)
+        (own if is_own else rivals).append(hit)
+    if own:
+        names = listed([hit.sequence for hit in own])
+        logging.getLogger("profilehmm").info(
+            "%s: left out %d of the decoys, which are members: %s", own[0].family, len(own), names
+        )
+    return rivals
+
+
+def _has_run(text: str, residues: str) -> bool:
+    text, residues = text.replace("U", "T"), residues.replace("U", "T")  # DNA and RNA are alike
+    starts = range(max(len(residues) - _SHARED_RUN, 0) + 1)
+    return any(residues[start : start + _SHARED_RUN] in text for start in starts)

@@ -71,6 +71,7 @@ def suggest_cutoffs(
     alignments: AlignmentSources,
     decoys: SequenceSource | None = None,
     *,
+    name: str | None = None,
     db: DatabaseSource | None = None,
     recipe: RecipeName | Recipe = "robust",
     alphabet: Alphabet | str | None = None,
@@ -79,9 +80,10 @@ def suggest_cutoffs(
 ) -> list[Suggestion]:
     """Build each alignment, and find the score that best parts its members from the `decoys`.
 
-    `alignments` are as for `build_all`, as is `informat`. Each member is scored by a profile
-    built without it. Warns of members missed, of decoys taken, and of families that take each
-    other's members, here or in `db`. To store the cutoffs, `save` the profiles.
+    `alignments` are as for `build_all`, as are `name` and `informat`. Each member is scored by a
+    profile built without it, and members among the decoys are left out. Warns of members missed,
+    of decoys taken, and of families that take each other's members, here or in `db`. To store the
+    cutoffs, `save` the profiles.
 
     >>> [found] = suggest_cutoffs("alignments/sh2.sto")
     >>> 20 < found.cutoff < found.members_bits.min()
@@ -92,8 +94,8 @@ def suggest_cutoffs(
     msas = [members_of(msa) for msa in alignments_in(sources, alphabet, informat)]
     if len({msa.alphabet.is_nucleic for msa in msas}) != 1:
         raise InputError("give one or more alignments, either all of protein or all of DNA or RNA")
-    profiles = list(build_all(msas, recipe=recipe, cpu=cpu))
-    rivals = decoy_scores(profiles, decoys, alphabet, cpu)
+    profiles = list(build_all(msas, name=name, recipe=recipe, cpu=cpu))
+    rivals = decoy_scores(profiles, msas, decoys, alphabet, cpu)
     suggestions = [
         _suggest(profile, msa.names, left_out_bits(msa, recipe_named(recipe), cpu), *theirs)
         for profile, msa, theirs in zip(profiles, msas, rivals, strict=True)

@@ -7,7 +7,16 @@ import typer
 from typer import Argument, Option
 
 from profilehmm.builder.recipe import RecipeName
-from profilehmm.cli.options import AlphabetName, Cpu, Force, InFormat, Output, Replace, TableFormat
+from profilehmm.cli.options import (
+    AlphabetName,
+    Cpu,
+    Force,
+    InFormat,
+    Output,
+    ProfileName,
+    Replace,
+    TableFormat,
+)
 
 app = typer.Typer()
 
@@ -19,12 +28,18 @@ def cutoff(
         Argument(metavar="ALIGNMENT...", help="Each family's aligned members, or folders of them."),
     ],
     decoys: Annotated[
-        str | None, Option(metavar="FILE", help="Sequences that belong to none of the families.")
+        str | None,
+        Option(
+            metavar="FILE",
+            help="Sequences to keep out; members among them are ignored. "
+            "Without decoys, the cutoff keeps out only chance hits.",
+        ),
     ] = None,
     save: Annotated[
         str | None,
         Option("--save-profile", metavar="FILE", help="Store profiles and cutoffs: .db or .hmm."),
     ] = None,
+    name: ProfileName = None,
     db: Annotated[
         str | None,
         Option(metavar="FILE", help="Check for overlaps here; by default in --save-profile."),
@@ -38,7 +53,10 @@ def cutoff(
     informat: InFormat = None,
     cpu: Cpu = None,
 ) -> None:
-    """Suggest gathering cutoffs, and warn of families that take each other's members."""
+    """Suggest gathering cutoffs for your own families.
+
+    It also warns of families that take each other's members.
+    """
     import profilehmm as ph
     from profilehmm.api.models import is_database
     from profilehmm.io.streams import output
@@ -52,13 +70,20 @@ def cutoff(
         raise typer.BadParameter("-o and --save-profile name the same file: give each its own")
     with output(out, inputs=inputs) as stream:
         found = ph.suggest_cutoffs(
-            alignments, decoys, db=db, recipe=recipe, alphabet=alphabet, informat=informat, cpu=cpu
+            alignments,
+            decoys,
+            name=name,
+            db=db,
+            recipe=recipe,
+            alphabet=alphabet,
+            informat=informat,
+            cpu=cpu,
         )
         if save is not None:
             ph.save(
                 [one.profile for one in found], save, force=force, replace=replace, inputs=inputs
             )
         rows = [one.summary() for one in found]
-        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        columns = {column: [row[column] for row in rows] for column in rows[0]}
         bits = dict.fromkeys(("gathering", "trusted", "noise"), ".2f")
         write_table(columns, stream, format or format_named_by(out), bits)

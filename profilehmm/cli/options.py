@@ -3,6 +3,7 @@
 Paths are `str`, since `Path` would turn the file `./cpg` into the name `cpg`.
 """
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
@@ -27,9 +28,13 @@ TableFormat = Annotated[
     Literal["table", "tsv", "csv", "json"] | None,
     Option("--format", help="By default as -o's suffix says, or a table on a terminal, or TSV."),
 ]
-Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
+Force = Annotated[bool, Option("--force", help="Overwrite an existing file of models.")]
 Replace = Annotated[
     bool, Option("--replace", help="Replace models of the same name in the database.")
+]
+ProfileName = Annotated[
+    str | None,
+    Option("--name", "-n", metavar="NAME", help="The profile's name, for a single alignment."),
 ]
 Cpu = Annotated[
     int | None,
@@ -70,9 +75,9 @@ ScoreAlgorithm = Annotated[
 NullModel = Annotated[
     str | None,
     Option(
-        metavar="uniform|sequences|MODEL",
-        help="Compare with equal chances, the input's composition or another model, and not "
-        "with the model's own null.",
+        metavar="background|uniform|sequences|MODEL",
+        help="Compare with the usual composition, equal chances, the input's composition or "
+        "another model, and not with the model's own null.",
     ),
 ]
 NoNull2 = Annotated[
@@ -84,7 +89,15 @@ def sequence_source(path: str | None, text: str | None) -> str | list[str]:
     """What `SequencesPath` and `SequenceText` name together."""
     if (path is None) == (text is None):
         raise BadParameter("give either SEQUENCES or --sequence")
-    return [text or ""] if path is None else path
+    if path is None:
+        return [text or ""]
+    if path != "-" and Path(path).is_file():  # else swapped arguments are first faulted as models
+        from profilehmm.io.formats import refuse_other_files
+        from profilehmm.io.streams import open_text
+
+        with open_text(path) as stream:
+            refuse_other_files(path, stream.readline(100))
+    return path
 
 
 def model_paths(model: str | None, db: str | None) -> list[str | None]:

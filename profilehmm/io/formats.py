@@ -32,6 +32,7 @@ _OTHER_FILES = {
     r"HMMER\d": "it holds profiles; check the order of the arguments",
     r">([PF]1|[DR][LC]|N[13]|XX);": "PIR's title lines would be read as residues; save it as FASTA",
     r"SQLite format": "it is a database; check the order of the arguments",
+    r'\s*\{\s*("|$)': "it is JSON, as a model is; check the order of the arguments",
     r"(?i)\s*<(!doctype html|html|head|body)": "it is a web page; fetch the file again",
     r"\{\\rtf|PK\x03\x04": "it is a word processor's file or a zip archive; save it as plain text",
     r"(?s).*\x00": "it is binary, or UTF-16; save it as plain UTF-8 text",
@@ -50,7 +51,7 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
     lines = [line[:_LINE_START] for line in first_lines(stream)]
     prose = [number for number, line in enumerate(lines, 1) if not _is_remark(line)]
     if prose:
-        _refuse_other_files(origin, lines[prose[0] - 1])
+        refuse_other_files(origin, lines[prose[0] - 1])
     if start := _first_match(lines, wanted):
         found, number = start
         if lines[number - 1].startswith(("#=", "//")):  # Stockholm with no header
@@ -98,7 +99,8 @@ def _is_remark(line: str) -> bool:
     return line.lstrip()[:1] in ("", "#", ";")
 
 
-def _refuse_other_files(origin: str, line: str) -> None:
+def refuse_other_files(origin: str, line: str) -> None:
+    """Name a file that its first line shows to hold something other than sequences."""
     for pattern, cause in _OTHER_FILES.items():
         if re.match(pattern, line):
             raise InputError(f"{origin} cannot be read as sequences or alignments: {cause}")

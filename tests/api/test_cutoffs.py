@@ -53,6 +53,19 @@ def test_decoys_raise_the_cutoff_and_a_mislabelled_one_is_named():
     assert len(said) == 1 and "takes decoys (1): seq2" in said[0]
 
 
+@pytest.mark.parametrize("suffix", ["", "/5-81"])
+def test_members_among_the_decoys_are_left_out_but_namesakes_are_not(suffix):
+    msa = rows(range(10))
+    members, names = msa.unaligned(), msa.names
+    msa = replace(msa, names=[name + suffix for name in names])
+    proteome = {name: "MKVL" + members.text(i) for i, name in enumerate(names)}
+    [plain], _ = suggested(msa)
+    [found], said = suggested(msa, proteome, name="mine")
+    assert (found.profile.name, found.cutoff, said) == ("mine", plain.cutoff, [])
+    [found], _ = suggested(msa, proteome | {names[0]: rows([10]).unaligned().text(0)})
+    assert found.decoys == [names[0]]
+
+
 def test_a_stranger_among_the_members_is_missed():
     msa = rows(range(11))
     msa.rows[3] = msa.rows[3, ::-1].copy()
