@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any, TextIO
 
 import numpy as np
 
 from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.tables import TableFormat, write_table
-from profilehmm.io.text import visible
 from profilehmm.model.hit_columns import NUMBER_FORMATS, Table
 from profilehmm.model.hits import Hits, Level
 
-_WIDTH = 100  # where no terminal says otherwise
-_LEAST_ROOM = 16  # in which a description is still worth showing
-_GUTTER = 2
 _COVERAGE = {"hmm%": "profile_coverage", "seq%": "sequence_coverage"}
 _FORMATS = NUMBER_FORMATS | {"E-value": NUMBER_FORMATS["evalue"]} | dict.fromkeys(_COVERAGE, ".0f")
 
@@ -28,8 +22,7 @@ def write_hit_table(
     parts = stored.by_sequence() if per == "sequence" else stored.by_rank()
     batches: Iterator[Table] = (b for part in parts for b in part.batches(per, unmatched=unmatched))
     if format == "table":
-        width = shutil.get_terminal_size().columns if stream.isatty() else _WIDTH
-        batches = _fitted((_readable(stored.first, per, batch) for batch in batches), width)
+        batches = (_readable(stored.first, per, batch) for batch in batches)
     write_table(batches, stream, format, _FORMATS)
 
 
@@ -57,20 +50,3 @@ def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
     if per == "hit" and found.kind != "nucleotide":
         columns["domains"] = table["domains"]
     return columns | coverage | {"description": table[f"{target}_description"]}
-
-
-def _fitted(batches: Iterator[Table], width: int) -> Iterator[Table]:
-    """Cut descriptions to the room that the other columns leave in the first batch."""
-    first = next(batches)
-    room = width - sum(_widest(n, first[n]) + _GUTTER for n in first if n != "description")
-    for batch in chain([first], batches):
-        texts = batch.pop("description", None)
-        if texts is not None and room >= _LEAST_ROOM:
-            batch["description"] = [t if len(t) <= room else t[: room - 1] + "…" for t in texts]
-        yield batch
-
-
-def _widest(name: str, column: Any) -> int:
-    if isinstance(column, list):
-        return max(len(visible(text)) for text in (name, *column))
-    return max([len(name), *(len(format(v, _FORMATS.get(name, ""))) for v in np.unique(column))])

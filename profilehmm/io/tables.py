@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, repeat
 from json.encoder import encode_basestring_ascii
 from typing import Any, Literal, TextIO, get_args
@@ -20,6 +22,7 @@ _SUFFIXES |= dict.fromkeys((".faa", ".pep", ".fa", ".fasta"), "proteins")
 # A lone sign (a strand, or "none") and a plain number are harmless to a spreadsheet.
 _FORMULA = re.compile(r"\s*(?![-+](?:|inf|\d+\.?\d*(?:e[-+]?\d+)?)\Z)[-+=@]")
 _ODD_START = re.compile(r'\n[-+=@"\s]')
+_LEAST_ROOM = 16  # in which a description is still worth showing
 _JSON_NUMBER_FORMAT = re.compile(r"\.\d+[efg]")
 
 
@@ -51,7 +54,9 @@ def write_table(
     '=A1,-1.3
     b,30.0
     """
-    writers = {"table": _aligned, "tsv": _tsv, "csv": _csv, "json": _json}
+    aligned = partial(_aligned, screen=shutil.get_terminal_size().columns * stream.isatty())
+    writers: dict[str, Callable[..., Iterator[str]]]
+    writers = {"table": aligned, "tsv": _tsv, "csv": _csv, "json": _json}
     writer = writers.get(format or ("table" if stream.isatty() else "tsv"))
     if writer is None:
         raise InputError(f"unknown table format {format!r}: use {', '.join(writers)}")
@@ -66,14 +71,22 @@ def write_table(
 
 
 def _aligned(
-    names: list[str], parts: Iterator[Columns], formats: Mapping[str, str]
+    names: list[str], parts: Iterator[Columns], formats: Mapping[str, str], screen: int
 ) -> Iterator[str]:
-    """Columns widen if a later part needs it, so that a long table need not be held in memory."""
-    widths = [0] * len(names)
+    """Columns widen if a later part needs it, so that a long table need not be held in memory.
+
+    On a `screen` of so many characters, a last column `description` gets the room that is left.
+    """
+    widths, room = [0] * len(names), 0
     for number, part in enumerate(chain([next(parts, dict.fromkeys(names, ()))], parts)):
         padded = []
         for index, (name, column) in enumerate(part.items()):
             texts = cells(column, all_visible, formats.get(name, ""))
+            if screen and name == names[-1] == "description":
+                room = room if number else screen - sum(widths) - 2 * index
+                if room < _LEAST_ROOM:
+                    break
+                texts = [t if len(t) <= room else t[: room - 1] + "…" for t in texts]
             if number == 0:
                 texts.insert(0, visible(name))
             texts, widths[index] = _padded(texts, widths[index], is_numeric(column))

@@ -21,6 +21,18 @@ def written(columns, format, number_formats={}):  # noqa: B006
     return stream.getvalue()
 
 
+@pytest.mark.parametrize(
+    ("screen", "row"), [(40, "a     " + "d" * 30), (26, "a     " + "d" * 19 + "…"), (20, "a")]
+)
+def test_a_terminal_gets_descriptions_as_far_as_they_fit(screen, row, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(screen))
+    columns, stream = {"name": ["a"], "description": ["d" * 30]}, io.StringIO()
+    stream.isatty = lambda: True
+    write_table(columns, stream)
+    assert stream.getvalue().splitlines()[-1] == row
+    assert "d" * 30 in written(columns, "table")
+
+
 def parsed(columns, format):
     lines = io.StringIO(written(columns, format))
     return list(csv.reader(lines, delimiter={"tsv": "\t", "csv": ","}[format]))[1:]
