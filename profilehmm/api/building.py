@@ -152,7 +152,10 @@ def _alignment_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[Path
     files = model_files(path, cleanup)
     alignments = [file.path for file in files if file.content == "alignments"]
     if not alignments:
-        raise InputError(f"{label(path)} holds no alignments: for ready models, use `db add`")
+        raise InputError(
+            f"{label(path)} holds no alignments: give a family's aligned members, "
+            "as `search -A` writes them; ready models are stored by `db add`"
+        )
     for file in files:
         if file.content != "alignments":
             logging.getLogger("profilehmm").info("%s is not an alignment: left out", file.path)

@@ -45,11 +45,13 @@ class Families:
             )
         library = _joined(*map(self.library, kin)) if len(kin) > 1 else self.library(kin[0])
         if len(library) < self.count:
+            could_translate = alphabet.is_nucleic and len(kin) < len(self.alphabets)
             logging.getLogger("profilehmm").info(
-                "left out %d of %d models, which are not %s profiles",
+                "left out %d of %d models, which are not %s profiles%s",
                 self.count - len(library),
                 self.count,
                 "DNA or RNA" if alphabet.is_nucleic else "protein",
+                "; --translate uses the protein ones" * could_translate,
             )
         if alphabet.is_nucleic and not library.max_lengths.all():  # files older than nhmmer
             known = enumerate(library.max_lengths.tolist())

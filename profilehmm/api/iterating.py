@@ -138,7 +138,7 @@ def iterate(
     for number in range(1, iterations + 1):
         hits = search([chase.profile for chase in active], targets, cpu=cpu, **options)
         results = _advance(active, hits, number, number == iterations, cpu)
-        _report(results)
+        _report(results, number == iterations)
         rounds += results
         ended = [chase.converged or number == iterations for chase in active]
         parts.append(part_of(hits, [c.index for c in active], ended, parts[0] if parts else hits))
@@ -209,10 +209,12 @@ def _headed_by(query: Codes, msa: MSA) -> MSA:
     )
 
 
-def _report(results: Sequence[Round]) -> None:
+def _report(results: Sequence[Round], is_final: bool) -> None:
     _, numbers, included, new, lost, _, converged = zip(*results, strict=True)
-    state = f"{sum(converged):,} of {len(results):,} queries converged"
+    state = f"; {sum(converged):,} of {len(results):,} queries converged"
     if len(results) == 1:
-        state = f"{results[0].query} has {'converged' if converged[0] else 'not converged'}"
+        state = f"; {results[0].query} has converged" if converged[0] else ""
+    if is_final and not all(converged):
+        state += "; more --iterations may find more"
     counts = f"{sum(included):,} included, {sum(new):,} new, {sum(lost):,} lost"
-    logging.getLogger("profilehmm").info("round %d: %s; %s", numbers[0], counts, state)
+    logging.getLogger("profilehmm").info("round %d: %s%s", numbers[0], counts, state)

@@ -40,7 +40,7 @@ def align(
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
-    """A multiple alignment of the sequences to a profile. No residue is left out."""
+    """Align sequences to a profile. No residue is left out."""
     import profilehmm as ph
     from profilehmm.io.alignment_writers import format_for, write_alignment
     from profilehmm.io.streams import output

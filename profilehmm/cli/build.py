@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from profilehmm.builder.recipe import Effective, Matrix, Pseudocounts, RecipeName, Weights
-from profilehmm.cli.options import AlphabetName, Cpu, Force, InFormat, Replace
+from profilehmm.cli.options import AlphabetName, Cpu, Force, InFormat, ProfileName, Replace
 
 if TYPE_CHECKING:
     from profilehmm.model.msa import MSA
@@ -30,11 +30,9 @@ def build(
         Argument(metavar="INPUT...", help="Alignment files, folders of them, or - for stdin."),
     ],
     out: Annotated[
-        str, Option("--output", "-o", metavar="OUT", help="A .hmm file, or a .db to add to.")
+        str, Option("--output", "-o", metavar="FILE", help="A .hmm file, or a .db to add to.")
     ],
-    name: Annotated[
-        str | None, Option("--name", "-n", help="The profile's name, for a single alignment.")
-    ] = None,
+    name: ProfileName = None,
     unaligned: Annotated[
         bool, Option("--unaligned", help="Each input holds one family's sequences: align them.")
     ] = False,
@@ -44,9 +42,13 @@ def build(
     ] = None,
     restarts: Annotated[
         int | None,
-        Option(min=0, help="Starts that --unaligned tries after its first; by default 2."),
+        Option(
+            min=0, metavar="N", help="Starts that --unaligned tries after its first; by default 2."
+        ),
     ] = None,
-    seed: Annotated[int | None, Option(min=0, help="For those starts; by default 0.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="For those starts; by default 0.")
+    ] = None,
     recipe: Annotated[
         RecipeName | None,
         Option(help="By default robust, or hmmer for an alignment with curated cutoffs."),
@@ -56,10 +58,12 @@ def build(
         Option("--hand/--fast", help="Match columns from RF or A2M case / by occupancy."),
     ] = None,
     symfrac: Annotated[
-        float | None, Option(min=0, max=1, help="The least share of residues in a match column.")
+        float | None,
+        Option(min=0, max=1, metavar="X", help="The least share of residues in a match column."),
     ] = None,
     fragthresh: Annotated[
-        float | None, Option(min=0, max=1, help="The most of the columns that a fragment fills.")
+        float | None,
+        Option(min=0, max=1, metavar="X", help="The most of the columns that a fragment fills."),
     ] = None,
     tidy: Annotated[
         bool | None, Option(help="Leave out empty rows and columns, and overhanging ends.")
@@ -69,7 +73,9 @@ def build(
         str | None, Option(metavar="entropy|none|N", help="The effective number of sequences.")
     ] = None,
     pseudocounts: Annotated[Pseudocounts | None, Option(help="What to add to the counts.")] = None,
-    pseudocount_weight: Annotated[float | None, Option(help="How much of it to add.")] = None,
+    pseudocount_weight: Annotated[
+        float | None, Option(metavar="X", help="How much of it to add.")
+    ] = None,
     matrix: Annotated[
         Matrix | None, Option(case_sensitive=False, help="The scores behind matrix pseudocounts.")
     ] = None,
@@ -79,7 +85,7 @@ def build(
     force: Force = False,
     replace: Replace = False,
 ) -> None:
-    """Build a profile from each alignment, or from each file of unaligned sequences."""
+    """Build profiles from alignments, or from unaligned sequences."""
     from profilehmm.api.building import build_all
     from profilehmm.api.learning import learn_alignment
     from profilehmm.api.models import save

@@ -38,7 +38,9 @@ def add(
         added = db.add_clans(*files) if clans_only else db.add(*files, replace=replace)
     parts = [_models(added.models)] if added.models or not added.memberships else []
     if added.memberships:
-        parts.append(f"the clan entries of {added.memberships:,} families")
+        parts.append(
+            f"{added.memberships:,} clan {'entry' if added.memberships == 1 else 'entries'}"
+        )
     replaced = f", replacing {added.replaced:,}" if added.replaced else ""
     _note("added %s to %s%s", " and ".join(parts), database, replaced)
 
@@ -56,7 +58,7 @@ def remove(
 def list_models(
     database: File, output: options.Output = None, format: options.TableFormat = None
 ) -> None:
-    """List the models, with the kind, alphabet, length and clan of each."""
+    """List the models, with their kinds, lengths and clans."""
     with ph.Database(database) as db:
         _print(db.columns(), database, output, format)
 
@@ -94,7 +96,7 @@ def export(
     force: options.Force = False,
     replace: options.Replace = False,
 ) -> None:
-    """Write profiles as HMMER3 text, one general model as JSON, or any models to a .db file."""
+    """Write models out. Profiles become HMMER3 text and one general model JSON; a .db takes any."""
     with ph.Database(database) as db:
         db.export(output, names or (), kind=kind, alphabet=alphabet, force=force, replace=replace)
 

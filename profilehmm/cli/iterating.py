@@ -24,35 +24,38 @@ Iterations = Annotated[
 ]
 SaveProfile = Annotated[
     str | None,
-    Option("--save-profile", metavar="FILE", help="Write the last round's profiles as HMMER3."),
+    Option("--save-profile", metavar="FILE", help="Store the last round's profiles: .db or .hmm."),
 ]
 
 
 def check_usage(
     command: str | None, iterations: int | None, save_profile: str | None, out: str | None
 ) -> None:
-    from profilehmm.api.models import names_database
-
     if iterations and command == "scan":
         raise BadParameter("--iterations is for search, not scan")
     if save_profile is not None and not iterations:
         raise BadParameter("--save-profile needs --iterations, which may be 1")
     if save_profile == "-" and out in (None, "-"):
         raise BadParameter("--save-profile - needs standard output: send the hits to -o FILE")
-    if names_database(save_profile):
-        raise BadParameter("--save-profile writes a HMMER3 file, which `db add` can then store")
 
 
 def searcher(
-    iterations: int, outputs: "Outputs", alignment: str | None, profile: str | None, force: bool
+    iterations: int,
+    outputs: "Outputs",
+    alignment: str | None,
+    profile: str | None,
+    force: bool,
+    replace: bool,
 ) -> Callable[..., "Hits"]:
     """A stand-in for `search` that iterates, and saves the last alignments and profiles."""
     from profilehmm.api.iterating import iterate
+    from profilehmm.api.models import names_database, save
     from profilehmm.io.alignment_writers import write_alignment
     from profilehmm.io.hmmer import write_profiles
 
     alignments = None if alignment is None else outputs.text(alignment)
-    profiles = None if profile is None else outputs.text(profile, replace=force)
+    is_stored = names_database(profile)
+    profiles = None if profile is None or is_stored else outputs.text(profile, replace=force)
 
     def search(families: str, sequences: str | list[str], **options: Any) -> "Hits":
         found = iterate(families, sequences, iterations, **options)
@@ -61,6 +64,8 @@ def searcher(
                 write_alignment(msa, alignments)
         if profiles:
             write_profiles(found.profiles, profiles)
+        if is_stored:
+            save(found.profiles, profile, replace=replace)
         return found.hits
 
     return search

@@ -74,9 +74,27 @@ class _Commands(TyperGroup):
             return super().invoke(ctx)
 
 
+# \b keeps the lines of a paragraph as they are.
+_JOBS = """\b
+Annotate proteins, or DNA with --translate:
+  profilehmm db add pfam.db Pfam-A.hmm.gz Pfam-A.hmm.dat.gz
+  profilehmm scan pfam.db proteins.fa -o domains.gff3
+
+\b
+Grow a family from one sequence, and store it with a cutoff:
+  profilehmm search query.fa proteins.fa --iterations 5 -A mine.sto
+  profilehmm cutoff mine.sto --name mine --save-profile own.db
+
+\b
+Train and use an HMM of your own:
+  profilehmm train model.json sequences.fa -o trained.json
+  profilehmm decode trained.json sequences.fa
+"""
+
 app = typer.Typer(
     cls=_Commands,
     help="Profile and general hidden Markov models for biological sequences.",
+    epilog=_JOBS,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

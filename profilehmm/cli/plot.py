@@ -103,7 +103,7 @@ def scores(
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
-    """The log-odds table as a heat map, or as ranked bars for one model."""
+    """The log-odds table, as a heat map or ranked bars."""
     source = sequence_source(sequences, sequence)
     with _picture(out, model, db, sequences, *model_paths(null, db)) as save:
         found = ph.score(
@@ -125,7 +125,9 @@ def scores(
 @app.command("logo", help="A profile's sequence logo, with insert and delete rates.")
 def nodes(
     context: typer.Context,
-    model: OneModel,
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A HMMER3 file, an alignment or a name within --db.")
+    ],
     out: Picture,
     first: First = 1,
     last: Last = None,
@@ -188,7 +190,7 @@ def table(
     informat: InFormat = None,
     db: DatabasePath = None,
 ) -> None:
-    """One sequence's dynamic-programming table, with the best path."""
+    """One sequence's dynamic-programming table and best path."""
     source = sequence_source(sequences, sequence)
     with _picture(out, model, db, sequences) as save:
         pair = _pair(model, source, record, informat, db)
@@ -206,7 +208,7 @@ def posterior(
     informat: InFormat = None,
     db: DatabasePath = None,
 ) -> None:
-    """Posterior curves along one sequence, with the decoded segments."""
+    """Posterior curves and decoded segments along one sequence."""
     source = sequence_source(sequences, sequence)
     with _picture(out, model, db, sequences) as save:
         save(plot.posterior(*_pair(model, source, record, informat, db), mode=mode))
@@ -234,7 +236,7 @@ def training(
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
-    """Train a general model, and draw how each start's likelihood rose."""
+    """Train a general model, and draw how its likelihood rose."""
     source = sequence_source(sequences, sequence)
     settings = {
         "method": method,
@@ -255,7 +257,7 @@ def distributions(
     out: Picture,
     decoys: Annotated[
         str | None,
-        Argument(metavar="DECOYS", help="Sequences that do not; by default, shuffled members."),
+        Option(metavar="FILE", help="Sequences to keep out; by default, shuffled members."),
     ] = None,
     cutoff: Annotated[
         float | None, Option(metavar="BITS", help="By default the profile's gathering cutoff.")
@@ -265,7 +267,7 @@ def distributions(
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
-    """The scores of members against those of decoys, with the cutoff."""
+    """The scores of members and of decoys, with the cutoff."""
     with _picture(out, model, db, members, decoys) as save:
         chosen = ph.load(model, db=db)
         found = plot.against_decoys(chosen, members, decoys, seed=seed, informat=informat, cpu=cpu)

@@ -51,7 +51,7 @@ def score(
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
-    """The log-odds table in bits: every sequence against every model, with no filter."""
+    """The log-odds of every sequence under every model, in bits."""
     import profilehmm as ph
     from profilehmm.io.streams import output
     from profilehmm.io.tables import format_named_by, write_table

@@ -15,8 +15,10 @@ from profilehmm.cli.options import (
     AlphabetName,
     Cpu,
     DatabasePath,
+    Force,
     InFormat,
     Output,
+    Replace,
     SequencesPath,
     SequenceText,
     sequence_source,
@@ -107,7 +109,15 @@ def find(
     ] = None,
     tblout: Annotated[File, _file("--tblout", "Also write HMMER's table of hits.")] = None,
     domtblout: Annotated[File, _file("--domtblout", "Also write HMMER's table of domains.")] = None,
-    stockholm: Annotated[File, _file("-A", "Also write included domains as Stockholm.")] = None,
+    stockholm: Annotated[
+        File,
+        Option(
+            "--save-alignment",
+            "-A",
+            metavar="FILE",
+            help="Also write included domains, aligned, as Stockholm.",
+        ),
+    ] = None,
     fasta: Annotated[File, _file("--fasta", "Also write included domains as FASTA.")] = None,
     evalue: Annotated[Number, _number("-E", "Show hits to this E-value, also weak ones.")] = None,
     bits: Annotated[Number, _number("-T", "Show hits from this score, also weak ones.")] = None,
@@ -148,7 +158,8 @@ def find(
     queries: iterating.Queries = False,
     iterations: iterating.Iterations = None,
     save_profile: iterating.SaveProfile = None,
-    force: Annotated[bool, Option("--force", help="Let --save-profile replace a file.")] = False,
+    force: Force = False,
+    replace: Replace = False,
     cpu: Cpu = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Search on the Dask cluster of this scheduler.")
@@ -201,7 +212,7 @@ def find(
             alignments=not formats.isdisjoint(WITH_RESIDUES),
         )
         if iterations:
-            run = iterating.searcher(iterations, outputs, stockholm, save_profile, force)
+            run = iterating.searcher(iterations, outputs, stockholm, save_profile, force, replace)
         with progress_bar("residues") as progress:
             hits = run(
                 families,

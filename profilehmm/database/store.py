@@ -182,7 +182,8 @@ class Store:
         """As `find`, but a model that is not there is an error."""
         if found := self.find(name):
             return found
-        close = difflib.get_close_matches(name, self.names(), 1)
+        names = {known.casefold(): known for known in self.names()}
+        close = [names[key] for key in difflib.get_close_matches(name.casefold(), names, 1)]
         advice = f"did you mean {close[0]!r}?" if close else "`profilehmm db list` shows the names"
         raise InputError(f"{self.path} holds no model named {name!r}: {advice}")
 

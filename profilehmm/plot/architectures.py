@@ -48,7 +48,7 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     heading = f"{counted(len(found), 'domain')} in {counted(len(drawn), 'sequence')}"
     if len(matched) > limit:
         heading += f", the first of {len(matched):,}"
-        note = "drew the first %d of %d sequences with domains: raise the limit for more"
+        note = "drew the first %d of %d sequences with domains: raise --limit for more"
         logging.getLogger("profilehmm").info(note, limit, len(matched))
 
     commonest = [family for family, _ in Counter(owners["profile"].tolist()).most_common()]

@@ -153,6 +153,15 @@ def test_the_command_reads_stdin_once_and_saves(files, tmp_path):
     assert "--force" in run(*command, stdin=many.read_text()).stderr
 
 
+def test_the_command_stores_profiles_in_a_database(files, tmp_path):
+    command = ("search", "--queries", *files[1:], "--iterations", 1)
+    command += ("--save-profile", db := tmp_path / "own.db")
+    assert "more --iterations may find more" in run(*command).stderr
+    assert [profile.name for profile in ph.load_all(db)] == [*queries()]
+    assert "--replace" in run(*command).stderr
+    assert run(*command, "--replace").exit_code == 0
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -161,7 +170,6 @@ def test_the_command_reads_stdin_once_and_saves(files, tmp_path):
         (["search", "--queries", "--iterations", 0], "--iterations"),
         (["search", "--queries", "--iterations", 2, "--cut_ga"], "rebuilt profile"),
         (["search", "--queries", "--save-profile", "a.hmm"], "needs --iterations"),
-        (["search", "--queries", "--iterations", 2, "--save-profile", "a.db"], "db add"),
         (["search", "--queries", "--db", "a.db"], "drop --db"),
     ],
 )

@@ -9,6 +9,10 @@ from subprocess import PIPE
 
 import pytest
 
+import profilehmm as ph
+from tests.api.examples import ROOT, family
+from tests.cli.running import run
+
 PROGRAM = """
 import hashlib, logging, sys, warnings
 from profilehmm.cli.main import app, run
@@ -97,6 +101,20 @@ def test_version_and_wrong_usage():
     assert python("-m", "profilehmm", "--version").stdout.startswith("profilehmm 0.")
     wrong = python("-m", "profilehmm", "--no-such-option")
     assert (wrong.returncode, wrong.stdout) == (2, "")
+
+
+@pytest.mark.parametrize("group", [["db"], ["plot"]])
+def test_no_summary_of_a_command_is_cut_short(group):
+    commands = run(*group, "--help").stdout.partition("Commands:")[2]
+    assert commands and "...\n" not in commands
+
+
+@pytest.mark.parametrize("name", ["sh2.db", "sh2.hmm.gz", "casino.json"])
+def test_swapped_arguments_are_named_as_such(name, tmp_path):
+    ph.save(ph.load("casino") if "casino" in name else family("sh2"), tmp_path / name)
+    for command in ("scan", "score", "decode"):
+        result = run(command, ROOT / "examples/queries.fa", tmp_path / name)
+        assert result.exit_code == 1 and "check the order of the arguments" in result.stderr
 
 
 def test_help_imports_nothing_heavy():

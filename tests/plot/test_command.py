@@ -29,7 +29,7 @@ def run(*arguments):
         (["posterior", SH3, QUERIES, "--record", "sp|P00525|SRC_AVISR"], "match"),
         (["states", "coin"], "coin: 2 states"),
         (["training", "coin", "--sequence", "0101111", "--restarts", 1], "ln P = "),
-        (["distributions", SH3, SH3, QUERIES, "--cutoff", 0], "cutoff, 0.0 bits"),
+        (["distributions", SH3, SH3, "--decoys", QUERIES, "--cutoff", 0], "cutoff, 0.0 bits"),
     ],
 )
 def test_each_plot_is_a_command(tmp_path, arguments, expected):
@@ -60,7 +60,7 @@ def test_the_gathering_cutoff_is_marked(tmp_path, sh3):
     [
         (["states", "coin"], "x.jpg", 2, ".png, .svg or .pdf"),
         (["states", SH3], "x.png", 1, "a diagram can show"),
-        (["distributions", SH3, "-", "-"], "x.png", 1, "standard input"),
+        (["distributions", SH3, "-", "--decoys", "-"], "x.png", 1, "standard input"),
         (["table", SH3, QUERIES], "x.png", 1, "27 sequences, and this plot shows one: choose"),
         (["table", SH3, QUERIES, "--record", "no"], "x.png", 1, "0 sequences called 'no'"),
     ],
