@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, Literal, TextIO, get_args
 
 from profilehmm import catalog
@@ -14,8 +15,9 @@ from profilehmm.api.genes import Genes, found_genes, write_genes
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.path_reports import Decoded, joined, report_batches
 from profilehmm.api.reading import SequenceSource
-from profilehmm.errors import InputError, check_choice
-from profilehmm.io.features import write_bed, write_gff3, write_gff3_header
+from profilehmm.errors import InputError, InputWarning, check_choice
+from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
+from profilehmm.io.hit_names import distinct_names
 from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by, write_table
@@ -70,11 +72,11 @@ def decode(
     0     seq1      1   15      15    fair
     1     seq1     16   27      12  loaded
     """
-    given = load(model, db=db)
+    given = _decodable(model, db)
+    blocks = symbol_blocks(sequences, given.alphabet, informat)
     if isinstance(given, GeneModel):
-        return Genes(chain.from_iterable(found_genes(given, sequences, method, informat, cpu)))
-    hmm = as_hmm(given)
-    return Decodings(hmm, _decoded(hmm, sequences, method, by, informat, cpu))
+        return Genes(chain.from_iterable(found_genes(given, blocks, method, cpu)))
+    return Decodings(given, _decoded(given, blocks, method, by, cpu))
 
 
 def write_decoded(
@@ -108,15 +110,43 @@ def write_decoded(
         raise InputError(f"the {report} report is a table: choose table, tsv, csv or json")
     ready_made = isinstance(model, str) and model in catalog.names()
     with output(to, inputs=[sequences, db, None if ready_made else model]) as stream:
-        given = load(model, db=db)
+        given = _decodable(model, db)
+        blocks = symbol_blocks(sequences, given.alphabet, informat)
+        if format in ("gff3", "bed"):
+            blocks = map(partial(_with_new_names, set()), blocks)
+        if format == "gff3":
+            write_gff3_header(stream)
+            blocks = map(partial(_declared, stream), blocks)
         if isinstance(given, GeneModel):
-            write_genes(
-                found_genes(given, sequences, method, informat, cpu), stream, format, report
-            )
+            write_genes(found_genes(given, blocks, method, cpu), stream, format, report)
         else:
-            hmm = as_hmm(given)
-            decoded = _decoded(hmm, sequences, method, by, informat, cpu)
-            _write_paths(hmm, decoded, stream, format, report, by)
+            decoded = _decoded(given, blocks, method, by, cpu)
+            _write_paths(given, decoded, stream, format, report, by)
+
+
+def _decodable(source: ModelSource, db: DatabaseSource | None) -> HMM | GeneModel:
+    model = load(source, db=db)
+    return model if isinstance(model, GeneModel) else as_hmm(model)
+
+
+def _with_new_names(taken: set[str], block: Block) -> Block:
+    """Features are placed by name, so those of namesakes would be mixed up."""
+    names = []
+    for name in distinct_names(block.names, "sequence"):
+        if name in taken:
+            message = (
+                f"{name} names several sequences: in GFF3 and BED they end in _2, _3 and so on"
+            )
+            warnings.warn(message, InputWarning, stacklevel=2)
+            name = next(f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)
+        taken.add(name)
+        names.append(name)
+    return block._replace(names=names)
+
+
+def _declared(stream: TextIO, block: Block) -> Block:
+    write_gff3_regions(stream, dict(zip(block.names, block.lengths.tolist(), strict=True)))
+    return block
 
 
 def _write_paths(
@@ -135,19 +165,12 @@ def _write_paths(
         formats = {"log_probability": ".4f"} | {f"ln({state})": ".4f" for state in model.states}
         write_table(report_batches(model, decoded, report, by), stream, format, formats)
         return
-    if format == "gff3":
-        write_gff3_header(stream)
     for _ in map(partial(_write_path, stream, format), decoded):  # holds no chromosome once written
         pass
 
 
 def _decoded(
-    model: HMM,
-    sequences: SequenceSource,
-    method: Decoder | None,
-    by: By,
-    informat: str | None,
-    cpu: int | None,
+    model: HMM, blocks: Iterator[Block], method: Decoder | None, by: By, cpu: int | None
 ) -> Iterator[Decoded]:
     check_choice("method", method or model.decoder, Decoder)
 
@@ -156,9 +179,7 @@ def _decoded(
             paths = model.decode(block.codes, method, by, cpu)
             yield from map(Decoded, block.names, block.codes, paths)
 
-    return chain.from_iterable(
-        map(decode_block, symbol_blocks(sequences, model.alphabet, informat))
-    )
+    return chain.from_iterable(map(decode_block, blocks))
 
 
 def _write_path(stream: TextIO, format: Format, item: Decoded) -> None:

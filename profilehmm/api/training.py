@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from profilehmm.api.gene_training import train_genes
 from profilehmm.api.general import Block, as_hmm, read_block
-from profilehmm.api.genes import train_genes
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.reading import SequenceSource
 from profilehmm.errors import InputError

@@ -134,3 +134,14 @@ def test_threads_do_not_change_paths(method):
     rolls = [drawn.text for drawn in sample(CASINO, 6, 40_000, seed=1)]
     one, two = ([d.path.text for d in decode(CASINO, rolls, method=method, cpu=n)] for n in (1, 2))
     assert one == two
+
+
+@pytest.mark.parametrize("batch_bytes", [1, 1000])
+def test_gff3_keeps_namesakes_apart(tmp_path, monkeypatch, batch_bytes):
+    monkeypatch.setattr("profilehmm.api.general.BATCH_BYTES", batch_bytes)
+    (rolls := tmp_path / "rolls.fa").write_text(">a\n666666\n>a\n66666666\n")
+    with pytest.warns(ph.InputWarning, match="end in _2"):
+        ph.write_decoded(CASINO, rolls, out := tmp_path / "runs.gff3")
+    lines = out.read_text().splitlines()
+    assert {"##sequence-region a 1 6", "##sequence-region a_2 1 8"} <= set(lines)
+    assert [line.split()[0] for line in lines if line[0] != "#"] == ["a", "a_2"]

@@ -121,6 +121,7 @@ def test_gff3_is_valid_and_reads_back(saved, tmp_path):
     (sequences := tmp_path / "odd.fa").write_text(records)
     assert run("decode", saved[0], sequences, "-o", tmp_path / "out.gff3").exit_code == 0
     subprocess.run(["gt", "gff3validator", "-typecheck", "so", tmp_path / "out.gff3"], check=True)
+    sequences.write_text("c_2".join(records.rsplit("c", 1)))  # as GFF3 has to call a namesake
     genes = ph.decode(saved[0], sequences)
     assert any(gene.partial for gene in genes)
     assert [g[:5] for g in read_annotation(tmp_path / "out.gff3").transcripts] == [

@@ -49,7 +49,11 @@ def test_what_is_decoded_can_be_trained_on(tmp_path, format):
 
 
 def test_gff3_types_are_ontology_terms():
-    rows = [line.split("\t") for line in decode("--format", "gff3").splitlines() if "HAVR1" in line]
+    rows = [
+        line.split("\t")
+        for line in decode("--format", "gff3").splitlines()
+        if "HAVR1_RAT\t" in line
+    ]
     assert [row[2] for row in rows] == [
         "signal_peptide",
         "non_cytoplasmic_polypeptide_region",

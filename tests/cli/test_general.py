@@ -41,7 +41,7 @@ def test_each_format(rolls):
     assert rows("decode", model, rolls, "--format", "bed") == [
         ["one", "15", "29", "loaded", "0", "."]
     ]
-    header, feature = rows("decode", model, rolls, "--format", "gff3")
+    header, *_, feature = rows("decode", model, rolls, "--format", "gff3")
     assert (header, feature[:5]) == (
         ["##gff-version 3"],
         ["one", "profilehmm", "loaded", "16", "29"],
