@@ -134,7 +134,7 @@ def _without_members(hits: Sequence[Hit], msa: MSA) -> list[Hit]:
         is_own = text and any(_has_run(text, domain.residues) for domain in hit.domains)
         (own if is_own else rivals).append(hit)
     if own:
-        names = listed([hit.sequence for hit in own])
+        names = listed([*dict.fromkeys(hit.sequence for hit in own)])
         logging.getLogger("profilehmm").info(
             "%s: left out %d of the decoys, which are members: %s", own[0].family, len(own), names
         )
