@@ -59,9 +59,11 @@ def train(
     ] = None,
     out: Annotated[
         str | None,
-        Option("--output", "-o", metavar="OUT", help="A .json file, or a .db to add to."),
+        Option("--output", "-o", metavar="FILE", help="A .json file, or a .db to add to."),
     ] = None,
-    name: Annotated[str | None, Option("--name", "-n", help="The trained model's name.")] = None,
+    name: Annotated[
+        str | None, Option("--name", "-n", metavar="NAME", help="The trained model's name.")
+    ] = None,
     method: Annotated[
         Literal["baum-welch", "viterbi"] | None,
         Option(help="Count over all paths (the default), or along the best."),
@@ -79,7 +81,9 @@ def train(
         float | None,
         Option(min=0, metavar="X", help="By default 1 with labels or for a chain, otherwise 0."),
     ] = None,
-    seed: Annotated[int | None, Option(min=0, help="For the random starts; by default 0.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="For the random starts; by default 0.")
+    ] = None,
     order: Annotated[int | None, Option(min=0, metavar="K", help="A chain's new order.")] = None,
     genetic_code: Annotated[
         int | None,
@@ -95,7 +99,7 @@ def train(
     force: Force = False,
     replace: Replace = False,
 ) -> None:
-    """Learn a general model's probabilities from sequences; or, as `train genes`, a gene finder."""
+    """Learn a general model's probabilities, or a gene finder."""
     from profilehmm.api import models, training
     from profilehmm.io.model_json import write_model
     from profilehmm.io.streams import Outputs
@@ -134,15 +138,25 @@ def train(
 @app.command()
 def sample(
     model: ModelName,
-    count: Annotated[int, Option("--count", "-N", min=0, help="Sequences to draw.")] = 1,
+    count: Annotated[
+        int, Option("--count", "-N", min=0, metavar="N", help="Sequences to draw.")
+    ] = 1,
     length: Annotated[
         int | None,
-        Option("--length", "-L", min=0, help="For a model that has no end; by default 300."),
+        Option(
+            "--length",
+            "-L",
+            min=0,
+            metavar="N",
+            help="For a model that has no end; by default 300.",
+        ),
     ] = None,
     consensus: Annotated[
         bool, Option("--consensus", "-c", help="Give a profile's consensus instead.")
     ] = False,
-    seed: Annotated[int | None, Option(min=0, help="Draw the same sequences each time.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="Draw the same sequences each time.")
+    ] = None,
     labels: Annotated[
         str | None, Option(metavar="FILE", help="Write the true labels here, as train reads them.")
     ] = None,
@@ -200,7 +214,7 @@ def decode(
     informat: InFormat = None,
     cpu: Cpu = None,
 ) -> None:
-    """Find the hidden states behind sequences: segments, paths, posteriors or genes."""
+    """Find hidden states: segments, paths, posteriors or genes."""
     from profilehmm.api.decoding import write_decoded
 
     source = sequence_source(sequences, text)
