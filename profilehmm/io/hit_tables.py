@@ -12,6 +12,7 @@ from profilehmm.io.tables import TableFormat, write_table
 from profilehmm.model.hit_columns import NUMBER_FORMATS, Table
 from profilehmm.model.hits import Hits, Level
 
+_WIDTH = 100  # where no terminal says otherwise
 _COVERAGE = {"hmm%": "profile_coverage", "seq%": "sequence_coverage"}
 _FORMATS = NUMBER_FORMATS | {"E-value": NUMBER_FORMATS["evalue"]} | dict.fromkeys(_COVERAGE, ".0f")
 
@@ -23,7 +24,7 @@ def write_hit_table(
     batches: Iterator[Table] = (b for part in parts for b in part.batches(per, unmatched=unmatched))
     if format == "table":
         batches = (_readable(stored.first, per, batch) for batch in batches)
-    write_table(batches, stream, format, _FORMATS)
+    write_table(batches, stream, format, _FORMATS, _WIDTH)
 
 
 def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:

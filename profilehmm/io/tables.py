@@ -41,12 +41,14 @@ def write_table(
     stream: TextIO,
     format: TableFormat | None = None,
     number_formats: Mapping[str, str] = {},
+    width: int = 0,
 ) -> None:
     """Write named columns, or a stream of batches that all have the same columns.
 
     With no `format`, a terminal gets a table and anything else TSV. `number_formats` holds format
     specifications by column, such as `.1f`; other floats keep six digits. None and NaN are empty
-    cells. In JSON they are null, and so are infinities, for which it has no number.
+    cells. In JSON they are null, and so are infinities, for which it has no number. A table's last
+    column `description` is cut to fit the terminal, or elsewhere to a `width` if there is one.
 
     >>> import sys
     >>> write_table({"name": ["=A1", "b"], "bits": [-1.26, 30]}, sys.stdout, "csv", {"bits": ".1f"})
@@ -54,9 +56,9 @@ def write_table(
     '=A1,-1.3
     b,30.0
     """
-    aligned = partial(_aligned, screen=shutil.get_terminal_size().columns * stream.isatty())
+    screen = shutil.get_terminal_size().columns if stream.isatty() else width
     writers: dict[str, Callable[..., Iterator[str]]]
-    writers = {"table": aligned, "tsv": _tsv, "csv": _csv, "json": _json}
+    writers = {"table": partial(_aligned, screen=screen), "tsv": _tsv, "csv": _csv, "json": _json}
     writer = writers.get(format or ("table" if stream.isatty() else "tsv"))
     if writer is None:
         raise InputError(f"unknown table format {format!r}: use {', '.join(writers)}")
@@ -73,10 +75,7 @@ def write_table(
 def _aligned(
     names: list[str], parts: Iterator[Columns], formats: Mapping[str, str], screen: int
 ) -> Iterator[str]:
-    """Columns widen if a later part needs it, so that a long table need not be held in memory.
-
-    On a `screen` of so many characters, a last column `description` gets the room that is left.
-    """
+    """Columns widen if a later part needs it, so that a long table need not be held in memory."""
     widths, room = [0] * len(names), 0
     for number, part in enumerate(chain([next(parts, dict.fromkeys(names, ()))], parts)):
         padded = []
