@@ -77,6 +77,6 @@ def write_alignment(
     ACA-ATG
     """
     path = to if isinstance(to, str | os.PathLike) else None
-    format = format or alignment_writers.format_for(path)
+    format = format or alignment_writers.alignment_format_of(path)
     with output(to) as stream:
         alignment_writers.write_alignment(msa, stream, format)

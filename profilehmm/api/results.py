@@ -43,7 +43,7 @@ def write_hits(
 ) -> None:
     """Write hits to a path, an open text stream or, by default, standard output.
 
-    With no `format`, a path that ends in .csv, .json, .gff3 or .bed gets that, a terminal a table,
+    With no `format`, a path with a suffix such as .csv or .gff3 gets that, a terminal a table,
     and anything else TSV. The four kinds of table have a row `per` hit (the default), domain or
     sequence; `unmatched` gives a row per sequence, also to those without an included hit.
 

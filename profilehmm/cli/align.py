@@ -42,10 +42,10 @@ def align(
 ) -> None:
     """Align sequences to a profile. No residue is left out."""
     import profilehmm as ph
-    from profilehmm.io.alignment_writers import format_for, write_alignment
+    from profilehmm.io.alignment_writers import alignment_format_of, write_alignment
     from profilehmm.io.streams import output
 
     source = sequence_source(sequences, sequence)
     with output(out, inputs=[sequences, *model_paths(model, db)]) as stream:
         msa = ph.align(model, source, mode=mode, db=db, informat=informat, cpu=cpu)
-        write_alignment(msa, stream, format or format_for(out))
+        write_alignment(msa, stream, format or alignment_format_of(out))

@@ -89,7 +89,7 @@ def build(
     from profilehmm.api.building import build_all
     from profilehmm.api.learning import learn_alignment
     from profilehmm.api.models import save
-    from profilehmm.io.alignment_writers import format_for, write_alignment
+    from profilehmm.io.alignment_writers import alignment_format_of, write_alignment
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
     from profilehmm.io.text import one_word
@@ -100,7 +100,7 @@ def build(
     def learnt(stream: TextIO) -> Iterator["MSA"]:
         msa = learn_alignment(inputs[0], **settings, **learning)
         named = dataclasses.replace(msa, name=one_word(name or msa.name))
-        write_alignment(named, stream, format_for(save_alignment))
+        write_alignment(named, stream, alignment_format_of(save_alignment))
         yield msa
 
     table: dict[str, list[Any]] = {column: [] for column in _COLUMNS}

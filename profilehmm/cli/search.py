@@ -172,6 +172,7 @@ def find(
     from profilehmm.api.searching import scan_to_disk, search_to_disk
     from profilehmm.io.stored_hits import StoredHits
     from profilehmm.io.streams import Outputs
+    from profilehmm.io.tables import format_named_by
     from profilehmm.pipeline.thresholds import Thresholds
 
     source = sequence_source(sequences, sequence)
@@ -206,7 +207,8 @@ def find(
         ]
         if out or format or "-" not in (*others.values(), stockholm):  # unasked, never mix two
             jobs.append((main, outputs.text(out)))
-        formats = {format, *(kind for kind, path in others.items() if path is not None)}
+        formats = {format or format_named_by(out, HitFormat)}
+        formats |= {kind for kind, path in others.items() if path is not None}
         run: Callable[..., Hits | StoredHits] = partial(
             scan_to_disk if context.info_name == "scan" else search_to_disk,
             alignments=not formats.isdisjoint(WITH_RESIDUES),

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, TextIO
+from typing import Literal, TextIO, cast
 
 import numpy as np
 
 from profilehmm.errors import check_choice
 from profilehmm.io.printf import exact_scores
 from profilehmm.io.stockholm import COLUMN_TAGS
-from profilehmm.io.streams import PathLike, uncompressed_name
+from profilehmm.io.streams import PathLike
+from profilehmm.io.tables import format_named_by
 from profilehmm.io.text import all_visible, distinct_words, one_word, one_words, visible
 from profilehmm.model.msa import MSA
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
 
 _CELLS_AT_ONCE = 1 << 16
-_SUFFIXES: dict[str, AlignmentFormat] = {".a2m": "a2m", ".a3m": "a3m"}
-_SUFFIXES |= dict.fromkeys((".afa", ".fa", ".faa", ".fas", ".fasta", ".fna"), "afa")
 
 
-def format_for(path: PathLike | None) -> AlignmentFormat:
+def alignment_format_of(path: PathLike | None) -> AlignmentFormat:
     """The format that an output's suffix asks for, and otherwise Stockholm."""
-    return _SUFFIXES.get(uncompressed_name(path or "-").suffix.lower(), "stockholm")
+    return cast(AlignmentFormat, format_named_by(path, AlignmentFormat) or "stockholm")
 
 
 def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockholm") -> None:

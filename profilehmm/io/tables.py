@@ -17,8 +17,14 @@ from profilehmm.io.text import all_visible, visible
 
 TableFormat = Literal["table", "tsv", "csv", "json"]
 
-_SUFFIXES = {".csv": "csv", ".json": "json", ".gff": "gff3", ".gff3": "gff3", ".bed": "bed"}
-_SUFFIXES |= dict.fromkeys((".faa", ".pep", ".fa", ".fasta"), "proteins")
+_FASTA_SUFFIXES = (".fa", ".faa", ".fas", ".fasta", ".fna", ".pep")
+_SUFFIXES = {  # for other formats, the name
+    "fasta": _FASTA_SUFFIXES,
+    "proteins": _FASTA_SUFFIXES,
+    "afa": (".afa", *_FASTA_SUFFIXES),
+    "gff3": (".gff", ".gff3"),
+    "stockholm": (".sto", ".stk"),
+}
 # A lone sign (a strand, or "none") and a plain number are harmless to a spreadsheet.
 _FORMULA = re.compile(r"\s*(?![-+](?:|inf|\d+\.?\d*(?:e[-+]?\d+)?)\Z)[-+=@]")
 _ODD_START = re.compile(r'\n[-+=@"\s]')
@@ -32,8 +38,9 @@ def format_named_by(path: PathLike | None, formats: object = TableFormat) -> Any
     >>> format_named_by("scores.CSV.gz"), format_named_by("scores.bed")
     ('csv', None)
     """
-    format = _SUFFIXES.get(uncompressed_name(path or "-").suffix.lower())
-    return format if format in get_args(formats) else None
+    suffix = uncompressed_name(path or "-").suffix.lower()
+    named = (name for name in get_args(formats) if suffix in _SUFFIXES.get(name, [f".{name}"]))
+    return next(named, None)
 
 
 def write_table(

@@ -36,6 +36,16 @@ def test_the_command_writes_what_python_does(command, db, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "format"),
+    [("x.fa", "fasta"), ("x.STO", "stockholm"), ("x.bed", "bed"), ("x.tblout", "tblout")],
+)
+def test_a_suffix_chooses_the_format(name, format, db, tmp_path):
+    assert run("scan", db, QUERIES, "-o", tmp_path / name).exit_code == 0
+    ph.write_hits(ph.scan(db, QUERIES), expected := io.StringIO(), format)
+    assert (tmp_path / name).read_text() == expected.getvalue()
+
+
+@pytest.mark.parametrize(
     ("words", "expected"),
     [
         ("-E 1 --domE 2", {"evalue": 1, "domain_evalue": 2}),
