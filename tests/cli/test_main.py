@@ -103,7 +103,7 @@ def test_version_and_wrong_usage():
     assert (wrong.returncode, wrong.stdout) == (2, "")
 
 
-@pytest.mark.parametrize("group", [["db"], ["plot"]])
+@pytest.mark.parametrize("group", [[], ["db"], ["plot"]])
 def test_no_summary_of_a_command_is_cut_short(group):
     commands = run(*group, "--help").stdout.partition("Commands:")[2]
     assert commands and "...\n" not in commands
