@@ -8,7 +8,6 @@ one. Functions are timed warm, and commands whole, start-up included. The output
 
 import io
 import os
-import shutil
 import sys
 import tempfile
 import warnings
@@ -33,6 +32,7 @@ COMMANDS = [
     ("db add --replace {out}.db {many_hmm}", "hmmpress -f {many_hmm}"),
     ("db list {many_db}", "hmmstat {many_hmm}"),
     ("db info {many_db}", ""),
+    ("db remove {copied_db} {first_name}", ""),
     ("db export {many_db}", "hmmconvert {many_hmm}"),
     ("scan {db} {faa}", "hmmscan --cpu 0 {hmm} {faa}"),
     ("search {db} {faa}", "hmmsearch --cpu 0 {hmm} {faa}"),
@@ -41,15 +41,17 @@ COMMANDS = [
     ("search --iterations 3 {query_faa} {faa}", "jackhmmer --cpu 0 -N 3 {query_faa} {faa}"),
     ("score {one_hmm} {faa}", "hmmsearch --cpu 0 --max {one_hmm} {faa}"),
     ("align {one_hmm} {members_faa}", "hmmalign {one_hmm} {members_faa}"),
-    ("cutoff {sto}", ""),
+    ("cutoff alignments/sh2.sto --decoys {faa}", ""),
     ("sample {one_hmm} -N {scale}000", "hmmemit -N {scale}000 {one_hmm}"),
     ("train casino {rolls_fa} --restarts 0 --max-iterations 5", ""),
+    ("train genes {fna} --labels {annotation} -o {out}.json --force", ""),
     ("decode casino {rolls_fa}", ""),
     ("decode cpg {fna}", ""),
-    ("decode membrane {faa}", ""),
+    ("decode membrane {few_faa}", ""),
     ("decode {genes} {fna}", ""),
     ("plot scores {one_hmm} {few_faa} -o {out}.png", ""),
     ("plot domains {one_hmm} {members_faa} -o {out}.png", ""),
+    ("plot logo {one_hmm} --last {scale}0 -o {out}.png", ""),
     ("plot posterior casino {rolls_fa} -o {out}.png", ""),
 ]
 
@@ -60,7 +62,7 @@ def drawn(axes):
 
 
 def removing(x):
-    with ph.Database(shutil.copy(x.many_db, x.fresh("copy.db"))) as database:
+    with ph.Database(x.copied_db) as database:
         database.remove(*database.names()[::2])
 
 
@@ -131,7 +133,7 @@ FUNCTIONS = {
     "Database.to_dataframe": (lambda x: opened(x, "to_dataframe"), None),
     "build_all": (lambda x: list(ph.build_all([x.sto], cpu=1)), peer_build),
     "learn_alignment": (lambda x: ph.learn_alignment(x.few_members, cpu=1), None),
-    "suggest_cutoffs": (lambda x: ph.suggest_cutoffs(x.seeds[0], x.proteins, cpu=1), None),
+    "suggest_cutoffs": (lambda x: ph.suggest_cutoffs(x.seeds[::5], x.few_members, cpu=1), None),
     "search": (
         lambda x: ph.search(x.families, x.proteins, cpu=1),
         peer_run(pyhmmer.hmmsearch, "peer_families", "peer_proteins"),
@@ -144,6 +146,7 @@ FUNCTIONS = {
         lambda x: ph.scan(x.families, x.proteins, cpu=1),
         peer_run(pyhmmer.hmmscan, "peer_proteins", "peer_families"),
     ),
+    "search_to_disk": (lambda x: ph.search_to_disk(x.profile, x.members, cpu=1), None),
     "iterate": (
         lambda x: ph.iterate(x.query_faa, x.proteins, 3, cpu=1),
         lambda x: list(
@@ -195,6 +198,10 @@ FUNCTIONS = {
         lambda x: ph.train(CASINO, [x.rolls], restarts=0, max_iterations=5, tolerance=0),
         peer_casino("fit"),
     ),
+    "HMM.sharpen": (
+        lambda x: CASINO.sharpen([x.rolls[::10]], [x.labels[::10]], iterations=5),
+        None,
+    ),
     "decode, to a DataFrame": (lambda x: ph.decode(CASINO, [x.rolls]).to_dataframe(), None),
     "write_decoded, posteriors": (
         lambda x: ph.write_decoded(CASINO, [x.rolls[::10]], io.StringIO(), report="posteriors"),
@@ -208,10 +215,8 @@ FUNCTIONS = {
     "plot.posterior": (lambda x: drawn(ph.plot.posterior(CASINO, x.rolls)), None),
     "plot.table": (lambda x: drawn(ph.plot.table(CASINO, x.rolls[: 10 * x.scale])), None),
     "plot.states": (lambda x: drawn(ph.plot.states(CASINO)), None),
-    "plot.training": (
-        lambda x: drawn(ph.plot.training(CASINO.fit([x.rolls[::100]], max_iterations=20))),
-        None,
-    ),
+    "plot.training": (lambda x: drawn(ph.plot.training(x.fit)), None),
+    "plot.against_decoys": (lambda x: ph.plot.against_decoys(x.profile, x.members, cpu=1), None),
     "plot.distributions": (
         lambda x: drawn(ph.plot.distributions(x.hits.hits["bits"], x.hits.hits["bias"])),
         None,
@@ -241,7 +246,7 @@ def row(name, ours, theirs, inputs):
 
 def main(data, *words):
     rows = {
-        f"`profilehmm {ours.replace('{', '').replace('}', '')}`": (
+        f"`profilehmm {ours.partition(' -o')[0].replace('{', '').replace('}', '')}`": (
             running(f"profilehmm {ours}"),
             running(theirs) if theirs else None,
         )

@@ -1,6 +1,7 @@
-"""The inputs of `survey.py`, at any scale. None of them was used to tune a kernel or a filter."""
+"""The inputs of `survey.py`, at any scale. No kernel or filter was tuned on these proteins."""
 
 import io
+import shutil
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,12 +15,13 @@ import profilehmm as ph
 AMINO = easel.Alphabet.amino()
 
 
-def fasta(texts):
-    return "".join(f">s{number} one of many\n{text}\n" for number, text in enumerate(texts))
+def fasta(source):
+    block = ph.read_sequences(source)
+    return "".join(f">{name} one of many\n{block.text(n)}\n" for n, name in enumerate(block.names))
 
 
 class Inputs:
-    """What is counted in a name's comment grows with the scale, and nothing else does."""
+    """In each job one input grows with the scale: the sequences, the models or the alignments."""
 
     def __init__(self, data, folder, scale):
         self.folder, self.scale, self.out = folder, scale, folder / "out"
@@ -34,18 +36,19 @@ class Inputs:
         self.members = [drawn.text for drawn in ph.sample(self.profile, 500 * scale, seed=1)]
         self.few_members = self.members[: 30 * scale]
         self.seeds = [replace(msa, name=f"m{n}") for n, msa in enumerate(seeds[::10] * scale)]
-        self.bases = ph.DNA.decode(worm.codes[: 100_000 * scale])
-        self.rolls = ph.load("casino").sample(100_000 * scale, seed=1).text
+        self.worm = worm.part(0, 1 if scale == 1 else len(worm))  # 0.15 or 1 Mb
+        self.bases, self.first_name = ph.DNA.decode(self.worm.codes), self.many_families[0].name
+        [(_, self.rolls, self.labels)] = ph.sample("casino", length=100_000 * scale, seed=1)
         self.rna = ph.load_all(data / "nucleotide/rfam_seeds.sto.xz")[1::3]
         self.genome = data / "genomes/celegans_1pct.fna.xz"
         self.annotation = data / "genomes/celegans_1pct.gff.xz"
 
-        self.faa = self.written("p.faa", fasta(map(self.proteins.text, range(len(self.proteins)))))
+        self.faa = self.written("p.faa", fasta(self.proteins))
         self.members_faa = self.written("members.faa", fasta(self.members))
         self.few_faa = self.written("few.faa", fasta(self.few_members))
         self.query_faa = self.written("query.faa", fasta([proteome.text(5)]))
-        self.fna = self.written("worm.fna", fasta([self.bases]))
-        self.rolls_fa = self.written("rolls.fa", fasta([self.rolls]))
+        self.fna = self.written("worm.fna", fasta(self.worm))
+        self.rolls_fa = self.written("rolls.fa", f">rolls\n{self.rolls}\n")
         stream = io.StringIO()
         for msa in self.seeds:
             ph.write_alignment(msa, stream)
@@ -70,6 +73,14 @@ class Inputs:
     def fresh(self, name):
         (self.folder / name).unlink(missing_ok=True)
         return self.folder / name
+
+    @property
+    def copied_db(self):
+        return shutil.copy(self.many_db, self.fresh("copy.db"))
+
+    @cached_property
+    def fit(self):
+        return ph.load("casino").fit([self.rolls[:1000]], max_iterations=10 * self.scale)
 
     @cached_property
     def msa(self):
