@@ -59,16 +59,20 @@ class Block(NamedTuple):
 
 def as_hmm(model: Model) -> HMM:
     if isinstance(model, GeneModel):
-        model.refuse()
+        raise InputError(
+            f"{model.name} is a gene model, which only finds genes: use it with decode"
+        )
     if isinstance(model, Profile):
         return HMM.from_profile(model)
     return model.hmm if isinstance(model, MarkovChain) else model
 
 
-def require_scores(model: Model) -> None:
-    """Refuse a model that can only be decoded."""
-    if not gives_scores(model):
-        as_hmm(model).refuse_durations()
+def require_scores(model: Model) -> Profile | HMM | MarkovChain:
+    """The model, unless it can only be decoded."""
+    if isinstance(model, HMM | GeneModel):
+        model = as_hmm(model)
+        model.refuse_durations()
+    return model
 
 
 def gives_scores(model: Model) -> bool:

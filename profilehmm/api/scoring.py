@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from profilehmm import aligner
 from profilehmm.aligner.modes import SEARCH_MODES, Algorithm, Mode, check_choices
 from profilehmm.alphabet import Alphabet, alphabet_named
-from profilehmm.api.general import Block, read_block
+from profilehmm.api.general import Block, gives_scores, read_block, require_scores
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load, load_all
 from profilehmm.api.reading import SequenceSource, read_sequences, require_residues
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
@@ -21,7 +21,6 @@ from profilehmm.api.suiting import alphabet_of, are_alike, first_texts, rereadab
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.text import distinct_words
 from profilehmm.model.general import GeneralModel, Null
-from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.profile import Profile
 from profilehmm.model.scores import ScoreTable
 from profilehmm.model.sequences import Sequences
@@ -75,7 +74,7 @@ def score(
     composition = null if isinstance(null, str) and null in _COMPOSITIONS else None
     rival = None if null is None or composition else load(null, db=db)
     fitting = _comparable(offered, rival) if rival is not None else offered
-    rivals = [] if rival is None else [rival]
+    rivals = [] if rival is None else _scorable([rival])
     inputs = _read([*fitting, *rivals], sequences, alphabet, informat)
     chosen = [model for model in fitting if alphabet_of(model) in inputs]
     if left_out := [model.name for model in offered if alphabet_of(model) not in inputs]:
@@ -91,11 +90,14 @@ def score(
 
 
 def _scorable(models: list[Model]) -> list[Model]:
-    """Gene models give no scores. If there are no others, they are left to say so."""
-    others: list[Model] = [model for model in models if not isinstance(model, GeneModel)]
-    if 0 < len(others) < len(models):
-        logging.getLogger("profilehmm").info("left out %d gene models", len(models) - len(others))
-    return others or models
+    """Those that can only be decoded are left out, or refused if there are no others."""
+    others = [model for model in models if gives_scores(model)]
+    if not others:
+        require_scores(models[0])
+    if left_out := [model.name for model in models if not gives_scores(model)]:
+        note = "left out %d of %d models, which can only be decoded (%s)"
+        logging.getLogger("profilehmm").info(note, len(left_out), len(models), listed(left_out))
+    return others
 
 
 def _comparable(models: list[Model], rival: Model) -> list[Model]:

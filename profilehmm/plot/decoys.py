@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profilehmm.api.cutoff_scores import as_searched
-from profilehmm.api.general import read_block
+from profilehmm.api.general import read_block, require_scores
 from profilehmm.api.models import ModelSource, load
 from profilehmm.api.reading import SequenceSource
 from profilehmm.api.sources import refuse_shared_stdin
@@ -44,7 +44,7 @@ def against_decoys(
     True
     """
     refuse_shared_stdin(model, members, decoys)
-    model = load(model)
+    model = require_scores(load(model))
     symbols = Symbols.of(model.alphabet)
 
     def bits(rows: list[Integers]) -> Floats:

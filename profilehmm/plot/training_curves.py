@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from profilehmm.model.general import GeneralModel
+from profilehmm.model.general import NamedModel
 from profilehmm.model.training import Fit
 from profilehmm.plot import style
 
 
-def training(fit: Fit[GeneralModel], ax: Axes | None = None) -> Axes:
+def training(fit: Fit[NamedModel], ax: Axes | None = None) -> Axes:
     """ln P at each iteration of each start. Random starts may come in from below the picture.
 
     >>> import profilehmm as ph

@@ -141,3 +141,9 @@ def test_an_estimate_keeps_a_sharp_peak_and_a_long_tail():
 def test_refusals(call, message):
     with pytest.raises(ph.InputError, match=message):
         call()
+
+
+def test_score_leaves_out_a_model_with_durations():
+    assert ph.score([BRIEF, "casino"], ["66"]).bits.shape == (1, 1)
+    with pytest.raises(ph.InputError, match="only be decoded"):
+        ph.score("casino", ["66"], null=BRIEF)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from profilehmm.genetic_code import codon_table
 from profilehmm.hmm.durations import Duration
 from profilehmm.hmm.graph import Floats
 from profilehmm.model.chain import MarkovChain
-from profilehmm.model.general import GeneralModel, by_name
+from profilehmm.model.general import NamedModel, by_name
 from profilehmm.model.genes.finding import Finder
 from profilehmm.model.genes.gene import Gene
 from profilehmm.model.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class GeneModel(GeneralModel):
+class GeneModel(NamedModel):
     """A generalised HMM of the protein-coding genes on both strands. `train("genes")` makes one.
 
     Args:
@@ -66,7 +66,7 @@ class GeneModel(GeneralModel):
         name: str = "genes",
         description: str = "",
     ) -> None:
-        super().__init__(name, description, BASES, None)
+        super().__init__(name, description, BASES)
         codon_table(genetic_code)
         if not start_codons or not all(codon in START_CODONS for codon in start_codons):
             raise InputError(f"start_codons: give some of {', '.join(START_CODONS)}")
@@ -93,12 +93,6 @@ class GeneModel(GeneralModel):
     def find(self, sequence: SequenceLike, name: str = "seq1") -> list[Gene]:
         """The genes of the likeliest parse, from left to right: `name.g1` and on."""
         return self.finder.genes([name], [self.alphabet.encode(sequence)])
-
-    def refuse(self) -> NoReturn:
-        raise InputError(f"{self.name} is a gene model, which only finds genes: use it with decode")
-
-    def log_probabilities(self, sequences: Any, algorithm: Any = None) -> Floats:
-        self.refuse()
 
     def to_dict(self) -> dict[str, Any]:
         return {
