@@ -172,9 +172,9 @@ def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> I
         for member in source:
             yield from _parts(member, store, cleanup)
     else:
-        from profilehmm.model.general import GeneralModel
+        from profilehmm.model.general import NamedModel
 
-        if not isinstance(source, GeneralModel):
+        if not isinstance(source, NamedModel):
             raise TypeError(f"expected a model, alignment or path, not {type(source).__name__}")
         yield source
 
