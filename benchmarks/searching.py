@@ -10,6 +10,7 @@ import argparse
 import dataclasses
 import itertools
 import lzma
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -135,9 +136,11 @@ def start(work):
     }
     for name, command in commands.items():
         print(f"{name:48}{min(process('profilehmm', *command)[0] for _ in range(3)):8.3f} s")
-    with tempfile.TemporaryDirectory() as cache:
+    with tempfile.TemporaryDirectory() as fresh:  # since kernels beside the source are always read
+        uncompiled = shutil.ignore_patterns("*.nbi", "*.nbc")
+        shutil.copytree(Path(ph.__file__).parent, Path(fresh, "profilehmm"), ignore=uncompiled)
         search = ("profilehmm", "search", work / "few.db", work / "ecoli.faa")
-        taken, _ = process(*search, NUMBA_CACHE_DIR=cache)
+        taken, _ = process(*search, PYTHONPATH=fresh, NUMBA_CACHE_DIR=fresh)
         print(f"{'the first search, which compiles':48}{taken:8.3f} s")
 
 
