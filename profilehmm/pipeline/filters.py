@@ -45,21 +45,21 @@ def filtered_pairs(
     library: Library, sequences: Sequences, shares: Shares, weigh_bias: bool, costs: Costs
 ) -> NDArray[Any]:
     """The pairs that deserve Forward, in order of profile and sequence."""
-    seeds = find_seeds(library, sequences, shares, 0, length_bars(sequences.lengths))
+    bars = sequence_bars(sequences.lengths)
+    seeds = find_seeds(library, sequences, shares, 0, seed_bars(bars))
     costs.note("ungapped filter", len(library) * len(sequences), 0)
-    return sift(library, sequences, seeds, shares, np.inf if weigh_bias else 0.0, costs)
+    return sift(library, sequences, bars, seeds, shares, np.inf if weigh_bias else 0.0, costs)
 
 
-def length_bars(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """How much higher a seed must score in a sequence of each length."""
-    bars = _sequence_bars(lengths)
+def seed_bars(bars: NDArray[Any]) -> NDArray[np.int64]:
+    """How much higher a seed must score in a sequence that has each of these `sequence_bars`."""
     return np.asarray((bars["domain"] + bars["ungapped"]).round().clip(0, 127), np.int64)
 
 
 def find_seeds(
     library: Library, sequences: Sequences, shares: Shares, ours: Any, theirs: NDArray[np.int64]
 ) -> NDArray[np.int64]:
-    """The `length_bars` come with each profile (`ours`) or with each sequence (`theirs`)."""
+    """The `seed_bars` come with each profile (`ours`) or with each sequence (`theirs`)."""
     location, slope = library.calibrations[:, :2].T
     bars = _domain_bars(library) + gumbel_bits(shares.seed, location, slope) * UNITS_PER_BIT
     return aligner.find_seeds(
@@ -76,6 +76,7 @@ def find_seeds(
 def sift(
     library: Library,
     sequences: Sequences,
+    bars: NDArray[Any],
     seeds: NDArray[np.int64],
     shares: Shares,
     biased_residues: float,
@@ -90,7 +91,7 @@ def sift(
         biased_residues,
         sequences.codes,
         sequences.offsets,
-        _sequence_bars(sequences.lengths),
+        bars,
         seeds,
     )
     costs.add({"ungapped filter": StageCost(0, seeded, 0)})  # counted as the seeds were read
@@ -119,7 +120,8 @@ def _profile_bars(library: Library, shares: Shares) -> NDArray[Any]:
     return bars
 
 
-def _sequence_bars(lengths: NDArray[np.int64]) -> NDArray[Any]:
+def sequence_bars(lengths: NDArray[np.int64]) -> NDArray[Any]:
+    """What a sequence of each length adds to each filter's bar."""
     bars = np.empty(len(lengths), aligner.BARS)
     bars["domain"] = move = np.round(np.log2(lengths / 3 + 1) * UNITS_PER_BIT)
     overhead = move + (_LOOP_NATS + null_nats(lengths)) * UNITS_PER_NAT

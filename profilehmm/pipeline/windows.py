@@ -37,13 +37,15 @@ def filtered_windows(
     costs: Costs,
 ) -> Windows:
     """The windows that deserve Forward, with what it must exceed over the plain null model."""
-    shares, bars = _SHARES[stages.filters], filters.length_bars(library.max_lengths)
-    seeds = filters.find_seeds(library, sequences, shares, bars, np.zeros(len(sequences), np.int64))
+    shares = _SHARES[stages.filters]
+    ours = filters.seed_bars(filters.sequence_bars(library.max_lengths))
+    seeds = filters.find_seeds(library, sequences, shares, ours, np.zeros(len(sequences), np.int64))
     costs.note("ungapped filter", len(library) * len(sequences), 0)
     starts, stops, seeds = _around(seeds, library, profiles, sequences.offsets)
     windows = Sequences.unnamed(sequences.alphabet, *gathered(sequences.codes, starts, stops))
     biased = _BIASED_IN_SIEVE * (stages.filters and stages.bias_filter)
-    pairs = filters.sift(library, windows, seeds, shares, biased, costs)
+    bars = filters.sequence_bars(windows.lengths)
+    pairs = filters.sift(library, windows, bars, seeds, shares, biased, costs)
     pairs["filter_bias"] *= np.minimum(_BIASED_IN_FORWARD / windows.lengths[pairs["sequence"]], 1)
     pairs["least"] = filters.least_forward_nats(library, pairs, shares)
     return Windows(windows, starts, pairs)
