@@ -58,6 +58,12 @@ InFormat = Annotated[
         "uniprot, stockholm, afa, a2m, a3m, clustal, phylip, phylipi, phylips or msf.",
     ),
 ]
+Translate = Annotated[
+    bool, Option("--translate", help="Search DNA with protein profiles, in all six frames.")
+]
+GeneticCode = Annotated[
+    int | None, Option(metavar="N", help="NCBI's number of the code; by default 1.")
+]
 DatabasePath = Annotated[
     str | None, Option("--db", metavar="FILE", help="The database in which to look up names.")
 ]

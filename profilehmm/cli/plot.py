@@ -16,12 +16,14 @@ from profilehmm.cli.options import (
     AlphabetName,
     Cpu,
     DatabasePath,
+    GeneticCode,
     InFormat,
     NoNull2,
     NullModel,
     ScoreAlgorithm,
     SequencesPath,
     SequenceText,
+    Translate,
     model_paths,
     sequence_source,
 )
@@ -151,8 +153,8 @@ def domains(
     resolve: Annotated[
         Literal["none", "clans", "all"], Option(help="Where only the best of overlaps is kept.")
     ] = "clans",
-    translate: Annotated[bool, Option("--translate", help="As in scan.")] = False,
-    genetic_code: Annotated[int | None, Option(metavar="N", help="As in scan.")] = None,
+    translate: Translate = False,
+    genetic_code: GeneticCode = None,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
     db: DatabasePath = None,

@@ -16,11 +16,13 @@ from profilehmm.cli.options import (
     Cpu,
     DatabasePath,
     Force,
+    GeneticCode,
     InFormat,
     Output,
     Replace,
     SequencesPath,
     SequenceText,
+    Translate,
     sequence_source,
 )
 from profilehmm.cli.progress import progress_bar
@@ -147,12 +149,8 @@ def find(
     no_null2: Annotated[
         bool, Option("--nonull2", help="Do not correct scores for composition.")
     ] = False,
-    translate: Annotated[
-        bool, Option("--translate", help="Search DNA with protein profiles, in all six frames.")
-    ] = False,
-    genetic_code: Annotated[
-        int | None, Option(metavar="N", help="NCBI's number of the code; by default 1.")
-    ] = None,
+    translate: Translate = False,
+    genetic_code: GeneticCode = None,
     watson: Annotated[bool, Option("--watson", help="Search only the plus strand.")] = False,
     crick: Annotated[bool, Option("--crick", help="Search only the minus strand.")] = False,
     queries: iterating.Queries = False,
