@@ -76,7 +76,7 @@ def recall(hits, scop, errors):
     sizes, places = Counter(family), {name: at for at, name in enumerate(scop.names)}
     found, false = np.zeros(len(errors)), set()
     for hit in sorted(hits, key=lambda hit: hit.log10_evalue):
-        query, target = places[hit.family], hit.sequence_number - 1
+        query, target = places[hit.model], hit.sequence_number - 1
         if GROUPS.get(fold[query], fold[query]) != GROUPS.get(fold[target], fold[target]):
             false.add((query, fold[target]))
         elif query != target and family[query] == family[target]:
@@ -94,9 +94,9 @@ def repeats(data, pfam):
             hits = ph.search(profiles, targets, mode=mode, cpu=1, include_evalue=0.01)
             for hit in hits:
                 for domain in (domain for domain in hit.domains if domain.included):
-                    kind = REPEATS.fullmatch(hit.family)[1]
+                    kind = REPEATS.fullmatch(hit.model)[1]
                     copies[kind] += 1
-                    whole[kind] += domain.profile_coverage >= 0.9
+                    whole[kind] += domain.model_coverage >= 0.9
             counts = (f"{kind} {copies[kind]}/{whole[kind]}" for kind in sorted(copies))
             print(name, mode, "copies/whole:", *counts, f"all {copies.total()}/{whole.total()}")
             print(f"    in {len({hit.sequence_number for hit in hits})} proteins")

@@ -117,9 +117,7 @@ def families(proteins: Sequence[Protein], cpu: int | None) -> list[list[int]]:
     block = ph.read_sequences([protein.residues for protein in proteins])
     hits = ph.search(block, block, evalue=RELATED_EVALUE, cpu=cpu)
     numbers = {name: number for number, name in enumerate(block.names)}
-    return linked(
-        len(proteins), hits.to_dataframe()[["family", "sequence"]].map(numbers.get).values
-    )
+    return linked(len(proteins), hits.to_dataframe()[["model", "sequence"]].map(numbers.get).values)
 
 
 def linked(count: int, pairs: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -112,7 +112,7 @@ def decoy_scores(
         raise InputError("there are no sequences among the decoys: give some, or no --decoys")
     hits: dict[str, list[Hit]] = {profile.name: [] for profile in profiles}
     for hit in found:
-        hits[hit.family].append(hit)
+        hits[hit.model].append(hit)
     scores = []
     for profile, msa in zip(profiles, msas, strict=True):
         strong = [hit for hit in hits[profile.name] if hit.bits >= chance_bits(profile)]
@@ -136,7 +136,7 @@ def _without_members(hits: Sequence[Hit], msa: MSA) -> list[Hit]:
     if own:
         names = listed([*dict.fromkeys(hit.sequence for hit in own)])
         logging.getLogger("profilehmm").info(
-            "%s: left out %d of the decoys, which are members: %s", own[0].family, len(own), names
+            "%s: left out %d of the decoys, which are members: %s", own[0].model, len(own), names
         )
     return rivals
 

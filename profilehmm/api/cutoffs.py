@@ -53,7 +53,7 @@ class Suggestion:
     def summary(self) -> dict[str, Any]:
         """A row of the command's table."""
         return {
-            "family": self.profile.name,
+            "model": self.profile.name,
             "gathering": self.cutoff,
             "trusted": self.profile.cutoffs["TC"].sequence,
             "noise": self.profile.cutoffs["NC"].sequence,

@@ -209,7 +209,7 @@ def _facts(profile: Profile) -> dict[str, Any]:
     return {
         "nested": " ".join(profile.nested),
         "sequences": profile.sequence_count,
-        "effective sequences": profile.effective_count,
+        "effective_sequences": profile.effective_count,
         **{
             f"{kind} {level}": bits
             for kind, cutoff in profile.cutoffs.items()

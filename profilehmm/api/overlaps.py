@@ -63,7 +63,7 @@ def _taken(
 ) -> Counter[tuple[str, str]]:
     """By the family that includes them and their own, after which the members are named."""
     hits = scan(profiles, members, resolve="none", cpu=cpu)
-    members_taken = {(hit.family, hit.sequence, hit.sequence_number) for hit in hits}
+    members_taken = {(hit.model, hit.sequence, hit.sequence_number) for hit in hits}
     return Counter((family, owner) for family, owner, _ in members_taken)
 
 

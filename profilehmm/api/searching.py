@@ -67,7 +67,7 @@ def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **op
         progress: called with the residues done and an estimate of their total, or None.
 
     >>> hits = scan(["alignments/sh2.sto", "alignments/globin.sto"], "examples/queries.fa")
-    >>> sorted({hit.family for hit in hits})
+    >>> sorted({hit.model for hit in hits})
     ['globin', 'sh2']
     """
     return _find("sequence", families, sequences, in_parts=False, **options).whole()
@@ -94,7 +94,7 @@ def scan_to_disk(
     """`scan` in constant memory: the result is in a temporary file, and comes back in parts.
 
     >>> stored = scan_to_disk("alignments/globin.sto", "examples/queries.fa")
-    >>> [hit.family for part in stored.by_rank() for hit in part]
+    >>> [hit.model for part in stored.by_rank() for hit in part]
     ['globin']
     """
     return _find("sequence", families, sequences, in_parts=True, **options)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _STDOUT = {"-", "/dev/stdout"}
-_COLUMNS = ("name", "alphabet", "sequences", "effective", "length", "description")
+_COLUMNS = ("name", "alphabet", "sequences", "effective_sequences", "length", "description")
 
 
 @app.command()
@@ -129,7 +129,7 @@ def build(
         )
         save(_noted(profiles, table), out, force=force, replace=replace, inputs=inputs)
     report = sys.stderr if _STDOUT & {out, save_alignment} else sys.stdout
-    write_table(table, report, None, {"effective": ".2f"})
+    write_table(table, report, None, {"effective_sequences": ".2f"})
 
 
 def _check_alignment_output(path: str, out: str, inputs: list[str], unaligned: bool) -> None:

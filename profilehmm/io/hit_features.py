@@ -18,7 +18,7 @@ _ATTRIBUTES = (
     "clan",
     "evalue",
     "conditional_evalue",
-    "profile_coverage",
+    "model_coverage",
     "sequence_coverage",
     "frame",
 )
@@ -36,7 +36,7 @@ def write_hit_gff3(stored: StoredHits, stream: TextIO) -> None:
         if stored.first.kind != "protein":
             del table["sequence_coverage"]  # of a chromosome, always 0
         nodes = (np.asarray(table[end]).tolist() for end in ("hmm_from", "hmm_to"))
-        targets = zip(table["family"], *nodes, strict=True)
+        targets = zip(table["model"], *nodes, strict=True)
         write_gff3(
             stream,
             seqid=table["sequence"],
@@ -46,10 +46,10 @@ def write_hit_gff3(stored: StoredHits, stream: TextIO) -> None:
             score=table["bits"],
             strand=table.get("strand"),
             attributes={
-                "Name": table["family"],
+                "Name": table["model"],
                 "Target": [f"{family} {first} {last}" for family, first, last in targets],
                 **{name: table[name] for name in _ATTRIBUTES if name in table},
-                "Note": table["family_description"],
+                "Note": table["model_description"],
             },
             number_formats=NUMBER_FORMATS | {"score": NUMBER_FORMATS["bits"]},
         )
@@ -63,7 +63,7 @@ def write_hit_bed(stored: StoredHits, stream: TextIO) -> None:
             seqid=table["sequence"],
             start=table["ali_from"],
             end=table["ali_to"],
-            name=table["family"],
+            name=table["model"],
             score=table["bits"],
             strand=table.get("strand"),
         )

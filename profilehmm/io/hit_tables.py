@@ -13,7 +13,7 @@ from profilehmm.model.hit_columns import NUMBER_FORMATS, Table
 from profilehmm.model.hits import Hits, Level
 
 _WIDTH = 100  # where no terminal says otherwise
-_COVERAGE = {"hmm%": "profile_coverage", "seq%": "sequence_coverage"}
+_COVERAGE = {"hmm%": "model_coverage", "seq%": "sequence_coverage"}
 _FORMATS = NUMBER_FORMATS | {"E-value": NUMBER_FORMATS["evalue"]} | dict.fromkeys(_COVERAGE, ".0f")
 
 
@@ -34,10 +34,10 @@ def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
     if per != "sequence" and found.kind != "protein":
         del coverage["seq%"]  # of a chromosome, always 0
     if per == "sequence":
-        best = {"sequence": table["sequence"], "best family": table["best_family"], **scores}
+        best = {"sequence": table["sequence"], "best model": table["best_model"], **scores}
         return best | {"margin": table["margin"], **coverage, "architecture": table["architecture"]}
 
-    query, target = ("sequence", "family") if found.query == "sequence" else ("family", "sequence")
+    query, target = ("sequence", "model") if found.query == "sequence" else ("model", "sequence")
     keys = table["sequence_number"] if query == "sequence" else np.array(table[query], object)
     names = np.array(table[query], object)
     names[1:][keys[1:] == keys[:-1]] = ""

@@ -53,7 +53,7 @@ class Annotation:
             "sequence": pick(found.sequences.names, sequences),
             "architecture": ["~".join(parts[start:stop]) for start, stop in bounds],
             "domains": counts,
-            "best_family": pick([*families.names, ""], best["profile"]),
+            "best_model": pick([*families.names, ""], best["profile"]),
             "accession": pick([*families.accessions, ""], best["profile"]),
             "clan": pick([*families.clans, ""], best["profile"]),
             "bits": best["bits"].copy(),
@@ -63,7 +63,7 @@ class Annotation:
             "sequence_coverage": residues / np.maximum(lengths, 1),
             "sequence_length": lengths,
             "sequence_number": found.sequences.numbers[sequences],
-            "family_description": pick([*families.descriptions, ""], best["profile"]),
+            "model_description": pick([*families.descriptions, ""], best["profile"]),
             "sequence_description": pick(found.sequences.descriptions, sequences),
         }
 

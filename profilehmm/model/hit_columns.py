@@ -20,7 +20,7 @@ NUMBER_FORMATS = {
     **dict.fromkeys(("bits", "bias", "margin"), ".1f"),
     **dict.fromkeys(("evalue", "conditional_evalue"), ".2g"),
     **dict.fromkeys(("log10_evalue", "accuracy"), ".2f"),
-    **dict.fromkeys(("profile_coverage", "sequence_coverage"), ".3f"),
+    **dict.fromkeys(("model_coverage", "sequence_coverage"), ".3f"),
 }
 
 
@@ -103,7 +103,7 @@ def _names(found: Hits, hits: NDArray[Any]) -> Table:
     families, profiles = found.families, hits["profile"]
     return {
         "sequence": pick(found.sequences.names, hits["sequence"]),
-        "family": pick(families.names, profiles),
+        "model": pick(families.names, profiles),
         "accession": pick(families.accessions, profiles),
         "clan": pick(families.clans, profiles),
     }
@@ -124,11 +124,11 @@ def _context(found: Hits, hits: NDArray[Any], nodes: NDArray[Any], residues: NDA
     profile_lengths = found.families.lengths[profiles]
     sequence_lengths = found.sequences.lengths[sequences]
     return {
-        "profile_coverage": nodes / profile_lengths,
+        "model_coverage": nodes / profile_lengths,
         "sequence_coverage": residues / sequence_lengths,
-        "profile_length": profile_lengths,
+        "model_length": profile_lengths,
         "sequence_length": sequence_lengths,
         "sequence_number": found.sequences.numbers[sequences],
-        "family_description": pick(found.families.descriptions, profiles),
+        "model_description": pick(found.families.descriptions, profiles),
         "sequence_description": pick(found.sequences.descriptions, sequences),
     }

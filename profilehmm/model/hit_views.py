@@ -74,7 +74,7 @@ class _Match:
     __slots__ = ("_batch", "_columns", "_row")
 
     sequence = _Column[str]()
-    family = _Column[str]()
+    model = _Column[str]()
     accession = _Column[str]()
     clan = _Column[str]()
     bits = _Column[float]()
@@ -82,12 +82,12 @@ class _Match:
     evalue = _Column[float]()
     log10_evalue = _Column[float]()  # keeps the order of E-values that are too small for a float
     included = _Column[bool]()
-    profile_coverage = _Column[float]()  # from 0 to 1
+    model_coverage = _Column[float]()  # from 0 to 1
     sequence_coverage = _Column[float]()
-    profile_length = _Column[int]()
+    model_length = _Column[int]()
     sequence_length = _Column[int]()
     sequence_number = _Column[int]()  # its place in the input, from 1
-    family_description = _Column[str]()
+    model_description = _Column[str]()
     sequence_description = _Column[str]()
     strand = _Column[str | None]()  # + or -, in DNA
     frame = _Column[int | None]()  # translated: 1 to 3 from the first base, −1 to −3 from the last
@@ -140,7 +140,7 @@ class Domain(_Match):
 
     def __repr__(self) -> str:
         place = f"{self.sequence} {self.ali_from}-{self.ali_to}"
-        return f"<Domain {self.family} at {place}{self._verdict()}>"
+        return f"<Domain {self.model} at {place}{self._verdict()}>"
 
 
 class Hit(_Match):
@@ -160,7 +160,7 @@ class Hit(_Match):
 
     def __repr__(self) -> str:
         place = f" {self.ali_from}-{self.ali_to}" * bool(self.strand)
-        return f"<Hit {self.family} in {self.sequence}{place}{self._verdict()}>"
+        return f"<Hit {self.model} in {self.sequence}{place}{self._verdict()}>"
 
 
 def hit_views(found: Hits, rows: slice) -> list[Hit]:

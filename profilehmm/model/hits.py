@@ -251,8 +251,8 @@ class Hits(Sequence[Hit]):
 
         table = hit_columns(self, slice(0, min(len(self), ROWS_IN_A_NOTEBOOK)))
         places = [] if self.kind == "protein" else ["ali_from", "ali_to", "strand"]
-        names = ["sequence", "family", *places, "bits", "evalue", "included", "domains"]
-        names += ["profile_coverage", "sequence_coverage", "family_description"]
+        names = ["sequence", "model", *places, "bits", "evalue", "included", "domains"]
+        names += ["model_coverage", "sequence_coverage", "model_description"]
         cells = {n: [format(v, NUMBER_FORMATS.get(n, "")) for v in table[n]] for n in names}
         more = f"; the first {ROWS_IN_A_NOTEBOOK} are shown" * (len(self) > ROWS_IN_A_NOTEBOOK)
         return as_html(f"Hits: {self._summary()}{more}", pd.DataFrame(cells, dtype="string"))

@@ -47,7 +47,7 @@ class MSA(Family, Tabular):
         import pandas as pd
 
         columns = {
-            "sequence": self.names,
+            "name": self.names,
             "description": self.descriptions or [""] * len(self),
             "aligned": [*map(self.alphabet.decode, self.rows)],
         }

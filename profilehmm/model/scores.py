@@ -36,7 +36,7 @@ class ScoreTable(Tabular):
         return {
             "sequence": np.repeat(np.array(self.sequences[rows], object), len(self.models)),
             "model": np.array(self.models, object)[ranks.ravel()],
-            "length": lengths,
+            "sequence_length": lengths,
             "bits": bits,
             "bits_per_symbol": bits / np.where(lengths, lengths, np.nan),
         }

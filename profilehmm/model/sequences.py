@@ -91,7 +91,7 @@ class Sequences(Tabular):
         """A row for each sequence: its name, description, length and residues."""
         import pandas as pd
 
-        columns = {"sequence": self.names, "description": self.descriptions}
+        columns = {"name": self.names, "description": self.descriptions}
         frame = pd.DataFrame(columns, dtype="string").assign(length=self.lengths)
         return frame.assign(residues=pd.array([*map(self.text, range(len(self)))], "string"))
 

@@ -46,7 +46,7 @@ def digital(records):
 
 
 def assert_same_hits(ours, query, theirs):
-    found = {hit.sequence: hit.bits for hit in ours if hit.family == query}
+    found = {hit.sequence: hit.bits for hit in ours if hit.model == query}
     assert found == pytest.approx({hit.name: hit.score for hit in theirs.included}, abs=0.3)
 
 

@@ -51,8 +51,8 @@ def test_blocks_and_threads_do_not_matter(monkeypatch):
 def test_scan_and_search_differ_in_order_and_evalues():
     by_sequence, by_family = scan(families(), QUERIES), search(families(), QUERIES, search_size=5)
     assert by_sequence.to_dataframe()["sequence_number"].is_monotonic_increasing
-    assert by_family.to_dataframe()["family"].is_monotonic_increasing
-    columns = ["sequence", "best_family", "evalue", "runner_up", "margin"]
+    assert by_family.to_dataframe()["model"].is_monotonic_increasing
+    columns = ["sequence", "best_model", "evalue", "runner_up", "margin"]
     tables = (hits.to_dataframe("sequence")[columns] for hits in (by_sequence, by_family))
     pd.testing.assert_frame_equal(*tables)
     assert search(families(), QUERIES).search_size == len(by_family.sequences.names)
@@ -60,13 +60,13 @@ def test_scan_and_search_differ_in_order_and_evalues():
 
 def test_only_scan_resolves_clans_unasked():
     twins = [replace(family("globin"), name=name, clan="CL1") for name in "ab"]
-    assert [hit.family for hit in scan(twins, QUERIES)] == ["a"]
+    assert [hit.model for hit in scan(twins, QUERIES)] == ["a"]
     assert len(scan(twins, QUERIES, resolve="none")) == len(search(twins, QUERIES)) == 2
 
 
 def test_dna_and_rna_are_one(mixed):
     hits = scan(mixed, [GENE.replace("T", "U"), OTHER.replace("T", "U")])
-    assert [(hit.sequence, hit.family) for hit in hits] == [("seq1", "dna"), ("seq2", "rna")]
+    assert [(hit.sequence, hit.model) for hit in hits] == [("seq1", "dna"), ("seq2", "rna")]
     assert " " not in hits[0].domains[0].alignment.similarity
 
 
@@ -106,8 +106,8 @@ def test_a_family_without_the_cutoff_falls_back_with_one_warning():
         hits = scan([strict, family("sh3"), family("globin")], QUERIES, cutoff="GA")
     assert len(warned) == 1
     assert hits.hits["included"].all()
-    assert min(hit.bits for hit in hits if hit.family == "sh2") >= 100
-    assert {hit.family for hit in hits} == {"sh2", "sh3", "globin"}
+    assert min(hit.bits for hit in hits if hit.model == "sh2") >= 100
+    assert {hit.model for hit in hits} == {"sh2", "sh3", "globin"}
 
 
 def test_domain_thresholds():

@@ -25,7 +25,14 @@ def out(tmp_path):
 def test_hmmer_reads_what_the_table_lists(out):
     result = build(GLOBIN, ALIGNMENTS / "sh3.sto", "-o", out)
     header, *rows = (line.split("\t") for line in result.stdout.splitlines())
-    assert header == ["name", "alphabet", "sequences", "effective", "length", "description"]
+    assert header == [
+        "name",
+        "alphabet",
+        "sequences",
+        "effective_sequences",
+        "length",
+        "description",
+    ]
     with plan7.HMMFile(out) as file:
         expected = [
             [h.name, "protein", str(h.nseq), f"{h.nseq_effective:.2f}", str(h.M), h.description]

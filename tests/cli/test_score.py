@@ -164,7 +164,7 @@ def test_models_of_one_name_are_told_apart():
 def test_no_sequences_give_a_header_and_one_warning(mixed, motif, options):
     for model in (mixed, motif, "casino"):
         result = run("score", model, "-", *options, stdin="")
-        assert result.stdout == "sequence\tmodel\tlength\tbits\tbits_per_symbol\n"
+        assert result.stdout == "sequence\tmodel\tsequence_length\tbits\tbits_per_symbol\n"
         assert result.stderr == "warning: standard input holds no sequences\n"
 
 

@@ -80,7 +80,7 @@ def test_a_typed_sequence_and_a_named_family(db):
     typed = ("--sequence", family("sh3").consensus, "--format", "json", "--unmatched")
     for name, best in [("sh3", "sh3"), ("globin", "")]:
         [row] = json.loads(run("scan", name, "--db", db, *typed).stdout)
-        assert (row["sequence"], row["best_family"]) == ("seq1", best)
+        assert (row["sequence"], row["best_model"]) == ("seq1", best)
 
 
 @pytest.mark.parametrize(
@@ -131,4 +131,4 @@ def test_a_terminal_gets_a_progress_bar(db):
     for descriptor in (ours, theirs):
         os.close(descriptor)
     assert b" residues" in shown
-    assert ran.stdout.startswith(b"sequence\tfamily\t")
+    assert ran.stdout.startswith(b"sequence\tmodel\t")

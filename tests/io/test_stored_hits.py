@@ -74,7 +74,7 @@ def test_dna_that_comes_in_pieces(find, find_to_disk, monkeypatch):
     repeat, *spacers = ("".join(rng.choice(list("ACGT"), 90)) for _ in range(30))
     given = ph.build([repeat]), [repeat.join(spacers[:count]) for count in (29, 3, 20, 1, 25, 9)]
     assert_same(whole := find(*given), find_to_disk(*given))
-    assert "profile_coverage" in text(whole, "gff3")
+    assert "model_coverage" in text(whole, "gff3")
     assert "sequence_coverage" not in text(whole, "gff3")
 
 

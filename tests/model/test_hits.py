@@ -20,8 +20,8 @@ def hits():
 
 def test_a_hit_holds_domains_and_a_domain_its_alignment(hits):
     assert repr(hits) == "<Hits: 3 between 2 of 3 sequences and 3 of 3 families>"
-    assert [hit.family for hit in hits] == ["F", "H", "G"]
-    assert [hit.family for hit in hits[::-2]] == ["G", "F"]
+    assert [hit.model for hit in hits] == ["F", "H", "G"]
+    assert [hit.model for hit in hits[::-2]] == ["G", "F"]
     assert repr(hits[-1]) == "<Hit G in c: 60.0 bits, E = 8.7e-16>"
     assert repr(hits.showing(weak=True)[2]) == "<Hit F in b: 5.0 bits, E = 31, weak>"
     first, second = hits[0].domains
@@ -35,14 +35,14 @@ def test_a_hit_holds_domains_and_a_domain_its_alignment(hits):
 
 
 def test_coverage_counts_each_position_once(hits):
-    assert (hits[0].profile_coverage, hits[0].sequence_coverage) == (100 / 200, 150 / 400)
-    assert [domain.profile_coverage for domain in hits[0].domains] == [0.5, 0.25]
+    assert (hits[0].model_coverage, hits[0].sequence_coverage) == (100 / 200, 150 / 400)
+    assert [domain.model_coverage for domain in hits[0].domains] == [0.5, 0.25]
 
 
 def test_architecture_and_best_family(hits):
     table = hits.showing(weak=True).to_dataframe("sequence", unmatched=True)
     assert table["architecture"].tolist() == ["H~F~F", "", "G"]
-    assert table["best_family"].tolist() == ["F", "", "G"]
+    assert table["best_model"].tolist() == ["F", "", "G"]
     assert table["runner_up"].tolist() == ["G", "", ""]
     np.testing.assert_equal(table["margin"].to_numpy(), [35, np.nan, np.nan])
     assert table["sequence_coverage"].tolist() == [190 / 400, 0, 0.25]
@@ -67,7 +67,7 @@ def test_batches_add_up_to_the_table(hits, per, monkeypatch):
 
 def test_evalues_too_small_for_a_float_keep_their_order():
     table = made([(0, 0, 1, 50, 2000), (0, 1, 1, 50, 3000)]).to_dataframe()
-    assert table["family"].tolist() == ["G", "F"]
+    assert table["model"].tolist() == ["G", "F"]
     assert table["evalue"].tolist() == [0, 0]
     assert table["log10_evalue"][0] == pytest.approx(3 - 3000 * math.log10(2))
 

@@ -9,7 +9,7 @@ ONE_CLAN = ["CL1", "CL1", "CL1"]
 
 def kept(hits):
     table = hits.columns("domain")
-    return list(zip(table["family"], table["ali_from"].tolist(), strict=True))
+    return list(zip(table["model"], table["ali_from"].tolist(), strict=True))
 
 
 def test_one_shared_residue_is_an_overlap():
@@ -24,10 +24,10 @@ def test_a_loser_displaces_nothing():
 
 def test_only_clan_mates_compete_unless_all_are_asked_to():
     hits = made([(0, family, 1, 50, 30 + family) for family in range(3)], clans=["CL1", "CL1", ""])
-    assert [hit.family for hit in hits] == ["H", "G"]
+    assert [hit.model for hit in hits] == ["H", "G"]
     assert [hit.rank for hit in hits] == [1, 2]
-    assert [hit.family for hit in hits.showing(resolve="all")] == ["H"]
-    assert [hit.family for hit in hits.showing(resolve="none")] == ["H", "G", "F"]
+    assert [hit.model for hit in hits.showing(resolve="all")] == ["H"]
+    assert [hit.model for hit in hits.showing(resolve="none")] == ["H", "G", "F"]
 
 
 @pytest.mark.parametrize("inner", ["G", "PF2", "PF2.7", "PF2.3"])
@@ -55,7 +55,7 @@ def test_a_hit_that_is_included_only_as_a_whole_competes_with_its_best_domain():
     for rival, families in [((0, 1, 1, 50, 90), ["G", "F"]), ((0, 1, 100, 150, 90), ["G"])]:
         hits = made([*pieces, rival], clans=ONE_CLAN)
         hits.hits["included"] = True
-        assert [hit.family for hit in hits] == families
+        assert [hit.model for hit in hits] == families
         assert kept(hits) == [("G", rival[2])]
 
 

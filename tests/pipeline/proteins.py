@@ -56,7 +56,7 @@ def hmmsearch(profiles, texts, **options):
 def search(profiles, texts, **options):
     """Our hits, in the same form."""
     hits = ph.search(profiles, ph.Sequences.from_texts(ph.PROTEIN, texts), **options)
-    return {(hit.family, hit.sequence): hit for hit in hits}
+    return {(hit.model, hit.sequence): hit for hit in hits}
 
 
 def all_families():

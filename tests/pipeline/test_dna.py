@@ -53,7 +53,7 @@ def genome():
 
 
 def places(hits):
-    return [(h.family, h.sequence, h.strand, h.ali_from, h.ali_to, round(h.bits, 1)) for h in hits]
+    return [(h.model, h.sequence, h.strand, h.ali_from, h.ali_to, round(h.bits, 1)) for h in hits]
 
 
 def written(hits, format):
@@ -123,7 +123,7 @@ def test_a_hit_comes_whole_though_its_profile_understates_the_longest(monkeypatc
     text = noise(rng, 1850) + ancestors()["long"] + noise(rng, 1000)
     monkeypatch.setattr(cuts, "STRETCH", 2000)
     [hit] = ph.search(replace(family("long"), max_length=50), [text])
-    assert hit.profile_coverage > 0.95
+    assert hit.model_coverage > 0.95
 
 
 def test_a_tandem_array_loses_and_gains_no_copy_at_edges(monkeypatch):
@@ -221,7 +221,7 @@ def test_chance_hits_stay_weak_in_less_than_a_window():
 
 def test_the_runner_up_is_another_family():
     [row] = ph.scan(families(), [genome()]).to_dataframe("sequence").itertuples()
-    assert (row.best_family, row.runner_up) == ("long", "short")
+    assert (row.best_model, row.runner_up) == ("long", "short")
 
 
 @pytest.mark.parametrize("option", ["domain_evalue", "domain_size", "include_domain_bits"])

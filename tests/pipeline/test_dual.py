@@ -62,9 +62,7 @@ def test_faint_whole_domains_earn_more_and_are_aligned_end_to_end():
     assert len(dual) > len(local)
     shared = local.keys() & dual.keys()
     assert np.mean([dual[key].bits - local[key].bits for key in shared]) > 2
-    whole = [
-        np.mean([hits[key].profile_coverage > 0.95 for key in shared]) for hits in (local, dual)
-    ]
+    whole = [np.mean([hits[key].model_coverage > 0.95 for key in shared]) for hits in (local, dual)]
     assert whole[0] < 0.5 < whole[1]
 
 
@@ -74,7 +72,7 @@ def test_fragments_are_still_found_as_fragments():
     local, dual = both_modes([globin], [proteins.flanked(rng, piece) for piece in pieces])
     assert len(local) == len(dual) == 30
     assert 0.8 < np.mean([dual[key].bits / local[key].bits for key in local]) < 1
-    assert np.median([hit.profile_coverage for hit in dual.values()]) < 0.5
+    assert np.median([hit.model_coverage for hit in dual.values()]) < 0.5
 
 
 def test_random_sequences_give_the_hits_that_evalues_promise():

@@ -80,7 +80,7 @@ def test_hits_are_those_of_the_frames_searched_as_proteins():
     peptides = [run[-1] for run in plain_frames(genome())]
     expected = ph.search(families(), peptides, evalue=10).to_dataframe("domain")
     found = ph.search(families(), [genome()], translate=True, evalue=10).to_dataframe("domain")
-    columns = ["family", "bits", "evalue", "conditional_evalue", "hmm_from", "hmm_to", "included"]
+    columns = ["model", "bits", "evalue", "conditional_evalue", "hmm_from", "hmm_to", "included"]
     assert len(found) > 10
     assert sorted(found[columns].values.tolist()) == sorted(expected[columns].values.tolist())
 
@@ -101,7 +101,7 @@ def test_coordinates_strands_and_frames_spell_the_domains():
 def test_a_scan_counts_the_frames_of_each_sequence():
     searched = ph.search(family("globin"), [genome()], translate=True)[0]
     scanned = ph.scan(families(), [genome(), genome()[:5000]], translate=True)
-    [hit, *_] = [hit for hit in scanned if hit.family == "globin"]
+    [hit, *_] = [hit for hit in scanned if hit.model == "globin"]
     assert hit.evalue == pytest.approx(searched.evalue * len(families()), rel=1e-9, abs=0)
 
 
