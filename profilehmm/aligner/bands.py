@@ -31,10 +31,11 @@ def diagonal_score(
 ) -> int:
     """The best ungapped segment. `diagonal` is the node less the row."""
     first = max(0, seed_row - 2 * _DIAGONAL_REACH, -diagonal)
-    total = lowest = best = 0
+    ending = best = 0
     for row in range(first, min(length, seed_row + _DIAGONAL_REACH, nodes - diagonal)):
-        total += table[(row + diagonal) * FILTER_COLUMNS + residues[row]]
-        lowest, best = min(lowest, total), max(best, total - lowest)
+        ending += table[(row + diagonal) * FILTER_COLUMNS + residues[row]]
+        ending &= ~(ending >> 63)  # `max(ending, 0)` compiles to a branch, which is a coin toss
+        best = max(best, ending)
     return best
 
 

@@ -25,10 +25,12 @@ def find_regions(
     """Fills in each pair's `forward` and `expected`. Pairs come in order of profile."""
     lengths = np.diff(offsets)[pairs["sequence"]]
     rows = int(lengths.max())
-    regions = np.zeros(lengths.sum() // 2 + 1, SPAN)  # only the pages in use take memory
+    regions = np.empty(lengths.sum() // 2 + 1, SPAN)  # only the pages in use take memory
     grids = grid_for(rows, 0, np.float32), grid_for(rows, 0, np.float32)
     rooms = room_for(tables), room_for(tables), np.empty(rows * BOUNDS)
-    return regions[: _find_regions(tables, codes, offsets, pairs, *grids, *rooms, regions)]
+    regions = regions[: _find_regions(tables, codes, offsets, pairs, *grids, *rooms, regions)]
+    regions[["bias", "forward", "accuracy", "first_step"]] = 0
+    return regions
 
 
 @simd.kernel

@@ -17,29 +17,37 @@ from numpy.typing import NDArray
 from profilehmm import simd
 from profilehmm.aligner.scores import FILTER_COLUMNS, FLOOR
 from profilehmm.aligner.tape import SQUARE, turn_nodes
+from profilehmm.aligner.words import (
+    GROUP,
+    LANES,
+    NOTHING,
+    ROW_UNIT,
+    STRIDE,
+    UNREACHABLE,
+    Words,
+    words_of,
+)
 from profilehmm.simd import Vector, View
 
 # A seed is one int64, so that seeds sort by profile and then by position in the block.
 NODE_BITS, POSITION_BITS = 17, 31
 PROFILE_SHIFT = NODE_BITS + POSITION_BITS  # which leaves room for 32,768 profiles
 
-_LANES = max(simd.REGISTER_BYTES, 2 * SQUARE)
-_HALF = _LANES // 2
-_DEPTHS = (2, 6)  # registers in a tile; the first is for a tape that it can hold whole
-_STRIDE = 4  # residues between looks at the scores
-_NOTHING = FILTER_COLUMNS - 1  # pads a sequence to whole strides, and scores 0
-_UNREACHABLE = 127
+_HALF = LANES // 2
+_DEPTHS = (2, 5)  # registers in a tile; the first is for a tape that it can hold whole
 
 
-class _Words(NamedTuple):
-    """A block of sequences, each followed by a stride of `*` that ends every segment."""
-
-    rows: NDArray[np.uint32]  # where each word's scores lie in a tile
-    bars: NDArray[np.int8]  # of each stride's sequence
-    strides: NDArray[np.int64]  # the first of each sequence
-    offsets: NDArray[np.int64]  # of each sequence's residues
-    letters: NDArray[np.int16]  # the two symbols of each kind of word that occurs
+class _Room(NamedTuple):
+    tile: NDArray[np.int8]
+    keys: NDArray[np.int64]
     carries: NDArray[np.int8]  # the last two nodes of the tile before, at each word
+
+
+class _Tile(NamedTuple):
+    bars: View  # of each column's profile
+    keys: View  # each column's profile and node, as in a seed
+    spilled: View  # the cells, where any lane can be reached
+    scores: View  # a row for each kind of word
 
 
 def find_seeds(
@@ -55,55 +63,22 @@ def find_seeds(
 
     A segment is whole words that end with a stride, and starts afresh after a seed.
     """
-    shape = (0,) * _DEPTHS[len(tape) > _DEPTHS[0] * _LANES]  # its length compiles as a constant
-    sizes = np.append(-(-np.diff(offsets) // _STRIDE) + 1, 0)
-    sizes[-1] = -sizes.sum() % (_HALF // 2)  # the carries come a register at a time
-    words = _Words(
-        np.empty(2 * sizes.sum(), np.uint32),
-        np.append(sequence_bars, np.int8(0)).repeat(sizes),
-        np.cumsum(sizes) - sizes,
-        offsets,
-        np.empty(FILTER_COLUMNS**2, np.int16),
-        simd.aligned(4 * int(sizes.sum()), np.int8),
+    shape = (0,) * _DEPTHS[len(tape) > _DEPTHS[0] * LANES]  # its length compiles as a constant
+    row_size = len(shape) * LANES
+    words = words_of(codes, offsets, sequence_bars, stop, row_size)
+    bars = (profile_bars + FLOOR).clip(FLOOR, UNREACHABLE).astype(np.int8)
+    room = _Room(
+        simd.aligned((2 * FILTER_COLUMNS + 2 + len(words.letters)) * row_size, np.int8),
+        np.empty(row_size, np.int64),
+        simd.aligned(2 * len(words.rows), np.int8),
     )
-    row_size, rows_of = len(shape) * _LANES, np.full(FILTER_COLUMNS**2, -1, np.int32)
-    kinds = _spell(simd.frozen(codes), stop, row_size, words, rows_of)
-    words = words._replace(letters=words.letters[:kinds])
-    bars = (profile_bars + FLOOR).clip(FLOOR, _UNREACHABLE).astype(np.int8)
-    tile = simd.aligned((2 * FILTER_COLUMNS + 2 + kinds) * row_size, np.int8)
-    keys, count = np.empty(row_size, np.int64), len(codes) * len(tape) // 100_000 + 1000
+    count = len(codes) * len(tape) // 100_000 + 1000
     while True:
         seeds = np.empty(count, np.int64)
-        words.carries.fill(FLOOR)
-        count = _scan(shape, tape, tape_starts, bars, stop, words, tile, keys, seeds)
+        room.carries.fill(FLOOR)
+        count = _scan(shape, tape, tape_starts, bars, stop, words, room, seeds)
         if count <= len(seeds):
             return np.sort(seeds[:count])
-
-
-@simd.kernel
-def _spell(
-    codes: NDArray[Any], stop: int, row_size: int, words: _Words, rows_of: NDArray[Any]
-) -> int:
-    """Returns the number of kinds of word."""
-    rows, row_of = simd.scalars(words.rows), simd.scalars(rows_of)
-    for word in range(len(words.rows)):
-        rows[word] = stop * FILTER_COLUMNS + stop
-    for sequence in range(len(words.offsets) - 1):
-        start, own = words.offsets[sequence], rows + 2 * words.strides[sequence]
-        residues, length = simd.scalars(codes) + start, words.offsets[sequence + 1] - start
-        for word in range(length // 2):
-            own[word] = residues[2 * word] * FILTER_COLUMNS + residues[2 * word + 1]
-        for word in range(length // 2, (length + _STRIDE - 1) // _STRIDE * 2):
-            first = residues[2 * word] if 2 * word < length else _NOTHING
-            own[word] = np.int64(first) * FILTER_COLUMNS + _NOTHING
-    count = 0
-    for word in range(len(words.rows)):
-        letters = rows[word]
-        if simd.rarely(row_of[letters] < 0):
-            row_of[letters], words.letters[count] = count * row_size, letters
-            count += 1
-        rows[word] = row_of[letters]
-    return count
 
 
 @simd.kernel
@@ -113,83 +88,97 @@ def _scan(
     tape_starts: NDArray[Any],
     bars: NDArray[Any],
     stop: int,
-    words: _Words,
-    tile: NDArray[Any],
-    keys: NDArray[Any],
+    words: Words,
+    room: _Room,
     seeds: NDArray[Any],
 ) -> int:
     """Returns the number of seeds, of which only those that fit are stored."""
-    depth, singles = len(shape), simd.vectors_of(tile, _LANES)
-    tile_bars = singles + 2 * FILTER_COLUMNS * depth
-    spilled, scores = tile_bars + depth, tile_bars + 2 * depth
-    cells, carries = simd.registers(singles, shape), simd.vectors_of(words.carries, _LANES)
-    rows, strides = simd.scalars(words.rows), simd.scalars(words.strides)
-    count = profile = 0
-    for first in range(0, len(tape), depth * _LANES):
-        _score_words(shape, tape, first, stop, words.letters, singles, scores)
-        profile = _label(shape, tape_starts, bars, first, profile, simd.scalars(tile_bars), keys)
-        for node in range(first + depth * _LANES, first + 2 * depth * _LANES, 2):
+    depth, singles = len(shape), simd.vectors_of(room.tile, LANES)
+    rest = singles + 2 * FILTER_COLUMNS * depth
+    tile = _Tile(rest, simd.scalars(room.keys), rest + depth, rest + 2 * depth)
+    cells, before = simd.registers(singles, shape), simd.registers(singles, shape)
+    carries, count, profile = simd.vectors_of(room.carries, LANES), 0, 0
+    for first in range(0, len(tape), depth * LANES):
+        _score_words(shape, tape, first, stop, words.letters, singles, tile.scores)
+        profile = _label(shape, tape_starts, bars, first, profile, tile)
+        for node in range(first + depth * LANES, first + 2 * depth * LANES, 2):
             simd.prefetch(simd.scalars(tape) + node * FILTER_COLUMNS)
-        lowest_bars, sequence = tile_bars[0], 0
+        lowest_bars, sequence = tile.bars[0], 0
         for r in range(depth):
-            lowest_bars, cells[r] = simd.minimum(lowest_bars, tile_bars[r]), FLOOR
-        for group in range(len(words.rows) // _HALF):
-            carry = carries[group]
-            for step in range(_HALF // 2):
-                stride = group * (_HALF // 2) + step
-                carry = _advance(shape, cells, simd.scalars(scores) + rows[2 * stride], carry)
-                carry = _advance(shape, cells, simd.scalars(scores) + rows[2 * stride + 1], carry)
-                best, raised = simd.maximum(cells[0], cells[1]), simd.scalars(words.bars)[stride]
-                for r in range(2, depth, 2):
-                    best = simd.maximum(best, simd.maximum(cells[r], cells[r + 1]))
-                if simd.rarely(simd.bits(best > lowest_bars + raised) != 0):
-                    while strides[sequence + 1] <= stride:
+            lowest_bars, cells[r] = simd.minimum(lowest_bars, tile.bars[r]), FLOOR
+        for group in range(len(words.group_bars)):
+            strides = range(group * GROUP, (group + 1) * GROUP)
+            carry, best = carries[group], simd.splat(singles, FLOOR)
+            _copy(shape, cells, before)
+            for stride in strides:
+                carry, best = _take_stride(shape, cells, tile, words, stride, carry, best)
+            if simd.rarely(_exceeds(best, lowest_bars, words.group_bars, group)):
+                carry = carries[group]  # once more, with a look after each stride
+                _copy(shape, before, cells)
+                for stride in strides:
+                    while simd.scalars(words.strides)[sequence + 1] <= stride:
                         sequence += 1
-                    offsets = simd.scalars(words.offsets) + sequence
-                    read = offsets[0] + _STRIDE * (stride + 1 - strides[sequence])
-                    found = min(read, offsets[1]) - 1, max(read - offsets[1], 0)
-                    for r in range(depth):
-                        spilled[r] = cells[r]
-                    count = _harvest(depth, spilled, tile_bars, raised, keys, found, seeds, count)
-                    for r in range(depth):
-                        cells[r] = spilled[r]
+                    best = simd.splat(singles, FLOOR)
+                    carry, best = _take_stride(shape, cells, tile, words, stride, carry, best)
+                    if _exceeds(best, lowest_bars, words.bars, sequence):
+                        _copy(shape, cells, tile.spilled)
+                        count = _harvest(depth, tile, words, sequence, stride, seeds, count)
+                        _copy(shape, tile.spilled, cells)
             carries[group] = carry
     return count
 
 
 @simd.inlined
-def _advance(shape: tuple[int, ...], cells: View, scores: View, carry: Vector) -> Vector:
-    """Move each cell one column on, and add this word's scores.
+def _copy(shape: tuple[int, ...], source: View, target: View) -> None:
+    for r in range(len(shape)):
+        target[r] = source[r]
+
+
+@simd.inlined
+def _exceeds(scores: Vector, bars: Vector, raised: NDArray[Any], index: int) -> bool:
+    return bool(simd.bits(scores > bars + simd.scalars(raised)[index]))
+
+
+@simd.inlined
+def _take_stride(
+    shape: tuple[int, ...],
+    cells: View,
+    tile: _Tile,
+    words: Words,
+    stride: int,
+    carry: Vector,
+    best: Vector,
+) -> tuple[Vector, Vector]:
+    """For each word, move the cells one column on and add its scores. Then raise `best` to them.
 
     `carry` is a queue: its top feeds our first column, and our last column joins at its bottom.
     """
     depth = len(shape)
-    emitted, last = simd.vectors_of(scores, _LANES), cells[depth - 1]
-    for r in range(depth - 1, 0, -1):
-        cells[r] = cells[r - 1] + emitted[r]
-    cells[0] = simd.shift_halves(last, carry) + emitted[0]
-    return simd.shift_halves(carry, last)
+    for word in range(2):
+        row = simd.scalars(tile.scores) + simd.scalars(words.rows)[2 * stride + word] * ROW_UNIT
+        scores, last = simd.vectors_of(row, LANES), cells[depth - 1]
+        for r in range(depth - 1, 0, -1):
+            cells[r] = cells[r - 1] + scores[r]
+        cells[0], carry = simd.shift_halves(last, carry) + scores[0], simd.shift_halves(carry, last)
+    for r in range(depth):
+        best = simd.maximum(best, cells[r])
+    return carry, best
 
 
 @simd.inlined
 def _harvest(
-    depth: int,
-    cells: View,
-    bars: View,
-    raised: int,
-    keys: NDArray[Any],
-    found: tuple[int, int],
-    seeds: NDArray[Any],
-    count: int,
+    depth: int, tile: _Tile, words: Words, sequence: int, stride: int, seeds: Any, count: int
 ) -> int:
-    """Note the cells that are over their bars, and reset them."""
-    position, padding = found
+    """Note the spilled cells that are over their bars, and reset them."""
+    offsets = simd.scalars(words.offsets) + sequence
+    read = offsets[0] + STRIDE * (stride + 1 - simd.scalars(words.strides)[sequence])
+    position, padding = min(read, offsets[1]) - 1, max(read - offsets[1], 0)
     for r in range(depth):
-        over = cells[r] > bars[r] + raised
-        cells[r] = simd.where(over, FLOOR, cells[r])
+        over = tile.spilled[r] > tile.bars[r] + simd.scalars(words.bars)[sequence]
+        tile.spilled[r] = simd.where(over, FLOOR, tile.spilled[r])
         lanes = simd.bits(over)
         while lanes:
-            key = simd.scalars(keys)[r * _LANES + simd.count_trailing_zeros(lanes)]
+            key = tile.keys[r * LANES + simd.count_trailing_zeros(lanes)]
             key -= min(padding, key & (1 << NODE_BITS) - 1)
             simd.scalars(seeds)[min(count, len(seeds) - 1)] = key | position << NODE_BITS
             count += 1
@@ -212,12 +201,12 @@ def _score_words(
     for side in range(2):
         rows = singles + side * FILTER_COLUMNS * depth
         for r in range(depth):
-            for lane in range(0, _LANES, SQUARE):
+            for lane in range(0, LANES, SQUARE):
                 node = first + 2 * (lane % _HALF * depth + r) + lane // _HALF + side - 1
                 target = simd.scalars(rows + r) + lane
-                turn_nodes(simd.scalars(tape), len(tape), node, 2 * depth, target, depth * _LANES)
-            barrier = rows[_NOTHING * depth + r] == FLOOR
-            rows[_NOTHING * depth + r] = simd.where(barrier, FLOOR, simd.splat(rows, 0))
+                turn_nodes(simd.scalars(tape), len(tape), node, 2 * depth, target, depth * LANES)
+            barrier = rows[NOTHING * depth + r] == FLOOR
+            rows[NOTHING * depth + r] = simd.where(barrier, FLOOR, simd.splat(rows, 0))
             rows[stop * depth + r] = FLOOR
     for kind in range(len(letters)):
         firsts = singles + letters[kind] // FILTER_COLUMNS * depth
@@ -233,16 +222,15 @@ def _label(
     bars: NDArray[Any],
     first: int,
     profile: int,
-    tile_bars: View,
-    keys: NDArray[Any],
+    tile: _Tile,
 ) -> int:
     """Each column's bar, and its second symbol's profile and node. Returns the last profile."""
     starts, depth = simd.scalars(tape_starts), len(shape)
-    for offset in range(depth * _LANES):
+    for offset in range(depth * LANES):
         column, row = offset // 2, first + offset
-        place = column % depth * _LANES + offset % 2 * _HALF + column // depth
+        place = column % depth * LANES + offset % 2 * _HALF + column // depth
         profile += profile + 1 < len(bars) and starts[profile + 1] == row
         inside = starts[profile] < row < starts[profile + 1] - 1
-        tile_bars[place] = simd.scalars(bars)[profile] if inside else _UNREACHABLE
-        simd.scalars(keys)[place] = profile << PROFILE_SHIFT | row - starts[profile]
+        simd.scalars(tile.bars)[place] = simd.scalars(bars)[profile] if inside else UNREACHABLE
+        tile.keys[place] = profile << PROFILE_SHIFT | row - starts[profile]
     return profile

@@ -114,9 +114,17 @@ def shift_halves(_context: Any, vector: Any, fill: Any) -> Definition:
 
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         order = (lane - 1 + (lanes if lane % half else half) for lane in range(lanes))
-        return pick(builder, args[1], args[0], order)
+        return _fenced(builder, pick(builder, args[1], args[0], order))
 
     return vector(vector, fill), emit
+
+
+def _fenced(builder: Any, vector: Any) -> Any:
+    """Keep LLVM from merging this shuffle with the next, which makes three instructions of two."""
+    floats = ir.VectorType(ir.FloatType(), vector.type.count * vector.type.element.width // 32)
+    name = f"llvm.arithmetic.fence.v{floats.count}f32"
+    fence = cgutils.get_or_insert_function(builder.module, ir.FunctionType(floats, [floats]), name)
+    return builder.bitcast(builder.call(fence, [builder.bitcast(vector, floats)]), vector.type)
 
 
 @intrinsic(prefer_literal=True)
