@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# pip does this for all but an editable install. It spares each command 0.1 s.
+BYTECODE = $(BIN)/python -m compileall -q profilehmm
 
 .PHONY: demo test lint benchmark
 
@@ -29,8 +31,10 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
+	$(BYTECODE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
+	$(BYTECODE)
 	touch $@ .venv/installed

@@ -130,6 +130,7 @@ def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     stop_on_signals()
+    gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage
     try:
         app(prog_name="profilehmm")
     finally:

@@ -16,7 +16,6 @@ from typing import Any
 
 import numba
 from numba.core import caching, serialize
-from numba.core.runtime import rtsys
 
 
 class _ReadOnlyLocator(caching.InTreeCacheLocator):
@@ -47,7 +46,6 @@ class KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # The base class first imports numba's whole compiler, which loading does not need.
-        rtsys.initialize(context)
         compiled = self._load_overload(signature, context)
         if compiled is None:
             _note_once("compiling for this processor; later runs skip this")
