@@ -2,7 +2,7 @@ from .aligning import align_each as align_each
 from .composition import composition_odds as composition_odds
 from .exact import Exact as Exact
 from .rounded import filter_scores as filter_scores
-from .scores import filter_table as filter_table
+from .scores import filter_tape as filter_tape
 from .scoring import score_bits as score_bits
 from .seeds import find_seeds as find_seeds
 from .sieve import BARS as BARS

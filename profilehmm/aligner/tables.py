@@ -51,7 +51,7 @@ def local_odds(
     odds = matches / null
     emissions = np.zeros((len(odds), 1, alphabet.gap), np.float32)
     emissions[:, 0, : alphabet.size] = odds
-    emissions[:, 0, alphabet.size : alphabet.stop] = np.exp(ambiguous_nats(odds, alphabet))
+    emissions[:, 0, alphabet.size : alphabet.stop] = np.exp(ambiguous_nats(nats(odds), alphabet))
     wiring = np.empty((len(odds), WIRES), np.float32)
     _wire_locally(transitions, starts, wiring)
     if mode == "dual":

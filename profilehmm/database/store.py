@@ -198,10 +198,10 @@ class Store:
             yield self._load(*row)
 
     def _load(self, key: int, name: str) -> Model:
-        if not (rows := self._rows(loading.MODEL_ROW, key, name)):
-            raise InputError(f"{self.path} was changed while it was being read: try again")
-        with file.faults_named(self.path), file.damage_caught():
-            return loading.model_of(rows[0])
+        with self._read() as connection:
+            if rows := connection.execute(loading.MODEL_ROW, (key, name)).fetchall():
+                return loading.model_of(rows[0])
+        raise InputError(f"{self.path} was changed while it was being read: try again")
 
     def library(self, alphabet: Alphabet) -> Library:
         """The profiles of one alphabet, which may be none. It is kept until the file changes."""

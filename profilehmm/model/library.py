@@ -33,7 +33,7 @@ class Library:
     calibrations: NDArray[np.float64]  # profiles × the fields of `Calibration`; NaN where unknown
     compositions: NDArray[np.float32]  # profiles × residues; NaN where unknown
     cutoffs: NDArray[np.float64]  # profiles × (GA, TC, NC) × (sequence, domain); NaN where unknown
-    tape: NDArray[np.int8]  # every `aligner.filter_table`, end to end
+    tape: NDArray[np.int8]  # see `aligner.filter_tape`
     fetch: Callable[[int], Profile]
 
     @classmethod
@@ -58,7 +58,7 @@ class Library:
             cutoffs=np.array(
                 [[p.cutoffs.get(kind, no_cutoff) for kind in CUTOFF_KINDS] for p in profiles]
             ),
-            tape=np.concatenate([aligner.filter_table(p) for p in profiles]),
+            tape=aligner.filter_tape(profiles),
             fetch=profiles.__getitem__,
         )
 

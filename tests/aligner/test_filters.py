@@ -7,7 +7,7 @@ import pytest
 from profilehmm import simd
 from profilehmm.aligner import bands, scores, seeds
 from profilehmm.aligner.composition import bias_nats, composition_odds
-from profilehmm.aligner.scores import FLOOR, filter_table
+from profilehmm.aligner.scores import FLOOR, filter_tape
 from profilehmm.alphabet import DNA, PROTEIN
 from tests.aligner.plain import random_profile
 
@@ -149,7 +149,7 @@ def test_band_scores(nodes, alphabet):
 @pytest.mark.parametrize("gap", [-12, -1, 1, 5, LONGEST_DELETION])
 def test_band_scores_across_a_gap(gap):
     rng = np.random.default_rng(0)
-    table = filter_table(random_profile(rng, 60, PROTEIN))
+    table = filter_tape([random_profile(rng, 60, PROTEIN)])
     table[:-1, scores.MATCH_MATCH :] = 0, -9, -1, -9, -1, -2
     consensus = table[:-1, : PROTEIN.size].argmax(axis=1).astype(np.uint8)
     codes = np.concatenate([consensus[12:20], consensus[20 + gap :][: 8 - min(gap, 0)]])
