@@ -50,8 +50,8 @@ def speed_ups(size: int, successors: int, count: int, length: int) -> list[float
 
     pairs = [
         (lambda: model.log_probabilities(rows), lambda: peer().score(*data)),
-        (lambda: list(model.decode(rows, cpu=1)), lambda: peer().decode(*data)),
-        (lambda: list(model.posteriors(rows)), lambda: peer().predict_proba(*data)),
+        (lambda: model.decode(rows, cpu=1), lambda: peer().decode(*data)),
+        (lambda: model.posteriors(rows), lambda: peer().predict_proba(*data)),
         (lambda: model.fit(rows, max_iterations=1, restarts=0), lambda: peer().fit(*data)),
     ]
     return [seconds(theirs, 3) / seconds(ours, 3) for ours, theirs in pairs]

@@ -199,7 +199,7 @@ FUNCTIONS = {
         peer_casino("fit"),
     ),
     "HMM.sharpen": (
-        lambda x: CASINO.sharpen([x.rolls[::10]], [x.labels[::10]], iterations=5),
+        lambda x: CASINO.sharpen([x.rolls[::10]], [x.labels[::10]], max_iterations=5),
         None,
     ),
     "decode, to a DataFrame": (lambda x: ph.decode(CASINO, [x.rolls]).to_dataframe(), None),

@@ -81,7 +81,7 @@ class Sketch:
             tied_transitions=[self.ties["domain"]],
             # Or a run of X, which is no evidence, could be taken for a feature.
             unknown_weights={name: 0.6 for name, letter in self.letters.items() if letter in "MS"},
-            decoder="legal-posterior",
+            algorithm="legal-posterior",
             report="topology",
         )
         for name, length in self.lengths.items():

@@ -63,7 +63,7 @@ def with_loops(steps: Floats) -> Floats:
 def finder(sequences: list[Integers], labels: list[Integers]) -> HMM:
     blank = blank_finder()
     model = blank.fit(sequences, labels, restarts=0, max_iterations=10).model
-    model = model.sharpen(sequences, labels, iterations=14, anchor=2000).model
+    model = model.sharpen(sequences, labels, max_iterations=14, anchor=2000).model
     return blank.replace(transitions=model.transitions, emissions=rounded(model.emissions))
 
 

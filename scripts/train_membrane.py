@@ -78,7 +78,7 @@ def trained(proteins: Sequence[Protein], cpu: int | None) -> HMM:
     weighted = helical * 3 + others
     model = model.sharpen(
         *examples(weighted, slack=4),
-        iterations=2,
+        max_iterations=2,
         batches=len(weighted) // 32,
         anchor=(3, 700),
         cpu=cpu,

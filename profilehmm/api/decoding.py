@@ -55,7 +55,7 @@ def decode(
     model: ModelSource,
     sequences: SequenceSource,
     *,
-    method: Decoder | None = None,
+    algorithm: Decoder | None = None,
     by: By = "label",
     db: DatabaseSource | None = None,
     informat: str | None = None,
@@ -63,7 +63,7 @@ def decode(
 ) -> Decodings | Genes:
     """Each sequence's path through a general model, a chain or a profile; or its genes.
 
-    The `method` is by default the model's own `decoder`. `by` says whether a posterior method
+    The `algorithm` is by default the model's own. `by` says whether a posterior algorithm
     seeks the right label or the right state. The sequences are shared among `cpu` threads, by
     default one for each core.
 
@@ -75,8 +75,8 @@ def decode(
     given = _decodable(model, db)
     blocks = symbol_blocks(sequences, given.alphabet, informat)
     if isinstance(given, GeneModel):
-        return Genes(chain.from_iterable(found_genes(given, blocks, method, cpu)))
-    return Decodings(given, _decoded(given, blocks, method, by, cpu))
+        return Genes(chain.from_iterable(found_genes(given, blocks, algorithm, cpu)))
+    return Decodings(given, _decoded(given, blocks, algorithm, by, cpu))
 
 
 def write_decoded(
@@ -86,7 +86,7 @@ def write_decoded(
     format: Format | None = None,
     *,
     report: Report | None = None,
-    method: Decoder | None = None,
+    algorithm: Decoder | None = None,
     by: By = "label",
     db: DatabaseSource | None = None,
     informat: str | None = None,
@@ -118,9 +118,9 @@ def write_decoded(
             write_gff3_header(stream)
             blocks = map(partial(_declared, stream), blocks)
         if isinstance(given, GeneModel):
-            write_genes(found_genes(given, blocks, method, cpu), stream, format, report)
+            write_genes(found_genes(given, blocks, algorithm, cpu), stream, format, report)
         else:
-            decoded = _decoded(given, blocks, method, by, cpu)
+            decoded = _decoded(given, blocks, algorithm, by, cpu)
             _write_paths(given, decoded, stream, format, report, by)
 
 
@@ -170,13 +170,13 @@ def _write_paths(
 
 
 def _decoded(
-    model: HMM, blocks: Iterator[Block], method: Decoder | None, by: By, cpu: int | None
+    model: HMM, blocks: Iterator[Block], algorithm: Decoder | None, by: By, cpu: int | None
 ) -> Iterator[Decoded]:
-    check_choice("method", method or model.decoder, Decoder)
+    check_choice("algorithm", algorithm or model.algorithm, Decoder)
 
     def decode_block(block: Block) -> Iterator[Decoded]:
         with block.naming_faults():
-            paths = model.decode(block.codes, method, by, cpu)
+            paths = model.decode(block.codes, algorithm, by, cpu)
             yield from map(Decoded, block.names, block.codes, paths)
 
     return chain.from_iterable(map(decode_block, blocks))

@@ -71,7 +71,7 @@ def require_scores(model: Model) -> Profile | HMM | MarkovChain:
     """The model, unless it can only be decoded."""
     if isinstance(model, HMM | GeneModel):
         model = as_hmm(model)
-        model.refuse_durations()
+        model._refuse_durations()
     return model
 
 

@@ -37,18 +37,18 @@ class Genes(list[Gene], Tabular):
 
 
 def found_genes(
-    model: GeneModel, blocks: Iterator[Block], method: str | None, cpu: int | None
+    model: GeneModel, blocks: Iterator[Block], algorithm: str | None, cpu: int | None
 ) -> Iterator[list[Gene]]:
     """Those of each block of the input, numbered on from one sequence to the next."""
-    if method not in (None, "viterbi"):
+    if algorithm not in (None, "viterbi"):
         raise InputError(
-            f"{model.name} is a gene model, which is decoded by Viterbi: drop --method"
+            f"{model.name} is a gene model, which is decoded by Viterbi: drop --algorithm"
         )
     count = 0
 
     def in_block(block: Block) -> list[Gene]:
         nonlocal count
-        genes = model.finder.genes(block.names, block.codes, count + 1, cpu)
+        genes = model._finder.genes(block.names, block.codes, count + 1, cpu)
         count += len(genes)
         return genes
 

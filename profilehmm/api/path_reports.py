@@ -96,7 +96,7 @@ def _numbers(report: Any, by: By, item: Decoded) -> tuple[list[str], Floats]:
     if report == "path":
         return [], np.empty((len(symbols), 0))
     if report != "posteriors":
-        table = model.engine.table(model.in_context(symbols), report)[1:]
+        table = model._engine.table(model._in_context(symbols), report)[1:]
         return [f"ln({state})" for state in model.states], table
     names = model.labels.names if by == "label" else model.states
     table = model.posterior(symbols, by) if len(symbols) else np.empty((0, len(names)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from profilehmm.api.general import as_hmm
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load_all
 from profilehmm.errors import InputError
 from profilehmm.io.labels import write_record
+from profilehmm.io.streams import Destination, Outputs
 from profilehmm.model.display import Tabular
 from profilehmm.model.general import Seed, check_not_negative
 from profilehmm.model.profile import Profile
@@ -30,12 +31,17 @@ class Drawn(NamedTuple):
 
 
 class Samples(list[Drawn], Tabular):
-    def write(self, stream: TextIO, labels: TextIO | None = None) -> None:
-        """As FASTA; and the labels, if there is a stream for them, as `train` reads them."""
-        for drawn in self:
-            write_record(stream, drawn.name, drawn.text)
-            if labels:
-                write_record(labels, drawn.name, drawn.labels)
+    def write(self, to: Destination = None, labels: Destination = None) -> None:
+        """As FASTA, to a path, an open text stream or, by default, standard output.
+
+        The labels go to `labels`, if that is given, as `train` reads them.
+        """
+        with Outputs() as outputs:
+            texts, known = outputs.text(to), None if labels is None else outputs.text(labels)
+            for drawn in self:
+                write_record(texts, drawn.name, drawn.text)
+                if known:
+                    write_record(known, drawn.name, drawn.labels)
 
     def to_dataframe(self) -> pd.DataFrame:
         import pandas as pd

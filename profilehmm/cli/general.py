@@ -64,7 +64,7 @@ def train(
     name: Annotated[
         str | None, Option("--name", "-n", metavar="NAME", help="The trained model's name.")
     ] = None,
-    method: Annotated[
+    algorithm: Annotated[
         Literal["baum-welch", "viterbi"] | None,
         Option(help="Count over all paths (the default), or along the best."),
     ] = None,
@@ -107,7 +107,7 @@ def train(
 
     source = sequence_source(sequences, text)
     settings: dict[str, Any] = {
-        "method": method,
+        "algorithm": algorithm,
         "restarts": restarts,
         "max_iterations": max_iterations,
         "tolerance": tolerance,
@@ -200,7 +200,7 @@ def decode(
             "values. By default as the model says, or segments."
         ),
     ] = None,
-    method: Annotated[
+    algorithm: Annotated[
         Literal["viterbi", "posterior", "legal-posterior"] | None,
         Option(
             help="The likeliest path, the likeliest at each position, or that on legal paths. "
@@ -224,7 +224,7 @@ def decode(
         out,
         format,
         report=report,
-        method=method,
+        algorithm=algorithm,
         by=by,
         db=db,
         informat=informat,

@@ -230,7 +230,9 @@ def training(
     sequences: SequencesPath = None,
     sequence: SequenceText = None,
     labels: Annotated[str | None, Option(metavar="FILE", help="Known labels, as in train.")] = None,
-    method: Annotated[Literal["baum-welch", "viterbi"] | None, Option(help="As in train.")] = None,
+    algorithm: Annotated[
+        Literal["baum-welch", "viterbi"] | None, Option(help="As in train.")
+    ] = None,
     restarts: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
     max_iterations: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
     seed: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
@@ -241,7 +243,7 @@ def training(
     """Train a general model, and draw how its likelihood rose."""
     source = sequence_source(sequences, sequence)
     settings = {
-        "method": method,
+        "algorithm": algorithm,
         "restarts": restarts,
         "max_iterations": max_iterations,
         "seed": seed,

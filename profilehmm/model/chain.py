@@ -15,7 +15,7 @@ from profilehmm.model.contexts import check_order, context_names
 from profilehmm.model.general import Algorithm, GeneralModel, Null, Seed, by_name
 from profilehmm.model.hmm import HMM
 from profilehmm.model.parameters import Axis, Table, conditional, distribution, divisors
-from profilehmm.model.sampling import draws
+from profilehmm.model.sampling import Sample
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols
 from profilehmm.model.training import Fit
 
@@ -33,7 +33,7 @@ class MarkovChain(GeneralModel):
     Args:
         transitions: contexts × letters; for order 0, one row.
         start: P(the sequence begins with each context). By default they are all equal.
-        stop: P(the sequence stops after each context), which is part of its row. Without it, the
+        end: P(the sequence ends after each context), which is part of its row. Without it, the
             chain says nothing of a sequence's length.
 
     The other arguments are those of `HMM`.
@@ -47,7 +47,7 @@ class MarkovChain(GeneralModel):
     order: int
     transitions: Floats
     start: Floats
-    stop: Floats | None
+    end: Floats | None
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class MarkovChain(GeneralModel):
         transitions: Table,
         order: int = 1,
         start: Table | None = None,
-        stop: Table | None = None,
+        end: Table | None = None,
         ambiguous: Mapping[str, Iterable[str]] | None = None,
         null: Null | None = None,
         name: str = "chain",
@@ -66,10 +66,10 @@ class MarkovChain(GeneralModel):
         check_order(self.alphabet, order)
         axis = Axis("context", context_names(self.alphabet, order))
         table = conditional(self.alphabet, order, transitions, "transitions")
-        stop = [stop] if isinstance(stop, float) else stop
-        stops = np.zeros(len(axis)) if stop is None else axis.row(stop, "stop")
+        end = [end] if isinstance(end, float) else end
+        ends = np.zeros(len(axis)) if end is None else axis.row(end, "end")
         sums = divisors(
-            table.sum(axis=1) + stops,
+            table.sum(axis=1) + ends,
             lambda row: (
                 f"the probabilities after {axis.names[row]!r}" if order else "the probabilities"
             ),
@@ -77,7 +77,7 @@ class MarkovChain(GeneralModel):
         start = np.ones(len(axis)) / len(axis) if start is None else start
         self._set(order=order, transitions=table / sums[:, None])
         self._set(start=distribution(axis, start, "the start probabilities"))
-        self._set(stop=stops / sums if stops.any() else None)
+        self._set(end=ends / sums if ends.any() else None)
 
     @classmethod
     def estimate(
@@ -87,7 +87,7 @@ class MarkovChain(GeneralModel):
         order: int = 1,
         *,
         pseudocount: float = 1.0,
-        stop: bool = False,
+        end: bool = False,
         name: str = "chain",
     ) -> MarkovChain:
         """Count runs of symbols, skipping those with an ambiguous one. Unseen rows are uniform."""
@@ -95,23 +95,23 @@ class MarkovChain(GeneralModel):
         check_order(symbols, order)
         general.check_not_negative(pseudocount=pseudocount)
         size, contexts = symbols.size, symbols.size**order
-        steps, (starts, stops) = np.zeros(contexts * size), np.zeros((2, contexts))
+        steps, (starts, ends) = np.zeros(contexts * size), np.zeros((2, contexts))
         for codes in general.encode_all(symbols, sequences):
             for words in _words(codes, order + 1, size):
                 np.add.at(steps, words, 1)
             if len(codes) >= order:
                 starts[next(_words(codes[:order], order, size))] += 1
-                stops[next(_words(codes[len(codes) - order :], order, size))] += 1
+                ends[next(_words(codes[len(codes) - order :], order, size))] += 1
         if not steps.any():
             raise InputError(f"there is nothing to count: give a run of {order + 1} plain symbols")
-        columns = [steps.reshape(-1, size), *[stops] * stop]
+        columns = [steps.reshape(-1, size), *[ends] * end]
         table = _shares(np.column_stack(columns) + pseudocount)
         return cls(
             alphabet=symbols,
             order=order,
             transitions=table[:, :size] if order else table[0, :size],
             start=_shares(starts + pseudocount),
-            stop=table[:, size] if stop else None,
+            end=table[:, size] if end else None,
             name=name,
         )
 
@@ -155,7 +155,7 @@ class MarkovChain(GeneralModel):
             self.alphabet,
             self.order if order is None else order,
             pseudocount=pseudocount,
-            stop=self.stop is not None,
+            end=self.end is not None,
             name=self.name,
         ).replace(description=self.description, null=self.null)
         history = np.array([chain.log_probabilities(codes).sum() for chain in (self, counted)])
@@ -171,10 +171,9 @@ class MarkovChain(GeneralModel):
             return self.hmm.log_probabilities(encoded)
         return np.array([self._look_up(codes) for codes in encoded], float)
 
-    def sample(self, length: int | None = None, seed: Seed = None) -> str:
-        """Draw a sequence: of that length or, if the chain can stop, until it does."""
-        symbols, _ = next(draws(self.hmm, length, np.random.default_rng(seed)))
-        return self.alphabet.decode(symbols)
+    def sample(self, length: int | None = None, seed: Seed = None) -> Sample:
+        """Draw a sequence and its contexts: of that length or, with an end, until the end."""
+        return self.hmm.sample(length, seed)
 
     @cached_property
     def hmm(self) -> HMM:
@@ -182,12 +181,12 @@ class MarkovChain(GeneralModel):
         return HMM(**self._common_arguments(), **(self._states() if self.order else self._state()))
 
     def to_dataframe(self) -> pd.DataFrame:
-        """Contexts × letters, and any `stop`."""
+        """Contexts × letters, and any `end`."""
         import pandas as pd
 
         contexts = pd.Index(context_names(self.alphabet, self.order), name="context")
         frame = pd.DataFrame(self.transitions, contexts, list(self.alphabet.letters))
-        return frame if self.stop is None else frame.assign(stop=self.stop)
+        return frame if self.end is None else frame.assign(end=self.end)
 
     def to_dict(self) -> dict[str, Any]:
         contexts = context_names(self.alphabet, self.order)
@@ -196,7 +195,7 @@ class MarkovChain(GeneralModel):
             "order": self.order,
             "start": by_name(contexts, self.start) if np.ptp(self.start) else None,
             "transitions": dict(zip(contexts, rows, strict=True)) if self.order else rows[0],
-            "stop": None if self.stop is None else by_name(contexts, self.stop),
+            "end": None if self.end is None else by_name(contexts, self.end),
             "null": self.null,
         }
         return {key: value for key, value in arguments.items() if value or key == "order"}
@@ -206,19 +205,19 @@ class MarkovChain(GeneralModel):
         if len(codes) <= order or codes.max() >= size:
             return self.hmm.log_probability(codes)
         first, last = (
-            next(_words(end, order, size)) for end in (codes[:order], codes[len(codes) - order :])
+            next(_words(part, order, size)) for part in (codes[:order], codes[len(codes) - order :])
         )
-        ends = [self.start[first], *([] if self.stop is None else [self.stop[last]])]
+        borders = [self.start[first], *([] if self.end is None else [self.end[last]])]
         steps = (self.transitions.ravel()[words] for words in _words(codes, order + 1, size))
-        return float(sum(logarithm(factors).sum() for part in (ends, steps) for factors in part))
+        return float(sum(logarithm(factors).sum() for part in (borders, steps) for factors in part))
 
     def _state(self) -> dict[str, Any]:
         """Order 0 needs one state to emit, and a silent one to decide whether to."""
         going_on = self.transitions.sum()
         shape: dict[str, Any] = {"states": ["symbol"], "start": [1], "transitions": [[1]]}
-        if self.stop is not None:
+        if self.end is not None:
             shape = {"states": ["symbol", "choice"], "silent": ["choice"], "start": [0, 1]}
-            shape |= {"transitions": [[0, 1], [going_on, 0]], "end": {"choice": self.stop[0]}}
+            shape |= {"transitions": [[0, 1], [going_on, 0]], "end": {"choice": self.end[0]}}
         return shape | {"emissions": {"symbol": _shares(self.transitions[0])}}
 
     def _states(self) -> dict[str, Any]:
@@ -239,7 +238,7 @@ class MarkovChain(GeneralModel):
             "states": list(rows),
             "start": start,
             "transitions": rows,
-            "end": None if self.stop is None else by_name(levels[-1], self.stop),
+            "end": None if self.end is None else by_name(levels[-1], self.end),
             "emissions": {word: {letters[n % size]: 1} for n, word in enumerate(rows)},
         }
 

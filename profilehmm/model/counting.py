@@ -38,9 +38,9 @@ class Examples:
         sequences: Iterable[SequenceLike],
         labels: Iterable[SequenceLike | None] | None = None,
     ) -> None:
-        model.refuse_durations()
+        model._refuse_durations()
         self.codes = [
-            model.in_context(symbols)[:] for symbols in encode_all(model.alphabet, sequences)
+            model._in_context(symbols)[:] for symbols in encode_all(model.alphabet, sequences)
         ]
         if not any(map(len, self.codes)):
             raise InputError("there is nothing to train on: give at least one sequence")
@@ -61,7 +61,7 @@ class Examples:
         """ln P of all or the `chosen` sequences, over all paths or the best; and any counts."""
         numbers = range(len(self.codes)) if chosen is None else chosen
         sequences = [self.codes[number] for number in numbers]
-        table = model.code_table()
+        table = model._code_table()
         engine = kernels.Engine(model.graph, (table[:, None] * self.masks).reshape(-1, len(model)))
 
         def work(batch: slice) -> tuple[Any, Any, Floats]:
@@ -126,9 +126,9 @@ def count_routes(
 def from_counts(given: HMM, current: HMM, tally: Tally, pseudocount: float) -> HMM:
     """Keeps the `given` zeros and ties. A row with no counts stays as it is in `current`."""
     graph = given.graph
-    edges = pooled((tally.edges + pseudocount) * (graph.probabilities > 0), given.ties.edges)
-    emitted = pooled((tally.emissions + pseudocount) * (given.emissions > 0), given.ties.emissions)
-    return given.with_parameters(
+    edges = pooled((tally.edges + pseudocount) * (graph.probabilities > 0), given._ties.edges)
+    emitted = pooled((tally.emissions + pseudocount) * (given.emissions > 0), given._ties.emissions)
+    return given._with_parameters(
         _shares(edges, pooled(edges, graph.sources), current.graph.probabilities),
         _shares(emitted, emitted.sum(axis=-1, keepdims=True), current.emissions),
     )

@@ -28,7 +28,7 @@ def sharpen(
     sequences: Iterable[SequenceLike],
     labels: Iterable[SequenceLike | None],
     *,
-    iterations: int = 20,
+    max_iterations: int = 20,
     anchor: float | tuple[float, float] = 100.0,
     batches: int = 1,
     seed: Seed = 0,
@@ -45,14 +45,14 @@ def sharpen(
     figure for an iteration is summed as it goes.
     """
     anchors = np.broadcast_to(anchor, 2)
-    check_not_negative(iterations=iterations, anchor=anchors.min())
+    check_not_negative(max_iterations=max_iterations, anchor=anchors.min())
     encoded, rng = encode_all(model.alphabet, sequences), np.random.default_rng(seed)
     labelled, free = Examples(model, encoded, labels), Examples(model, encoded)
     if not 1 <= batches <= len(encoded):
         raise InputError(f"batches is {batches}: give 1 to {len(encoded):,}, one for each sequence")
     steps = (_Steps(0.2), _Steps(0.02)) if batches == 1 else (_NoisySteps(0.1), _NoisySteps(0.03))
-    current, history, visited = model, np.zeros(iterations + 1), []
-    for iteration in range(iterations):
+    current, history, visited = model, np.zeros(max_iterations + 1), []
+    for iteration in range(max_iterations):
         for batch in np.array_split(rng.permutation(len(encoded)), batches):
             (joint, wanted), (total, expected) = (
                 examples.survey(current, False, True, cpu, sorted(batch))
@@ -76,7 +76,7 @@ def sharpen(
 
 def _slopes(given: HMM, current: HMM, wanted: Tally, expected: Tally, anchors: Floats) -> Tally:
     """Of the objective, along the logarithm of each probability."""
-    graph, ties = given.graph, given.ties
+    graph, ties = given.graph, given._ties
     edges = pooled(wanted.edges - expected.edges + anchors[0] * graph.probabilities, ties.edges)
     emitted = wanted.emissions - expected.emissions + anchors[1] * given.emissions
     emitted = pooled(emitted, ties.emissions)

@@ -76,7 +76,7 @@ class GeneralModel(NamedModel):
 
     def __init__(self, name: str, description: str, alphabet: Symbols, null: Null | None) -> None:
         super().__init__(name, description, alphabet)
-        self._set(null=None if null is None else self.null_model(null))
+        self._set(null=None if null is None else self._null_model(null))
 
     @abstractmethod
     def log_probabilities(
@@ -94,11 +94,6 @@ class GeneralModel(NamedModel):
         """The log-odds against a null model, in bits."""
         return float(self.scores([sequence], null, algorithm)[0])
 
-    def score_per_symbol(self, sequence: SequenceLike, null: Null | None = None) -> float:
-        """`score` divided by the length; NaN for an empty sequence."""
-        codes = self.alphabet.encode(sequence)
-        return self.score(codes, null) / len(codes) if len(codes) else math.nan
-
     def scores(
         self,
         sequences: Iterable[SequenceLike],
@@ -108,10 +103,10 @@ class GeneralModel(NamedModel):
         """`score` of many sequences. What the model cannot emit is −inf, whatever the null."""
         codes = encode_all(self.alphabet, sequences)
         ours = self.log_probabilities(codes, algorithm)
-        theirs = self.null_model(null).log_probabilities(codes, algorithm)
+        theirs = self._null_model(null).log_probabilities(codes, algorithm)
         return (ours - np.where(ours == -np.inf, 0, theirs)) / math.log(2)
 
-    def null_model(self, null: Null | None = None) -> GeneralModel:
+    def _null_model(self, null: Null | None = None) -> GeneralModel:
         """The model that `score` compares with."""
         from profilehmm.model.chain import MarkovChain
 
@@ -137,7 +132,7 @@ class GeneralModel(NamedModel):
 
     @cached_property
     def _background(self) -> GeneralModel:
-        return self.null_model("background")
+        return self._null_model("background")
 
     def _common_arguments(self) -> dict[str, Any]:
         alphabet = self.alphabet

@@ -51,7 +51,7 @@ class HMM(GeneralModel):
             default, 1, it is no evidence; less keeps a feature out of gaps in the data.
         durations: by state, a `Duration` or its arguments, in place of the state's loop. A model
             that has any can only be decoded by Viterbi.
-        decoder, report: how `decode` finds a path, and what it tabulates, unless told otherwise.
+        algorithm, report: how `decode` finds a path, and what it tabulates, unless told otherwise.
         null: what `score` compares with: a model, "uniform", or each symbol's probability.
 
     >>> coin = HMM(
@@ -72,8 +72,8 @@ class HMM(GeneralModel):
     labels: Labels
     tied_emissions: Groups
     tied_transitions: Groups
-    ties: Ties
-    decoder: Decoder
+    _ties: Ties
+    algorithm: Decoder
     report: Report
 
     def __init__(
@@ -95,7 +95,7 @@ class HMM(GeneralModel):
         ambiguous: Mapping[str, Iterable[str]] | None = None,
         unknown_weights: Mapping[str, float] | None = None,
         durations: Mapping[str, Any] | None = None,
-        decoder: Decoder = "viterbi",
+        algorithm: Decoder = "viterbi",
         report: Report = "segments",
         null: Null | None = None,
         name: str = "hmm",
@@ -105,9 +105,9 @@ class HMM(GeneralModel):
         axis = Axis("state", map(str, states))
         check_names("state", axis.names)
         check_order(self.alphabet, order)
-        check_choice("decoder", decoder, Decoder)
+        check_choice("algorithm", algorithm, Decoder)
         check_choice("report", report, Report)
-        self._set(decoder=decoder, report=report)
+        self._set(algorithm=algorithm, report=report)
         quiet = sorted({axis.number(state, "silent") for state in silent})
         if len(quiet) == len(axis):
             raise InputError("the model has no state that emits: add one")
@@ -119,7 +119,7 @@ class HMM(GeneralModel):
         self._set(durations=checked_durations(axis, graph, durations or {}))
         self._set(labels=Labels.of(axis, graph.emitting, labels, background, label_letters))
         self._set(tied_emissions=groups[0], tied_transitions=groups[1])
-        self._set(ties=Ties.of(axis, graph, table, *groups))
+        self._set(_ties=Ties.of(axis, graph, table, *groups))
 
     @classmethod
     def from_profile(cls, profile: Profile) -> HMM:
@@ -151,8 +151,8 @@ class HMM(GeneralModel):
         self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
     ) -> Floats:
         check_choice("algorithm", algorithm, Algorithm)
-        codes = [self.in_context(s) for s in encode_all(self.alphabet, sequences)]
-        engine = self.engine
+        codes = [self._in_context(s) for s in encode_all(self.alphabet, sequences)]
+        engine = self._engine
         totals = [
             engine.best_paths(codes[batch])[1]
             if algorithm == "viterbi"
@@ -165,7 +165,6 @@ class HMM(GeneralModel):
     viterbi = questions.viterbi
     posterior = questions.posterior
     posteriors = questions.posteriors
-    posterior_path = questions.posterior_path
     decode = questions.decode
     joint_posterior = questions.joint_posterior
     substring_log_probability = questions.substring_log_probability
@@ -179,15 +178,15 @@ class HMM(GeneralModel):
     sharpen = discriminative.sharpen
 
     @cached_property
-    def engine(self) -> kernels.Engine:
-        self.refuse_durations()
-        return kernels.Engine(self.graph, self.code_table())
+    def _engine(self) -> kernels.Engine:
+        self._refuse_durations()
+        return kernels.Engine(self.graph, self._code_table())
 
     @cached_property
-    def semi_markov(self) -> SemiMarkov:
+    def _semi_markov(self) -> SemiMarkov:
         return SemiMarkov(self)
 
-    def refuse_durations(self) -> None:
+    def _refuse_durations(self) -> None:
         """For all that reads `graph` as the whole of the model."""
         if self.durations:
             raise InputError(
@@ -196,20 +195,20 @@ class HMM(GeneralModel):
             )
 
     @cached_property
-    def detour(self) -> Callable[[int, int], list[int]]:
+    def _detour(self) -> Callable[[int, int], list[int]]:
         return paths.detours(self.graph)
 
-    def code_table(self) -> Floats:
+    def _code_table(self) -> Floats:
         """The engine's codes × states: the weight of each symbol in each context."""
         table = code_table(self.emissions, self.alphabet)
         unknown = np.resize(self.alphabet.means_anything, len(table))
         return np.where(unknown[:, None], table * self.unknown_weights, table)
 
-    def in_context(self, symbols: Integers) -> Codes:
-        """Symbol numbers as the codes that `engine` reads."""
+    def _in_context(self, symbols: Integers) -> Codes:
+        """Symbol numbers as the codes that the engine reads."""
         return InContext(symbols, self.alphabet, self.order) if self.order else symbols
 
-    def with_parameters(self, edges: Floats, emissions: Floats) -> HMM:
+    def _with_parameters(self, edges: Floats, emissions: Floats) -> HMM:
         """The same shape with other probabilities, which are not checked."""
         model = copy.copy(self)
         model._set(graph=self.graph._replace(probabilities=edges), emissions=emissions)
@@ -263,7 +262,7 @@ class HMM(GeneralModel):
             "tied_transitions": [list(group) for group in self.tied_transitions],
             "unknown_weights": {s: w for s, w in weights if w != 1},
             "durations": {state: lasting.to_dict() for state, lasting in self.durations.items()},
-            "decoder": self.decoder != "viterbi" and self.decoder,
+            "algorithm": self.algorithm != "viterbi" and self.algorithm,
             "report": self.report != "segments" and self.report,
             "null": self.null,
         }
@@ -285,7 +284,7 @@ class HMM(GeneralModel):
         return {
             name: value
             for name, value in vars(self).items()
-            if name not in ("engine", "semi_markov", "detour", "transitions")
+            if name not in ("_engine", "_semi_markov", "_detour", "transitions")
         }
 
     def __len__(self) -> int:

@@ -76,7 +76,7 @@ def with_length(model: HMM, state: str, length: Length) -> HMM:
 
     The copies have the state's label, and their emissions are tied.
     """
-    model.refuse_durations()
+    model._refuse_durations()
     number, given = Axis("state", model.states).number(state, "with_length"), model.to_dict()
     if state in model.silent or any(state in group for group in model.tied_transitions):
         raise InputError(f"state {state!r} is silent or has tied transitions: it takes no length")
@@ -116,7 +116,7 @@ def with_length(model: HMM, state: str, length: Length) -> HMM:
 
 def length_distribution(model: HMM, longest: int, label: str | None = None) -> Floats:
     """P(length) from 0 to `longest`: of the whole sequence, or of the first run of a label."""
-    model.refuse_durations()
+    model._refuse_durations()
     graph = model.graph if label is None else _one_run(model, label)
     if not graph.has_end:
         raise InputError(f"nothing ends {label or 'the sequence'}: name a label that is left")

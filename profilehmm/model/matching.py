@@ -24,7 +24,7 @@ def matched_to(given: HMM, trained: HMM, keep_labels: bool) -> HMM:
     search, graph = _Search(given, trained, keep_labels), given.graph
     roles = search.best_roles()
     edges = search.new[roles[graph.sources], roles[graph.targets]]
-    return trained.with_parameters(edges, trained.emissions[roles[:-1]])
+    return trained._with_parameters(edges, trained.emissions[roles[:-1]])
 
 
 class _Search:
@@ -83,7 +83,7 @@ class _Search:
         return costs
 
     def _keeps_ties(self, roles: Integers) -> bool:
-        graph, ties = self.given.graph, self.given.ties
+        graph, ties = self.given.graph, self.given._ties
         edges = self.new[roles[graph.sources], roles[graph.targets]]
         leaders = ties.emissions[roles[:-1]]
         return bool(np.allclose(edges, edges[ties.edges], 1e-9, 0)) and np.array_equal(

@@ -111,7 +111,7 @@ def joint_log_probability(model: HMM, sequence: SequenceLike, path: SequenceLike
     route = as_route(model, path)
     codes, states = emitted_along(model, model.alphabet.encode(sequence), route)
     steps = np.append(model.graph.probabilities, 0)[edges_along(model.graph, route)]
-    emissions = model.engine.emissions[codes, states]
+    emissions = model._engine.emissions[codes, states]
     return float(logarithm(steps).sum() + logarithm(emissions).sum())
 
 
@@ -140,7 +140,7 @@ def emitted_along(model: HMM, symbols: Integers, route: Integers) -> tuple[Integ
             f"the path has {len(states):,} emitting states for {len(symbols):,} symbols: "
             "give one for each"
         )
-    return model.in_context(symbols)[:], states
+    return model._in_context(symbols)[:], states
 
 
 def edges_along(graph: Graph, route: Integers) -> Integers:
@@ -158,7 +158,7 @@ def with_silent_states(model: HMM, states: Integers) -> Integers:
         return states
     stops = np.concatenate([[graph.size], states, np.full(int(graph.has_end), graph.size)])
     steps, step_at = np.unique(stops[:-1] * (graph.size + 1) + stops[1:], return_inverse=True)
-    between = [model.detour(*divmod(step, graph.size + 1)) for step in steps.tolist()]
+    between = [model._detour(*divmod(step, graph.size + 1)) for step in steps.tolist()]
     places = np.repeat(np.arange(len(step_at)), np.array([*map(len, between)], int)[step_at])
     silent = [state for step in step_at[np.unique(places)] for state in between[step]]
     return np.insert(states.astype(int), places, silent)

@@ -44,63 +44,47 @@ def require_possible(
 
 def viterbi(model: HMM, sequence: SequenceLike) -> StatePath:
     """The likeliest path."""
-    return next(decode(model, [sequence], "viterbi"))
+    return decode(model, [sequence], "viterbi")[0]
 
 
 def posterior(model: HMM, sequence: SequenceLike, by: By = "state") -> Floats:
     """Positions × states, or × `labels.names`: P(it emits that position | sequence)."""
-    return next(posteriors(model, [sequence], by))
+    return posteriors(model, [sequence], by)[0]
 
 
-def posteriors(model: HMM, sequences: Iterable[SequenceLike], by: By = "state") -> Iterator[Floats]:
+def posteriors(model: HMM, sequences: Iterable[SequenceLike], by: By = "state") -> list[Floats]:
     """`posterior` of many sequences, without the cost of a call for each."""
     check_choice("grouping", by, By)
-    codes = [model.in_context(symbols) for symbols in encode_all(model.alphabet, sequences)]
-    groups = model.labels.members if by == "label" else None
-    for batch in model.engine.batches(codes):
-        tables, totals = model.engine.posteriors(codes[batch], groups)
+    codes = [model._in_context(symbols) for symbols in encode_all(model.alphabet, sequences)]
+    groups, found = model.labels.members if by == "label" else None, []
+    for batch in model._engine.batches(codes):
+        tables, totals = model._engine.posteriors(codes[batch], groups)
         require_possible(model, totals, range(len(codes))[batch])
-        yield from tables
-
-
-def posterior_path(
-    model: HMM, sequence: SequenceLike, legal: bool = False, by: By = "state"
-) -> StatePath:
-    """The path with the most positions expected to have the right state, or the right label.
-
-    The plain one takes each position on its own, so it may use a forbidden transition; then its
-    `log_probability` is −inf. A `legal` one is the best of those that the model allows.
-    """
-    check_choice("grouping", by, By)
-    symbols = model.alphabet.encode(sequence)
-    members, emitting = model.labels.members, model.graph.emitting
-    if legal:
-        gains = posterior(model, symbols, by) * _DECISIVE_NATS
-        columns = model.labels.numbers[emitting] if by == "label" else emitting
-        states = model.engine.steered_path(model.in_context(symbols), gains.take(columns, axis=1))
-        return path_of(model, symbols, states)
-    own = gains = posterior(model, symbols)
-    if by == "label":  # a state's own posterior only breaks ties within its label
-        gains = own @ members @ members.T + 1e-9 * own
-    return path_of(model, symbols, gains.argmax(axis=1))
+        found += tables
+    return found
 
 
 def decode(
     model: HMM,
     sequences: Iterable[SequenceLike],
-    method: Decoder | None = None,
+    algorithm: Decoder | None = None,
     by: By = "label",
     cpu: int | None = None,
-) -> Iterator[StatePath]:
-    """Each sequence's path, by that method or else by the model's own `decoder`.
+) -> list[StatePath]:
+    """Each sequence's path, by that `algorithm` or else by the model's own.
+
+    `viterbi` finds the likeliest path. `posterior` takes the likeliest label, or state, at each
+    position on its own, so it may use a forbidden transition; then its `log_probability` is −inf.
+    `legal-posterior` has the most positions expected to be right among the paths that are allowed.
 
     `cpu` is the number of threads, by default one for each core. A sequence uses one.
     """
-    method = method or model.decoder
-    check_choice("method", method, Decoder)
+    algorithm = algorithm or model.algorithm
+    check_choice("algorithm", algorithm, Decoder)
+    check_choice("grouping", by, By)
     encoded = encode_all(model.alphabet, sequences)
-    codes, numbers = [model.in_context(symbols) for symbols in encoded], range(len(encoded))
-    engine = model.semi_markov if model.durations else model.engine
+    codes, numbers = [model._in_context(symbols) for symbols in encoded], range(len(encoded))
+    engine = model._semi_markov if model.durations else model._engine
 
     def best_paths(batch: slice) -> list[StatePath]:
         paths, totals = engine.best_paths(codes[batch])
@@ -110,22 +94,36 @@ def decode(
     def posterior_paths(batch: slice) -> Iterator[StatePath]:
         for number in numbers[batch]:
             try:
-                yield posterior_path(model, encoded[number], method == "legal-posterior", by)
+                yield _posterior_path(model, encoded[number], algorithm == "legal-posterior", by)
             except SequenceError as error:
                 raise SequenceError(number, error.cause) from None
 
-    paths_of = best_paths if method == "viterbi" else posterior_paths
+    paths_of = best_paths if algorithm == "viterbi" else posterior_paths
     batches = engine.batches(codes)
     threads = cpu if len(batches) > 1 else 1
-    return chain.from_iterable(in_order(lambda batch: list(paths_of(batch)), batches, threads))
+    found = in_order(lambda batch: list(paths_of(batch)), batches, threads)
+    return list(chain.from_iterable(found))
+
+
+def _posterior_path(model: HMM, symbols: Integers, legal: bool, by: By) -> StatePath:
+    members, emitting = model.labels.members, model.graph.emitting
+    if legal:
+        gains = posterior(model, symbols, by) * _DECISIVE_NATS
+        columns = model.labels.numbers[emitting] if by == "label" else emitting
+        states = model._engine.steered_path(model._in_context(symbols), gains.take(columns, axis=1))
+        return path_of(model, symbols, states)
+    own = gains = posterior(model, symbols)
+    if by == "label":  # a state's own posterior only breaks ties within its label
+        gains = own @ members @ members.T + 1e-9 * own
+    return path_of(model, symbols, gains.argmax(axis=1))
 
 
 def joint_posterior(model: HMM, sequence: SequenceLike, first: int, second: int) -> Floats:
     """States × states: P(one emits position `first` and the other `second` | sequence)."""
     symbols = model.alphabet.encode(sequence)
     _check_positions(symbols, first, second)
-    alone, table = posterior(model, symbols)[first - 1], model.engine.emissions
-    codes = model.in_context(symbols)[:].astype(np.int32)
+    alone, table = posterior(model, symbols)[first - 1], model._engine.emissions
+    codes = model._in_context(symbols)[:].astype(np.int32)
     emitted, codes[first - 1] = table[codes[first - 1]], len(table)
     result = np.zeros((len(model), len(model)))
     for state in np.flatnonzero(alone):
@@ -143,8 +141,8 @@ def substring_log_probability(model: HMM, sequence: SequenceLike, first: int, la
         raise InputError(
             "a substring runs forwards, and from position 1 if emissions have an order"
         )
-    graph, table = model.graph, model.engine.emissions
-    codes = np.append(np.full(first - 1, len(table)), model.in_context(symbols)[first - 1 : last])
+    graph, table = model.graph, model._engine.emissions
+    codes = np.append(np.full(first - 1, len(table)), model._in_context(symbols)[first - 1 : last])
     inner = graph.targets < graph.size
     edges = graph.sources[inner], graph.targets[inner], graph.probabilities[inner]
     endless = Graph(graph.size, *edges, graph.silent)
@@ -153,20 +151,20 @@ def substring_log_probability(model: HMM, sequence: SequenceLike, first: int, la
     )
 
 
-def table(model: HMM, sequence: SequenceLike, algorithm: Algorithm = "viterbi") -> pd.DataFrame:
+def table(model: HMM, sequence: SequenceLike, algorithm: Algorithm = "forward") -> pd.DataFrame:
     """An algorithm's whole table, positions × states, in natural logarithms.
 
     A model with silent states has a position 0, before the first symbol.
     """
     check_choice("algorithm", algorithm, Algorithm)
-    codes = model.in_context(model.alphabet.encode(sequence))
-    return _frame(model, model.engine.table(codes, algorithm))
+    codes = model._in_context(model.alphabet.encode(sequence))
+    return _frame(model, model._engine.table(codes, algorithm))
 
 
 def back_pointers(model: HMM, sequence: SequenceLike) -> pd.DataFrame:
     """For each cell of Viterbi's `table`, the state before it, "begin", or NA if it has no path."""
-    graph, codes = model.graph, model.in_context(model.alphabet.encode(sequence))
-    scores = model.engine.table(codes, "viterbi")
+    graph, codes = model.graph, model._in_context(model.alphabet.encode(sequence))
+    scores = model._engine.table(codes, "viterbi")
     rows = np.column_stack([scores, logarithm(np.arange(len(scores)) == 0)])
     names, result = np.array([*model.states, "begin"], object), np.full(scores.shape, None)
     for state in np.unique(graph.targets[graph.targets < graph.size]):

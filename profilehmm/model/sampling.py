@@ -42,7 +42,7 @@ def draws(
     model: HMM, length: int | None, rng: np.random.Generator
 ) -> Iterator[tuple[Integers, Integers]]:
     """Sequence after sequence: its symbol numbers, and the state that emitted each."""
-    model.refuse_durations()
+    model._refuse_durations()
     graph, size = model.graph, model.alphabet.size
     if graph.has_end and length is not None:
         raise InputError(f"{model.name} has an end, so it draws its own lengths: give none")

@@ -54,7 +54,7 @@ class SemiMarkov:
         ]
         self._edges = np.nonzero(steps)
         self._weights = np.log((steps / leaving[:, None])[self._edges])
-        self._emissions = logarithm(model.code_table()).T
+        self._emissions = logarithm(model._code_table()).T
         self._decoder = kernels.SegmentDecoder(
             np.arange(len(model)), lasting, logarithm(model.start), np.zeros(len(model))
         )

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
     from profilehmm.model.hmm import HMM
 
-Method = Literal["baum-welch", "viterbi"]
+Trainer = Literal["baum-welch", "viterbi"]
 Trained = TypeVar("Trained", bound=NamedModel, covariant=True)
 
 _HEAT = 20  # iterations, after each of which the worse half of the random starts drops out
@@ -115,7 +115,7 @@ def estimate(
             )
     codes, states = zip(*map(emitted_along, [model] * len(routes), encoded, routes), strict=True)
     edges, emitted = counting.count_routes(
-        model, codes, states, routes, len(model.engine.emissions)
+        model, codes, states, routes, len(model._engine.emissions)
     )
     tally = Tally(edges, letter_counts(emitted, model.emissions, model.alphabet))
     return from_counts(model, model, tally, pseudocount)
@@ -126,7 +126,7 @@ def fit(
     sequences: Iterable[SequenceLike],
     labels: Iterable[SequenceLike | None] | None = None,
     *,
-    method: Method = "baum-welch",
+    algorithm: Trainer = "baum-welch",
     max_iterations: int = 500,
     tolerance: float = 1e-4,
     restarts: int = 8,
@@ -138,7 +138,7 @@ def fit(
 
     Args:
         labels: for each sequence, a label for each symbol. `?` or None is unknown.
-        method: count over all paths, or only along the best.
+        algorithm: count over all paths, or only along the best.
         tolerance: stop when an iteration gains fewer nats than this.
         restarts: random starts. A winner's states are matched back to the given ones.
         pseudocount: added to each count that is not a zero of the model. By default 1 with
@@ -150,7 +150,7 @@ def fit(
     >>> casino.fit([casino.sample(30_000, seed=1).text]).model.emissions[1].round(1)
     array([0.1, 0.1, 0.1, 0.1, 0.1, 0.5])
     """
-    check_choice("method", method, Method)
+    check_choice("algorithm", algorithm, Trainer)
     pseudocount = float(labels is not None) if pseudocount is None else pseudocount
     check_not_negative(
         max_iterations=max_iterations,
@@ -159,7 +159,7 @@ def fit(
         pseudocount=pseudocount,
     )
     examples, rng = Examples(model, sequences, labels), np.random.default_rng(seed)
-    job = _Job(model, examples, method, max_iterations, tolerance, pseudocount, cpu)
+    job = _Job(model, examples, algorithm, max_iterations, tolerance, pseudocount, cpu)
     field = [_Climb(job, _random_like(model, rng, n % 4 == 3)) for n in range(restarts)]
     climbs = [given := _Climb(job, model), *field]
     given.finish()  # whatever its early pace, so that restarts can only help
@@ -178,7 +178,7 @@ def fit(
 class _Job:
     given: HMM
     examples: Examples
-    method: Method
+    algorithm: Trainer
     max_iterations: int
     tolerance: float
     pseudocount: float
@@ -207,7 +207,7 @@ class _Climb:
                 self.model = from_counts(job.given, self.model, self._tally, job.pseudocount)
             goes_on = len(self.history) < job.max_iterations
             nats, self._tally = job.examples.survey(
-                self.model, job.method == "viterbi", goes_on, job.cpu
+                self.model, job.algorithm == "viterbi", goes_on, job.cpu
             )
             self.history.append(nats)
             before, self.objective = self.objective, nats + job.pseudocount * self._log_prior()
@@ -226,5 +226,5 @@ def _random_like(model: HMM, rng: np.random.Generator, keep_emissions: bool) -> 
     stickiness = 30 ** rng.uniform(-0.2, 1) * np.bincount(graph.sources, edges)[graph.sources]
     edges = np.where(graph.sources == graph.targets, stickiness, edges)
     emissions = model.emissions if keep_emissions else rng.gamma(2, size=model.emissions.shape)
-    tally = Tally(edges[model.ties.edges], emissions[model.ties.emissions])
+    tally = Tally(edges[model._ties.edges], emissions[model._ties.emissions])
     return from_counts(model, model, tally, 0)

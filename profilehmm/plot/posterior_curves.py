@@ -44,7 +44,7 @@ def posterior(
     else:
         hmm = as_hmm(model)
         curves = dict(zip(hmm.labels.names, hmm.posterior(codes, "label").T, strict=True))
-        segments = next(hmm.decode([codes])).segments()
+        segments = hmm.decode([codes])[0].segments()
         if len(curves) > 1:
             curves.pop(hmm.labels.background or "", None)
     likeliest = sorted(curves, key=lambda label: -curves[label].sum())[: len(style.PALETTE)]

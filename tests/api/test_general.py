@@ -24,12 +24,12 @@ def test_the_chains_tell_an_island_from_background():
     assert table["bits"] == pytest.approx([wanted])
     assert table["bits_per_symbol"] == pytest.approx([wanted / 1328])
     assert wanted > 100
-    assert inside.score(outside.sample(1328, seed=0), null=outside) < -100
+    assert inside.score(outside.sample(1328, seed=0).text, null=outside) < -100
 
 
 @pytest.mark.parametrize("name", ["cpg", "cpg8"])
 def test_an_island_is_found(name):
-    flank = catalog.get("cpg-background").sample(2000, seed=0)
+    flank = catalog.get("cpg-background").sample(2000, seed=0).text
     [item] = decode(name, [flank + ph.read_sequences(ISLAND).text(0) + flank])
     [start], [end], labels = item.path.segments(background=False)
     assert (start, end) == pytest.approx((2001, 3328), abs=250)
@@ -76,7 +76,7 @@ def test_results_are_frames_and_pickle():
 
 def test_a_sequence_without_a_path_is_named():
     only_ones = COIN.replace(emissions=[[0, 1], [0, 1]])
-    for call in (decode, train, lambda *given: decode(*given, method="posterior")):
+    for call in (decode, train, lambda *given: decode(*given, algorithm="posterior")):
         with pytest.raises(ph.InputError, match="sequence 'seq2': coin cannot emit it"):
             call(only_ones, ["11", "10"])
 
@@ -129,10 +129,12 @@ def test_decoding_to_a_path_follows_its_suffix_and_spares_the_input(tmp_path):
         ph.write_decoded(CASINO, rolls, rolls)
 
 
-@pytest.mark.parametrize("method", ["viterbi", "legal-posterior"])
-def test_threads_do_not_change_paths(method):
+@pytest.mark.parametrize("algorithm", ["viterbi", "legal-posterior"])
+def test_threads_do_not_change_paths(algorithm):
     rolls = [drawn.text for drawn in sample(CASINO, 6, 40_000, seed=1)]
-    one, two = ([d.path.text for d in decode(CASINO, rolls, method=method, cpu=n)] for n in (1, 2))
+    one, two = (
+        [d.path.text for d in decode(CASINO, rolls, algorithm=algorithm, cpu=n)] for n in (1, 2)
+    )
     assert one == two
 
 

@@ -159,7 +159,7 @@ def test_what_a_gene_model_cannot_do_is_refused(saved):
     for message, *arguments in [
         ("only finds genes", "score", *saved),
         ("only finds genes", "sample", saved[0]),
-        ("drop --method", "decode", *saved, "--method", "posterior"),
+        ("drop --algorithm", "decode", *saved, "--algorithm", "posterior"),
         ("no path report", "decode", *saved, "--report", "path"),
         ("no labels", "decode", *saved, "--format", "labels"),
         ("train genes", "decode", "genes", saved[1]),

@@ -45,7 +45,7 @@ def test_what_is_decoded_can_be_trained_on(tmp_path, format):
     known = read_labels(path, MODEL.labels, BLOCK.names, [len(one.path) for one in decoded])
     assert list(map(MODEL.labels.decode, known)) == [one.path.text for one in decoded]
     trained = ph.train(MODEL, PROTEINS, path, restarts=0, max_iterations=1).model
-    assert (trained.decoder, trained.report) == ("legal-posterior", "topology")
+    assert (trained.algorithm, trained.report) == ("legal-posterior", "topology")
 
 
 def test_gff3_types_are_ontology_terms():

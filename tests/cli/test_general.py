@@ -58,8 +58,8 @@ def test_each_report():
     assert report("--report", "path")[0] == first
     assert report("--report", "viterbi")[0] == first | {"ln(fair)": -1.3863, "ln(biased)": -2.0794}
     wanted = ph.load("coin").posterior("0110111")[:, 1]
-    for method in ("posterior", "legal-posterior"):
-        found = report("--report", "posteriors", "--method", method)
+    for algorithm in ("posterior", "legal-posterior"):
+        found = report("--report", "posteriors", "--algorithm", algorithm)
         assert [row["P(biased)"] for row in found] == pytest.approx(wanted, abs=1e-5)
         assert [row["label"] == "biased" for row in found] == (wanted > 0.5).tolist()
 

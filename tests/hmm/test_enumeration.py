@@ -58,7 +58,7 @@ def test_posteriors_of_one_position_and_of_two():
         found = model.joint_posterior(symbols, len(symbols), 1)
         assert found == pytest.approx(joint / total, abs=1e-7)
 
-        legal = model.posterior_path(symbols, legal=True)
+        [legal] = model.decode([symbols], "legal-posterior", "state")
         right = [single[range(len(symbols)), emitters(model, r)].sum() for r, _ in paths]
         assert single[range(len(symbols)), legal.states].sum() == pytest.approx(max(right))
         assert legal.log_probability > -np.inf

@@ -78,7 +78,7 @@ def test_without_durations_it_is_the_model_itself(monkeypatch):
     for name in ("casino", "cpg"):
         model = ph.load(name)
         text, _ = model.sample(3000, seed=1)
-        codes = model.in_context(model.alphabet.encode(text))
+        codes = model._in_context(model.alphabet.encode(text))
         ours, theirs = SemiMarkov(model).best_paths([codes]), model.viterbi(text)
         assert ours[1][0] == pytest.approx(theirs.log_probability)
         assert (ours[0][0] == theirs.states).all()

@@ -13,7 +13,7 @@ from profilehmm.model import lengths
 from tests.hmm.oracle import random_model
 
 CASINO = catalog.get("casino")
-CHAIN = MarkovChain.estimate(["up up down up"], ["up", "down"], order=2, stop=True)
+CHAIN = MarkovChain.estimate(["up up down up"], ["up", "down"], order=2, end=True)
 MODELS = [
     *map(catalog.get, catalog.names()),
     CHAIN,

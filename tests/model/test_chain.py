@@ -8,29 +8,29 @@ from profilehmm import InputError, MarkovChain
 from profilehmm.model import chain as chain_module
 
 
-def random_chain(order, stop, alphabet="ACGT"):
+def random_chain(order, end, alphabet="ACGT"):
     rng, size = np.random.default_rng(order), len(alphabet)
-    rows = rng.dirichlet([3] * (size + stop), size**order)
+    rows = rng.dirichlet([3] * (size + end), size**order)
     return MarkovChain(
         alphabet=alphabet,
         order=order,
         start=rng.dirichlet([3] * size**order),
         transitions=rows[:, :size] if order else rows[0, :size],
-        stop=rows[:, size] if stop else None,
+        end=rows[:, size] if end else None,
     )
 
 
 @pytest.mark.parametrize("order", [0, 1, 2, 3])
-@pytest.mark.parametrize("stop", [False, True])
-def test_the_probability_is_a_product(order, stop, monkeypatch):
+@pytest.mark.parametrize("end", [False, True])
+def test_the_probability_is_a_product(order, end, monkeypatch):
     monkeypatch.setattr(chain_module, "_PIECE", 3)
-    chain, text = random_chain(order, stop), "GATTACACCG"
+    chain, text = random_chain(order, end), "GATTACACCG"
     contexts = ["".join(word) for word in product("ACGT", repeat=order)]
     wanted = chain.start[contexts.index(text[:order])]
     for i in range(order, len(text)):
         wanted *= chain.transitions[contexts.index(text[i - order : i]), "ACGT".index(text[i])]
-    if stop:
-        wanted *= chain.stop[contexts.index(text[len(text) - order :])]
+    if end:
+        wanted *= chain.end[contexts.index(text[len(text) - order :])]
     assert chain.log_probability(text) == pytest.approx(math.log(wanted))
     assert chain.hmm.log_probability(text) == pytest.approx(math.log(wanted))
     each = chain.log_probabilities([f"GAT{base}ACA" for base in "ACGT"])
@@ -48,8 +48,8 @@ def test_sequences_of_one_length_sum_to_one_even_below_the_order(length):
 def test_estimation_recovers_the_chain_that_was_sampled(order):
     alphabet = ["up", "down"]
     chain, rng = random_chain(order, True, alphabet), np.random.default_rng(0)
-    texts = [chain.sample(seed=rng) for _ in range(1500)]
-    found = MarkovChain.estimate(texts, alphabet, order, stop=True)
+    texts = [chain.sample(seed=rng).text for _ in range(1500)]
+    found = MarkovChain.estimate(texts, alphabet, order, end=True)
     assert abs(found.to_dataframe() - chain.to_dataframe()).max(axis=None) < 0.07
     assert found.start == pytest.approx(chain.start, abs=0.05)
 

@@ -72,7 +72,6 @@ def test_nulls():
     sixes = CASINO.replace(null={"6": 0.5, "1": 0.5})
     assert sixes.score("666") == pytest.approx(nats / math.log(2) + 3)
     assert sixes.score("666", null="uniform") == CASINO.score("666")
-    assert sixes.score_per_symbol("666") == sixes.score("666") / 3
     assert CASINO.score("666", null=CASINO) == 0
     with pytest.raises(InputError, match="alphabets"):
         CASINO.score("1", null=catalog.get("coin"))
@@ -106,7 +105,7 @@ def test_labels_sum_their_states():
     model = CASINO.with_length("loaded", lengths.at_least(3, 10))
     by_state, by_label = (model.posterior("1266636612", by) for by in ("state", "label"))
     assert by_label[:, 1] == pytest.approx(by_state[:, 1:].sum(axis=1))
-    path = model.posterior_path("1266636612", by="label")
+    [path] = model.decode(["1266636612"], "posterior")
     assert path.text == "".join("fl"[best] for best in by_label.argmax(axis=1))
 
 

@@ -140,7 +140,7 @@ def test_the_plain_posterior_path_may_be_forbidden():
         transitions=[[1, 0, 0], [0, 1, 0], [0, 1, 0]],
         emissions=np.ones((3, 1)),
     )
-    plain, legal = model.posterior_path("xx"), model.posterior_path("xx", legal=True)
+    plain, legal = (model.decode(["xx"], how)[0] for how in ("posterior", "legal-posterior"))
     assert (plain.text, plain.log_probability) == ("ab", -math.inf)
     assert legal.text in ("bb", "cb")
     assert legal.log_probability == pytest.approx(math.log(0.3))

@@ -24,13 +24,15 @@ def test_other_models_have_no_topology():
         ph.decode("casino", ["1266"]).to_dataframe("topology")
 
 
-def test_a_model_names_its_decoder_report_and_letters():
-    changes = {"decoder": "posterior", "report": "summary", "label_letters": {"loaded": "!"}}
+def test_a_model_names_its_algorithm_report_and_letters():
+    changes = {"algorithm": "posterior", "report": "summary", "label_letters": {"loaded": "!"}}
     model = ph.load("casino").replace(**changes).replace(name="kept")
     rolls = "12345" * 2 + "666166" + "12345" * 2
     assert "l" not in ph.load("casino").viterbi(rolls).text
     [decoded] = decodings = ph.decode(model, [rolls])
-    assert decoded.path.text == model.posterior_path(rolls).text and "!" in decoded.path.text
+    assert (
+        decoded.path.text == model.decode([rolls], "posterior")[0].text and "!" in decoded.path.text
+    )
     assert "log_probability" in decodings.to_dataframe()
     assert model.labels.encode("f!?").tolist() == [0, 1, 2]
 
@@ -38,7 +40,7 @@ def test_a_model_names_its_decoder_report_and_letters():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"decoder": "best"}, "unknown decoder"),
+        ({"algorithm": "best"}, "unknown algorithm"),
         ({"report": ["summary"]}, "unknown report"),
         ({"label_letters": {"loaded": "f"}}, "listed 2 times"),
         ({"label_letters": {"loaded": "?"}}, "one character"),

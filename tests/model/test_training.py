@@ -63,9 +63,9 @@ def test_a_few_labels_decide_which_state_is_which():
 def test_viterbi_training_ends_at_the_counts_of_its_own_best_path():
     model = random_model(np.random.default_rng(2))
     texts = [model.sample(seed=seed).text for seed in range(40)]
-    fit = model.fit(texts, method="viterbi", restarts=1)
+    fit = model.fit(texts, algorithm="viterbi", restarts=1)
     assert fit.converged
-    again = fit.model.estimate(texts, list(fit.model.decode(texts)), pseudocount=0)
+    again = fit.model.estimate(texts, fit.model.decode(texts), pseudocount=0)
     assert again.transitions == pytest.approx(fit.model.transitions)
     assert again.emissions == pytest.approx(fit.model.emissions)
 
@@ -94,7 +94,7 @@ def test_whole_chains_of_states_are_matched_back():
     given = given.with_length("loaded", lengths.at_least(2, 5))
     swap = np.array([3, 4, 5, 0, 1, 2, 6])
     edges = given.graph.dense()[swap[given.graph.sources], swap[given.graph.targets]]
-    swapped = given.with_parameters(edges, given.emissions[swap[:-1]])
+    swapped = given._with_parameters(edges, given.emissions[swap[:-1]])
     assert matched_to(given, swapped, keep_labels=False).to_dict() == given.to_dict()
     assert matched_to(given, swapped, keep_labels=True).to_dict() == swapped.to_dict()
 
@@ -124,7 +124,7 @@ def test_emissions_with_an_order_are_learned_through_ambiguous_symbols():
         (lambda: CASINO.fit(["123"], ["ff"]), "3 symbols have 2 labels"),
         (lambda: CASINO.fit(["12"], ["fx"]), "the label 'x' at position 2"),
         (lambda: CASINO.fit(["12", "3"], ["ff"]), "2 sequences have 1 labels"),
-        (lambda: CASINO.fit(["12"], method="em"), "unknown method"),
+        (lambda: CASINO.fit(["12"], algorithm="em"), "unknown algorithm"),
         (lambda: CASINO.fit(["12"], pseudocount=-1), "pseudocount is -1"),
         (lambda: CASINO.replace(start=[1, 0]).fit(["1", "2"], ["f", "l"]), "2: .* labels"),
         (lambda: CASINO.replace(start=[1, 0]).estimate(["1"], [[1]]), "keeps zeros"),
@@ -139,9 +139,9 @@ def test_sharpening_labels_better_where_the_model_is_too_simple():
     truth = CASINO.with_length("loaded", lengths.between(8, 10))
     rolls, path = truth.sample(5000, seed=0)
     given = VAGUE.replace(tied_transitions=[["fair", "loaded"]])
-    fit = given.sharpen([rolls], [path.text], iterations=40, anchor=1)
+    fit = given.sharpen([rolls], [path.text], max_iterations=40, anchor=1)
     counted = given.fit([rolls], [path.text]).model
-    baseline = counted.sharpen([rolls], [path.text], iterations=0).log_probability
+    baseline = counted.sharpen([rolls], [path.text], max_iterations=0).log_probability
     assert baseline == pytest.approx(
         counted.joint_log_probability(rolls, [int(x == "l") for x in path.text])
         - counted.log_probability(rolls)
@@ -153,10 +153,12 @@ def test_sharpening_labels_better_where_the_model_is_too_simple():
 def test_sharpening_in_batches_gets_further_in_few_iterations():
     samples = [CASINO.sample(100, seed=seed) for seed in range(100)]
     examples = [rolls for rolls, _ in samples], [path.text for _, path in samples]
-    whole, batched, again = (VAGUE.sharpen(*examples, iterations=2, batches=n) for n in (1, 20, 20))
+    whole, batched, again = (
+        VAGUE.sharpen(*examples, max_iterations=2, batches=n) for n in (1, 20, 20)
+    )
     assert batched.log_probability > whole.log_probability > whole.history[0]
     assert batched.history.tolist() == again.history.tolist()
-    held = VAGUE.sharpen(*examples, iterations=2, batches=20, anchor=(0, 1e6)).model
+    held = VAGUE.sharpen(*examples, max_iterations=2, batches=20, anchor=(0, 1e6)).model
     assert held.emissions == pytest.approx(VAGUE.emissions, abs=0.005)
     assert held.transitions != pytest.approx(VAGUE.transitions, abs=0.05)
     with pytest.raises(InputError, match="give 1 to 100"):

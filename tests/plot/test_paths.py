@@ -23,7 +23,7 @@ def test_a_general_table_has_its_numbers_path_and_pointers():
     coin, flips = ph.load("coin"), "0000111111111"
     ax = plot.table(coin, flips)
     numbers = [float(text.replace("−", "-")) for text in written(ax)]
-    assert numbers == pytest.approx(coin.table(flips).to_numpy().T.ravel(), abs=0.051)
+    assert numbers == pytest.approx(coin.table(flips, "viterbi").to_numpy().T.ravel(), abs=0.051)
     assert outlined(ax) == coin.viterbi(flips).names
     assert len(arrows(ax)) == 2 * (len(flips) - 1)
     assert_tidy(ax)

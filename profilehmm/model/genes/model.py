@@ -92,7 +92,7 @@ class GeneModel(NamedModel):
 
     def find(self, sequence: SequenceLike, name: str = "seq1") -> list[Gene]:
         """The genes of the likeliest parse, from left to right: `name.g1` and on."""
-        return self.finder.genes([name], [self.alphabet.encode(sequence)])
+        return self._finder.genes([name], [self.alphabet.encode(sequence)])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -115,7 +115,7 @@ class GeneModel(NamedModel):
         return pd.DataFrame(rows, columns=["part", "median", "mean"]).set_index("part")
 
     @cached_property
-    def finder(self) -> Finder:
+    def _finder(self) -> Finder:
         return Finder(self)
 
     def __len__(self) -> int:
