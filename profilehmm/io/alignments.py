@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from profilehmm.alphabet import PROTEIN, Alphabet
+from profilehmm.alphabet import PROTEIN, Alphabet, Codes
 from profilehmm.errors import InputError
 from profilehmm.io import a2m
 from profilehmm.io.batch import Batch
 from profilehmm.io.biopython import SEQUENCE_FORMATS
-from profilehmm.io.encoding import translated, uncluttered
+from profilehmm.io.encoding import sampled, translated
 from profilehmm.io.formats import FASTA_FORMATS
 from profilehmm.io.records import open_batches
 from profilehmm.io.shape import check_size, common_length
@@ -24,9 +24,14 @@ from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.model.composition import Composition
 from profilehmm.model.msa import MSA
+from profilehmm.model.spans import Indices
 
 _NOT_COLUMNS = (string.whitespace + string.digits).encode()
-_COLUMNS = (string.ascii_letters + "-._~*").encode()
+_RAGGED = "all rows of an alignment must be equally long"
+_UNALIGNED = (
+    "the sequences are not aligned: align them, or use build --unaligned or search --queries"
+)
+_A2M_SUFFIXES = (".a2m", ".a3m")
 
 
 def read_alignment_file(
@@ -36,15 +41,17 @@ def read_alignment_file(
     file_name = uncompressed_name(path)
     stem = one_word(file_name.stem) or "alignment"
     with open_batches(path, format) as (format, batches):
-        if format in FASTA_FORMATS or format in SEQUENCE_FORMATS:
-            batches = _as_one_alignment(batches, format, file_name.suffix.lower())
         previous = None
+        if format in FASTA_FORMATS or format in SEQUENCE_FORMATS:
+            composition, batches = sampled(batches)
+            if composition:
+                previous = alphabet or composition.likeliest
+                yield _one_alignment(batches, stem, previous, format, file_name.suffix.lower())
         for number, (batch, following) in enumerate(pairwise(chain(batches, [None])), 1):
             assert batch is not None
             name = stem if number == 1 and following is None else f"{stem}_{number}"
-            msa = to_msa(batch, name, alphabet or _guess(batch, previous))
-            previous = msa.alphabet
-            yield msa
+            previous = alphabet or _guess(batch, previous)
+            yield to_msa(batch, name, previous)
     if previous is None:
         raise InputError(f"{label(path)}: the file is empty: there is no alignment in it")
 
@@ -59,39 +66,31 @@ def _guess(batch: Batch, previous: Alphabet | None = None) -> Alphabet:
     return composition.likeliest
 
 
-def _as_one_alignment(batches: Iterable[Batch], format: str, suffix: str) -> Iterator[Batch]:
-    if (batch := _joined(batches)) is None:
-        return
-    if format in ("a2m", "a3m"):
-        batch = a2m.padded(batch)
-    elif format == "fasta" and a2m.case_marks_columns(batch.texts, suffix in (".a2m", ".a3m")):
-        if suffix not in (".a2m", ".a3m"):
-            note = "%s: read as A2M, with lower case as insertions; --informat afa ignores case"
-            logging.getLogger("profilehmm").info(note, batch.origin)
-        batch = a2m.padded(batch)
-    yield batch
-
-
-def _joined(batches: Iterable[Batch]) -> Batch | None:
-    """All the records in one batch, with nothing but columns in their texts."""
-    whole, lines = None, list[int]()
+def _one_alignment(
+    batches: Iterable[Batch], name: str, alphabet: Alphabet, format: str, suffix: str
+) -> MSA:
+    """All the records of a file of sequences as rows."""
+    names, descriptions, lines, parts = list[str](), list[str](), list[int](), []
     for batch in batches:
-        whole = whole or Batch(batch.origin, [], [], [], lines)
-        texts = _columns_only(batch)
-        whole.names.extend(batch.names)
-        whole.descriptions.extend(batch.descriptions)
-        whole.texts.extend(texts)
-        lines.extend(batch.lines)
-        check_size(whole.origin, len(whole), min(map(len, texts)))
-    return whole
-
-
-def _columns_only(batch: Batch) -> list[bytes]:
-    texts = batch.texts
-    if b"".join(texts).translate(None, _COLUMNS + _NOT_COLUMNS):
-        texts = list(map(uncluttered, texts))
-        translated(batch, PROTEIN, _NOT_COLUMNS)  # which has every letter: names what is left
-    return [text.translate(None, _NOT_COLUMNS) for text in texts]
+        names += batch.names
+        descriptions += batch.descriptions
+        lines += batch.lines
+        parts.append(translated(batch, a2m.cased_translation(alphabet), _NOT_COLUMNS))
+        check_size(batch.origin, len(names), int(parts[-1][1].min()))
+    whole = Batch(batch.origin, names, descriptions, [], lines)
+    codes, lengths = map(np.concatenate, zip(*parts, strict=True))
+    del parts
+    is_a2m = format in ("a2m", "a3m")
+    if format == "fasta":
+        is_a2m = a2m.case_marks_columns(codes, lengths, suffix in _A2M_SUFFIXES)
+        if is_a2m and suffix not in _A2M_SUFFIXES:
+            note = "%s: read as A2M, with lower case as insertions; --informat afa ignores case"
+            logging.getLogger("profilehmm").info(note, whole.origin)
+    if is_a2m:
+        codes, whole.annotation["reference"] = a2m.padded(whole, codes, lengths, alphabet.gap)
+        lengths[:] = codes.shape[1]
+    codes &= a2m.CODE_BITS
+    return _checked(whole, name, alphabet, codes, lengths)
 
 
 def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
@@ -100,9 +99,14 @@ def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
         raise InputError(f"{batch.origin}: the alignment has no sequences")
     alphabet = alphabet or _guess(batch)
     check_size(batch.origin, len(batch), min(map(len, batch.texts)))
-    codes = translated(batch, alphabet, _NOT_COLUMNS)
-    width = common_length(batch, codes, "columns", _cure_for_ragged(codes, alphabet))
-    rows = np.frombuffer(b"".join(codes), np.uint8).reshape(len(batch), width)
+    return _checked(batch, name, alphabet, *translated(batch, alphabet.translation, _NOT_COLUMNS))
+
+
+def _checked(batch: Batch, name: str, alphabet: Alphabet, codes: Codes, lengths: Indices) -> MSA:
+    has_gaps = codes.max(initial=0) >= alphabet.gap
+    width = common_length(batch, lengths, "columns", _RAGGED if has_gaps else _UNALIGNED)
+    rows = codes.reshape(len(batch), width)
+    rows.flags.writeable = False
     annotation: dict[str, Any] = batch.annotation | {"name": batch.annotation.get("name") or name}
     msa = MSA(
         **annotation,
@@ -119,9 +123,3 @@ def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
             sizes = f"the {tag} line has {length:,} columns, but the rows have {width:,}"
             raise InputError(f"{place}: {sizes}; mend or remove that line")
     return msa
-
-
-def _cure_for_ragged(codes: list[bytes], alphabet: Alphabet) -> str:
-    if any(alphabet.gap in row for row in codes):
-        return "all rows of an alignment must be equally long"
-    return "the sequences are not aligned: align them, or use build --unaligned or search --queries"

@@ -33,7 +33,7 @@ class Batch:
         name = excerpt(self.names[index])
         if not self.lines:
             return f"{self.origin}, sequence {name}"
-        line = self.lines[index] + self.texts[index].count(b"\n", 0, offset)
+        line = self.lines[index] + (offset and self.texts[index].count(b"\n", 0, offset))
         return f"{self.origin}, line {line}, sequence {name}"
 
     def select(self, indices: Sequence[int]) -> Self:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Mapping
 from itertools import chain, count
@@ -16,51 +17,62 @@ class Rows:
 
     def __init__(self, origin: str) -> None:
         self.origin = origin
-        self._block: list[tuple[str, str, int]] = []  # name, piece and line
-        self._rows: dict[tuple[str, int], list[str]] = {}  # by name, and which use of it
-        self._lines: list[int] = []
+        # An entry for each line. Another row of a name is that name, a space and a number.
+        self.names: list[bytes] = []
+        self.pieces: list[bytes] = []
+        self.lines: list[int] = []
+        self._block_start = 0
 
     def __bool__(self) -> bool:
-        return bool(self._block or self._rows)
+        return bool(self.names)
 
     def add(self, fields: list[str], line: int) -> None:
         if len(fields) != 2:
             cause = "is not a name and a row of residues, with no space inside either"
             raise fault(self.origin, line, f"{excerpt(' '.join(fields))} {cause}")
-        self._block.append((fields[0], fields[1], line))
+        self.names.append(fields[0].encode())
+        self.pieces.append(fields[1].encode())
+        self.lines.append(line)
 
     def end_block(self) -> None:
-        uses = _uses([name for name, _, _ in self._block])
-        for (name, piece, line), use in zip(self._block, uses, strict=True):
-            if pieces := self._rows.get((name, use)):
-                pieces.append(piece)
-            else:
-                self._rows[name, use] = [piece]
-                self._lines.append(line)
-        self._block.clear()
+        block = self.names[self._block_start :]
+        if len(set(block)) < len(block):
+            self.names[self._block_start :] = _told_apart(block)
+        self._block_start = len(self.names)
 
     def batch(self, descriptions: Mapping[str, str] = {}, **annotation: Any) -> Batch:
         self.end_block()
-        if twin := next((name for name, use in self._rows if use > 1), None):
-            message = f"{self.origin}: rows named {excerpt(twin)} share a block and are kept apart"
+        keys, texts, lines = self.names, self.pieces, self.lines
+        if len(set(keys)) < len(keys):
+            rows, lines = dict[bytes, list[bytes]](), []
+            for key, piece, line in zip(keys, texts, self.lines, strict=True):
+                if key in rows:
+                    rows[key].append(piece)
+                else:
+                    rows[key] = [piece]
+                    lines.append(line)
+            keys, texts = list(rows), list(map(b"".join, rows.values()))
+        joined = b"\n".join(keys).decode()
+        if " " in joined:
+            twin = excerpt(joined.partition(" ")[0].rpartition("\n")[2])
+            message = f"{self.origin}: rows named {twin} share a block and are kept apart"
             warnings.warn(message, InputWarning, stacklevel=2)
-        names = [name for name, _ in self._rows]
-        texts = ["".join(pieces).encode() for pieces in self._rows.values()]
-        described = [descriptions.get(name, "") for name in names]
-        return Batch(self.origin, names, described, texts, self._lines, annotation)
+            joined = re.sub(" .*", "", joined)
+        names = joined.split()
+        described = [descriptions.get(n, "") for n in names] if descriptions else [""] * len(names)
+        return Batch(self.origin, names, described, texts, lines, annotation)
 
 
-def _uses(names: list[str]) -> list[int]:
-    """Which row of its name each line belongs to, from 1.
+def _told_apart(names: list[bytes]) -> list[bytes]:
+    """Names that all come round again are blocks with no blank line between them.
 
-    Names that all come round again are blocks with no blank line between them. Any other repeat
-    is a row of its own.
+    Any other repeat is a row of its own.
     """
     distinct = list(dict.fromkeys(names))
     if len(distinct) > 1 and names == distinct * (len(names) // len(distinct)):
-        return [1] * len(names)
-    counters = {name: count(1) for name in distinct}
-    return [next(counters[name]) for name in names]
+        return names
+    counters = {name: count() for name in distinct}
+    return [b"%b %d" % (name, use) if (use := next(counters[name])) else name for name in names]
 
 
 def read_clustal(stream: TextIO, origin: str, line: int) -> Batch:

@@ -11,17 +11,19 @@ from itertools import chain
 
 import numpy as np
 
-from profilehmm.alphabet import INVALID, NOT_RESIDUES, PROTEIN, Alphabet
+from profilehmm.alphabet import INVALID, NOT_RESIDUES, PROTEIN, Alphabet, Codes
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io import limits
 from profilehmm.io.batch import Batch
 from profilehmm.io.records import warn_of_no_sequences
 from profilehmm.model.composition import PLAIN_LENGTH, SAMPLE_BYTES, Composition
 from profilehmm.model.sequences import Sequences
+from profilehmm.model.spans import Indices
 
 # Comment lines; invisible characters, as pasted from web pages; and the NUL that ends an MMseqs2
 # entry or the Ctrl-Z that ends a DOS file.
 _CLUTTER = re.compile(r"(?m)(?<=\n)([ \t]*[#;].*|[\x00\x1a]$)|[^\S\n]+|[\ufeff\u200b\xad]")
+_COMMENT, (_HASH, _SEMICOLON) = re.compile(rb"\n[ \t]*[#;].*"), b"#;"
 _IS_BASE = np.array([symbol in "ACGTUN" for symbol in PROTEIN.symbols])
 _TO_TRANSLATE = "translate it first, or use --translate with scan or search"
 
@@ -30,19 +32,15 @@ def encode_batches(
     batches: Iterator[Batch], origin: str, offered: Collection[Alphabet]
 ) -> Iterator[Sequences]:
     """A block for each batch, in whichever `offered` alphabet (any, if none) suits the first."""
-    head, size = deque[Batch](), 0
-    while size < SAMPLE_BYTES and (batch := next(batches, None)):
-        head.append(batch)
-        size += sum(map(len, batch.texts)) + len(batch)
-    if not head:
+    composition, batches = sampled(batches)
+    if composition is None:
         warn_of_no_sequences(origin)
         return
-    composition = Composition(chain.from_iterable(batch.texts for batch in head))
     alphabet = suited(composition.likeliest, offered)
     if alphabet is PROTEIN and composition.is_plainly_nucleic:
         raise wrong_alphabet(origin, composition.likeliest)
     doubts = [_empty_record, _nucleic_record] if alphabet is PROTEIN else [_empty_record]
-    while batch := head.popleft() if head else next(batches, None):
+    for batch in batches:
         block = _encode(batch, alphabet)
         for doubt in doubts.copy():
             if message := doubt(batch, block):
@@ -51,6 +49,20 @@ def encode_batches(
         del batch  # a chromosome's text must go before the next is read
         yield block
         del block
+
+
+def sampled(batches: Iterator[Batch]) -> tuple[Composition | None, Iterator[Batch]]:
+    """The letters of the first records, if there are any; and all the batches again."""
+    head, size = deque[Batch](), 0
+    while size < SAMPLE_BYTES and (batch := next(batches, None)):
+        head.append(batch)
+        size += sum(map(len, batch.texts)) + len(batch)
+    texts = chain.from_iterable(batch.texts for batch in head)
+    sample = (
+        _COMMENT.sub(b"", text) if _HASH in text or _SEMICOLON in text else text for text in texts
+    )
+    again = chain((head.popleft() for _ in range(len(head))), batches)  # which holds on to none
+    return Composition(sample) if head else None, again
 
 
 def suited(found: Alphabet, offered: Collection[Alphabet]) -> Alphabet:
@@ -67,43 +79,60 @@ def wrong_alphabet(place: str, found: Alphabet) -> InputError:
 
 
 def _encode(batch: Batch, alphabet: Alphabet) -> Sequences:
-    stop = bytes([alphabet.stop])
-    rows = translated(batch, alphabet, NOT_RESIDUES)
-    if stop in (codes := b"".join(rows)) and not batch.unfinished:
-        rows = [row.removesuffix(stop) for row in rows]
-        codes = b"".join(rows)
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    codes, lengths = translated(batch, alphabet.translation, NOT_RESIDUES)
+    filled = np.flatnonzero(lengths)
+    lasts = lengths.cumsum()[filled] - 1
+    if (is_stop := codes[lasts] == alphabet.stop).any() and not batch.unfinished:
+        codes = np.delete(codes, lasts[is_stop])
+        lengths[filled] -= is_stop
     limit = limits.NUCLEOTIDES if alphabet.is_nucleic else limits.PROTEIN_RESIDUES
     if lengths.max() > limit or (batch.unfinished and not alphabet.is_nucleic):
         count = f"{'at least ' * batch.unfinished}{lengths.max():,}"
         size = f"{count} residues are over the {alphabet.name} limit of {limit:,}"
         raise InputError(f"{batch.place(int(lengths.argmax()))}: {size}; split the sequence")
-    residues = np.frombuffer(codes, np.uint8), np.append(0, lengths.cumsum())
+    residues = codes, np.append(0, lengths.cumsum())
     return Sequences(alphabet, batch.names, batch.descriptions, *residues, batch.unfinished)
 
 
-def translated(batch: Batch, alphabet: Alphabet, ignored: bytes) -> list[bytes]:
-    """The codes of each text, less the `ignored` bytes. A foreign letter is an `InputError`."""
-    table = alphabet.translation
-    rows = [text.translate(table, ignored) for text in batch.texts]
-    for index in [index for index, row in enumerate(rows) if INVALID in row]:
-        text = uncluttered(batch.texts[index])
-        rows[index] = text.translate(table, ignored)
-        if INVALID in rows[index]:
-            raise _foreign_letter(replace(batch.select([index]), texts=[text]), alphabet, ignored)
-    return rows
+def translated(batch: Batch, table: bytes, ignored: bytes) -> tuple[Codes, Indices]:
+    """The texts' codes end to end, less the `ignored` bytes, and how many each has.
+
+    A letter that is `INVALID` in the table is an `InputError`.
+    """
+    if found := _all_translated(batch.texts, table, ignored):
+        return found
+    texts = batch.texts.copy()
+    for index, text in enumerate(texts):
+        if INVALID in text.translate(table, ignored):
+            texts[index] = text = _uncluttered(text)
+            if INVALID in text.translate(table, ignored):
+                raise _foreign_letter(replace(batch.select([index]), texts=[text]), table, ignored)
+    return translated(replace(batch, texts=texts), table, ignored)
 
 
-def uncluttered(text: bytes) -> bytes:
+def _all_translated(
+    texts: list[bytes], table: bytes, ignored: bytes
+) -> tuple[Codes, Indices] | None:
+    """With an invalid byte between the texts, one search finds their ends and any stranger."""
+    if len(texts) == 1:  # perhaps a chromosome, which must not be copied
+        lone = texts[0].translate(table, ignored)
+        return None if INVALID in lone else (np.frombuffer(lone, np.uint8), np.array([len(lone)]))
+    border = bytearray([INVALID])  # a bytearray translates half again as fast as bytes
+    codes = border.join([b"", *texts, b""]).translate(table, ignored)
+    [ends] = (np.frombuffer(codes, np.uint8) == INVALID).nonzero()
+    if len(ends) > len(texts) + 1:
+        return None
+    return np.frombuffer(codes.replace(border, b""), np.uint8), ends[1:] - ends[:-1] - 1
+
+
+def _uncluttered(text: bytes) -> bytes:
     """The text less comments and invisible characters. Its line breaks stay, for messages."""
     return _CLUTTER.sub("", text.decode(errors="replace")).encode()
 
 
-def _foreign_letter(record: Batch, alphabet: Alphabet, ignored: bytes) -> InputError:
+def _foreign_letter(record: Batch, table: bytes, ignored: bytes) -> InputError:
     [text] = record.texts
-    is_foreign = bytes(
-        code == INVALID and byte not in ignored for byte, code in enumerate(alphabet.translation)
-    )
+    is_foreign = bytes(code == INVALID and byte not in ignored for byte, code in enumerate(table))
     offset = text.translate(is_foreign).index(1)
     letter = text[offset : offset + 4].decode(errors="replace")[0]
     place = record.place(0, offset)

@@ -30,7 +30,7 @@ def read_fasta(
     open_header: list[bytes] = []
     open_line: list[int] = []
     open_text = io.BytesIO()
-    for chunk in _chunks(stream, min(size, _MAX_CHUNK)):
+    for chunk in _chunks(stream, full := min(size, _MAX_CHUNK)):
         first_line, (starts, ends, lines, line) = line, _find_headers(chunk, origin, line)
         if in_pieces and open_text.tell() > _PIECE and not starts and not chunk.isspace():
             piece = _batch(origin, open_header, [open_text.getvalue()], open_line)
@@ -44,14 +44,16 @@ def read_fasta(
         if not starts:
             continue
         headers = [chunk[start + 1 : end] for start, end in zip(starts, ends, strict=True)]
-        texts = [chunk[end:start] for end, start in zip(ends, starts[1:], strict=False)]
+        texts = [chunk[end:start] for end, start in zip(ends, [*starts[1:], None], strict=True)]
         if open_header and open_text.tell() > size:
             yield _batch(origin, open_header, [open_text.getvalue()], open_line)
         elif open_header:
             headers, lines = open_header + headers, open_line + lines
             texts.insert(0, open_text.getvalue())
-        open_header, open_line, open_text = [headers.pop()], [lines.pop()], io.BytesIO()
-        open_text.write(chunk[ends[-1] :])
+        open_header, open_line, open_text = [], [], io.BytesIO()
+        if len(chunk) >= full:  # else the file ends here
+            open_header, open_line = [headers.pop()], [lines.pop()]
+            open_text.write(texts.pop())
         if headers:
             yield _batch(origin, headers, texts, lines)
     if open_header:
@@ -75,8 +77,9 @@ def _find_headers(
     data = np.frombuffer(chunk, np.uint8)
     breaks = np.flatnonzero(data == ord("\n"))
     marks = np.flatnonzero(data == ord(">"))
-    rows, firsts = np.unique(breaks.searchsorted(marks), return_index=True)
-    marks = marks[firsts]
+    rows = breaks.searchsorted(marks)
+    firsts = np.diff(rows, prepend=-1) > 0
+    marks, rows = marks[firsts], rows[firsts]
     line_starts = np.append(0, breaks + 1)[rows]
     is_header = marks == line_starts
     for index in np.flatnonzero(~is_header):
@@ -90,7 +93,10 @@ def _find_headers(
 
 
 def _batch(origin: str, headers: list[bytes], texts: list[bytes], lines: list[int]) -> Batch:
-    words = [header.split(None, 1) for header in b"\n".join(headers).decode().split("\n")]
+    joined = b"\n".join(headers).decode()
+    if " " not in joined and joined and "\n".join(names := joined.split()) == joined:
+        return Batch(origin, names, [""] * len(names), texts, lines)  # as in most alignments
+    words = [header.split(None, 1) for header in joined.split("\n")]
     if not all(words):
         words = [parts or [f"line{line}"] for parts, line in zip(words, lines, strict=True)]
     names = [parts[0] for parts in words]

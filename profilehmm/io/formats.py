@@ -48,23 +48,23 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
     """
     format = _known(format) if format else None
     wanted = [_DIALECTS.get(format, format)] if format else list(_FIRST_LINES)
-    lines = [line[:_LINE_START] for line in first_lines(stream)]
-    prose = [number for number, line in enumerate(lines, 1) if not _is_remark(line)]
+    lines = first_lines(stream)
+    prose = next((number for number, line in enumerate(lines, 1) if not _is_remark(line)), 0)
     if prose:
-        refuse_other_files(origin, lines[prose[0] - 1])
+        refuse_other_files(origin, lines[prose - 1][:_LINE_START])
     if start := _first_match(lines, wanted):
         found, number = start
         if lines[number - 1].startswith(("#=", "//")):  # Stockholm with no header
             return found, 1
-        if prose and prose[0] < number:
-            _judge_title(origin, lines[: number - 1], lines[prose[0] - 1])
+        if 0 < prose < number:
+            _judge_title(origin, lines[: number - 1], lines[prose - 1])
         for _ in range(number - 1):
             stream.readline()
         return format or found, number
     if format in ("stockholm", "clustal"):  # these can do without their first line
         return format, 1
     if prose:
-        raise fault(origin, prose[0], _unknown(lines[prose[0] - 1], format))
+        raise fault(origin, prose, _unknown(lines[prose - 1], format))
     if not all(map(_is_remark, stream)):
         raise InputError(f"{origin}: no record starts in the first 64 kB; shorten the comments")
     return None, 1
@@ -73,7 +73,7 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
 def _judge_title(origin: str, above: list[str], first: str) -> None:
     """Text above the first record is skipped, unless it is a sequence that has lost its header."""
     for number, line in enumerate(above, 1):
-        if re.fullmatch(_RESIDUES, line):
+        if re.fullmatch(_RESIDUES, line[:_LINE_START]):
             raise fault(origin, number, "these residues have no '>name' line above them; add one")
     message = f"skipped the text above line {len(above) + 1}, which begins {excerpt(first)}"
     warnings.warn(f"{origin}: {message}", InputWarning, stacklevel=2)
@@ -83,7 +83,7 @@ def _first_match(lines: list[str], wanted: list[str]) -> tuple[str, int] | None:
     for patterns in (_FIRST_LINES, _LAST_RESORT):
         for number, line in enumerate(lines, 1):
             for format, pattern in patterns.items():
-                if format in wanted and re.match(pattern, line):
+                if format in wanted and re.match(pattern, line[:_LINE_START]):
                     return format, number
     return None
 

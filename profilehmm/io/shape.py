@@ -7,18 +7,17 @@ from collections import Counter
 from profilehmm.errors import InputError
 from profilehmm.io import limits
 from profilehmm.io.batch import Batch, excerpt
+from profilehmm.model.spans import Indices
 
 
-def common_length(batch: Batch, rows: list[bytes], unit: str, cure: str) -> int:
-    """The length that all `rows` share. The first that differs from most is named in an error."""
-    lengths = list(map(len, rows))
-    [(usual, count)] = Counter(lengths).most_common(1)
-    if count < len(rows):
-        odd = next(index for index, length in enumerate(lengths) if length != usual)
-        other = excerpt(batch.names[lengths.index(usual)])
-        sizes = f"{lengths[odd]:,} {unit}, but {other} has {usual:,}"
-        raise InputError(f"{batch.place(odd)}: this row has {sizes}; {cure}")
-    return usual
+def common_length(batch: Batch, lengths: Indices, unit: str, cure: str) -> int:
+    """The length that all rows share. The first that differs from most is named in an error."""
+    if (lengths == lengths[0]).all():
+        return int(lengths[0])
+    [(usual, _)] = Counter(lengths.tolist()).most_common(1)
+    odd, other = int((lengths != usual).argmax()), batch.names[(lengths == usual).argmax()]
+    sizes = f"{lengths[odd]:,} {unit}, but {excerpt(other)} has {usual:,}"
+    raise InputError(f"{batch.place(odd)}: this row has {sizes}; {cure}")
 
 
 def check_size(origin: str, rows: int, columns: int) -> None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import TextIO
 
 from profilehmm.io.batch import Batch, excerpt, fault
@@ -14,24 +16,44 @@ from profilehmm.model.family import Cutoff
 
 COLUMN_TAGS = {"reference": "RF", "structure": "SS_cons", "mask": "MM"}  # by field of `MSA`
 
+_CHUNK = 1 << 18
+_HASH, _SLASH = b"#/"
+
 
 def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
     """A batch for each family."""
     family = _Family(origin)
-    for number, text in enumerate(stream, line):
-        text = text.lstrip(" \t\xa0\ufeff")
+    rows = family.rows
+    for number, raw in enumerate(chain.from_iterable(_lines(stream)), line):
+        # Nearly all lines are plain rows or markup of no use here, and need not be decoded.
+        if raw[0] == _HASH:
+            if (tag := raw[:4]) == b"#=GR" or (tag == b"#=GS" and raw.find(b"DE") < 0):
+                continue
+        elif len(pair := raw.split()) == 2 and raw[0] > _SLASH and raw.isascii():
+            rows.names.append(pair[0])
+            rows.pieces.append(pair[1])
+            rows.lines.append(number)
+            continue
+        text = raw.decode().lstrip(" \t\xa0\ufeff")
         if text.startswith("#"):
             family.annotate(text, number)
         elif not (fields := text.split()):
-            family.rows.end_block()
+            rows.end_block()
         elif fields[0] == "//" or (fields[0] == "//#" and "STOCKHOLM" in fields):  # joined files
             yield family.batch(number)
             family = _Family(origin)
+            rows = family.rows
         else:
-            family.rows.add(fields, number)
+            rows.add(fields, number)
     if family.has_header or family.features or family.rows:
         cause = "the file ends with no '//' line, so it may be cut short; if it is whole, add one"
         raise fault(origin, number, cause)
+
+
+def _lines(stream: TextIO) -> Iterator[Iterable[bytes]]:
+    """Lines are cut from bytes several times faster than from text."""
+    while text := stream.read(_CHUNK):
+        yield io.BytesIO((text + stream.readline()).encode())
 
 
 class _Family:
@@ -45,8 +67,6 @@ class _Family:
         self.cutoffs: dict[str, Cutoff] = {}
 
     def annotate(self, text: str, line: int) -> None:
-        if text.startswith("#=GR"):  # half of many files, and of no use here
-            return
         match text.split(None, 2):
             case ["#", "STOCKHOLM", *_] | ["#STOCKHOLM", *_]:
                 if self.rows:

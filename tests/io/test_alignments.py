@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pyhmmer import easel
 
 from profilehmm.alphabet import PROTEIN, RNA
-from profilehmm.api.reading import read_alignments
+from profilehmm.api.reading import read_alignments, read_sequences
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.alignment_writers import write_alignment
 from profilehmm.model.msa import MSA
@@ -262,3 +262,8 @@ def test_dialects(read, text, format):
 def test_refusals_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_the_letters_of_a_comment_do_not_choose_the_alphabet(read, folder):
+    [msa] = read(">a\n; these letters look like protein\nACGU\n>b\nAC-U\n")
+    assert msa.alphabet is read_sequences(folder / "family").alphabet is RNA
