@@ -34,7 +34,8 @@ NODE_BITS, POSITION_BITS = 17, 31
 PROFILE_SHIFT = NODE_BITS + POSITION_BITS  # which leaves room for 32,768 profiles
 
 _HALF = LANES // 2
-_DEPTHS = (2, 5)  # registers in a tile; the first is for a tape that it can hold whole
+# Registers in a tile. The first is for a tape that it can hold whole; the widest shift slowly.
+_DEPTHS = (2, 6 if LANES > 32 else 5)
 
 
 class _Room(NamedTuple):
@@ -111,15 +112,15 @@ def _scan(
             carry, best = carries[group], simd.splat(singles, FLOOR)
             _copy(shape, cells, before)
             for stride in strides:
-                carry, best = _take_stride(shape, cells, tile, words, stride, carry, best)
+                carry, latest = _take_stride(shape, cells, tile, words, stride, carry)
+                best = simd.maximum(best, latest)
             if simd.rarely(_exceeds(best, lowest_bars, words.group_bars, group)):
                 carry = carries[group]  # once more, with a look after each stride
                 _copy(shape, before, cells)
                 for stride in strides:
                     while simd.scalars(words.strides)[sequence + 1] <= stride:
                         sequence += 1
-                    best = simd.splat(singles, FLOOR)
-                    carry, best = _take_stride(shape, cells, tile, words, stride, carry, best)
+                    carry, best = _take_stride(shape, cells, tile, words, stride, carry)
                     if _exceeds(best, lowest_bars, words.bars, sequence):
                         _copy(shape, cells, tile.spilled)
                         count = _harvest(depth, tile, words, sequence, stride, seeds, count)
@@ -147,9 +148,8 @@ def _take_stride(
     words: Words,
     stride: int,
     carry: Vector,
-    best: Vector,
 ) -> tuple[Vector, Vector]:
-    """For each word, move the cells one column on and add its scores. Then raise `best` to them.
+    """Move the cells on by a column for each word, and add its scores. Also returns the best.
 
     `carry` is a queue: its top feeds our first column, and our last column joins at its bottom.
     """
@@ -160,7 +160,8 @@ def _take_stride(
         for r in range(depth - 1, 0, -1):
             cells[r] = cells[r - 1] + scores[r]
         cells[0], carry = simd.shift_halves(last, carry) + scores[0], simd.shift_halves(carry, last)
-    for r in range(depth):
+    best = cells[0]
+    for r in range(1, depth):
         best = simd.maximum(best, cells[r])
     return carry, best
 
