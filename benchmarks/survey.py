@@ -3,7 +3,8 @@
     python benchmarks/survey.py DATA [WORD ...]
 
 Only rows that hold one of the words are run. Everything runs on one core, beside its peer if it has
-one. Functions are timed warm, and commands whole, start-up included. The output is Markdown.
+one. Functions are timed warm, and commands whole, start-up included. The output is Markdown. Its
+last columns are the peer's time over ours; "growth" compares only what the large input adds.
 """
 
 import io
@@ -23,6 +24,7 @@ from survey_inputs import AMINO, Inputs
 import profilehmm as ph
 
 SCALES = 1, 10
+MEASURABLE = 1.1  # a smaller growth is lost in the noise
 CASINO = ph.load("casino")
 
 # Ours, and the peer's. A word in braces is an attribute of `Inputs`.
@@ -232,16 +234,21 @@ def running(command):
 def best(call, x):
     """Only quick calls are repeated, and those that had to make their input first."""
     known, first = len(vars(x)), seconds(lambda: call(x))
-    return seconds(lambda: call(x), 3) if first < 0.2 or len(vars(x)) > known else first
+    return seconds(lambda: call(x), 3) if first < 1 or len(vars(x)) > known else first
 
 
 def row(name, ours, theirs, inputs):
     ours(inputs[0])  # compiles
-    cells = []
-    for x in inputs:
-        mine = best(ours, x)
-        cells += [f"{mine * 1000:,.1f}", f"{best(theirs, x) / mine:.1f}×" if theirs else ""]
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    small, large = (best(ours, x) for x in inputs)
+    ratios = [""] * 3
+    if theirs:
+        little, much = (best(theirs, x) for x in inputs)
+        ratios = [f"{little / small:.1f}×", f"{much / large:.1f}×", ""]
+        if large > small * MEASURABLE:
+            ratios[2] = f"{(much - little) / (large - small):.1f}×"
+    print(
+        f"| {name} | {small * 1e3:,.1f} | {large * 1e3:,.1f} | {' | '.join(ratios)} |", flush=True
+    )
 
 
 def main(data, *words):
@@ -254,7 +261,7 @@ def main(data, *words):
     }
     use_cores(1)
     warnings.simplefilter("ignore")
-    print("| work | small, ms | peer ÷ ours | large, ms | peer ÷ ours |\n| --- |" + " ---: |" * 4)
+    print("| work | small, ms | large, ms | small | large | growth |\n| --- |" + " ---: |" * 5)
     with tempfile.TemporaryDirectory() as folder:
         inputs = [Inputs(Path(data), Path(tempfile.mkdtemp(dir=folder)), size) for size in SCALES]
         for name, (ours, theirs) in (FUNCTIONS | rows).items():
