@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from profilehmm.errors import InputError
-from profilehmm.io.streams import Outputs, open_text, output, output_bytes
+from profilehmm.io.streams import Outputs, open_text, output
 
 TEXT = "".join(f">{number}\nMKV{number * 7919}\n" for number in range(300))
 needs_full_device = pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="no /dev/full")
@@ -121,8 +121,8 @@ def test_links_are_followed_and_permissions_kept(tmp_path):
 def test_a_pipe_is_written_directly(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as receiver:
-        with output_bytes(pipe, replace=False) as stream:
-            stream.write(b"data")
+        with output(pipe, replace=False) as stream:
+            stream.write("data")
         assert receiver.read() == b"data"
     assert pipe.is_fifo()
 
@@ -153,3 +153,16 @@ def test_existing_and_repeated_outputs_are_refused(tmp_path):
         outputs.text(path)
         outputs.text(tmp_path / "." / "file")
     assert read(path) == TEXT
+
+
+def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_output(tmp_path):
+    path = tmp_path / "model.hmm"
+    with (
+        pytest.raises(InputError, match="appeared") as error,
+        output(path, replace=False) as ours,
+    ):
+        ours.write("ours")
+        path.write_text("theirs")
+    [other] = set(tmp_path.iterdir()) - {path}
+    assert (path.read_text(), other.read_text(), other.suffix) == ("theirs", "ours", ".hmm")
+    assert str(other) in str(error.value)

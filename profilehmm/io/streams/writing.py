@@ -32,12 +32,10 @@ def output(
 
 
 @contextmanager
-def output_bytes(
-    path: PathLike | None, *, replace: bool = True, inputs: Iterable[object] = ()
-) -> Iterator[BinaryIO]:
+def output_bytes(path: PathLike | None, *, inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
     """As `output`, for bytes."""
     with Outputs(inputs) as outputs:
-        yield outputs.binary(path, replace=replace)
+        yield outputs.binary(path)
 
 
 class Outputs:
@@ -59,6 +57,7 @@ class Outputs:
         self._inputs = [path for path in inputs if isinstance(path, str | os.PathLike)]
         self._streams = ExitStack()
         self._drafts: dict[Path, Path] = {}  # by the file that each will become
+        self._must_be_new: set[Path] = set()
 
     def text(self, to: Destination, *, replace: bool = True) -> TextIO:
         """Open an output for UTF-8 text. Unless `replace`, an existing file is refused.
@@ -108,6 +107,8 @@ class Outputs:
         draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
         self._drafts[target] = draft
         _all_drafts.add(draft)
+        if not replace:
+            self._must_be_new.add(target)
         sink = _Sink(path, os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))
         if old:
             with suppress(PermissionError):  # some file systems have no permissions
@@ -130,11 +131,23 @@ class Outputs:
                     self._streams.close()
                 return
             self._streams.close()
-            for target, draft in self._drafts.items():
-                with _writing(target):
-                    draft.replace(target)
+            if clashes := [clash for target in self._drafts if (clash := self._rename(target))]:
+                raise InputError("; ".join(clashes))
         finally:
             discard_drafts(self._drafts.values())
+
+    def _rename(self, target: Path) -> str:
+        """Give a draft its name; or another, and a complaint, if that was taken in the meantime."""
+        with _writing(target):
+            try:
+                if target in self._must_be_new:
+                    target.touch(exist_ok=False)  # claims the name, even without hard links
+            except FileExistsError:
+                other = target.with_name(f"new-{os.urandom(4).hex()}-{target.name[-40:]}")
+                self._drafts[target].replace(other)
+                return f"{target} appeared in the meantime and is kept: the output is in {other}"
+            self._drafts[target].replace(target)
+        return ""
 
 
 def discard_drafts(drafts: Iterable[Path] = _all_drafts) -> None:
