@@ -7,13 +7,15 @@ from typing import Literal, TextIO, cast
 
 import numpy as np
 
+from profilehmm.alphabet import Codes
 from profilehmm.errors import check_choice
-from profilehmm.io.printf import exact_scores
+from profilehmm.io.printf import as_grid, exact_scores, side_by_side
 from profilehmm.io.stockholm import COLUMN_TAGS
 from profilehmm.io.streams import PathLike
 from profilehmm.io.tables import format_named_by
 from profilehmm.io.text import all_visible, distinct_words, one_word, one_words, visible
 from profilehmm.model.msa import MSA
+from profilehmm.model.spans import interleaved, looked_up, slices
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
 
@@ -44,44 +46,45 @@ def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockho
     stream.writelines(_stockholm(msa) if format == "stockholm" else _fasta(msa, format))
 
 
-def _rows(msa: MSA, format: str) -> Iterator[str]:
+def _rows(msa: MSA, format: str) -> Iterator[tuple[slice, Codes]]:
+    """Runs of rows, and their letters."""
     symbols = msa.alphabet.symbols.replace("~", "~" if format == "stockholm" else "-")
     inserted = symbols.lower().replace("-", ".")
     if format in ("a2m", "a3m"):  # a stop has no lower case, so it would count as a match column
         inserted = inserted.replace("*", "x")
     table = (symbols.ljust(128) + inserted.ljust(128)).encode()
     shifts = np.array([128 * (mark in "-._~") for mark in msa.reference] or [0], np.uint8)
-    width, step = msa.width, 1 + _CELLS_AT_ONCE // (msa.width + 1)
-    for start in range(0, len(msa), step):
-        rows = msa.rows[start : start + step] + shifts
-        text = rows.tobytes().translate(table).decode()
-        yield from (text[row * width : (row + 1) * width] for row in range(len(rows)))
+    for rows in slices(len(msa), 1 + _CELLS_AT_ONCE // (msa.width + 1)):
+        yield rows, looked_up(table, msa.rows[rows] + shifts)
 
 
 def _fasta(msa: MSA, format: str) -> Iterator[str]:
-    rows = _rows(msa, format)
-    if format == "a3m":
-        rows = (row.encode().translate(None, b".").decode() for row in rows)
-    for name, description, row in zip(one_words(msa.names), _descriptions(msa), rows, strict=True):
-        yield f">{name}{description and ' '}{description}\n{row}\n"
+    titles = zip(one_words(msa.names), _descriptions(msa), strict=True)
+    headers = [f">{name}{about and ' '}{about}\n" for name, about in titles]
+    for rows, letters in _rows(msa, format):
+        text = side_by_side(letters, "\n")
+        text = text.encode().translate(None, b".").decode() if format == "a3m" else text
+        yield interleaved(headers[rows], text.splitlines(keepends=True))
 
 
 def _stockholm(msa: MSA) -> Iterator[str]:
     yield "# STOCKHOLM 1.0\n"
     yield from (f"#=GF {tag} {value}\n" for tag, value in _features(msa) if value)
     names = distinct_words(msa.names)  # Stockholm would join rows of one name
-    for name, description in zip(names, _descriptions(msa), strict=True):
-        if description:
-            yield f"#=GS {name} DE {description}\n"
-    yield "\n"
+    described = zip(names, _descriptions(msa), strict=True)
+    yield "".join([f"#=GS {name} DE {about}\n" for name, about in described if about]) + "\n"
     columns = {f"#=GC {tag}": getattr(msa, field) for field, tag in COLUMN_TAGS.items()}
-    longest = max(names, key=len, default="")
-    margin = max(map(len, [longest if msa.confidence is None else f"#=GR {longest} PP", *columns]))
-    for index, (name, row) in enumerate(zip(names, _rows(msa, "stockholm"), strict=True)):
-        yield f"{name.ljust(margin)} {row}\n"
+    encoded = "\n".join(names).encode().split()
+    longest = max(map(len, encoded), default=1)
+    margin = max(longest + len("#=GR  PP") * (msa.confidence is not None), *map(len, columns))
+    for rows, letters in _rows(msa, "stockholm"):
+        labels = as_grid(np.array(encoded[rows], f"S{longest}"))
+        labels = np.maximum(labels, ord(" "))  # in place of numpy's padding
+        parts: list[Codes | str] = [labels, " " * (margin + 1 - longest), letters]
         if msa.confidence is not None:
-            markup = f"#=GR {name} PP"
-            yield f"{markup.ljust(margin)} {msa.confidence[index].tobytes().decode()}\n"
+            tag = " PP ".ljust(margin + 1 - longest - len("#=GR "))
+            parts += ["\n#=GR ", labels, tag, msa.confidence[rows]]
+        yield side_by_side(*parts, "\n")
     yield from (f"{markup:{margin}} {marks}\n" for markup, marks in columns.items() if marks)
     yield "//\n"
 

@@ -9,7 +9,13 @@ import numpy as np
 
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
 from profilehmm.io.stored_hits import StoredHits
-from profilehmm.model.hit_columns import NUMBER_FORMATS, Table, along_sequences, domain_columns
+from profilehmm.model.hit_columns import (
+    NUMBER_FORMATS,
+    Table,
+    along_sequences,
+    domain_columns,
+    filled,
+)
 from profilehmm.model.hits import ROWS_AT_ONCE
 from profilehmm.model.spans import pick, slices
 
@@ -72,4 +78,5 @@ def write_hit_bed(stored: StoredHits, stream: TextIO) -> None:
 def _tables(stored: StoredHits) -> Iterator[Table]:
     for found in stored.by_sequence():
         order = along_sequences(found)
-        yield from (domain_columns(found, order[rows]) for rows in slices(len(order), ROWS_AT_ONCE))
+        for rows in slices(len(order), ROWS_AT_ONCE):
+            yield filled(domain_columns(found, order[rows]))

@@ -25,14 +25,14 @@ def distinct_names(names: Sequence[str], kind: str) -> Sequence[str]:
             InputWarning,
             stacklevel=2,
         )
-    return names if not repeats and _are_plain(names) else distinct_words(names)
+    return distinct_words(names)
 
 
 def surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
     """Whether `distinct_names` would leave them all alone, judged without holding them all."""
     hashes, count = Shelf[NDArray[Any]](), 0
     for names in batches:
-        if not _are_plain(names):
+        if distinct_words(names) != list(names):
             return False
         hashes.add(_union([np.fromiter(map(hash, names), np.int64, len(names))]))
         count += len(names)
@@ -43,9 +43,3 @@ def surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
 def _union(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     every = np.sort(np.concatenate(parts))  # many times faster than `np.unique`
     return np.delete(every, np.flatnonzero(every[1:] == every[:-1]))
-
-
-def _are_plain(names: Sequence[str]) -> bool:
-    joined = "".join(names)
-    is_markup = "#" in joined and any(name.startswith("#") for name in names)
-    return joined.isprintable() and " " not in joined and not is_markup and all(names)

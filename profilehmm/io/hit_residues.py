@@ -14,7 +14,7 @@ from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.text import all_visible, one_word
 from profilehmm.model.hit_columns import evalues
 from profilehmm.model.hits import Hits
-from profilehmm.model.pairwise import alignments, steps_of
+from profilehmm.model.pairwise import Alignments, steps_of
 from profilehmm.model.spans import pick, slices, spread
 
 _DOMAINS_AT_ONCE = 1 << 9  # whose residues stay in the cache
@@ -30,17 +30,17 @@ def write_pairwise(stored: StoredHits, stream: TextIO) -> None:
 def _write_pairwise(found: Hits, stream: TextIO) -> None:
     scores = _scores(found)
     for rows in slices(len(found.shown.domains), _DOMAINS_AT_ONCE):
-        batch = alignments(found, rows)
-        families, sequences = map(all_visible, batch[:2])
+        batch = Alignments(found, rows)
+        batch.models, batch.sequences = map(all_visible, (batch.models, batch.sequences))
         headings = [
             f">> {family} in {sequence}  score: {total} bits;  E-value: {evalue}\n" * (number == 1)
             + f"  == domain {number}  score: {bits} bits;  conditional E-value: {conditional}"
             + ("\n" if included else "  (weak)\n")
             for family, sequence, (number, included, total, evalue, bits, conditional) in zip(
-                families, sequences, islice(scores, len(families)), strict=True
+                batch.models, batch.sequences, islice(scores, len(batch.models)), strict=True
             )
         ]
-        stream.write(batch._replace(families=families, sequences=sequences).text(headings))
+        stream.write(batch.text(headings))
 
 
 def _scores(found: Hits) -> Iterator[tuple[int, bool, str, str, str, str]]:

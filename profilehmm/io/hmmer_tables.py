@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from profilehmm.io.printf import Field, printf
 from profilehmm.io.stored_hits import StoredHits
-from profilehmm.io.text import one_word, visible
+from profilehmm.io.text import all_visible, one_word
 from profilehmm.model.hit_columns import as_read, evalues
 from profilehmm.model.hits import ROWS_AT_ONCE, Hits
 from profilehmm.model.selection import every_domain
@@ -35,16 +35,17 @@ class _Party(NamedTuple):
     name_widths: Indices
     accession_widths: Indices
 
-    def labels(self, rows: slice | Indices) -> list[str]:
+    def labels(self, rows: slice | Indices) -> list[Field]:
         indices = self.indices[rows]
-        accessions = pick(self.accessions, indices) if self.accessions else ["-"] * len(indices)
-        widths = self.name_widths[rows].tolist(), self.accession_widths[rows].tolist()
-        names = map(str.ljust, pick(self.names, indices), widths[0])
-        return list(map(" ".join, zip(names, map(str.ljust, accessions, widths[1]), strict=True)))
+        names = map(str.ljust, pick(self.names, indices), self.name_widths[rows].tolist())
+        if self.accessions is None:
+            return [list(names), ["-".ljust(_ACCESSION_WIDTH)] * len(indices)]
+        widths = self.accession_widths[rows].tolist()
+        return [list(names), list(map(str.ljust, pick(self.accessions, indices), widths))]
 
     def about(self, rows: slice | Indices) -> list[str]:
         texts = pick(self.descriptions, self.indices[rows])
-        return [visible(text).strip() or "-" for text in texts]
+        return [text.strip() or "-" for text in all_visible(texts)]
 
     def first_widths(self) -> tuple[int, int]:
         if not len(self.indices):
@@ -99,10 +100,10 @@ def _hit_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
         hits = found.hits[rows]
         counts = [hits[name] for name in ("regions", "sampled", "overlaps", "domains", "domains")]
         return [
-            target.labels(rows),
-            query.labels(rows),
+            *target.labels(rows),
+            *query.labels(rows),
             *_scores(hits, found.search_size),
-            *_scores(found.domains[domains[best[rows]]], found.search_size),
+            *_scores(found.domains.take(domains[best[rows]]), found.search_size),
             ("%5.1f", hits["expected"]),
             *(("%3d", count) for count in (*counts, reported[rows], significant[rows])),
             target.about(rows),
@@ -123,13 +124,13 @@ def _domain_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
     numbers, totals = spread(np.ones_like(sizes), sizes), sizes.repeat(sizes)
 
     def fields(rows: slice) -> list[Field]:
-        hits, these = owners[rows], found.domains[domains[rows]]
+        hits, these = owners[rows], found.domains.take(domains[rows])
         return [
-            target.labels(hits),
+            *target.labels(hits),
             ("%5d", target.lengths[target.indices[hits]]),
-            query.labels(hits),
+            *query.labels(hits),
             ("%5d", query.lengths[query.indices[hits]]),
-            *_scores(found.hits[hits], found.search_size),
+            *_scores(found.hits.take(hits), found.search_size),
             ("%3d", numbers[rows]),
             ("%3d", totals[rows]),
             ("%9.2g", evalues(these, found.domain_sizes[hits])),
@@ -156,11 +157,11 @@ def _place_rows(found: Hits, target: _Party, query: _Party, width: int) -> _Layo
     domains, owners = _reported(found)
 
     def fields(rows: slice) -> list[Field]:
-        hits, these = owners[rows], found.domains[domains[rows]]
+        hits, these = owners[rows], found.domains.take(domains[rows])
         numbers = *_ends(these), target.lengths[target.indices[hits]]
         return [
-            target.labels(hits),
-            query.labels(hits),
+            *target.labels(hits),
+            *query.labels(hits),
             *((f"%{size}d", number) for size, number in zip(widths, numbers, strict=True)),
             pick(["", "   +  ", "   -  "], these["strand"]),
             *_scores(these, found.search_size),

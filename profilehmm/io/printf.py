@@ -1,9 +1,9 @@
-"""C's number formats for whole columns at once, several times faster than a number at a time."""
+"""Text made from whole columns at once, several times faster than a value at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Numbers = tuple[str, NDArray[Any]]  # a format, such as %5d, %6.1f or %9.2g, and its values
 Field = list[str] | Numbers
+Grid = NDArray[np.uint8]  # UTF-8 text, a row for each line
 
 _FEW_KEYS = 1 << 16
 
@@ -25,7 +26,7 @@ def printf(fields: list[Field]) -> str:
     parts: list[list[str]] = []
     for is_text, group in groupby(fields, lambda field: isinstance(field, list)):
         run: list[Any] = list(group)
-        parts += run if is_text else [_side_by_side(run)]
+        parts += run if is_text else [_lines(run)]
     return "\n".join([*map(" ".join, zip(*parts, strict=True)), ""])
 
 
@@ -38,19 +39,40 @@ def exact_scores(scores: Iterable[float]) -> str:
     return " ".join(np.format_float_positional(score, min_digits=2) for score in scores)
 
 
-def _side_by_side(columns: list[Numbers]) -> list[str]:
+def as_grid(texts: NDArray[Any]) -> Grid:
+    """The bytes of each row of an array."""
+    return texts.view(np.uint8).reshape(len(texts), texts[:1].nbytes)
+
+
+def side_by_side(*parts: Grid | str) -> str:
+    """The rows of several grids, less the NULs that pad them. A string stands in every row.
+
+    >>> side_by_side(as_grid(np.array([b"a", b"bc"])), "=", as_grid(np.array([b"1", b"2"])), ";")
+    'a=1;bc=2;'
+    """
+    grids = [np.frombuffer(p.encode(), np.uint8) if isinstance(p, str) else p for p in parts]
+    edges = list(accumulate((grid.shape[-1] for grid in grids), initial=0))
+    page = np.empty((len(grids[0]), edges[-1]), np.uint8)
+    for grid, (start, stop) in zip(grids, pairwise(edges), strict=True):
+        page[:, start:stop] = grid
+    return page.tobytes().replace(b"\0", b"").decode()
+
+
+def _lines(columns: list[Numbers]) -> list[str]:
     if not len(columns[0][1]):
         return []
-    endings = [" "] * (len(columns) - 1) + ["\n"]
-    texts = [
-        _texts(form, end, values) for (form, values), end in zip(columns, endings, strict=True)
-    ]
-    # numpy pads the shorter texts of a column with NULs.
-    return np.rec.fromarrays(texts).tobytes().replace(b"\0", b"").decode().splitlines()
+    # Columns of one format go together: that saves calls, and they have many values in common.
+    texts = {
+        form: iter(_texts(form, np.array([values for own, values in columns if own == form])))
+        for form in dict(columns)
+    }
+    first, *others = (as_grid(next(texts[form])) for form, _ in columns)
+    return side_by_side(first[:, 1:], *others, "\n").splitlines()
 
 
-def _texts(form: str, ending: str, values: NDArray[Any]) -> NDArray[np.bytes_]:
-    """Values that will print alike are formatted only once."""
+def _texts(form: str, columns: NDArray[Any]) -> NDArray[np.bytes_]:
+    """Each value after a space. Those that print alike are formatted once."""
+    values = columns.ravel()
     keys = _keys(form, values)
     keys -= keys.min()
     if keys.max() >= _FEW_KEYS:
@@ -58,8 +80,8 @@ def _texts(form: str, ending: str, values: NDArray[Any]) -> NDArray[np.bytes_]:
     examples = np.full(keys.max() + 1, -1)
     examples[keys] = np.arange(len(keys))
     used = examples >= 0
-    texts = list(map((form + ending).encode().__mod__, values[examples[used]].tolist()))
-    return np.asarray(np.array(texts).take((used.cumsum() - 1).take(keys)))
+    texts = np.array(list(map(f" {form}".encode().__mod__, values[examples[used]].tolist())))
+    return np.reshape(texts.take((used.cumsum() - 1).take(keys)), columns.shape)
 
 
 def _keys(form: str, values: NDArray[Any]) -> NDArray[np.int64]:
@@ -78,6 +100,7 @@ def _keys(form: str, values: NDArray[Any]) -> NDArray[np.int64]:
         # Ties, signed zeros and the ends of a float's range are left to printf, value by value.
         plain = (abs(scaled - rounded) < 0.499) & (abs(keys) < 1e15) & (exponents > -300)
         plain &= ~np.signbit(values) | (form.endswith("f") & (rounded != 0))
-    _, odd = np.unique(values[~plain].astype(float).view(np.int64), return_inverse=True)
-    keys[~plain] = keys.max(where=plain, initial=0) + 1 + odd
+    if not plain.all():
+        _, odd = np.unique(values[~plain].astype(float).view(np.int64), return_inverse=True)
+        keys[~plain] = keys.max(where=plain, initial=0) + 1 + odd
     return np.asarray(keys, np.int64)

@@ -1,5 +1,6 @@
 """Keeping users' text inert where it is shown."""
 
+import re
 from collections.abc import Sequence
 
 _CONTROLS = [
@@ -9,6 +10,7 @@ _CONTROLS = [
     *range(0x2066, 0x206A),
 ]
 _ESCAPES = {code: chr(code).encode("unicode_escape").decode() for code in _CONTROLS}
+_MARKUP = re.compile(r"\n(#|//|\n)")  # or an empty name
 
 
 def visible(text: str) -> str:
@@ -45,7 +47,8 @@ def distinct_words(names: Sequence[str]) -> list[str]:
     ['a_b', 'a_b_2', '_#c']
     """
     words = one_words(names)
-    words = [f"_{word}" if word.startswith(("#", "//")) or not word else word for word in words]
+    if _MARKUP.search("\n".join(["", *words, ""])):
+        words = [f"_{word}" if _MARKUP.match(f"\n{word}\n") else word for word in words]
     taken, uses = set(words), dict[str, int]()
     if len(taken) == len(words):
         return words

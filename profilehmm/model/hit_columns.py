@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from profilehmm.model.hits import Hits
 
 Table = dict[str, NDArray[Any] | list[str]]
+Draft = dict[str, NDArray[Any] | Callable[[], list[str]]]  # whose texts are picked when wanted
 
 COORDINATES = ("ali_from", "ali_to", "env_from", "env_to", "hmm_from", "hmm_to")
 NUMBER_FORMATS = {
@@ -24,7 +27,11 @@ NUMBER_FORMATS = {
 }
 
 
-def hit_columns(found: Hits, rows: slice) -> Table:
+def filled(draft: Draft) -> Table:
+    return {name: column() if callable(column) else column for name, column in draft.items()}
+
+
+def hit_columns(found: Hits, rows: slice) -> Draft:
     """Of a run of the hits that are shown. Coverage is by their domains that are shown."""
     shown = found.shown
     hits, offsets = found.hits.take(shown.hits[rows]), shown.offsets[rows.start : rows.stop + 1]
@@ -42,10 +49,10 @@ def hit_columns(found: Hits, rows: slice) -> Table:
     }
 
 
-def domain_columns(found: Hits, rows: slice | Indices) -> Table:
+def domain_columns(found: Hits, rows: slice | Indices) -> Draft:
     """Of some of the domains that are shown. `evalue` is HMMER's independent E-value."""
     owners = found.shown.owners[rows]
-    hits, domains = found.hits[owners], found.domains[found.shown.domains[rows]]
+    hits, domains = found.hits.take(owners), found.domains.take(found.shown.domains[rows])
     nodes = domains["hmm_to"] - domains["hmm_from"] + 1
     return {
         **_names(found, hits),
@@ -77,7 +84,7 @@ def as_read(domains: NDArray[Any], what: Literal["ali", "env"]) -> Indices:
     return np.where(domains["strand"] < 0, ends[::-1], ends)
 
 
-def _place_of_hits(found: Hits, hits: NDArray[Any], offsets: Indices) -> Table:
+def _place_of_hits(found: Hits, hits: NDArray[Any], offsets: Indices) -> Draft:
     """From the first to the last base of their domains that are shown or, if none is, of all."""
     rows = np.array([hits["first_domain"], hits["first_domain"] + hits["domains"] - 1])
     shows = np.diff(offsets) > 0
@@ -87,11 +94,11 @@ def _place_of_hits(found: Hits, hits: NDArray[Any], offsets: Indices) -> Table:
     return {**place, **_strands(found, hits, ends[0])}
 
 
-def _strands(found: Hits, hits: NDArray[Any], domains: NDArray[Any]) -> Table:
+def _strands(found: Hits, hits: NDArray[Any], domains: NDArray[Any]) -> Draft:
     """Frames are BLAST's: 1 to 3 from the first base, and −1 to −3 from the last."""
     if found.kind == "protein":
         return {}
-    table: Table = {"strand": pick(".+-", domains["strand"])}
+    table: Draft = {"strand": partial(pick, ".+-", domains["strand"])}
     if found.kind == "translated":
         beyond = found.sequences.lengths[hits["sequence"]] - domains["ali_to"]
         is_plus = domains["strand"] > 0
@@ -99,17 +106,17 @@ def _strands(found: Hits, hits: NDArray[Any], domains: NDArray[Any]) -> Table:
     return table
 
 
-def _names(found: Hits, hits: NDArray[Any]) -> Table:
+def _names(found: Hits, hits: NDArray[Any]) -> Draft:
     families, profiles = found.families, hits["profile"]
     return {
-        "sequence": pick(found.sequences.names, hits["sequence"]),
-        "model": pick(families.names, profiles),
-        "accession": pick(families.accessions, profiles),
-        "clan": pick(families.clans, profiles),
+        "sequence": partial(pick, found.sequences.names, hits["sequence"]),
+        "model": partial(pick, families.names, profiles),
+        "accession": partial(pick, families.accessions, profiles),
+        "clan": partial(pick, families.clans, profiles),
     }
 
 
-def _verdicts(found: Hits, scored: NDArray[Any]) -> Table:
+def _verdicts(found: Hits, scored: NDArray[Any]) -> Draft:
     return {
         "bits": scored["bits"].astype(float),
         "bias": scored["bias"].astype(float),
@@ -119,7 +126,7 @@ def _verdicts(found: Hits, scored: NDArray[Any]) -> Table:
     }
 
 
-def _context(found: Hits, hits: NDArray[Any], nodes: NDArray[Any], residues: NDArray[Any]) -> Table:
+def _context(found: Hits, hits: NDArray[Any], nodes: NDArray[Any], residues: NDArray[Any]) -> Draft:
     profiles, sequences = hits["profile"], hits["sequence"]
     profile_lengths = found.families.lengths[profiles]
     sequence_lengths = found.sequences.lengths[sequences]
@@ -129,6 +136,6 @@ def _context(found: Hits, hits: NDArray[Any], nodes: NDArray[Any], residues: NDA
         "model_length": profile_lengths,
         "sequence_length": sequence_lengths,
         "sequence_number": found.sequences.numbers[sequences],
-        "model_description": pick(found.families.descriptions, profiles),
-        "sequence_description": pick(found.sequences.descriptions, sequences),
+        "model_description": partial(pick, found.families.descriptions, profiles),
+        "sequence_description": partial(pick, found.sequences.descriptions, sequences),
     }

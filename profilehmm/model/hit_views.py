@@ -5,14 +5,14 @@ A view is only a row number. Its values are worked out for a whole batch when on
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import repeat
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from profilehmm.model.hit_columns import Table, domain_columns, hit_columns
-from profilehmm.model.pairwise import Alignment, alignments
+from profilehmm.model.hit_columns import Draft, domain_columns, hit_columns
+from profilehmm.model.pairwise import Alignment, Alignments
 
 if TYPE_CHECKING:
     from profilehmm.model.hits import Hits
@@ -20,58 +20,51 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 
-class _Batch:
-    """A run of the hits that are shown, and their domains. Rows count within it."""
+class _Batch(dict[str, list[Any]]):
+    """A run of the hits or domains that are shown, as lists by column. Rows count within it.
 
-    def __init__(self, found: Hits, rows: slice) -> None:
-        self.found, self.rows = found, rows
-        offsets = found.shown.offsets[rows.start : rows.stop + 1]
-        self.domain_rows = slice(int(offsets[0]), int(offsets[-1]))
-        self.offsets = offsets - offsets[0]
+    A column that only searches of DNA have is otherwise all None.
+    """
 
-    @cached_property
-    def hits(self) -> _Lists:
-        return _Lists(hit_columns(self.found, self.rows))
-
-    @cached_property
-    def domains(self) -> _Lists:
-        return _Lists(domain_columns(self.found, self.domain_rows))
-
-    @cached_property
-    def domain_views(self) -> list[Domain]:
-        return list(map(Domain, repeat(self), repeat(self.domains), range(self.offsets[-1])))
-
-    @cached_property
-    def bounds(self) -> list[int]:
-        return list(self.offsets.tolist())
-
-    @cached_property
-    def alignments(self) -> list[Alignment]:
-        return alignments(self.found, self.domain_rows).each()
-
-
-class _Lists(dict[str, list[Any]]):
-    """A table's columns as lists. One that only searches of DNA have is otherwise all None."""
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, found: Hits, rows: slice, columns: Callable[[Hits, slice], Draft]) -> None:
+        self.found, self.rows, self._columns = found, rows, columns
 
     def __missing__(self, name: str) -> list[Any]:
-        column = self.table.get(name, [None] * len(self.table["bits"]))
-        self[name] = column.tolist() if isinstance(column, np.ndarray) else column
+        column = self._draft.get(name, np.full(self.rows.stop - self.rows.start, None))
+        self[name] = column() if callable(column) else column.tolist()
         return self[name]
+
+    @cached_property
+    def _draft(self) -> Draft:
+        return self._columns(self.found, self.rows)
+
+    @cached_property
+    def domains(self) -> tuple[list[Domain], list[int]]:
+        """Of the hits; and where each hit's start among them."""
+        offsets = self.found.shown.offsets[self.rows.start : self.rows.stop + 1]
+        batch = _Batch(self.found, slice(int(offsets[0]), int(offsets[-1])), domain_columns)
+        return list(Domain._all(batch)), (offsets - offsets[0]).tolist()
+
+    @cached_property
+    def alignments(self) -> Alignments:
+        """Of the domains."""
+        return Alignments(self.found, self.rows)
 
 
 class _Column(Generic[Value]):
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+        """A property is twice as fast as a descriptor of ours."""
+        setattr(owner, name, property(lambda view: view._batch[name][view._row]))
 
-    def __get__(self, view: _Match | None, owner: type) -> Value:
-        return view._columns[self.name][view._row] if view else self  # type: ignore[return-value]
+    if TYPE_CHECKING:
+
+        def __get__(self, view: _Match, owner: type) -> Value: ...
 
 
 class _Match:
-    __slots__ = ("_batch", "_columns", "_row")
+    __slots__ = ("_batch", "_row")
+    _batch: _Batch
+    _row: int
 
     sequence = _Column[str]()
     model = _Column[str]()
@@ -92,12 +85,15 @@ class _Match:
     strand = _Column[str | None]()  # + or -, in DNA
     frame = _Column[int | None]()  # translated: 1 to 3 from the first base, −1 to −3 from the last
 
-    def __init__(self, batch: _Batch, columns: _Lists, row: int) -> None:
-        self._batch, self._columns, self._row = batch, columns, row
+    @classmethod
+    def _all(cls, batch: _Batch) -> Iterator[Self]:
+        for row in range(batch.rows.stop - batch.rows.start):
+            view = cls()  # an `__init__` would double the cost
+            view._batch, view._row = batch, row
+            yield view
 
     def _key(self) -> tuple[type, Hits, int]:
-        rows = self._batch.rows if isinstance(self, Hit) else self._batch.domain_rows
-        return type(self), self._batch.found, rows.start + self._row
+        return type(self), self._batch.found, self._batch.rows.start + self._row
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Match) and self._key() == other._key()
@@ -126,7 +122,7 @@ class Domain(_Match):
 
     @property
     def alignment(self) -> Alignment:
-        return self._batch.alignments[self._row]
+        return Alignment(self._batch.alignments, self._row)
 
     @property
     def residues(self) -> str:
@@ -135,8 +131,8 @@ class Domain(_Match):
 
     @property
     def hit(self) -> Hit:
-        row = int(self._batch.offsets.searchsorted(self._row, "right")) - 1
-        return Hit(self._batch, self._batch.hits, row)
+        _, found, row = self._key()
+        return found[int(found.shown.offsets.searchsorted(row, "right")) - 1]
 
     def __repr__(self) -> str:
         place = f"{self.sequence} {self.ali_from}-{self.ali_to}"
@@ -155,14 +151,13 @@ class Hit(_Match):
     @property
     def domains(self) -> list[Domain]:
         """In the order in which they are read."""
-        bounds = self._batch.bounds
-        return self._batch.domain_views[bounds[self._row] : bounds[self._row + 1]]
+        views, starts = self._batch.domains
+        return views[starts[self._row] : starts[self._row + 1]]
 
     def __repr__(self) -> str:
         place = f" {self.ali_from}-{self.ali_to}" * bool(self.strand)
         return f"<Hit {self.model} in {self.sequence}{place}{self._verdict()}>"
 
 
-def hit_views(found: Hits, rows: slice) -> list[Hit]:
-    batch = _Batch(found, rows)
-    return list(map(Hit, repeat(batch), repeat(batch.hits), range(rows.stop - rows.start)))
+def hit_views(found: Hits, rows: slice) -> Iterator[Hit]:
+    return Hit._all(_Batch(found, rows, hit_columns))

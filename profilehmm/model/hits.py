@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 import numpy as np
@@ -20,6 +21,7 @@ from profilehmm.model.hit_columns import (
     along_sequences,
     as_read,
     domain_columns,
+    filled,
     hit_columns,
 )
 from profilehmm.model.hit_views import Hit, hit_views
@@ -209,10 +211,10 @@ class Hits(Sequence[Hit]):
         if unmatched:
             raise InputError("unmatched sequences can be listed only in the table per sequence")
         if per == "hit":
-            return len(self), partial(hit_columns, self)
+            return len(self), lambda rows: filled(hit_columns(self, rows))
         count = len(self.shown.domains)
         order = along_sequences(self) if self.query == "sequence" else np.arange(count)
-        return count, lambda rows: domain_columns(self, order[rows])
+        return count, lambda rows: filled(domain_columns(self, order[rows]))
 
     def __len__(self) -> int:
         return len(self.shown.hits)
@@ -224,12 +226,14 @@ class Hits(Sequence[Hit]):
     def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
         rows = range(len(self))[index]
         if isinstance(rows, int):
-            return hit_views(self, slice(rows, rows + 1))[0]
+            return next(hit_views(self, slice(rows, rows + 1)))
+        if rows and rows.step == 1:
+            return list(hit_views(self, slice(rows.start, rows.stop)))
         return [self[row] for row in rows]
 
     def __iter__(self) -> Iterator[Hit]:
-        for rows in slices(len(self), ROWS_AT_ONCE):
-            yield from hit_views(self, rows)
+        batches = slices(len(self), ROWS_AT_ONCE)
+        return chain.from_iterable(hit_views(self, rows) for rows in batches)
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -249,7 +253,7 @@ class Hits(Sequence[Hit]):
     def _repr_html_(self) -> str:
         import pandas as pd
 
-        table = hit_columns(self, slice(0, min(len(self), ROWS_IN_A_NOTEBOOK)))
+        table = filled(hit_columns(self, slice(0, min(len(self), ROWS_IN_A_NOTEBOOK))))
         places = [] if self.kind == "protein" else ["ali_from", "ali_to", "strand"]
         names = ["sequence", "model", *places, "bits", "evalue", "included", "domains"]
         names += ["model_coverage", "sequence_coverage", "model_description"]

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise, repeat
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.errors import InputError
 from profilehmm.model.hit_columns import as_read
-from profilehmm.model.spans import Indices, gathered, pick, spread
+from profilehmm.model.spans import Indices, Mask, gathered, interleaved, looked_up, pick, spread
 from profilehmm.model.traces import CONFIDENCE_MARKS
 
 if TYPE_CHECKING:
@@ -26,24 +24,65 @@ _NUMBERS_KEPT = 1 << 14
 _FEWEST_COLUMNS = 40  # in a block, however long the names are
 
 
-class Alignments(NamedTuple):
-    """Several alignments, whose four lines each lie end to end."""
+class Alignments:
+    """Of a run of the domains that are shown. Each line has all their columns end to end."""
 
-    families: list[str]
-    sequences: list[str]
-    domains: NDArray[Any]
-    lines: list[str]
-    offsets: Indices
-    span: int  # the positions of its sequence that a residue takes: 3 for a codon
+    def __init__(self, found: Hits, rows: slice) -> None:
+        self.found, self.rows = found, rows
+        self._hits = found.hits.take(found.shown.owners[rows])  # much faster than indexing
+        self.domains = found.domains.take(found.shown.domains[rows])
+        self._steps, offsets = steps_of(found, self.domains)
+        nodes = self._steps["node"].copy()
+        self._matched = nodes > 0
+        np.abs(nodes, out=nodes)
+        jumps = nodes[1:] - nodes[:-1]
+        jumps[offsets[1:-1] - 1] = 0
+        gaps = np.flatnonzero(jumps > 1)
+        gaps = (gaps + 1).repeat(jumps[gaps] - 1)  # for each deleted node, the step that follows it
+        self._has_residue = np.ones(len(nodes) + len(gaps), bool)
+        self._has_residue[gaps + np.arange(len(gaps))] = False
+        self.offsets = offsets + gaps.searchsorted(offsets)
+        self.bounds = self.offsets.tolist()
 
-    def each(self) -> list[Alignment]:
-        cuts = list(pairwise(self.offsets.tolist()))
-        lines = ([line[start:stop] for start, stop in cuts] for line in self.lines)
-        return list(map(Alignment, *lines, repeat(self), range(len(cuts))))
+    @cached_property
+    def models(self) -> list[str]:
+        return pick(self.found.families.names, self._hits["profile"])
+
+    @cached_property
+    def sequences(self) -> list[str]:
+        return pick(self.found.sequences.names, self._hits["sequence"])
+
+    @cached_property
+    def consensus(self) -> str:
+        letters = map(self.found.families.consensus.__getitem__, self._hits["profile"].tolist())
+        ends = self.domains["hmm_from"].tolist(), self.domains["hmm_to"].tolist()
+        passed = [text[first - 1 : last] for text, first, last in zip(letters, *ends, strict=True)]
+        has_node = ~self._has_residue
+        has_node[self._has_residue] = self._matched
+        return _line(_bytes("".join(passed)), has_node, ".")
+
+    @cached_property
+    def similarity(self) -> str:
+        facing = _bytes(self.consensus)[self._has_residue]
+        agrees = looked_up(self.found.alphabet.translation, facing) == self._steps["code"]
+        marks = np.maximum(agrees * facing, looked_up(b" +", self._steps["favoured"]))
+        return _line(marks, self._has_residue, " ")
+
+    @cached_property
+    def residues(self) -> str:
+        symbols = self.found.alphabet.symbols
+        cased = self._steps["code"].copy() + self._matched * np.uint8(len(symbols))
+        letters = looked_up((symbols.lower() + symbols).encode(), cased)
+        return _line(letters, self._has_residue, "-")
+
+    @cached_property
+    def confidence(self) -> str:
+        marks = looked_up(CONFIDENCE_MARKS.tobytes(), self._steps["confidence"])
+        return _line(marks, self._has_residue, ".")
 
     def text(self, headings: list[str], width: int = _WIDTH) -> str:
         """Each alignment beneath its heading, folded into blocks about `width` characters wide."""
-        names = np.array(list(map(max, map(len, self.families), map(len, self.sequences))), int)
+        names = np.array(list(map(max, map(len, self.models), map(len, self.sequences))), int)
         largest = np.maximum(self.domains["hmm_to"], self.domains["ali_to"])
         digits = np.log10(largest + 0.5).astype(int) + 1
         sizes = np.maximum(width - names - 2 * digits - 5, _FEWEST_COLUMNS)
@@ -66,27 +105,25 @@ class Alignments(NamedTuple):
             padded = np.array([*map(str.rjust, texts, widths.tolist())], object)
             return cast(Texts, padded[owners].tolist())
 
-        first_node, last_node = ends(self.lines[0], ".", self.domains["hmm_from"], 1, 1)
+        first_node, last_node = ends(self.consensus, ".", self.domains["hmm_from"], 1, 1)
         signs = np.where(self.domains["strand"] < 0, -1, 1)[owners]
-        first, last = ends(self.lines[2], "-", as_read(self.domains, "ali")[0], signs, self.span)
+        span = 3 if self.found.kind == "translated" else 1
+        first, last = ends(self.residues, "-", as_read(self.domains, "ali")[0], signs, span)
         cuts = starts.tolist(), stops.tolist()
         consensus, similarity, residues, confidence = (
-            [line[start:stop] for start, stop in zip(*cuts, strict=True)] for line in self.lines
+            [line[start:stop] for start, stop in zip(*cuts, strict=True)]
+            for line in (self.consensus, self.similarity, self.residues, self.confidence)
         )
         margins = labels([""] * len(names), names + digits + 4)
         above = np.full(len(owners), "", object)
         above[counts.cumsum() - counts] = headings
-        columns = (
+        return interleaved(
             above.tolist(),
-            *(labels(self.families, names + 2), first_node, consensus, last_node),
-            *(margins, similarity, ["\n"] * len(owners)),
+            *(labels(self.models, names + 2), first_node, consensus, last_node),
+            *(margins, similarity, "\n"),
             *(labels(self.sequences, names + 2), first, residues, last),
-            *(margins, confidence, [" PP\n\n"] * len(owners)),
+            *(margins, confidence, " PP\n\n"),
         )
-        pieces = [""] * (len(columns) * len(owners))  # one join is faster than a format a block
-        for place, column in enumerate(columns):
-            pieces[place :: len(columns)] = column
-        return "".join(pieces)
 
 
 @lru_cache(_NUMBERS_KEPT)
@@ -99,31 +136,48 @@ def _right(position: int, digits: int) -> str:
     return f" {position or '-':<{digits}}\n"
 
 
-@dataclass(slots=True, repr=False, eq=False)
 class Alignment:
     """A domain beside its profile, in lines of equal length. `print` adds names and coordinates."""
 
-    consensus: str  # `.` where the sequence has an insertion
-    similarity: str  # the letter where the two agree, `+` where the residue scores above zero
-    residues: str  # insertions in lower case, `-` for deletions
-    confidence: str  # each residue's posterior probability in tenths, `*` from 0.95
-    _source: Alignments
-    _row: int
+    __slots__ = ("_all", "_row")
+
+    def __init__(self, among: Alignments, row: int) -> None:
+        self._all, self._row = among, row
+
+    @property
+    def consensus(self) -> str:
+        """With `.` where the sequence has an insertion."""
+        return self._own(self._all.consensus)
+
+    @property
+    def similarity(self) -> str:
+        """The letter where the two agree, and `+` where the residue scores above zero."""
+        return self._own(self._all.similarity)
+
+    @property
+    def residues(self) -> str:
+        """With insertions in lower case, and `-` for deletions."""
+        return self._own(self._all.residues)
+
+    @property
+    def confidence(self) -> str:
+        """Each residue's posterior probability in tenths, with `*` from 0.95."""
+        return self._own(self._all.confidence)
+
+    def _own(self, line: str) -> str:
+        return line[self._all.bounds[self._row] : self._all.bounds[self._row + 1]]
 
     def text(self, width: int = _WIDTH) -> str:
         """The alignment, folded into blocks that are about `width` characters wide."""
-        source, own = self._source, slice(self._row, self._row + 1)
-        lines = [self.consensus, self.similarity, self.residues, self.confidence]
-        labels = source.families[own], source.sequences[own], source.domains[own]
-        alone = Alignments(*labels, lines, np.array([0, len(self.residues)]), source.span)
-        return alone.text([""], width).removesuffix("\n")
+        row = self._all.rows.start + self._row
+        return Alignments(self._all.found, slice(row, row + 1)).text([""], width).removesuffix("\n")
 
     def __str__(self) -> str:
         return self.text()
 
     def __repr__(self) -> str:
-        family, sequence = self._source.families[self._row], self._source.sequences[self._row]
-        return f"<Alignment of {sequence} to {family}: {len(self.residues):,} columns>"
+        model, sequence = self._all.models[self._row], self._all.sequences[self._row]
+        return f"<Alignment of {sequence} to {model}: {len(self.residues):,} columns>"
 
 
 def steps_of(found: Hits, domains: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
@@ -133,51 +187,11 @@ def steps_of(found: Hits, domains: NDArray[Any]) -> tuple[NDArray[Any], Indices]
     return gathered(found.steps, domains["first_step"], domains["first_step"] + domains["steps"])
 
 
-def alignments(found: Hits, rows: slice) -> Alignments:
-    """Of a run of the domains that are shown."""
-    hits = found.hits.take(found.shown.owners[rows])  # for records, much faster than indexing
-    domains = found.domains.take(found.shown.domains[rows])
-    steps, offsets = steps_of(found, domains)
-    nodes, codes = steps["node"].copy(), steps["code"].copy()
-    matched = nodes > 0
-    skipped = np.diff(abs(nodes), prepend=np.int32(0)) - 1
-    skipped[offsets[:-1]] = 0
-    gaps = np.flatnonzero(skipped > 0)
-    gaps = gaps.repeat(skipped[gaps])  # for each deleted node, the step that follows it
-    has_residue = np.ones(len(steps) + len(gaps), bool)
-    has_residue[gaps + np.arange(len(gaps))] = False
-
-    def line(marks: NDArray[Any], filler: str, places: NDArray[Any] = has_residue) -> NDArray[Any]:
-        laid_out = np.full(len(places), ord(filler), np.uint8)
-        laid_out[places] = marks
-        return laid_out
-
-    letters = map(found.families.consensus.__getitem__, hits["profile"].tolist())
-    spans = zip(letters, domains["hmm_from"].tolist(), domains["hmm_to"].tolist(), strict=True)
-    passed = _bytes("".join([text[first - 1 : last] for text, first, last in spans]))
-    consensus = line(passed, ".", line(matched, "\1").view(bool))
-    facing, symbols = consensus[has_residue], found.alphabet.symbols
-    agrees = _looked_up(found.alphabet.translation, facing) == codes
-    cased = codes + matched * np.uint8(len(symbols))
-    lines = (
-        consensus,
-        line(np.maximum(agrees * facing, _looked_up(b" +", steps["favoured"])), " "),
-        line(_looked_up((symbols.lower() + symbols).encode(), cased), "-"),
-        line(_looked_up(CONFIDENCE_MARKS.tobytes(), steps["confidence"]), "."),
-    )
-    return Alignments(
-        pick(found.families.names, hits["profile"]),
-        pick(found.sequences.names, hits["sequence"]),
-        domains,
-        [marks.tobytes().decode() for marks in lines],
-        offsets + gaps.searchsorted(offsets),
-        3 if found.kind == "translated" else 1,
-    )
+def _line(marks: NDArray[np.uint8], places: Mask, filler: str) -> str:
+    line = np.full(len(places), ord(filler), np.uint8)
+    line[places] = marks
+    return str(line.data, "ascii")
 
 
 def _bytes(text: str) -> NDArray[np.uint8]:
     return np.frombuffer(text.encode("ascii", "replace"), np.uint8)
-
-
-def _looked_up(table: bytes, keys: NDArray[Any]) -> NDArray[np.uint8]:
-    return np.frombuffer(keys.copy().tobytes().translate(table.ljust(256)), np.uint8)

@@ -1,6 +1,7 @@
-"""Arithmetic on many runs and intervals at once. Intervals include both their ends."""
+"""Work on many items, runs and intervals at once. Intervals include both their ends."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +13,28 @@ Item = TypeVar("Item")
 
 
 def pick(items: Sequence[Item], indices: NDArray[Any]) -> list[Item]:
-    return [items[index] for index in indices.tolist()]
+    if len(indices) < 2:  # for which `itemgetter` gives no tuple
+        return [items[index] for index in indices.tolist()]
+    return list(itemgetter(*indices.tolist())(items))
+
+
+def looked_up(table: bytes, keys: NDArray[Any]) -> NDArray[np.uint8]:
+    """`table[keys]` for keys of one byte, several times faster than numpy does it."""
+    values = bytearray(np.ascontiguousarray(keys)).translate(table.ljust(256))
+    return np.frombuffer(values, np.uint8).reshape(keys.shape)
+
+
+def interleaved(first: list[str], *others: Iterable[str] | str) -> str:
+    """Columns of text, row by row. A string stands in every row. Faster than a format a row.
+
+    >>> interleaved(["a", "b"], "=", ["1", "2"], ";")
+    'a=1;b=2;'
+    """
+    step = 1 + len(others)
+    pieces = [""] * (step * len(first))
+    for place, column in enumerate([first, *others]):
+        pieces[place::step] = [column] * len(first) if isinstance(column, str) else column
+    return "".join(pieces)
 
 
 def slices(count: int, size: int) -> Iterator[slice]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.hmmer.header import ANNOTATIONS, STATISTICS
-from profilehmm.io.printf import exact_scores
+from profilehmm.io.printf import Grid, as_grid, exact_scores, side_by_side
 from profilehmm.model.profile import Probabilities, Profile
 
 _TRANSITION_NAMES = ("m->m", "m->i", "m->d", "i->m", "i->i", "d->m", "d->d")
@@ -34,7 +34,7 @@ def write_profiles(profiles: Iterable[Profile], stream: TextIO) -> None:
                 f"a HMMER file holds one alphabet, but {first.name} is {first.alphabet.name} and "
                 f"{profile.name} is {profile.alphabet.name}: write them apart, or to a database"
             )
-        stream.write("\n".join([*_header(profile), *_body(profile), "//\n"]))
+        stream.write("\n".join([*_header(profile), ""]) + "".join(_body(profile)))
 
 
 def _header(profile: Profile) -> Iterator[str]:
@@ -80,38 +80,40 @@ def _word(text: str) -> str:
 
 def _body(profile: Profile) -> Iterator[str]:
     if profile.composition is not None:
-        yield "  COMPO " + _rows(profile.composition[None])[0]
-    states = [
-        f"{_INDENT}{inserts}\n{_INDENT}{transitions}"
-        for inserts, transitions in zip(
-            _rows(profile.insert_emissions), _rows(profile.transitions), strict=True
-        )
-    ]
-    yield states[0]
-    blank = "-" * len(profile)
-    columns = blank if profile.columns is None else profile.columns.tolist()
-    marks = (re.sub(r"[^!-~]", ".", getattr(profile, f)) or blank for f in ANNOTATIONS.values())
-    notes = map(" ".join, zip(*marks, strict=True))
-    for node, (matches, column, note) in enumerate(
-        zip(_rows(profile.match_emissions), columns, notes, strict=True), 1
-    ):
-        yield f" {node:6d} {matches} {column:>6} {note}\n{states[node]}"
+        yield "  COMPO " + side_by_side(_costs(profile.composition[None]), "\n")
+    inserts, transitions = _costs(profile.insert_emissions), _costs(profile.transitions)
+    yield _INDENT + side_by_side(inserts[:1], f"\n{_INDENT}", transitions[:1], "\n")
+    nodes = [b" %6d " % node for node in range(1, len(profile) + 1)]
+    columns: Grid | str = "-".rjust(7)
+    if profile.columns is not None:
+        columns = as_grid(np.array([b" %6d" % column for column in profile.columns.tolist()]))
+    marks: list[Grid | str] = []
+    for field in ANNOTATIONS.values():
+        letters = re.sub(r"[^!-~]", ".", getattr(profile, field)).encode()
+        marks += [" ", as_grid(np.frombuffer(letters, np.uint8)) if letters else "-"]
+    yield side_by_side(
+        as_grid(np.array(nodes)),
+        *(_costs(profile.match_emissions), columns, *marks),
+        *(f"\n{_INDENT}", inserts[1:], f"\n{_INDENT}", transitions[1:], "\n"),
+    )
+    yield "//\n"
 
 
-def _rows(probabilities: Probabilities) -> list[str]:
+def _costs(probabilities: Probabilities) -> Grid:
     """Each row's −ln p as ` %8.5f` gives them, put together from ready-made halves."""
     with np.errstate(divide="ignore"):
         costs = -np.log(probabilities, dtype=np.float64)
-    head, tail = np.divmod(np.rint(costs.clip(0, 99.99999) * 1e5).astype(np.int32), 1000)
-    heads, tails = _halves()
-    fields = np.empty(costs.shape, [("head", heads.dtype), ("tail", tails.dtype)])
-    fields["head"], fields["tail"] = heads[head], tails[tail]
-    fields[probabilities == 0] = (b" " * 6, b"  *")
-    text, width = fields.tobytes().decode(), _FIELD * costs.shape[1]
-    return [text[start : start + width] for start in range(0, len(text), width)]
+    rounded = np.rint(costs.clip(0, 99.99999) * 1e5).astype(np.int32)
+    (heads, tails), head = _halves(), rounded // 1000
+    fields = np.empty(costs.shape, [("space", "u1"), ("number", "<u8")])
+    fields["space"] = ord(" ")
+    fields["number"] = heads.take(head) | tails.take(rounded - 1000 * head)
+    fields["number"][probabilities == 0] = int.from_bytes(b"*".rjust(8), "little")
+    return as_grid(fields)
 
 
 @functools.cache
-def _halves() -> tuple[NDArray[np.bytes_], NDArray[np.bytes_]]:
-    heads = [b"%6.2f" % (hundredths / 100) for hundredths in range(10_000)]
-    return np.array(heads), np.array([b"%03d" % rest for rest in range(1000)])
+def _halves() -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    heads = np.array([b"%5.2f" % (hundredths / 100) for hundredths in range(10_000)], "S8")
+    tails = np.array([bytes(5) + b"%03d" % rest for rest in range(1000)])
+    return heads.view("<u8"), tails.view("<u8")
