@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 
 import numpy as np
@@ -76,7 +75,6 @@ def write_alignment(
     >seq1
     ACA-ATG
     """
-    path = to if isinstance(to, str | os.PathLike) else None
-    format = format or alignment_writers.alignment_format_of(path)
+    format = format or alignment_writers.alignment_format_of(to)
     with output(to) as stream:
         alignment_writers.write_alignment(msa, stream, format)

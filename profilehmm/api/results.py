@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Literal, TextIO, cast, get_args
 
@@ -64,8 +63,7 @@ def hit_writer(
     unmatched: bool = False,
 ) -> Writer:
     """What `write_hits` would do, so that choices which do not fit fail before the search."""
-    path = to if isinstance(to, str | os.PathLike) else None
-    chosen = format or format_named_by(path, HitFormat)
+    chosen = format or format_named_by(to, HitFormat)
     if chosen:
         check_choice("format", chosen, HitFormat)
     if chosen and chosen not in get_args(TableFormat):

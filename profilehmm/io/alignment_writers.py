@@ -11,7 +11,7 @@ from profilehmm.alphabet import Codes
 from profilehmm.errors import check_choice
 from profilehmm.io.printf import as_grid, exact_scores, side_by_side
 from profilehmm.io.stockholm import COLUMN_TAGS
-from profilehmm.io.streams import PathLike
+from profilehmm.io.streams import Destination
 from profilehmm.io.tables import format_named_by
 from profilehmm.io.text import all_visible, distinct_words, one_word, one_words, visible
 from profilehmm.model.msa import MSA
@@ -22,9 +22,9 @@ AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
 _CELLS_AT_ONCE = 1 << 16
 
 
-def alignment_format_of(path: PathLike | None) -> AlignmentFormat:
+def alignment_format_of(to: Destination) -> AlignmentFormat:
     """The format that an output's suffix asks for, and otherwise Stockholm."""
-    return cast(AlignmentFormat, format_named_by(path, AlignmentFormat) or "stockholm")
+    return cast(AlignmentFormat, format_named_by(to, AlignmentFormat) or "stockholm")
 
 
 def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockholm") -> None:

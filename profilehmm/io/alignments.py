@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Any
 
@@ -41,19 +41,17 @@ def read_alignment_file(
     file_name = uncompressed_name(path)
     stem = one_word(file_name.stem) or "alignment"
     with open_batches(path, format) as (format, batches):
-        previous = None
+        if format is None or (first := next(batches, None)) is None:
+            raise InputError(f"{label(path)}: the file is empty: there is no alignment in it")
+        batches, previous = chain([first], batches), None
         if format in FASTA_FORMATS or format in SEQUENCE_FORMATS:
-            composition, batches = sampled(batches)
-            if composition:
-                previous = alphabet or composition.likeliest
-                yield _one_alignment(batches, stem, previous, format, file_name.suffix.lower())
+            yield _one_alignment(batches, stem, alphabet, format, file_name.suffix.lower())
+            return
         for number, (batch, following) in enumerate(pairwise(chain(batches, [None])), 1):
             assert batch is not None
             name = stem if number == 1 and following is None else f"{stem}_{number}"
             previous = alphabet or _guess(batch, previous)
             yield to_msa(batch, name, previous)
-    if previous is None:
-        raise InputError(f"{label(path)}: the file is empty: there is no alignment in it")
 
 
 def _guess(batch: Batch, previous: Alphabet | None = None) -> Alphabet:
@@ -67,9 +65,11 @@ def _guess(batch: Batch, previous: Alphabet | None = None) -> Alphabet:
 
 
 def _one_alignment(
-    batches: Iterable[Batch], name: str, alphabet: Alphabet, format: str, suffix: str
+    batches: Iterator[Batch], name: str, alphabet: Alphabet | None, format: str, suffix: str
 ) -> MSA:
     """All the records of a file of sequences as rows."""
+    composition, batches = sampled(batches)
+    alphabet = alphabet or composition.likeliest
     names, descriptions, lines, parts = list[str](), list[str](), list[int](), []
     for batch in batches:
         names += batch.names

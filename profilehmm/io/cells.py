@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -9,11 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.io.printf import alike
+from profilehmm.model.spans import pick, slices
+
 Column = Sequence[Any] | NDArray[Any]
 Columns = Mapping[str, Column]
 
 _ROWS_AT_ONCE = 1 << 14
 _FLOAT_FORMAT = ".6g"
+_COARSE = re.compile(r"\.[0-3]f|\.[12]g")  # in which many values print alike
 
 
 def row_slices(*columns: Column) -> Iterator[slice]:
@@ -21,8 +26,7 @@ def row_slices(*columns: Column) -> Iterator[slice]:
     lengths = set(map(len, columns))
     if len(lengths) > 1:
         raise ValueError(f"columns differ in length: {sorted(lengths)}")
-    for start in range(0, max(lengths, default=0), _ROWS_AT_ONCE):
-        yield slice(start, start + _ROWS_AT_ONCE)
+    return slices(lengths.pop(), _ROWS_AT_ONCE) if any(lengths) else iter(())
 
 
 def is_numeric(column: Column) -> bool:
@@ -62,17 +66,14 @@ def cells(
 
 def _numbers(values: NDArray[Any], number_format: str, missing: str) -> list[str]:
     if values.dtype.kind == "b":
-        return _looked_up(["false", "true"], values.astype(np.intp))
-    if values.dtype.kind != "f":  # counts and coordinates repeat, so format each only once
-        distinct, rows = np.unique(values, return_inverse=True)
-        return _looked_up([format(value, number_format) for value in distinct.tolist()], rows)
-    number_format = number_format or _FLOAT_FORMAT
-    texts = [value.__format__(number_format) for value in values.tolist()]
+        return pick(["false", "true"], values)
+    is_float = values.dtype.kind == "f"
+    form = number_format or _FLOAT_FORMAT * is_float
+    if len(values) and (not is_float or _COARSE.fullmatch(form)):
+        examples, choices = alike(form, values)
+        texts = pick([value.__format__(form) for value in examples], choices)
+    else:
+        texts = [value.__format__(form) for value in values.tolist()]
     for row in np.flatnonzero(np.isnan(values)):
         texts[row] = missing
     return texts
-
-
-def _looked_up(texts: list[str], rows: NDArray[np.intp]) -> list[str]:
-    chosen: list[str] = np.array(texts, object)[rows].tolist()
-    return chosen

@@ -23,7 +23,8 @@ from profilehmm.model.spans import Indices
 # Comment lines; invisible characters, as pasted from web pages; and the NUL that ends an MMseqs2
 # entry or the Ctrl-Z that ends a DOS file.
 _CLUTTER = re.compile(r"(?m)(?<=\n)([ \t]*[#;].*|[\x00\x1a]$)|[^\S\n]+|[\ufeff\u200b\xad]")
-_COMMENT, (_HASH, _SEMICOLON) = re.compile(rb"\n[ \t]*[#;].*"), b"#;"
+_COMMENT = re.compile(rb"\n[ \t]*[#;].*")
+_HASH, _SEMICOLON = b"#;"
 _IS_BASE = np.array([symbol in "ACGTUN" for symbol in PROTEIN.symbols])
 _TO_TRANSLATE = "translate it first, or use --translate with scan or search"
 
@@ -33,14 +34,13 @@ def encode_batches(
 ) -> Iterator[Sequences]:
     """A block for each batch, in whichever `offered` alphabet (any, if none) suits the first."""
     composition, batches = sampled(batches)
-    if composition is None:
-        warn_of_no_sequences(origin)
-        return
     alphabet = suited(composition.likeliest, offered)
     if alphabet is PROTEIN and composition.is_plainly_nucleic:
         raise wrong_alphabet(origin, composition.likeliest)
     doubts = [_empty_record, _nucleic_record] if alphabet is PROTEIN else [_empty_record]
+    is_empty = True
     for batch in batches:
+        is_empty = False
         block = _encode(batch, alphabet)
         for doubt in doubts.copy():
             if message := doubt(batch, block):
@@ -49,10 +49,12 @@ def encode_batches(
         del batch  # a chromosome's text must go before the next is read
         yield block
         del block
+    if is_empty:
+        warn_of_no_sequences(origin)
 
 
-def sampled(batches: Iterator[Batch]) -> tuple[Composition | None, Iterator[Batch]]:
-    """The letters of the first records, if there are any; and all the batches again."""
+def sampled(batches: Iterator[Batch]) -> tuple[Composition, Iterator[Batch]]:
+    """The letters of the first records, and all the batches again."""
     head, size = deque[Batch](), 0
     while size < SAMPLE_BYTES and (batch := next(batches, None)):
         head.append(batch)
@@ -62,7 +64,7 @@ def sampled(batches: Iterator[Batch]) -> tuple[Composition | None, Iterator[Batc
         _COMMENT.sub(b"", text) if _HASH in text or _SEMICOLON in text else text for text in texts
     )
     again = chain((head.popleft() for _ in range(len(head))), batches)  # which holds on to none
-    return Composition(sample) if head else None, again
+    return Composition(sample), again
 
 
 def suited(found: Alphabet, offered: Collection[Alphabet]) -> Alphabet:

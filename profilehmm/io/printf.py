@@ -71,8 +71,14 @@ def _lines(columns: list[Numbers]) -> list[str]:
 
 
 def _texts(form: str, columns: NDArray[Any]) -> NDArray[np.bytes_]:
-    """Each value after a space. Those that print alike are formatted once."""
-    values = columns.ravel()
+    """Each value after a space."""
+    examples, choices = alike(form, columns.ravel())
+    texts = np.array(list(map(f" {form}".encode().__mod__, examples)))
+    return texts.take(choices).reshape(columns.shape)
+
+
+def alike(form: str, values: NDArray[Any]) -> tuple[list[Any], NDArray[np.intp]]:
+    """One of each set of values that will print alike, and which of those each value is like."""
     keys = _keys(form, values)
     keys -= keys.min()
     if keys.max() >= _FEW_KEYS:
@@ -80,27 +86,26 @@ def _texts(form: str, columns: NDArray[Any]) -> NDArray[np.bytes_]:
     examples = np.full(keys.max() + 1, -1)
     examples[keys] = np.arange(len(keys))
     used = examples >= 0
-    texts = np.array(list(map(f" {form}".encode().__mod__, values[examples[used]].tolist())))
-    return np.reshape(texts.take((used.cumsum() - 1).take(keys)), columns.shape)
+    return values[examples[used]].tolist(), (used.cumsum() - 1).take(keys)
 
 
 def _keys(form: str, values: NDArray[Any]) -> NDArray[np.int64]:
     """Numbers that are equal only where the values print alike."""
-    if form.endswith("d"):
+    if values.dtype.kind != "f":
         return values.astype(np.int64)
-    digits, exponents = int(form[-2]), np.zeros(len(values))
+    values, digits, exponents = values.astype(float), int(form[-2]), np.zeros(len(values))
     with np.errstate(all="ignore"):
         if form.endswith("g"):
             exponents = np.floor(np.log10(abs(values)))
             scaled = values / 10**exponents * 10 ** (digits - 1)
         else:
-            scaled = values.astype(float) * 10**digits
+            scaled = values * 10**digits
         rounded = np.rint(scaled)
         keys = rounded + exponents * (10**digits + 1)
         # Ties, signed zeros and the ends of a float's range are left to printf, value by value.
         plain = (abs(scaled - rounded) < 0.499) & (abs(keys) < 1e15) & (exponents > -300)
         plain &= ~np.signbit(values) | (form.endswith("f") & (rounded != 0))
     if not plain.all():
-        _, odd = np.unique(values[~plain].astype(float).view(np.int64), return_inverse=True)
+        _, odd = np.unique(values[~plain].view(np.int64), return_inverse=True)
         keys[~plain] = keys.max(where=plain, initial=0) + 1 + odd
     return np.asarray(keys, np.int64)

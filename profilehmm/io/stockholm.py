@@ -17,7 +17,7 @@ from profilehmm.model.family import Cutoff
 COLUMN_TAGS = {"reference": "RF", "structure": "SS_cons", "mask": "MM"}  # by field of `MSA`
 
 _CHUNK = 1 << 18
-_HASH, _SLASH = b"#/"
+_HASH, _SLASH = b"#/"  # white space sorts before both, and letters and digits after
 
 
 def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,9 +11,9 @@ from itertools import chain, repeat
 from json.encoder import encode_basestring_ascii
 from typing import Any, Literal, TextIO, get_args
 
-from profilehmm.errors import InputError
+from profilehmm.errors import check_choice
 from profilehmm.io.cells import Columns, cells, is_numeric, row_slices
-from profilehmm.io.streams import PathLike, uncompressed_name
+from profilehmm.io.streams import Destination, uncompressed_name
 from profilehmm.io.text import all_visible, visible
 
 TableFormat = Literal["table", "tsv", "csv", "json"]
@@ -32,13 +33,13 @@ _LEAST_ROOM = 16  # in which a description is still worth showing
 _JSON_NUMBER_FORMAT = re.compile(r"\.\d+[efg]")
 
 
-def format_named_by(path: PathLike | None, formats: object = TableFormat) -> Any:
+def format_named_by(to: Destination, formats: object = TableFormat) -> Any:
     """The format that an output's suffix asks for, if it is among those of the `Literal`.
 
     >>> format_named_by("scores.CSV.gz"), format_named_by("scores.bed")
     ('csv', None)
     """
-    suffix = uncompressed_name(path or "-").suffix.lower()
+    suffix = uncompressed_name(to if isinstance(to, str | os.PathLike) else "-").suffix.lower()
     named = (name for name in get_args(formats) if suffix in _SUFFIXES.get(name, [f".{name}"]))
     return next(named, None)
 
@@ -64,11 +65,14 @@ def write_table(
     b,30.0
     """
     screen = shutil.get_terminal_size().columns if stream.isatty() else width
-    writers: dict[str, Callable[..., Iterator[str]]]
-    writers = {"table": partial(_aligned, screen=screen), "tsv": _tsv, "csv": _csv, "json": _json}
-    writer = writers.get(format or ("table" if stream.isatty() else "tsv"))
-    if writer is None:
-        raise InputError(f"unknown table format {format!r}: use {', '.join(writers)}")
+    format = format or ("table" if stream.isatty() else "tsv")
+    check_choice("table format", format, TableFormat)
+    writers: dict[str, Callable[..., Iterator[str]]] = {
+        "table": partial(_aligned, screen=screen),
+        "tsv": partial(_delimited, "\t", _tsv_cells),
+        "csv": partial(_delimited, ",", _csv_cells),
+        "json": _json,
+    }
     batches = iter([columns] if isinstance(columns, Mapping) else columns)
     first: Columns = next(batches, {})
     parts = (
@@ -76,7 +80,7 @@ def write_table(
         for batch in chain([first], batches)
         for rows in row_slices(*batch.values())
     )
-    stream.writelines(writer(list(first), parts, number_formats))
+    stream.writelines(writers[format](list(first), parts, number_formats))
 
 
 def _aligned(
@@ -114,20 +118,12 @@ def _padded(texts: list[str], width: int, to_the_right: bool) -> tuple[list[str]
     return [pad(t, width + len(t) - size) for t, size in zip(texts, shown, strict=True)], width
 
 
-def _tsv(names: list[str], parts: Iterator[Columns], formats: Mapping[str, str]) -> Iterator[str]:
-    return _delimited(names, parts, formats, "\t", _tsv_cells)
-
-
-def _csv(names: list[str], parts: Iterator[Columns], formats: Mapping[str, str]) -> Iterator[str]:
-    return _delimited(names, parts, formats, ",", _csv_cells)
-
-
 def _delimited(
+    delimiter: str,
+    escape: Callable[[list[str]], list[str]],
     names: list[str],
     parts: Iterator[Columns],
     formats: Mapping[str, str],
-    delimiter: str,
-    escape: Callable[[list[str]], list[str]],
 ) -> Iterator[str]:
     if names:
         yield delimiter.join(escape(names)) + "\n"

@@ -136,36 +136,26 @@ def _right(position: int, digits: int) -> str:
     return f" {position or '-':<{digits}}\n"
 
 
+def _part_of(line: str, meaning: str) -> str:
+    def own(alignment: Alignment) -> Any:
+        among, row = alignment._all, alignment._row
+        return getattr(among, line)[among.bounds[row] : among.bounds[row + 1]]
+
+    return cast(str, property(own, doc=meaning))
+
+
 class Alignment:
     """A domain beside its profile, in lines of equal length. `print` adds names and coordinates."""
 
     __slots__ = ("_all", "_row")
 
+    consensus = _part_of("consensus", "With `.` where the sequence has an insertion.")
+    similarity = _part_of("similarity", "The letter where the two agree; `+` for a score above 0.")
+    residues = _part_of("residues", "With insertions in lower case, and `-` for deletions.")
+    confidence = _part_of("confidence", "Posterior probabilities in tenths; `*` from 0.95.")
+
     def __init__(self, among: Alignments, row: int) -> None:
         self._all, self._row = among, row
-
-    @property
-    def consensus(self) -> str:
-        """With `.` where the sequence has an insertion."""
-        return self._own(self._all.consensus)
-
-    @property
-    def similarity(self) -> str:
-        """The letter where the two agree, and `+` where the residue scores above zero."""
-        return self._own(self._all.similarity)
-
-    @property
-    def residues(self) -> str:
-        """With insertions in lower case, and `-` for deletions."""
-        return self._own(self._all.residues)
-
-    @property
-    def confidence(self) -> str:
-        """Each residue's posterior probability in tenths, with `*` from 0.95."""
-        return self._own(self._all.confidence)
-
-    def _own(self, line: str) -> str:
-        return line[self._all.bounds[self._row] : self._all.bounds[self._row + 1]]
 
     def text(self, width: int = _WIDTH) -> str:
         """The alignment, folded into blocks that are about `width` characters wide."""

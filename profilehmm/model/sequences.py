@@ -39,31 +39,18 @@ class Sequences(Tabular):
 
     @classmethod
     def from_codes(
-        cls,
-        alphabet: Alphabet,
-        rows: Sequence[Codes],
-        names: Sequence[str] = (),
-        descriptions: Sequence[str] = (),
+        cls, alphabet: Alphabet, rows: Sequence[Codes], names: Sequence[str] = ()
     ) -> Sequences:
         """Sequences that come without names are called seq1, seq2 and so on."""
-        return cls(
-            alphabet,
-            names or [f"seq{number}" for number in range(1, len(rows) + 1)],
-            descriptions or [""] * len(rows),
-            np.concatenate([np.empty(0, np.uint8), *rows]),
-            np.cumsum([0, *map(len, rows)]),
-        )
+        names = names or [f"seq{number}" for number in range(1, len(rows) + 1)]
+        codes = np.concatenate([np.empty(0, np.uint8), *rows])
+        return cls(alphabet, names, [""] * len(rows), codes, np.cumsum([0, *map(len, rows)]))
 
     @classmethod
     def from_texts(
-        cls,
-        alphabet: Alphabet,
-        texts: Iterable[str],
-        names: Sequence[str] = (),
-        descriptions: Sequence[str] = (),
+        cls, alphabet: Alphabet, texts: Iterable[str], names: Sequence[str] = ()
     ) -> Sequences:
-        rows = [alphabet.encode(text) for text in texts]
-        return cls.from_codes(alphabet, rows, names, descriptions)
+        return cls.from_codes(alphabet, [alphabet.encode(text) for text in texts], names)
 
     @property
     def lengths(self) -> NDArray[np.int64]:

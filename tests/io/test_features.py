@@ -6,7 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.io.features import read_bed, read_gff3, write_bed, write_gff3, write_gff3_header
+from profilehmm.io.features import (
+    read_bed,
+    read_gff3,
+    write_bed,
+    write_gff3,
+    write_gff3_header,
+    write_gff3_regions,
+)
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 words = st.text('ab%;=&,\t\n>#~é\x1b "', max_size=8).map(lambda text: f"{text.strip(' ')}x")
@@ -24,7 +31,8 @@ def test_gff3_round_trips(path, rows):
     seqids, spans, notes = zip(*rows, strict=True)
     starts, ends = np.array(spans).T
     with path.open("w", encoding="utf-8") as stream:
-        write_gff3_header(stream, dict.fromkeys(seqids, 2**31))
+        write_gff3_header(stream)
+        write_gff3_regions(stream, dict.fromkeys(seqids, 2**31))
         write_gff3(stream, seqid=seqids, type="t", start=starts, end=ends, attributes={"n": notes})
     assert [(f.seqid, [f.start, f.end], *f.attributes["n"]) for f in read_gff3(path)] == rows
 

@@ -105,3 +105,11 @@ def test_bad_calls_are_refused():
         written({}, "xls")
     with pytest.raises(ValueError, match="differ in length"):
         written({"a": [1], "b": []}, "tsv")
+
+
+@pytest.mark.parametrize("form", [".0f", ".1f", ".3f", ".2g", ".6g", ",.1f"])
+def test_values_that_share_a_text_print_as_they_do_alone(form):
+    rng = np.random.default_rng(0)
+    values = np.concatenate([rng.normal(0, 2, 3000).round(4), 10 ** rng.uniform(-320, 20, 3000)])
+    write_table({"x": values}, stream := io.StringIO(), "tsv", {"x": form})
+    assert stream.getvalue().split()[1:] == [format(value, form) for value in values]

@@ -27,8 +27,6 @@ class Feature(NamedTuple):
     type: str = "."
     strand: str = "."
     line: int = 0
-    source: str = "."
-    score: float | None = None
     phase: int | None = None
     attributes: Mapping[str, tuple[str, ...]] = MappingProxyType({})
 
@@ -39,7 +37,7 @@ def read_gff3(path: PathLike) -> Iterator[Feature]:
 
 
 def read_bed(path: PathLike) -> Iterator[Feature]:
-    """The intervals of a BED file. Columns 5 and 6 count only if they are a score and a strand."""
+    """The intervals of a BED file. Column 6 counts only if it is a strand."""
     return _read(path, _bed_feature, coordinates=slice(1, 3))
 
 
@@ -97,40 +95,32 @@ def _fields(line: str) -> list[str]:
 def _gff3_feature(fields: list[str], line: int) -> Feature:
     if len(fields) < 8:
         raise InputError(f"GFF3 has 9 columns separated by tabs, but this line has {len(fields)}")
-    seqid, source, type, start, end, score, strand, phase, text = [*fields, "."][:9]
+    seqid, _, type, start, end, score, strand, phase, text = [*fields, "."][:9]
     if strand not in _STRANDS:
         raise InputError(f"the strand is {strand!r}, not one of {' '.join(_STRANDS)}")
     if phase not in ("0", "1", "2", "."):
         raise InputError(f"the phase is {phase!r}, not one of 0 1 2 .")
-    if (value := _score(score)) is None and score != ".":
-        raise InputError(f"the score is {score!r}, not a number or '.'")
+    try:
+        float("0" if score == "." else score)
+    except ValueError:
+        raise InputError(f"the score is {score!r}, not a number or '.'") from None
     attributes = {}
     for pair in text.split(";"):
         tag, _, values = pair.strip().partition("=")
         if tag not in ("", "."):
             attributes[unquote(tag)] = tuple(map(unquote, values.split(",")))
     first, last = _interval(start, end, origin=1)
-    return Feature(
-        seqid=unquote(seqid),
-        start=first,
-        end=last,
-        type=unquote(type),
-        strand=strand,
-        line=line,
-        source=unquote(source),
-        score=value,
-        phase=None if phase == "." else int(phase),
-        attributes=attributes,
-    )
+    skipped = None if phase == "." else int(phase)
+    return Feature(unquote(seqid), first, last, unquote(type), strand, line, skipped, attributes)
 
 
 def _bed_feature(fields: list[str], line: int) -> Feature:
     if len(fields) < 3:
         raise InputError("BED needs a name, a start and an end, separated by tabs or spaces")
-    seqid, start, end, name, score, strand = [*fields, ".", ".", "."][:6]
+    seqid, start, end, name, _, strand = [*fields, ".", ".", "."][:6]
     first, last = _interval(start, end, origin=0)
     strand = strand if strand in _STRANDS else "."
-    return Feature(seqid, first, last, name or ".", strand, line, score=_score(score))
+    return Feature(seqid, first, last, name or ".", strand, line)
 
 
 def _interval(start: str, end: str, origin: int) -> tuple[int, int]:
@@ -143,10 +133,3 @@ def _interval(start: str, end: str, origin: int) -> tuple[int, int]:
     if first > last:
         raise InputError(f"the start, {first}, is after the end, {last}: put the lower one first")
     return first + 1 - origin, last
-
-
-def _score(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None

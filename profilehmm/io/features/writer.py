@@ -21,10 +21,8 @@ _ESCAPED_IN_ATTRIBUTE = re.compile(f"[{_CONTROLS}%;=&,]")
 _BED_MAX_SCORE = 1000
 
 
-def write_gff3_header(stream: TextIO, lengths: Mapping[str, int] = {}) -> None:
-    """Begin a GFF3 file, and declare the lengths of any sequences that are known by now."""
+def write_gff3_header(stream: TextIO) -> None:
     stream.write("##gff-version 3\n")
-    write_gff3_regions(stream, lengths)
 
 
 def write_gff3_regions(stream: TextIO, lengths: Mapping[str, int]) -> None:
