@@ -46,7 +46,7 @@ def resolved(by_code: Reals, alphabet: Alphabet) -> Reals:
     """Counts by residue. An ambiguous letter counts in equal parts for those that it may be."""
     ambiguous = slice(alphabet.size, alphabet.stop)
     parts = alphabet.members[ambiguous] / alphabet.members[ambiguous].sum(axis=1, keepdims=True)
-    return np.asarray(by_code[:, : alphabet.size] + by_code[:, ambiguous] @ parts)
+    return np.asarray(by_code[..., : alphabet.size] + by_code[..., ambiguous] @ parts)
 
 
 @simd.kernel

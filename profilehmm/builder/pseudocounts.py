@@ -13,6 +13,7 @@ from profilehmm.model.profile import DD, DM, IM, MD, MM
 
 _ONWARD = [MM, IM, DM]  # the first transition out of each kind of state
 _SOURCE = [0, 0, 0, 1, 1, 2, 2]  # the kind of state that each transition leaves
+_SIBLINGS = np.equal.outer(_SOURCE, _SOURCE).astype(float)
 
 
 def match_emissions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals:
@@ -47,9 +48,9 @@ def transitions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals:
 
 def _normalised(table: Reals) -> Reals:
     """Scale weights to sum to 1, in place. A state that has none moves to the next match."""
-    table[0, DD] = table[-1, DD] = table[-1, MD] = 0  # there is no D0, and no D after the last
-    table[:, _ONWARD] += np.add.reduceat(table, _ONWARD, axis=1) == 0
-    table /= np.add.reduceat(table, _ONWARD, axis=1)[:, _SOURCE]
+    table[..., [0, -1, -1], [DD, DD, MD]] = 0  # there is no D0, and no D after the last
+    table[..., _ONWARD] += table @ _SIBLINGS[:, _ONWARD] == 0
+    table /= table @ _SIBLINGS
     return table
 
 

@@ -46,18 +46,32 @@ def test_counts_are_the_derivatives_of_forward(nodes):
     # The consensus scores enough to be rescaled on the way.
     rows = [best, np.delete(np.repeat(best, 1 + (rng.random(nodes) < 0.1)), slice(3, 5)), best[:1]]
     block, weights = Sequences.from_codes(PROTEIN, rows), np.array([0.5, 2, 1])
-    found = expected_counts(tables, block.codes, block.offsets, weights)
+    found = expected_counts(tables, np.array([0, 3]), block.codes, block.offsets, weights)
     for node in rng.permutation(nodes)[:6]:
         wires = (MM, OPEN, MD, OPEN, II, DM, DD)
         expected = [uses(tables, block, weights, 0, (node, wire)) for wire in wires]
-        assert found.transitions[node] == pytest.approx(expected, abs=2e-4)
+        assert found.transitions[0, node] == pytest.approx(expected, abs=2e-4)
         place = node, best[node]
-        assert found.emissions[place] == pytest.approx(uses(tables, block, weights, 1, place), 1e-3)
+        emitted = uses(tables, block, weights, 1, place)
+        assert found.emissions[0][place] == pytest.approx(emitted, 1e-3)
+
+
+def test_each_profile_counts_only_its_own_sequences():
+    rng = np.random.default_rng(0)
+    profiles = [random_profile(rng, 20, DNA) for _ in range(2)]
+    block = Sequences.from_codes(DNA, [rng.integers(0, 4, n, np.uint8) for n in (9, 25, 18)])
+
+    def counts(profiles, cuts):
+        given = block.codes, block.offsets, np.array([0.5, 2, 1])
+        return np.dstack(expected_counts(local_odds(profiles), np.array(cuts), *given))
+
+    apart = [*counts(profiles[:1], [0, 1]), *counts(profiles[1:], [1, 3])]
+    assert counts(profiles, [0, 1, 3]) == pytest.approx(np.array(apart), abs=1e-6)
 
 
 def test_two_strong_copies_add_nothing_rather_than_overflow():
     profile = random_profile(np.random.default_rng(0), 400, DNA, sharpness=0.01)
     codes = np.tile(profile.match_emissions.argmax(axis=1).astype(np.uint8), 2)
-    found = expected_counts(tables_of(profile), codes, np.array([0, 800]), np.ones(1))
+    found = expected_counts(tables_of(profile), np.arange(2), codes, np.array([0, 800]), np.ones(1))
     assert not found.emissions.any()
     assert not found.transitions.any()

@@ -14,9 +14,9 @@ from profilehmm.aligner.substitution import mutated
 from profilehmm.aligner.tables import ENTRY, EXIT, Tables, local_odds
 from profilehmm.alphabet import Alphabet
 from profilehmm.builder import pseudocounts
-from profilehmm.builder.counts import Counts, resolved
+from profilehmm.builder.counts import resolved
 from profilehmm.builder.recipe import Recipe
-from profilehmm.builder.rows import Reals
+from profilehmm.builder.rows import Indices, Reals
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
 
@@ -27,52 +27,61 @@ _INNER_ENDS = 0.01  # the chance that a path starts, or that it stops, anywhere 
 _RAGGED = 0.005  # other paths miss this share of the nodes at each end, on average
 
 
+class Tallies(NamedTuple):
+    """The `Counts` of each fold, less those of insertions, which emit the null model."""
+
+    match_emissions: Reals  # folds × nodes × residues
+    transitions: Reals
+
+
 class Aligned(NamedTuple):
     steps: NDArray[Any]
     nats: Reals  # of each sequence
 
 
-class Draft(NamedTuple):
-    profile: Profile
+class Drafts(NamedTuple):
+    """Profiles of one length. Number `n` meets the sequences from `cuts[n]` to `cuts[n + 1]`."""
+
+    profiles: list[Profile]
     null: Reals  # what flanks and insertions emit
 
     @classmethod
-    def from_counts(cls, counts: Counts, alphabet: Alphabet, null: Reals) -> Draft:
-        match = pseudocounts.match_emissions(counts.match_emissions, alphabet, _PRIORS)
+    def from_counts(cls, counts: Tallies, alphabet: Alphabet, null: Reals) -> Drafts:
+        shape = counts.match_emissions.shape
+        states = counts.match_emissions.reshape(-1, alphabet.size)
+        match = mutated(pseudocounts.match_emissions(states, alphabet, _PRIORS), alphabet, _MUTATED)
         transitions = pseudocounts.transitions(counts.transitions, alphabet, _PRIORS)
-        profile = Profile(
-            name="draft",
-            alphabet=alphabet,
-            match_emissions=mutated(match, alphabet, _MUTATED).astype(np.float32),
-            insert_emissions=np.tile(null, (len(transitions), 1)).astype(np.float32),
-            transitions=transitions.astype(np.float32),
-        )
-        return cls(profile, null)
+        alike: dict[str, Any] = {
+            "name": "draft",
+            "alphabet": alphabet,
+            "insert_emissions": np.tile(null, (shape[1] + 1, 1)),
+            "consensus": "x" * shape[1],
+        }
+        tables = zip(match.reshape(shape), transitions, strict=True)
+        return cls([Profile(match_emissions=m, transitions=t, **alike) for m, t in tables], null)
 
-    def expect(self, sequences: Sequences, weights: Reals, power: float) -> Counts:
-        """Baum-Welch's counts, with each path's odds raised to a power.
+    def expect(self, sequences: Sequences, cuts: Indices, weights: Reals, power: float) -> Tallies:
+        """Baum-Welch's counts, with each path's odds raised to a power."""
+        given = cuts, sequences.codes, sequences.offsets, weights
+        emissions, moves = expected_counts(self._odds(power), *given)
+        transitions = np.insert(moves, 0, 0, axis=1)  # no path leaves the begin state
+        return Tallies(resolved(emissions, sequences.alphabet), transitions)
 
-        Insertions emit the null model, so their residues are not kept.
-        """
-        tables = self._odds(power)
-        emissions, moves = expected_counts(tables, sequences.codes, sequences.offsets, weights)
-        match = resolved(emissions, sequences.alphabet)
-        transitions = np.pad(moves, ((1, 0), (0, 0)))  # no path leaves the begin state
-        return Counts(match, np.zeros(self.profile.insert_emissions.shape), transitions)
-
-    def align(self, sequences: Sequences) -> Aligned:
+    def align(self, sequences: Sequences, cuts: Indices) -> Aligned:
         """The paths of optimal accuracy."""
         spans = np.zeros(len(sequences), SPAN)
+        spans["profile"] = np.repeat(np.arange(len(self.profiles)), np.diff(cuts))
         spans["start"], spans["stop"] = sequences.offsets[:-1], sequences.offsets[1:]
         spans["length"], spans["sampled"] = sequences.lengths, True
-        steps = align_spans([self.profile], self._odds(1), sequences, spans, True)
+        steps = align_spans(self.profiles, self._odds(1), sequences, spans, True)
         return Aligned(steps, spans["forward"])
 
     def _odds(self, power: float) -> Tables:
         """Nearly glocal. A fragment pays once for each end, not for every node that it lacks."""
-        wiring, emissions, starts = local_odds([self.profile], self.null)
-        nodes = len(wiring)
+        wiring, emissions, starts = local_odds(self.profiles, self.null)
+        nodes = len(self.profiles[0])
         near_end = np.exp(-np.arange(nodes) / max(_RAGGED * nodes, 0.5))
-        wiring[:, ENTRY] = (1 - _INNER_ENDS) * near_end / near_end.sum() + _INNER_ENDS / nodes
+        ends = (1 - _INNER_ENDS) * near_end / near_end.sum() + _INNER_ENDS / nodes
+        wiring[:, ENTRY] = np.tile(ends, len(self.profiles))
         wiring[:, EXIT] = wiring[::-1, ENTRY]
         return Tables(wiring**power, emissions**power * _MATCH_BONUS, starts)

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from profilehmm.aligner.records import STEP
 from profilehmm.builder.counts import resolved
-from profilehmm.builder.learning.drafts import Draft
 from profilehmm.builder.learning.training import Firmness, Training
 from profilehmm.builder.query import query_profile
 from profilehmm.builder.rows import Reals
@@ -21,8 +20,9 @@ from profilehmm.model.sequences import Sequences
 from profilehmm.model.traces import stack
 from profilehmm.threads import in_order
 
-_SAMPLE = 50  # sequences that the restarts see
-_EARLY_ROUNDS = [Firmness(effective, 0.7) for effective in (10, 15, 25, 40, 60, 100)]
+_SAMPLE = 50  # sequences that all but the last rounds see
+_TRIAL_ROUNDS = [Firmness(10, 0.7), Firmness(15, 0.7)]  # enough to tell a bad start
+_SAMPLE_ROUNDS = [Firmness(effective, 0.7) for effective in (25, 40, 60, 100)]
 _LAST_ROUNDS = [Firmness(200, 0.8), Firmness(200, 0.9), Firmness(200, 0.9)]
 _START_RANKS = 0.4, 1.0  # starts are spread over this part of the sequences, by rising length
 _NULL_PSEUDOCOUNTS = 100
@@ -75,17 +75,19 @@ def _learn(
     _check_size(int(sample.lengths[starts].max()), int(block.lengths.max()))
 
     def attempt(start: int) -> tuple[Training, Reals]:
-        first = Draft(query_profile(sample.residues(start), block.alphabet, "draft"), null)
-        training = Training(sample, first, _EARLY_ROUNDS[0])
-        for firmness in _EARLY_ROUNDS:
+        first = query_profile(sample.residues(start), block.alphabet, "draft")
+        training = Training(sample, first, null, _TRIAL_ROUNDS[0])
+        for firmness in _TRIAL_ROUNDS:
             training.improve(firmness)
         return training, training.align().nats
 
     attempts = list(in_order(attempt, starts, cpu))
     weights = np.mean([training.weights for training, _ in attempts], axis=0)
     best, _ = max(attempts, key=lambda attempt: attempt[1] @ weights)
+    for firmness in _SAMPLE_ROUNDS:
+        best.improve(firmness)
     if len(sample) < len(block):
-        best = Training(block, best.draft(), _LAST_ROUNDS[0])
+        best = Training(block, best.profile(), null, _LAST_ROUNDS[0])
     for firmness in _LAST_ROUNDS:
         best.improve(firmness)
     return best.nodes, best.align().steps

@@ -15,14 +15,16 @@ from numpy.typing import NDArray
 
 from profilehmm.builder.columns import occupancy
 from profilehmm.builder.counts import Counts, count
-from profilehmm.builder.learning.drafts import Aligned, Draft
+from profilehmm.builder.learning.drafts import Aligned, Drafts, Tallies
 from profilehmm.builder.recipe import Recipe
-from profilehmm.builder.rows import Flags, Reals, Rows, rows_of
+from profilehmm.builder.rows import Reals, rows_of
 from profilehmm.builder.weights import sequence_weights
+from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
 from profilehmm.model.traces import stack
 
 _FOLDS = 5
+_INERTIA = 0.3  # of a fold of one sequence; all move at once, and two could keep trading places
 _SURGERY = Recipe(hand=True)
 
 
@@ -36,37 +38,45 @@ class Firmness(NamedTuple):
 class Training:
     """The counts of two or more sequences, which come in random order and hold only residues."""
 
-    def __init__(self, sequences: Sequences, start: Draft, firmness: Firmness) -> None:
-        self.sequences, self.null, self.firmness = sequences, start.null, firmness
+    def __init__(
+        self, sequences: Sequences, start: Profile, null: Reals, firmness: Firmness
+    ) -> None:
+        self.sequences, self.null, self.firmness = sequences, null, firmness
         self.weights: Reals = np.ones(len(sequences))
-        cuts = np.linspace(0, len(sequences), min(_FOLDS, len(sequences)) + 1).round().astype(int)
-        self.folds = [slice(*ends) for ends in itertools.pairwise(cuts)]
-        self.counts = [self._expect(start, fold) for fold in self.folds]
+        folds = min(_FOLDS, len(sequences))
+        self.cuts = np.linspace(0, len(sequences), folds + 1).round().astype(np.int64)
+        self.counts = self._expect(Drafts([start] * folds, null))
 
     @property
     def nodes(self) -> int:
-        return len(self.counts[0].match_emissions)
+        return int(self.counts.match_emissions.shape[1])
 
     def improve(self, firmness: Firmness) -> None:
         """One round: surgery, then a pass of Baum-Welch."""
         self.firmness = firmness
         self._operate(self.align().steps)
-        for number, fold in enumerate(self.folds):
-            self.counts[number] = self._expect(self.draft(without=number), fold)
-
-    def draft(self, without: int | None = None) -> Draft:
-        """The profile of all folds, or of all but one."""
-        kept = (counts for number, counts in enumerate(self.counts) if number != without)
-        scale = min(self.firmness.effective / len(self.sequences), 1)
-        total = Counts(*(scale * np.sum(tables, axis=0) for tables in zip(*kept, strict=True)))
-        return Draft.from_counts(total, self.sequences.alphabet, self.null)
+        pairs = zip(self.counts, self._expect(self._rivals()), strict=True)
+        inertia = _INERTIA / np.diff(self.cuts).mean()
+        self.counts = Tallies(*(new + inertia * (old - new) for old, new in pairs))
 
     def align(self) -> Aligned:
-        parts = (self.draft(n).align(self._members(fold)) for n, fold in enumerate(self.folds))
-        return Aligned(*map(np.concatenate, zip(*parts, strict=True)))
+        return self._rivals().align(self.sequences, self.cuts)
 
-    def _expect(self, draft: Draft, fold: slice) -> Counts:
-        return draft.expect(self._members(fold), self.weights[fold], self.firmness.power)
+    def profile(self) -> Profile:
+        """That of all folds."""
+        return self._drafts(np.ones((1, len(self.cuts) - 1))).profiles[0]
+
+    def _rivals(self) -> Drafts:
+        """For each fold, the profile of the others."""
+        return self._drafts(1 - np.eye(len(self.cuts) - 1))
+
+    def _drafts(self, folds: Reals) -> Drafts:
+        shares = folds * min(self.firmness.effective / len(self.sequences), 1)
+        sums = Tallies(*(np.einsum("df,fka->dka", shares, table) for table in self.counts))
+        return Drafts.from_counts(sums, self.sequences.alphabet, self.null)
+
+    def _expect(self, drafts: Drafts) -> Tallies:
+        return drafts.expect(self.sequences, self.cuts, self.weights, self.firmness.power)
 
     def _operate(self, steps: NDArray[Any]) -> None:
         """Make nodes of the insertions that most sequences have, and drop those that most skip."""
@@ -77,11 +87,11 @@ class Training:
         partial = rows.lengths < _SURGERY.fragthresh * self.nodes
         shares = occupancy(rows, self.weights, partial)
         matches = shares >= min(_SURGERY.symfrac, shares.max())
-        self.counts = [self._count(rows, fold, partial, matches) for fold in self.folds]
 
-    def _count(self, rows: Rows, fold: slice, partial: Flags, matches: Flags) -> Counts:
-        own = replace(rows, codes=rows.codes[fold], spans=rows.spans[fold])
-        return count(own, self.weights[fold], partial[fold], matches, np.zeros_like(matches))
+        def counted(fold: slice) -> Counts:
+            own = replace(rows, codes=rows.codes[fold], spans=rows.spans[fold])
+            return count(own, self.weights[fold], partial[fold], matches, np.zeros_like(matches))
 
-    def _members(self, fold: slice) -> Sequences:
-        return self.sequences.part(fold.start, fold.stop)
+        folds = (counted(slice(*ends)) for ends in itertools.pairwise(self.cuts))
+        match, _, transitions = zip(*folds, strict=True)
+        self.counts = Tallies(np.array(match), np.array(transitions))
