@@ -16,7 +16,7 @@ from profilehmm.io.streams import Destination, Outputs
 from profilehmm.model.display import Tabular
 from profilehmm.model.general import Seed, check_not_negative
 from profilehmm.model.profile import Profile
-from profilehmm.model.sampling import draws
+from profilehmm.model.sampling import draws, profile_draws
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,18 +72,25 @@ def sample(
     chosen, rng = load_all(models, db=db), np.random.default_rng(seed)
     if consensus:
         return Samples(map(_consensus, chosen))
-    return Samples(drawn for model in chosen for drawn in _draws(model, count, length, rng))
+    return Samples(
+        Drawn(f"{model.name}-{number}", text, labels)
+        for model in chosen
+        for number, (text, labels) in enumerate(_draws(model, count, length, rng), 1)
+    )
 
 
 def _draws(
     model: Model, count: int, length: int | None, rng: np.random.Generator
-) -> Iterator[Drawn]:
+) -> Iterator[tuple[str, str]]:
+    if isinstance(model, Profile) and length is None:
+        return profile_draws(model, count, rng)
     hmm = as_hmm(model)
     if length is None and not hmm.graph.has_end:
         length = DEFAULT_LENGTH
-    for number, (symbols, states) in enumerate(islice(draws(hmm, length, rng), count), 1):
-        labels = hmm.labels.decode(hmm.labels.numbers.take(states))
-        yield Drawn(f"{model.name}-{number}", hmm.alphabet.decode(symbols), labels)
+    return (
+        (hmm.alphabet.decode(symbols), hmm.labels.decode(hmm.labels.numbers.take(states)))
+        for symbols, states in islice(draws(hmm, length, rng), count)
+    )
 
 
 def _consensus(model: Model) -> Drawn:

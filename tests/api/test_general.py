@@ -1,5 +1,6 @@
 import math
 import pickle
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -79,6 +80,32 @@ def test_a_sequence_without_a_path_is_named():
     for call in (decode, train, lambda *given: decode(*given, algorithm="posterior")):
         with pytest.raises(ph.InputError, match="sequence 'seq2': coin cannot emit it"):
             call(only_ones, ["11", "10"])
+
+
+def test_a_profile_is_sampled_as_often_as_its_states_say():
+    rng = np.random.default_rng(0)
+    steps = np.hstack([rng.dirichlet([3] * ways, 4) for ways in (3, 2, 2)])
+    matches, inserts = rng.dirichlet([1] * 4, 3), rng.dirichlet([1] * 4, 4)
+    matches[1] = [0, 0.5, 0.5, 0]
+    tables = {"match_emissions": matches, "insert_emissions": inserts, "transitions": steps}
+    profile = ph.Profile(name="p", alphabet=ph.DNA, **tables)
+    drawn, hmm = sample(profile, 100_000, seed=0), ph.HMM.from_profile(profile)
+    texts, counts = zip(*Counter(one.text for one in drawn).most_common(100), strict=True)
+    expected = np.exp(hmm.log_probabilities(texts)) * len(drawn)
+    assert (abs(counts - expected) < 4 * np.sqrt(expected)).all()
+    labelled, count = Counter(one[1:] for one in drawn if "i" in one.labels).most_common(1)[0]
+    nats = hmm.fit(*([part] for part in labelled), max_iterations=0, restarts=0).log_probability
+    assert count == pytest.approx(np.exp(nats) * len(drawn), abs=4 * count**0.5)
+    steps[1] = [0, 1, 0, 0, 1, 1, 0]
+    with pytest.raises(ph.InputError, match="never ends"):
+        sample(ph.Profile(name="p", alphabet=ph.DNA, **tables), 20, seed=0)
+
+
+def test_samples_are_written_to_paths(tmp_path):
+    drawn = sample("casino", 2, 5, seed=0)
+    drawn.write(rolls := tmp_path / "rolls.fa", labels := tmp_path / "rolls.labels")
+    assert rolls.read_text().split()[1::2] == [one.text for one in drawn]
+    assert labels.read_text().split()[1::2] == [one.labels for one in drawn]
 
 
 def global_probability(profile, codes):
