@@ -38,10 +38,11 @@ class Engine:
         """Runs of sequences that are best asked about together: a block's worth, or one."""
         room, starts, used = passes.block_rows(self._scaled), [0], 0
         for number, codes in enumerate(sequences):
-            if used and used + len(codes) >= room:
+            length = len(codes)
+            if used and used + length >= room:
                 starts.append(number)
                 used = 0
-            used += len(codes) + 1
+            used += length + 1
         return [slice(*ends) for ends in pairwise([*starts, len(sequences)]) if used]
 
     def totals(self, sequences: Sequence[Codes], backward: bool = False) -> Floats:

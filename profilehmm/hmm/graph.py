@@ -76,12 +76,15 @@ class Codes(Protocol):
 
     def __getitem__(self, part: slice, /) -> Integers: ...
 
+    def __array__(self) -> Integers: ...
+
 
 class Stream:
     """Sequences end to end, with a separator before and after each."""
 
     def __init__(self, sequences: Sequence[Codes], separator: int) -> None:
-        self.sequences, self.separator = sequences, separator
+        self.separator = separator
+        self._following = [*sequences, np.empty(0, np.int32)]  # each separator
         self.marks = list(accumulate((len(codes) + 1 for codes in sequences), initial=0))
 
     def __len__(self) -> int:
@@ -89,17 +92,13 @@ class Stream:
 
     def __getitem__(self, part: slice) -> Integers:
         first, stop = bisect(self.marks, part.start) - 1, bisect(self.marks, part.stop - 1)
-        mark = np.array([self.separator], np.int32)
-        pieces: list[Integers] = []
-        for number in range(first, stop):
-            if self.marks[number] >= part.start:
-                pieces.append(mark)
-            if number < len(self.sequences):
-                offset = self.marks[number] + 1
-                pieces.append(
-                    self.sequences[number][max(part.start - offset, 0) : part.stop - offset]
-                )
-        return np.concatenate(pieces, dtype=np.int32, casting="unsafe")
+        pieces: list[Any] = [np.array([self.separator], np.int32)] * (2 * (stop - first))
+        pieces[1::2] = self._following[first:stop]
+        for number in {first, stop - 1}:  # only these can be cut short
+            offset, at = self.marks[number] + 1, 2 * (number - first) + 1
+            pieces[at] = pieces[at][max(part.start - offset, 0) : part.stop - offset]
+        begun = self.marks[first] < part.start
+        return np.concatenate(pieces[begun:], dtype=np.int32, casting="unsafe")
 
     def separators(self, part: slice) -> Integers:
         """Where they are within that part."""

@@ -30,11 +30,13 @@ def trace(
         needed = (
             _less_rounding(before[width + slot]) - simd.scalars(emissions)[code * emitting + slot]
         )
+        if before[slot] + simd.scalars(network.loops)[slot] >= needed:  # never so at a separator
+            continue
         if code_at[position - 1] == separator:
             slot = 0
         elif code == separator:
             slot = _best_last(network, before, width)
-        elif before[slot] + simd.scalars(network.loops)[slot] < needed:
+        else:
             slot = _source(network, before, slot, needed)
         while slot >= emitting:
             slot = _source(network, before, slot, before[slot])

@@ -66,6 +66,9 @@ class InContext:
     def __len__(self) -> int:
         return len(self.sequence)
 
+    def __array__(self, *_: object, **__: object) -> Integers:
+        return self[:]
+
     def __getitem__(self, part: slice) -> Integers:
         start, stop, _ = part.indices(len(self))
         unknown, length = self.symbols.size, max(stop - start, 0)

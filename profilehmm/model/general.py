@@ -151,8 +151,10 @@ def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Int
     """Each sequence as symbol numbers. Those of a mapping are its values."""
     if isinstance(sequences, Mapping):
         sequences = sequences.values()
-    numbers = isinstance(sequences, np.ndarray) and sequences.dtype.kind in "iu"
-    if hasattr(sequences, "upper") or (numbers and np.asarray(sequences).ndim == 1):
+    if isinstance(sequences, np.ndarray) and sequences.dtype.kind in "iu" and sequences.ndim < 3:
+        alphabet.encode(sequences.ravel())  # one sequence or rows of them, checked at once
+        return list(np.atleast_2d(sequences))
+    if hasattr(sequences, "upper"):
         sequences = [sequences]  # one sequence, not many of one symbol each
     encoded = []
     for number, sequence in enumerate(sequences):
