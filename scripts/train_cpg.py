@@ -64,7 +64,7 @@ def finder(sequences: list[Integers], labels: list[Integers]) -> HMM:
     blank = blank_finder()
     model = blank.fit(sequences, labels, restarts=0, max_iterations=10).model
     model = model.sharpen(sequences, labels, max_iterations=14, anchor=2000).model
-    return blank.replace(transitions=model.transitions, emissions=rounded(model.emissions))
+    return model.replace(start=blank.start, emissions=rounded(model.emissions))
 
 
 def rounded(table: Floats) -> Floats:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from profilehmm.api.gene_training import train_genes
@@ -37,6 +38,8 @@ def train(
 
     `labels` is a labels, BED or GFF3 file, or the labels of each sequence, in order or by name.
     The `options` are those of `HMM.fit` or `MarkovChain.fit`. A profile is trained as an HMM.
+    With `algorithm="sharpen"` they are those of `HMM.sharpen`. That is the default, given labels,
+    for a model that was sharpened before, since counting would undo what that achieved.
 
     The model `genes` is a gene finder, learned from a genome and its annotation. Its one option
     is `genetic_code`.
@@ -49,24 +52,30 @@ def train(
     given = load(model, db=db)
     if isinstance(given, GeneModel):
         return train_genes(sequences, labels, given, name, informat, **options)
-    if "genetic_code" in options:
-        raise InputError(f"{given.name} is no gene model: drop genetic_code")
+    learn: Callable[..., Fit[HMM | MarkovChain]]
+    if labels is not None:
+        options["labels"] = labels
     if isinstance(given, MarkovChain):
-        if labels is not None:
-            options["labels"] = labels
-        if unsuited := options.keys() - {"pseudocount", "order"}:
-            raise InputError(f"{given.name} is a chain, and is only counted: drop {min(unsuited)}")
-        block = read_block(sequences, given.alphabet, informat)
+        learn, how = given.fit, "a chain, and is only counted"
     else:
-        if "order" in options:
-            raise InputError(
-                f"{given.name} is an HMM, whose order is part of its shape: drop order"
-            )
         given = as_hmm(given)
-        block = read_block(sequences, given.alphabet, informat)
-        options |= {"labels": _in_order(labels, given, block), "cpu": cpu}
+        learn, how = given.fit, "an HMM"
+        usual = "sharpen" if given.sharpened and labels is not None else None
+        if options.get("algorithm", usual) == "sharpen":
+            if labels is None:
+                raise InputError("sharpening learns from labels: give --labels")
+            learn, how = given.sharpen, "sharpened, unless --algorithm says otherwise"
+            options.pop("algorithm", None)
+            if options.get("restarts") == 0:
+                del options["restarts"]
+        options["cpu"] = cpu
+    if unsuited := options.keys() - inspect.signature(learn).parameters.keys():
+        raise InputError(f"{given.name} is {how}: drop {min(unsuited)}")
+    block = read_block(sequences, given.alphabet, informat)
+    if isinstance(given, HMM):
+        options["labels"] = _in_order(labels, given, block)
     with block.naming_faults():
-        fit: Fit[HMM | MarkovChain] = given.fit(block.codes, **options)
+        fit: Fit[HMM | MarkovChain] = learn(block.codes, **options)
     return fit if name is None else dataclasses.replace(fit, model=fit.model.replace(name=name))
 
 

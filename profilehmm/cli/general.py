@@ -65,14 +65,17 @@ def train(
         str | None, Option("--name", "-n", metavar="NAME", help="The trained model's name.")
     ] = None,
     algorithm: Annotated[
-        Literal["baum-welch", "viterbi"] | None,
-        Option(help="Count over all paths (the default), or along the best."),
+        Literal["baum-welch", "viterbi", "sharpen"] | None,
+        Option(
+            help="Count over all paths (the default) or along the best; or adjust MODEL to give "
+            "the --labels (the default for one that was made so, such as cpg and membrane)."
+        ),
     ] = None,
     restarts: Annotated[
         int | None, Option(min=0, metavar="N", help="Random starts besides MODEL; by default 8.")
     ] = None,
     max_iterations: Annotated[
-        int | None, Option(min=0, metavar="N", help="By default 500.")
+        int | None, Option(min=0, metavar="N", help="By default 500, or 20 to sharpen.")
     ] = None,
     tolerance: Annotated[
         float | None, Option(min=0, metavar="NATS", help="Stop at a smaller gain; by default 1e-4.")
@@ -129,10 +132,10 @@ def train(
             write_model(fit.model, stream)
         else:
             models.save(fit.model, out, replace=replace)
-    if fit.converged:
-        logging.getLogger("profilehmm").info(fit)
-    else:
+    if fit.converged is False:
         warnings.warn(f"{fit}; raise --max-iterations", InputWarning, stacklevel=1)
+    else:
+        logging.getLogger("profilehmm").info(fit)
 
 
 @app.command()

@@ -71,7 +71,7 @@ def sharpen(
         current = from_counts(model, current, Tally(*sums), 0)
     joint, total = (examples.survey(current, False, False, cpu)[0] for examples in (labelled, free))
     history[-1] = joint - total
-    return Fit(current, converged=False, histories=(history,), winner=0)
+    return Fit(current.replace(sharpened=True), converged=None, histories=(history,), winner=0)
 
 
 def _slopes(given: HMM, current: HMM, wanted: Tally, expected: Tally, anchors: Floats) -> Tally:

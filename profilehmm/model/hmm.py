@@ -52,6 +52,7 @@ class HMM(GeneralModel):
         durations: by state, a `Duration` or its arguments, in place of the state's loop. A model
             that has any can only be decoded by Viterbi.
         algorithm, report: how `decode` finds a path, and what it tabulates, unless told otherwise.
+        sharpened: whether `sharpen` made it, so that `train` with labels should do so again.
         null: what `score` compares with: a model, "uniform", or each symbol's probability.
 
     >>> coin = HMM(
@@ -75,6 +76,7 @@ class HMM(GeneralModel):
     _ties: Ties
     algorithm: Decoder
     report: Report
+    sharpened: bool
 
     def __init__(
         self,
@@ -97,6 +99,7 @@ class HMM(GeneralModel):
         durations: Mapping[str, Any] | None = None,
         algorithm: Decoder = "viterbi",
         report: Report = "segments",
+        sharpened: bool = False,
         null: Null | None = None,
         name: str = "hmm",
         description: str = "",
@@ -107,7 +110,7 @@ class HMM(GeneralModel):
         check_order(self.alphabet, order)
         check_choice("algorithm", algorithm, Decoder)
         check_choice("report", report, Report)
-        self._set(algorithm=algorithm, report=report)
+        self._set(algorithm=algorithm, report=report, sharpened=sharpened)
         quiet = sorted({axis.number(state, "silent") for state in silent})
         if len(quiet) == len(axis):
             raise InputError("the model has no state that emits: add one")
@@ -212,6 +215,7 @@ class HMM(GeneralModel):
         """The same shape with other probabilities, which are not checked."""
         model = copy.copy(self)
         model._set(graph=self.graph._replace(probabilities=edges), emissions=emissions)
+        model._set(sharpened=False)
         return model
 
     def to_dataframe(self, table: ParameterTable = "transitions") -> pd.DataFrame:
@@ -264,6 +268,7 @@ class HMM(GeneralModel):
             "durations": {state: lasting.to_dict() for state, lasting in self.durations.items()},
             "algorithm": self.algorithm != "viterbi" and self.algorithm,
             "report": self.report != "segments" and self.report,
+            "sharpened": self.sharpened,
             "null": self.null,
         }
         return {key: value for key, value in arguments.items() if value}

@@ -1,7 +1,8 @@
 """Give a trained model's states their old names back.
 
 States that the model's shape cannot tell apart may trade roles in training from a random start.
-Of the renamings that keep every zero and tie, we want the one nearest to the given model.
+Of the renamings that keep every zero and tie, we want the one nearest to the given model. States
+of different shapes may trade too. No renaming undoes that, so they need training again.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
 _PATIENCE = 20_000  # partial renamings to try; the search is exhaustive for small models
+_STEP_WEIGHT = 0.1  # of transitions against emissions: a state is known mostly by what it emits
 
 
 def matched_to(given: HMM, trained: HMM, keep_labels: bool) -> HMM:
@@ -27,25 +29,55 @@ def matched_to(given: HMM, trained: HMM, keep_labels: bool) -> HMM:
     return trained._with_parameters(edges, trained.emissions[roles[:-1]])
 
 
+def traded_back(given: HMM, trained: HMM) -> Floats:
+    """`trained`'s emissions, with unlike states exchanging theirs where that is nearer."""
+    kinds, leaders = _kinds(given, keep_labels=False), given._ties.emissions
+    states, roles = np.unique(leaders[given.graph.emitting]), np.arange(len(given))
+    costs = _distances(given.emissions[states], trained.emissions[states])
+    unlike = kinds[states, None] != kinds[states]
+    while True:
+        own = costs.diagonal()
+        gains = (own[:, None] + own - costs - costs.T) * unlike
+        if gains.max() < 1e-12:
+            return trained.emissions[roles[leaders]]
+        pair = np.array(divmod(gains.argmax(), len(states)))
+        costs[:, pair], roles[states[pair]] = costs[:, pair[::-1]], roles[states[pair[::-1]]]
+
+
+def _distances(ours: Floats, theirs: Floats) -> Floats:
+    """States × states: the squared distance between their emissions, in the mean context."""
+    squares = np.array([((theirs - row) ** 2).sum(axis=-1) for row in ours])
+    return np.asarray(squares.reshape(len(ours), len(theirs), -1).mean(axis=-1))
+
+
+def _kinds(model: HMM, keep_labels: bool) -> Integers:
+    """A number for each state, the same for those of one shape."""
+    allowed, leaders = model.graph.dense() > 0, model._ties.emissions
+    edges = [allowed.sum(0), allowed.sum(1), allowed.diagonal(), allowed[-1], allowed[:, -1]]
+    shapes = [
+        model.emissions.reshape(len(model), -1) > 0,
+        *(counts[:-1] for counts in edges),
+        np.bincount(leaders)[leaders],
+        model.unknown_weights,
+        model.labels.numbers * keep_labels,
+    ]
+    return np.unique(np.column_stack(shapes), axis=0, return_inverse=True)[1]
+
+
 class _Search:
     """Branch and bound. `roles[s]` is the trained state that plays the given state `s`."""
 
     def __init__(self, given: HMM, trained: HMM, keep_labels: bool) -> None:
         self.given, self.size = given, len(given)
         self.old, self.new = given.graph.dense(), trained.graph.dense()
-        ours, theirs = (model.emissions.reshape(self.size, -1) for model in (given, trained))
-        allowed = self.old > 0
-        degrees = [allowed.sum(0)[:-1], allowed.sum(1)[:-1], allowed.diagonal()[:-1]]
-        shapes = np.column_stack(
-            [ours > 0, *degrees, given.unknown_weights, given.labels.numbers * keep_labels]
+        kinds, self.costs = (
+            _kinds(given, keep_labels),
+            _distances(given.emissions, trained.emissions),
         )
-        kinds = np.unique(shapes, axis=0, return_inverse=True)[1]
-        self.costs = np.full((self.size, self.size), np.inf)
-        for state in range(self.size):
-            alike = np.flatnonzero(kinds == kinds[state])
-            loops = abs(self.new.diagonal()[alike] - self.old[state, state])
-            differences = abs(theirs[alike] - ours[state]).sum(1) / given.alphabet.size**given.order
-            self.costs[state, alike] = differences + loops
+        self.costs += (
+            _STEP_WEIGHT * (self.old.diagonal()[:-1, None] - self.new.diagonal()[:-1]) ** 2
+        )
+        self.costs[kinds[:, None] != kinds] = np.inf
         self.least_to_come = np.append(self.costs.min(axis=1)[::-1].cumsum()[::-1], 0)
 
     def best_roles(self) -> Integers:
@@ -79,7 +111,9 @@ class _Search:
         for old, new in ((self.old, self.new), (self.old.T, self.new.T)):
             pairs = np.ix_(free, roles[placed])
             fits = ((old[pairs] > 0) == (old[state, placed] > 0)).all(axis=1)
-            costs[free] += np.where(fits, abs(new[pairs] - old[state, placed]).sum(axis=1), np.inf)
+            # The begin and the end are left out, since a sequence uses each only once.
+            errors = ((new[pairs] - old[state, placed])[:, :-1] ** 2).sum(axis=1)
+            costs[free] += np.where(fits, _STEP_WEIGHT * errors, np.inf)
         return costs
 
     def _keeps_ties(self, roles: Integers) -> bool:

@@ -22,7 +22,7 @@ from profilehmm.model.general import (
     check_not_negative,
     encode_all,
 )
-from profilehmm.model.matching import matched_to
+from profilehmm.model.matching import matched_to, traded_back
 from profilehmm.model.paths import as_route, emitted_along, joint_log_probability
 from profilehmm.model.symbols import SequenceLike
 
@@ -35,6 +35,8 @@ Trainer = Literal["baum-welch", "viterbi"]
 Trained = TypeVar("Trained", bound=NamedModel, covariant=True)
 
 _HEAT = 20  # iterations, after each of which the worse half of the random starts drops out
+_CLEAR_LEAD = 3.0  # nats, or odds of 20 to 1. A random start that leads by less has fitted noise.
+_LITTLE_DRIFT = 0.1  # as a share of the squared distance that exchanging emissions made
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +44,7 @@ class Fit(Tabular, Generic[Trained]):
     """A trained model. It has `converged` only if its last step gained less than the tolerance."""
 
     model: Trained
-    converged: bool
+    converged: bool | None  # None after `sharpen`, which has no such test
     histories: tuple[Floats, ...]  # for each start, ln P at first and after each iteration
     winner: int  # which start: 0 is the given model, and the others are random
 
@@ -78,16 +80,14 @@ class Fit(Tabular, Generic[Trained]):
         return self.model._previews()
 
     def __str__(self) -> str:
+        outcome = {True: "converged", False: "not converged", None: "sharpened"}[self.converged]
         summary = (
-            f"{self.model.name}: {'converged' if self.converged else 'not converged'} after "
+            f"{self.model.name}: {outcome} after "
             f"{self.iterations:,} iteration{'s' * (self.iterations != 1)}, "
             f"ln P = {self.log_probability:.3f}"
         )
         if self.winner:
-            summary += (
-                f"; a random start beat the given model's {self.histories[0][-1]:.3f}, so states "
-                "may have changed their meaning (--restarts 0 refines the given one)"
-            )
+            summary += f"; a random start beat the given model's {self.histories[0][-1]:.3f}"
         return summary
 
     def __repr__(self) -> str:
@@ -140,7 +140,8 @@ def fit(
         labels: for each sequence, a label for each symbol. `?` or None is unknown.
         algorithm: count over all paths, or only along the best.
         tolerance: stop when an iteration gains fewer nats than this.
-        restarts: random starts. A winner's states are matched back to the given ones.
+        restarts: random starts. One wins only by 3 nats or more, and its states then get the
+            names of the given ones that are most like them.
         pseudocount: added to each count that is not a zero of the model. By default 1 with
             labels, and 0 without.
         cpu: threads, by default one for each core. The result does not depend on it.
@@ -168,10 +169,13 @@ def fit(
             climb.advance(_HEAT)
         field = sorted(field, key=lambda climb: -climb.objective)[: len(field) // 2]
     best = field[0].finish() if field else given
-    best = best if best.objective > given.objective + tolerance else given
-    winner = climbs.index(best)
-    trained = matched_to(model, best.model, labels is not None) if winner else best.model
-    return Fit(trained, best.converged, tuple(np.array(c.history) for c in climbs), winner)
+    if best.objective > given.objective + _CLEAR_LEAD:
+        best.model = matched_to(model, best.model, labels is not None)
+        if labels is None and (again := _with_roles_restored(best)):
+            climbs.append(best := again)
+    best = best if best.objective > given.objective + _CLEAR_LEAD else given
+    histories = tuple(np.array(climb.history) for climb in climbs)
+    return Fit(best.model, best.converged, histories, climbs.index(best))
 
 
 @dataclass(frozen=True)
@@ -217,6 +221,18 @@ class _Climb:
         """With pseudocounts, it is ln P plus their share that can only rise."""
         tables = (self.model.graph.probabilities, self.model.emissions)
         return float(sum(np.log(table[table > 0]).sum() for table in tables))
+
+
+def _with_roles_restored(climb: _Climb) -> _Climb | None:
+    """A climb to the same emissions under their given names, if they differ and the data allow."""
+    given, found = climb.job.given, climb.model.emissions
+    wanted = traded_back(given, climb.model)
+    if np.array_equal(wanted, found):
+        return None
+    start = from_counts(given, given, Tally(given.graph.probabilities, wanted), 0)
+    again = _Climb(climb.job, start).finish()
+    drift = ((again.model.emissions - wanted) ** 2).sum() / ((found - wanted) ** 2).sum()
+    return again if drift < _LITTLE_DRIFT else None
 
 
 def _random_like(model: HMM, rng: np.random.Generator, keep_emissions: bool) -> HMM:

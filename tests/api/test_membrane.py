@@ -44,8 +44,19 @@ def test_what_is_decoded_can_be_trained_on(tmp_path, format):
     decoded = ph.decode(MODEL, PROTEINS)
     known = read_labels(path, MODEL.labels, BLOCK.names, [len(one.path) for one in decoded])
     assert list(map(MODEL.labels.decode, known)) == [one.path.text for one in decoded]
-    trained = ph.train(MODEL, PROTEINS, path, restarts=0, max_iterations=1).model
+    trained = ph.train(MODEL, PROTEINS, path, max_iterations=1).model
     assert (trained.algorithm, trained.report) == ("legal-posterior", "topology")
+
+
+def test_training_on_a_few_proteins_keeps_what_the_model_knew():
+    known = [KINASE, BINDER]
+    labels = [path.text for path in MODEL.decode(known)]
+    fit = ph.train(MODEL, known, labels)
+    assert fit.model.sharpened and "sharpened after 20 iterations" in str(fit)
+    found = ph.decode(fit.model, [RECEPTOR, AQUAPORIN]).to_dataframe()
+    assert found.helices.tolist() == [1, 6]
+    counted = ph.train(MODEL, known, labels, algorithm="baum-welch", restarts=0, max_iterations=1)
+    assert not counted.model.sharpened
 
 
 def test_gff3_types_are_ontology_terms():

@@ -103,6 +103,7 @@ def test_a_profile_is_sampled_and_decoded():
         ("decode cpg --sequence MKVLEFQ", "this is protein"),
         ("decode casino ROLLS --format bed --report path", "is a table"),
         ("decode casino ROLLS -o ROLLS", "is also an input"),
+        ("train casino ROLLS --algorithm sharpen", "give --labels"),
         ("train casino ROLLS --order 2", "drop order"),
         ("train cpg-island --sequence ACGT --restarts 2", "drop restarts"),
         ("sample casino --consensus", "no consensus"),

@@ -30,6 +30,38 @@ def test_the_casino_is_recovered_and_its_dice_keep_their_names(seed):
     assert all((np.diff(history) > -1e-7).all() for history in fit.histories)
 
 
+def mostly_loaded():
+    """Games that begin with the loaded die, which lasts longer than the given models expect."""
+    truth = CASINO.replace(start=[0, 1], transitions=[[0.95, 0.05], [0.02, 0.98]])
+    truth = truth.with_length("loaded", lengths.at_least(15, 30))
+    return [truth.sample(200, seed).text for seed in range(20)]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        CASINO.replace(start=[1, 0]),
+        VAGUE.replace(start=[1, 0]),
+        CASINO.with_length("fair", lengths.at_least(10, 20)),
+    ],
+    ids=["a fixed start", "a vague guess", "a least length"],
+)
+def test_the_dice_keep_their_names_where_trading_them_would_fit_better(given):
+    sixes = given.fit(mostly_loaded(), max_iterations=150).model.emissions[[0, -1], 5]
+    assert sixes == pytest.approx([1 / 6, 1 / 2], abs=0.05)
+
+
+def test_which_die_came_first_does_not_decide_their_names():
+    given, trained = CASINO.replace(start=[0.9, 0.1]), CASINO.replace(start=[0.01, 0.99])
+    assert matched_to(given, trained, keep_labels=False).to_dict() == trained.to_dict()
+
+
+def test_a_random_start_does_not_win_by_fitting_noise():
+    fit = CASINO.fit([CASINO.sample(300, seed=2).text])
+    assert max(history[-1] for history in fit.histories) > fit.log_probability + 0.1
+    assert fit.winner == 0
+
+
 def test_running_out_of_iterations_is_not_convergence():
     fit = VAGUE.fit([CASINO.sample(2000, seed=0).text], max_iterations=3, restarts=2)
     assert (fit.converged, fit.iterations) == (False, 3)
