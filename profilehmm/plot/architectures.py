@@ -6,29 +6,44 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count, groupby, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch, Polygon
+from matplotlib.patches import Patch, Polygon, Rectangle
 from numpy.typing import NDArray
 
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Integers
 from profilehmm.model.hits import Hits
 from profilehmm.plot import heat, style
-from profilehmm.plot.style import counted, plain
+from profilehmm.plot.labels import GAP, Labels, text_width
+from profilehmm.plot.style import SMALL_FONT, counted, plain
 
 _LOOKS = [(colour, hatch) for hatch, colour in product(("", "////", "...."), style.PALETTE)]
 _BANDS = {0: (-0.33, 0.66), 1: (-0.42, 0.39), -1: (0.03, 0.39)}  # by strand: top and height
 _TIP = 5.0  # points: an arrow's head, which is drawn however short its domain is
 _DOMAINS_A_ROW = 10  # of typical length, end to end, fill a row of DNA
+_MOST_NOTED = 10  # names after a row
+
+
+class _Box(NamedTuple):
+    row: int  # from 0
+    left: float
+    right: float
+    top: float
+    height: float
+    strand: int
+    name: str
+    look: tuple[str, str] | None  # the colour and hatching of a family that the legend names
+    included: bool
 
 
 def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     """The domains that `hits` shows, along the first `limit` sequences that have any.
 
     Boxes span alignments. Weak domains are hollow, and those that overlap share the height.
+    Beyond 24 families the rarer are grey, and named after their row if the box is too small.
     In DNA they are arrows, above the line on the plus strand and below it on the minus strand,
     and long records are cut into at most `limit` rows, less those without a domain.
 
@@ -73,30 +88,68 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     reaches = np.minimum(lengths - offsets, span)
     np.maximum.at(reaches, rows, ends)  # a domain is whole in the row where it starts
 
+    boxes = [
+        _Box(
+            *(rows[at], starts[at] - 0.5, ends[at] + 0.5, top, height, found["strand"][at]),
+            name=plain(hits.families.names[owners["profile"][at]]),
+            look=looks.get(owners["profile"][at]),
+            included=found["included"][at],
+        )
+        for at, top, height in _places(rows, found)
+    ]
+    margins = np.zeros(len(names))  # for the names of grey boxes, should none of them fit
+    for noted, note in _notes(boxes).items():
+        margins[noted] = text_width(note, SMALL_FONT) + GAP
+
     height = max((0.42 if stranded else 0.27) * len(names), 0.2 * len(key))
-    width = (10 if stranded else 7.5) + style.widest([name for _, name in key]) / 72
+    width = 10 if stranded else 7.5
+    width += (style.widest([name for _, name in key]) + margins.max() / 2) / 72
     ax = style.canvas(ax, width, min(0.9 + height, 200), heading, names)
     label = "position" + " beyond the row's offset" * bool(is_cut.any())
     ax.set_xlabel(label + "; the plus strand is above the line" * stranded)
     _lay_out(ax, names, reaches, key)
-
     width, height = style.room(ax)
-    points_a_residue = width / ax.get_xlim()[1]
-    for domain, top, thickness in _places(rows, found):
-        family = int(owners["profile"][domain])
-        colour, hatch = looks.get(family, (style.PALE, ""))
-        left, right = starts[domain] - 0.5, ends[domain] + 0.5
-        tip = found["strand"][domain] * _TIP / points_a_residue
-        corners = _outline(left, right, top, thickness, tip)
-        box = Polygon(corners, fc=colour, ec="white", lw=0.5, hatch=hatch)
-        if not found["included"][domain]:
-            box.set(facecolor="white", edgecolor=colour, linestyle="--", linewidth=1)
-        ax.add_artist(box).set_in_layout(False)
-        if thickness * height / len(names) >= style.SMALL_FONT:
-            room = (right - left - abs(tip)) * points_a_residue
-            middle = (left + right - tip) / 2, top + thickness / 2
-            _name(ax, box, plain(hits.families.names[family]), middle, room)
+    scale = float(np.min(np.maximum(width - margins, width / 4) / (1.01 * reaches + 1)))
+    ax.set_xlim(0, width / scale)
+    _draw(ax, boxes, reaches, scale, height / len(names))
     return ax
+
+
+def _draw(ax: Axes, boxes: list[_Box], reaches: Integers, scale: float, row_height: float) -> None:
+    """`scale` is the points that a residue takes."""
+    labels, unnamed = list[tuple[tuple[float, float], str, str]](), list[_Box]()
+    for box in boxes:
+        (colour, hatch), tip = box.look or (style.PALE, ""), box.strand * _TIP / scale
+        patch = Polygon(_outline(box, tip), fc=colour, ec="white", lw=0.5, hatch=hatch)
+        if not box.included:
+            patch.set(facecolor="white", edgecolor=colour, linestyle="--", linewidth=1)
+        ax.add_artist(patch).set_in_layout(False)
+        across, down = (text_width(box.name, SMALL_FONT) + GAP) / scale, SMALL_FONT / row_height
+        if across > box.right - box.left - abs(tip) or down > box.height:
+            unnamed.append(box)
+            continue
+        x, y = (box.left + box.right - tip) / 2, box.top + box.height / 2
+        fill = colour if box.included else "white"
+        labels.append(((x, y), box.name, fill))
+        if hatch:
+            down = min(1.3 * down, 0.9 * box.height)
+            ax.add_artist(Rectangle((x - across / 2, y - down / 2), across, down, fc=fill, lw=0))
+    places, texts, fills = zip(*labels, strict=True) if labels else ((), (), ())
+    Labels(ax, places, texts, SMALL_FONT, style.ink_on(fills))
+    notes = _notes(unnamed if row_height >= SMALL_FONT else [])
+    ends = [(reaches[row] + 0.5, row + 1) for row in notes]
+    Labels(ax, ends, list(notes.values()), SMALL_FONT, style.INK, side=1)
+
+
+def _notes(boxes: list[_Box]) -> dict[int, str]:
+    """For each row, the names of its grey boxes from left to right."""
+    notes = {}
+    for row, own in groupby(sorted(box for box in boxes if not box.look), lambda box: box.row):
+        runs = ((name, len(list(run))) for name, run in groupby(box.name for box in own))
+        names = [name + f" ×{copies}" * (copies > 1) for name, copies in runs]
+        more = f" and {len(names) - _MOST_NOTED:,} more" * (len(names) > _MOST_NOTED)
+        notes[row] = ", ".join(names[:_MOST_NOTED]) + more
+    return notes
 
 
 def _swatch(colour: str, hatch: str) -> Patch:
@@ -122,11 +175,10 @@ def _lay_out(ax: Axes, names: list[str], lengths: Integers, key: list[tuple[Patc
     ax.hlines(range(1, len(names) + 1), 0.5, lengths + 0.5, style.PALE, linewidth=2.5, zorder=0)
     ax.set(xlim=(0, 1.01 * lengths.max() + 1), ylim=(len(names) + 0.6, 0.4))
     ax.spines["left"].set_visible(False)
-    ax.tick_params("y", length=0)
     style.count_along(ax.xaxis)
     style.count_along(ax.yaxis)
     style.legend(ax, key)
-    heat.name_rows(ax, names)
+    heat.name_rows(ax, names, style.room(ax)[1])
 
 
 def _places(rows: Integers, found: NDArray[Any]) -> Iterator[tuple[int, float, float]]:
@@ -152,19 +204,11 @@ def _lanes(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return [(lane, len(cluster)) for lane, cluster in placed]
 
 
-def _outline(
-    left: float, right: float, top: float, height: float, tip: float
-) -> list[tuple[float, float]]:
-    """A box, whose right end is pointed if `tip` is above 0, and whose left end if it is below."""
+def _outline(box: _Box, tip: float) -> list[tuple[float, float]]:
+    """The right end is pointed if `tip` is above 0, and the left end if it is below."""
+    _, left, right, top, height, *_ = box
     tail, head = (right, left) if tip < 0 else (left, right)
     neck, bottom = head - tip, top + height
     if abs(tip) > right - left:
         tail = neck
     return [(tail, top), (neck, top), (head, top + height / 2), (neck, bottom), (tail, bottom)]
-
-
-def _name(ax: Axes, box: Patch, name: str, middle: tuple[float, float], room: float) -> None:
-    if style.text_width(name, style.SMALL_FONT) + 4 <= room:
-        colour = box.get_facecolor()
-        backing = {"fc": colour, "lw": 0, "pad": 1.2} if box.get_hatch() else None
-        style.write(ax, *middle, name, style.SMALL_FONT, style.ink_on(colour), backing)

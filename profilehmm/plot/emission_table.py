@@ -14,8 +14,8 @@ def emissions(
 ) -> Axes:
     """The bits that each residue scores at nodes `first` to `last`, under the consensus.
 
-    >>> [label.get_text() for label in emissions("alignments/motif.fa").get_yticklabels()]
-    ['A', 'C', 'G', 'T']
+    >>> emissions("alignments/sh3.sto", last=10).get_title("left")
+    'sh3: 1–10 of ... nodes'
     """
     nodes = Nodes.of(profile, first, last)
     bits, letters = nodes.bits.T, nodes.profile.alphabet.letters
@@ -24,8 +24,9 @@ def emissions(
     heat.frame(ax, bits.shape, first)
     ax.set(xlabel="node", ylabel="residue")
     scale = heat.colour_scale(ax, bits, "log-odds (bits)")
-    heat.name_rows(ax, letters)
-    heat.letters_above(ax, nodes.profile.consensus[nodes.rows], first)
+    width, height = style.room(ax)
+    heat.name_rows(ax, letters, height)
+    heat.letters_above(ax, nodes.profile.consensus[nodes.rows], width, first)
     if heat.paint(ax, bits, scale):
         ax.set_xlabel("node; each stripe is the best of the nodes that share it")
     return ax

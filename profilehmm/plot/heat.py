@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import AsinhNorm, ListedColormap
+from matplotlib.transforms import Bbox, TransformedBbox, offset_copy
 
 from profilehmm.hmm.graph import Floats
 from profilehmm.plot import style
+from profilehmm.plot.labels import GAP, Labels, text_width
 from profilehmm.plot.style import FONT, LINEAR_BITS, SMALL_FONT, number, plain
 
 _SMALLEST_CELL = 2.0  # points: smaller ones are pooled, so that none vanishes between pixels
 _MOST_NUMBERS = 3_000
-_BAR_LENGTH = 190
+_BAR_WIDTH, _BAR_LENGTH, _BAR_ROOM = 9, 190, 70
 
 
 def colour_scale(ax: Axes, values: Floats, label: str, centred: bool = True) -> ScalarMappable:
@@ -32,15 +34,7 @@ def colour_scale(ax: Axes, values: Floats, label: str, centred: bool = True) -> 
     colours = ListedColormap(shades).with_extremes(under=style.PALE)
     scale = ScalarMappable(AsinhNorm(LINEAR_BITS, -reach, reach * centred), colours)
 
-    width, height = style.room(ax)  # so that the bar has one size, whatever the table's
-    length = min(height, _BAR_LENGTH)
-    shape: dict[str, Any] = {
-        "shrink": length / height,
-        "aspect": length / 9,
-        "pad": 9 / width,
-        "anchor": (0, 1),
-    }
-    bar = ax.figure.colorbar(scale, ax=ax, fraction=min(25 / width, 0.3), panchor=False, **shape)
+    bar = ax.figure.colorbar(scale, cax=_bar_axes(ax))
     bar.set_label(label + "\ngrey is −∞" * bool((values == -np.inf).any()), fontsize=FONT)
     low, high = min(low, -0.02 * reach), max(high, 0.02 * reach * centred)
     style.compressed_ticks(bar.ax.yaxis, low, high)
@@ -48,6 +42,24 @@ def colour_scale(ax: Axes, values: Floats, label: str, centred: bool = True) -> 
     bar.ax.tick_params(labelsize=FONT - 0.5, length=2, color=style.GREY)
     bar.ax.spines[:].set_visible(False)
     return scale
+
+
+def _bar_axes(ax: Axes) -> Axes:
+    """At the top right, and of one size whatever the table's."""
+    figure, beside = ax.figure, ax.inset_axes((1, 0, 1, 1))
+    if not figure.figure.get_layout_engine():  # nothing else would make room
+        share = min(_BAR_ROOM * figure.dpi / 72 / ax.bbox.width, 0.4)
+        ax.set_position(ax.get_position().shrunk(1 - share, 1))
+        ax.set_in_layout(True)
+
+    def locate(*_given: object) -> Bbox:
+        gap, length = _BAR_WIDTH * figure.dpi / 72, _BAR_LENGTH * figure.dpi / 72
+        _, bottom, right, top = ax.bbox.extents
+        box = Bbox.from_extents(right + gap, max(top - length, bottom), right + 2 * gap, top)
+        return box.transformed(figure.transSubfigure.inverted())
+
+    beside.set_axes_locator(locate)
+    return beside
 
 
 def frame(ax: Axes, shape: tuple[int, ...], first: int = 1) -> None:
@@ -59,16 +71,21 @@ def frame(ax: Axes, shape: tuple[int, ...], first: int = 1) -> None:
     style.count_along(ax.yaxis)
 
 
-def name_rows(ax: Axes, names: Sequence[str]) -> bool:
+def name_rows(ax: Axes, names: Sequence[str], height: float) -> bool:
     """Name the rows if there is room, and say whether there was."""
-    if fits := style.room(ax)[1] / len(names) >= FONT:
-        ax.set_yticks(range(1, len(names) + 1), map(plain, names))
+    if fits := height / len(names) >= FONT:
+        places = [(0, row + 1) for row in range(len(names))]
+        left = Labels(ax, places, list(map(plain, names)), FONT, style.INK, side=-1)
+        left.set(offset_transform=ax.get_yaxis_transform(), in_layout=True)
+        left.set_clip_box(TransformedBbox(Bbox([[-99, 0], [0, 1]]), ax.transAxes))  # for zooming
+        ax.set_yticks([])
+        ax.yaxis.labelpad += style.widest(names) + GAP
     return fits
 
 
-def name_columns(ax: Axes, names: Sequence[str]) -> bool:
+def name_columns(ax: Axes, names: Sequence[str], width: float) -> bool:
     """As `name_rows`. Names are slanted if they must be."""
-    width = style.room(ax)[0] / len(names)
+    width /= len(names)
     if fits := width >= FONT:
         ax.set_xticks(range(1, len(names) + 1), map(plain, names))
         if style.widest(names) > width - 3:
@@ -79,13 +96,15 @@ def name_columns(ax: Axes, names: Sequence[str]) -> bool:
     return fits
 
 
-def letters_above(ax: Axes, letters: Sequence[str], first: int = 1) -> None:
+def letters_above(ax: Axes, letters: Sequence[str], width: float, first: int = 1) -> None:
     """A symbol over each column, if there is room."""
-    if style.room(ax)[0] / len(letters) >= style.widest(list(set(letters))):
-        above = ax.secondary_xaxis("top")
-        above.set_xticks(range(first, first + len(letters)), map(plain, letters))
-        above.tick_params(length=0, labelsize=FONT, labelcolor=style.INK)
-        above.spines[:].set_visible(False)
+    if width / len(letters) >= style.widest(letters):
+        places = [(first + column, 1) for column in range(len(letters))]
+        above = Labels(ax, places, list(map(plain, letters)), FONT, style.INK)
+        raised = offset_copy(ax.get_xaxis_transform(), ax.figure.figure, y=7, units="points")
+        above.set_offset_transform(raised)
+        above.set_clip_box(TransformedBbox(Bbox([[0, 1], [1, 99]]), ax.transAxes))
+        style.entitle(ax, ax.get_title("left"), 10 + FONT)
 
 
 def paint(ax: Axes, values: Floats, scale: ScalarMappable, numbers: Floats | None = None) -> bool:
@@ -112,10 +131,9 @@ def paint(ax: Axes, values: Floats, scale: ScalarMappable, numbers: Floats | Non
     )
     if cell_height >= SMALL_FONT + 1 and values.size <= _MOST_NUMBERS:
         texts = _texts(values if numbers is None else numbers, cell_width)
-        for cell, text in enumerate(texts):
-            row, column = divmod(cell, columns)
-            colour = style.ink_on(scale.cmap(scale.norm(shown[row, column])))
-            style.write(ax, left + 0.5 + column, row + 1, text, SMALL_FONT, colour)
+        down, across = np.divmod(np.arange(len(texts)), columns)
+        inks = style.ink_on(scale.to_rgba(shown.ravel()))
+        Labels(ax, np.column_stack([left + 0.5 + across, down + 1]), texts, SMALL_FONT, inks)
     return shown.shape != values.shape
 
 
@@ -125,6 +143,6 @@ def _texts(numbers: Floats, cell_width: float) -> list[str]:
         texts = [
             number(value, decimals * (abs(value) < 1000)) for value in numbers.ravel().tolist()
         ]
-        if style.text_width(max(texts, key=len), SMALL_FONT) <= cell_width - 2:
+        if text_width(max(texts, key=len), SMALL_FONT) <= cell_width - 2:
             return texts
     return []

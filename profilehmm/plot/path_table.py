@@ -82,10 +82,13 @@ def table(
     heat.frame(ax, grid.values.shape, grid.first)
     ax.set_xlabel("position")
     scale = heat.colour_scale(ax, shades, label, centred)
-    if not (grid.rows and heat.name_rows(ax, grid.rows)):
+    width, height = style.room(ax)
+    if grid.rows and heat.name_rows(ax, grid.rows, height):
+        width -= style.widest(grid.rows)
+    else:
         ax.set_ylabel("state number" if grid.rows else "node (the better of match and insert)")
     if len(codes) < 1_000:
-        heat.letters_above(ax, [symbols.names[code] for code in codes.tolist()])
+        heat.letters_above(ax, [symbols.names[code] for code in codes.tolist()], width)
     if heat.paint(ax, shades, scale, grid.values):
         ax.set_xlabel("position; each dot is the best of the cells that share it")
 

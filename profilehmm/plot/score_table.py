@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.scores import ScoreTable
 from profilehmm.plot import heat, style
+from profilehmm.plot.labels import Labels
 from profilehmm.plot.style import counted, number, plain
 
 _MOST_NAMES = 80  # along a side of a new figure
@@ -27,8 +28,8 @@ def scores(table: ScoreTable, ax: Axes | None = None, *, sort: bool = True) -> A
     grouped by their best model, and those that score under 5 bits with all come last.
 
     >>> import profilehmm as ph
-    >>> scores(ph.score("casino", ["1234", "6666"])).get_yticklabels()[0].get_text()
-    'seq2'
+    >>> scores(ph.score("casino", ["1234", "6666"])).get_title("left")
+    'casino: 2 sequences'
     """
     if not table.bits.size:
         return style.nothing_to_show(ax, "No scores")
@@ -57,9 +58,12 @@ def _heat_map(
     ax = style.canvas(ax, width, height, f"{rows:,} sequences × {columns:,} models", named)
     heat.frame(ax, bits.shape)
     scale = heat.colour_scale(ax, bits, "log-odds (bits)")
-    if not heat.name_rows(ax, sequences):
+    width, height = style.room(ax)
+    if heat.name_rows(ax, sequences, height):
+        width -= style.widest(sequences)
+    else:
         ax.set_ylabel("sequences, grouped by best model" if sort else "sequence number")
-    if not heat.name_columns(ax, models):
+    if not heat.name_columns(ax, models, width):
         ax.set_xlabel("model number")
     if heat.paint(ax, bits, scale):
         ax.set_xlabel(
@@ -80,16 +84,18 @@ def _bars(ax: Axes | None, bits: Floats, names: Sequence[str], against: str, nou
     ax.axvline(0, color=style.INK, linewidth=0.8)
     ax.grid(axis="x", color="#ececec")
     ax.set(axisbelow=True, ylim=(count + 0.6, 0.4))
-    if not heat.name_rows(ax, [names[row] for row in order.tolist()]):
+    if not heat.name_rows(ax, [names[row] for row in order.tolist()], style.room(ax)[1]):
         _skyline(ax, lengths, colours)
         ax.set_ylabel(f"rank of {noun}" + "; grey is −∞" * bool(bits[-1] == -np.inf))
         return ax
     ax.spines["left"].set_visible(False)
-    ax.tick_params("y", length=0)
-    bars = ax.barh(range(1, count + 1), lengths, 0.72, color=colours)
-    texts, endless = np.array(list(map(number, bits))), np.isinf(bits)
-    ax.bar_label(bars, np.where(endless, "", texts), padding=3, fontsize=style.SMALL_FONT + 0.5)
-    ax.bar_label(bars, np.where(endless, texts, ""), label_type="center", fontsize=style.FONT)
+    ax.barh(range(1, count + 1), lengths, 0.72, color=colours)
+    outwards = np.where(bits < 0, -1, 1)
+    sides = np.where(np.isinf(bits), -outwards, outwards)  # an endless bar has its number inside
+    for side in (-1, 1):
+        rows = np.flatnonzero(sides == side)
+        places, texts = np.column_stack([lengths[rows], rows + 1]), list(map(number, bits[rows]))
+        Labels(ax, places, texts, style.SMALL_FONT + 0.5, style.INK, side).set_clip_on(False)
     return ax
 
 

@@ -16,6 +16,7 @@ from profilehmm.api.models import ModelSource
 from profilehmm.hmm.graph import Floats
 from profilehmm.model.profile import DD, MD, MI, Profile
 from profilehmm.plot import style
+from profilehmm.plot.labels import Labels
 from profilehmm.plot.nodes import Nodes
 
 _AMINO_GROUPS = {
@@ -31,7 +32,7 @@ _BASE_GROUPS = {"A": style.GREEN, "C": style.BLUE, "G": style.ORANGE, "TU": styl
 
 _NODES_A_LINE, _MOST_LINES, _LINE_INCHES = 70, 20, 1.75
 # Heights within a line, which is 1 high: the letters stand on 0, with the rest beneath.
-_LETTERS, _STRIP, _NUMBERS = 0.64, 0.085, -0.215
+_LETTERS, _STRIP, _NUMBERS = 0.64, 0.085, -0.245
 _STRIP_TOPS = {"insert %": -0.015, "delete %": -0.11}
 _NARROWEST_LETTER = 4.0  # points; narrower stacks are bars in the likeliest residue's colour
 
@@ -54,6 +55,7 @@ def logo(
     ax = style.canvas(ax, *size, nodes.heading)
     ax.spines[:].set_visible(False)
     ax.set_xticks([])
+    ax.set_yticks([])
     lines = max(min(lines, int(style.room(ax)[1] / 72 / (0.7 * _LINE_INCHES))), 1)
     span = nodes.size if lines == 1 else 10 * math.ceil(nodes.size / lines / 10)
     lines = math.ceil(nodes.size / span)
@@ -71,10 +73,10 @@ def logo(
     for line in range(lines):
         _strips(ax, rates[:, line * span : (line + 1) * span], -line, width)
     step = next(step for step in (1, 5, 10, 50, 100, 500, 1_000, 10_000) if step * width > 24)
-    for node in range(first + -first % step, nodes.last + 1, step):
-        line, column = divmod(node - first, span)
-        place = column + 0.5, _NUMBERS - line
-        ax.text(*place, f"{node:,}", size=style.SMALL_FONT, ha="center", va="top")
+    numbered = np.arange(first + -first % step, nodes.last + 1, step)
+    down, across = np.divmod(numbered - first, span)
+    places, texts = np.column_stack([across + 0.5, _NUMBERS - down]), [f"{n:,}" for n in numbered]
+    Labels(ax, places, texts, style.SMALL_FONT, style.INK).set(clip_on=False, in_layout=True)
     return ax
 
 
@@ -133,7 +135,7 @@ def _strips(ax: Axes, rates: Floats, floor: float, width: float) -> None:
     for row, top, colours in zip(rates, _STRIP_TOPS.values(), ("Oranges", "Blues"), strict=True):
         edges = np.arange(len(row) + 1), [floor + top - _STRIP, floor + top]
         mesh = ax.pcolormesh(*edges, [row], cmap=colours, vmin=0, vmax=0.7, rasterized=width < 7)
-        for column in np.flatnonzero((row >= 0.05) & (width >= 9)).tolist():
-            ink = style.ink_on(mesh.cmap(mesh.norm(row[column])))
-            percent = f"{100 * row[column]:.0f}"
-            style.write(ax, column + 0.5, floor + top - _STRIP / 2, percent, 6, ink)
+        columns = np.flatnonzero((row >= 0.05) & (width >= 9))
+        places = [(column + 0.5, floor + top - _STRIP / 2) for column in columns]
+        percents = [f"{100 * rate:.0f}" for rate in row[columns]]
+        Labels(ax, places, percents, 6, style.ink_on(mesh.to_rgba(row[columns])))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ from profilehmm.errors import InputError
 from profilehmm.model.hmm import HMM
 from profilehmm.model.profile import Profile
 from profilehmm.plot import style
+from profilehmm.plot.labels import text_width
 
 # Places are complex numbers, in units of a state's radius.
 _MOST_STATES, _MOST_BARS, _MOST_NUMBERS_IN_A_RING = 40, 8, 24
@@ -66,7 +68,7 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
         _state(ax, hmm, state, place, unit, by_kind=is_profile)
     for name, place in zip(("begin", "end"), places[begin:], strict=False):
         ax.add_patch(Circle((place.real, place.imag), _TERMINAL, color=style.GREY, zorder=2))
-        style.write(ax, place.real, place.imag, name, 0.24 * unit, "white")
+        _write(ax, place, name, 0.24 * unit, color="white")
     numbered = is_profile or len(edges) <= _MOST_NUMBERS_IN_A_RING
     curves = [
         _curve(source, target, places, outwards, (target, source) in edges)
@@ -77,7 +79,7 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
     if numbered:
         for spot, chance in zip(_clear_spots(curves), edges.values(), strict=True):
             text, backing = _probability(chance), {"fc": "white", "lw": 0, "pad": 0.8}
-            style.write(ax, spot.real, spot.imag, text, 0.24 * unit, backing=backing)
+            _write(ax, spot, text, 0.24 * unit, bbox=backing)
     return ax
 
 
@@ -137,6 +139,11 @@ def _clear_spots(curves: list[list[complex]]) -> list[complex]:
     return spots
 
 
+def _write(ax: Axes, middle: complex, text: str, size: float, **look: Any) -> None:
+    text_at = ax.text(middle.real, middle.imag, text, ha="center", va="center_baseline")
+    text_at.set(**{"size": size, "color": style.INK, "in_layout": False, **look})
+
+
 def _probability(chance: float) -> str:
     """To two figures, or as many as keep 0.9999 from reading 1."""
     digits = 2 + (math.floor(-math.log10(1 - chance)) if 0.99 < chance < 1 - 1e-9 else 0)
@@ -154,16 +161,16 @@ def _state(ax: Axes, hmm: HMM, state: int, place: complex, unit: float, by_kind:
     letters = hmm.alphabet.letters
     barred = not (silent or hmm.order) and len(letters) <= _MOST_BARS
     name = style.plain(name, 16)
-    size = min(0.3, (1.35 if barred else 1.8) / style.text_width(name, 1)) * unit
-    style.write(ax, place.real, place.imag + 0.55 * barred, name, size)
+    size = min(0.3, (1.35 if barred else 1.8) / text_width(name, 1)) * unit
+    _write(ax, place + 0.55j * barred, name, size)
     if barred:
         step = min(1.3 / len(letters), 0.35)
         labels = [style.plain(letter, 8) for letter in letters]
-        size = min(0.2, 0.95 * step / max(style.text_width(label, 1) for label in labels)) * unit
+        size = min(0.2, 0.95 * step / max(text_width(label, 1) for label in labels)) * unit
         for column, (label, chance) in enumerate(zip(labels, hmm.emissions[state], strict=True)):
             foot = place + (column - (len(letters) - 1) / 2) * step - 0.42j
             corner = foot.real - 0.4 * step, foot.imag
             ax.add_patch(
                 Rectangle(corner, 0.8 * step, 0.75 * chance, color=colour, linewidth=0, zorder=2)
             )
-            style.write(ax, foot.real, foot.imag - 0.16, label, size)
+            _write(ax, foot - 0.16j, label, size)

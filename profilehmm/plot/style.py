@@ -11,13 +11,13 @@ from matplotlib import pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgba_array
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.textpath import text_to_path
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from profilehmm.io.text import visible
+from profilehmm.plot.labels import text_width
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
@@ -41,15 +41,20 @@ def canvas(
     if ax is None:
         width_inches = max(width_inches, 1.3 + text_width(heading, 1.15 * _HEADING_FONT) / 72)
         width_inches += widest(names) / 72
-        layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1)
+        layout = TightLayoutEngine(pad=0.7)  # measures once, where a constrained layout does twice
         ax = plt.subplots(figsize=(width_inches + 0.15, height_inches + 0.15), layout=layout)[1]
-    ax.set_title(heading, loc="left", fontsize=_HEADING_FONT, fontweight="bold", color=INK)
+    entitle(ax, heading)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color(GREY)
     ax.tick_params(which="both", labelsize=FONT, color=GREY, labelcolor=INK)
     for axis in (ax.xaxis, ax.yaxis):
         axis.label.set(fontsize=FONT + 0.5, color=INK)
     return ax
+
+
+def entitle(ax: Axes, heading: str, gap: float = 6) -> None:
+    """Given its place, a title does not have every tick measured."""
+    ax.set_title(heading, loc="left", y=1, pad=gap, size=_HEADING_FONT, weight="bold", color=INK)
 
 
 def room(ax: Axes) -> tuple[float, float]:
@@ -77,15 +82,9 @@ def plain(text: str, longest: int = 32) -> str:
     return text.replace("$", r"\$") if plt.rcParams["text.parse_math"] else text
 
 
-def text_width(text: str, size: float = FONT) -> float:
-    """Of what `plain` gave."""
-    font = FontProperties(size=size)
-    return text_to_path.get_text_width_height_descent(text.replace(r"\$", "$"), font, False)[0]
-
-
 def widest(names: Sequence[str]) -> float:
     """The width that a list of users' names needs."""
-    return max((text_width(plain(name)) for name in sorted(names, key=len)[-20:]), default=0)
+    return max((text_width(plain(name), FONT) for name in set(names)), default=0)
 
 
 def number(value: float, decimals: int = 1) -> str:
@@ -98,23 +97,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def ink_on(colour: Any) -> str:
-    """The colour of text that can be read on this one."""
-    return INK if np.dot(to_rgb(colour), (0.299, 0.587, 0.114)) > 0.57 else "white"
-
-
-def write(
-    ax: Axes,
-    x: float,
-    y: float,
-    text: str,
-    size: float,
-    colour: str = INK,
-    backing: dict[str, Any] | None = None,
-) -> None:
-    """Text that is centred on a point within the axes."""
-    centred: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
-    ax.text(x, y, text, size=size, color=colour, bbox=backing, **centred)
+def ink_on(colours: Any) -> list[str]:
+    """For each colour, that of text which can be read on it."""
+    is_light = to_rgba_array(colours) @ (0.299, 0.587, 0.114, 0) > 0.57
+    return [INK if light else "white" for light in is_light]
 
 
 def count_along(axis: Axis) -> None:

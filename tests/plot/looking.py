@@ -4,14 +4,24 @@ from itertools import combinations
 
 import numpy as np
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+
+from profilehmm.plot.labels import Labels
+
+
+def _groups(ax):
+    return [group for group in ax.collections if isinstance(group, Labels)]
 
 
 def labels(axis):
-    return [label.get_text() for label in axis.get_ticklabels()]
+    beside = axis.axes.get_yaxis_transform() if axis.axis_name == "y" else None
+    names = [t for g in _groups(axis.axes) if g.get_offset_transform() is beside for t in g.texts]
+    return names or [label.get_text() for label in axis.get_ticklabels()]
 
 
 def written(ax):
-    return [text.get_text() for text in ax.texts]
+    within = [group for group in _groups(ax) if group.get_offset_transform() is ax.transData]
+    return [text.get_text() for text in ax.texts] + [t for group in within for t in group.texts]
 
 
 def key(ax):
@@ -45,9 +55,15 @@ def assert_tidy(ax):
         Text.draw = draw
     page = ax.figure.bbox.padded(1)
     assert drawn
-    for text, box in drawn:
+    level = [(text, box) for text, box in drawn if text.get_rotation() % 90 == 0]
+    for group in _groups(ax):
+        places = group.get_offset_transform().transform(group.get_offsets())
+        for text, path, place in zip(group.texts, group.get_paths(), places, strict=True):
+            points = path.vertices * ax.figure.dpi / 72 + place
+            level.append((text, Bbox([points.min(axis=0), points.max(axis=0)])))
+    for text, box in drawn + level:
         assert page.contains(*box.min) and page.contains(*box.max), f"{text} is cut off"
-    level = [(text, box.padded(-1.5)) for text, box in drawn if text.get_rotation() % 90 == 0]
+    level = [(text, box.padded(-1.5)) for text, box in level]
     for (one, its_box), (other, box) in combinations(level, 2):
         assert not (
             its_box.x0 < box.x1

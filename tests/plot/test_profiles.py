@@ -117,6 +117,22 @@ def test_no_domain_vanishes_when_a_long_record_gets_one_row(genes):
     assert [box.get_window_extent().width > 5 for box in ax.patches] == [True, True]
 
 
+def test_the_rarer_families_are_named_in_their_boxes_or_after_their_rows():
+    rng = np.random.default_rng(0)
+
+    def text(length):
+        return "".join(rng.choice(list(ph.PROTEIN.letters), length))
+
+    parts = [text(length) for length in [40] * 26 + [500]]
+    families = [ph.build([part], name=f"family{n}") for n, part in enumerate(parts)]
+    common = [part + text(20) + part + text(20) + part for part in parts[:24]]
+    rare = parts[25] + parts[26] + parts[24] + text(20) + parts[24] + text(1_000)
+    ax = plot.domains(ph.scan(families, [*common, rare]))
+    assert written(ax) == ["family26", "family25, family24 ×2"]
+    assert key(ax)[-1] == "other families"
+    assert_tidy(ax)
+
+
 def test_the_title_says_when_sequences_are_left_out(hits):
     assert "in 2 sequences, the first of " in plot.domains(hits, limit=2).get_title("left")
 

@@ -71,6 +71,16 @@ def test_the_callers_axes_are_used_and_decide_what_fits():
     assert not written(left) and plt.get_fignums() == [figure.number]
 
 
+@pytest.mark.parametrize("layout", [None, "constrained", "tight"])
+def test_the_colour_bar_and_the_names_fit_in_the_callers_figure(layout):
+    _, axes = plt.subplots(1, 2, figsize=(9, 3), layout=layout)
+    for ax in axes:
+        plot.scores(table_of([[1, -np.inf], [30, 4]]), ax)
+    for ax in axes:
+        assert_tidy(ax)
+    assert not axes[0].get_tightbbox().overlaps(axes[1].get_tightbbox())
+
+
 def test_no_scores_say_so():
     assert written(plot.scores(table_of(np.empty((0, 3))))) == ["No scores"]
 
