@@ -106,3 +106,11 @@ def test_a_block_of_nothing_but_deletions_has_no_coordinates():
         ["80", "100"],
     ]
     assert [block[2].split()[1::2] for block in blocks] == [["7", "8"], ["-", "-"], ["9", "9"]]
+
+
+@pytest.mark.parametrize("rows", [slice(1, None), slice(None, None, -1), slice(2, 1)])
+def test_a_slice_has_the_hits_of_iteration_and_their_domains_lead_back(rows):
+    hits = made([(0, 0, 1, 50, 30), (1, 1, 1, 50, 40), (1, 1, 60, 90, 20), (2, 0, 5, 50, 35)])
+    assert hits[rows] == list(hits)[rows]
+    for hit in hits[rows]:
+        assert {domain.hit for domain in hit.domains} == {hit}
