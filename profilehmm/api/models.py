@@ -98,9 +98,9 @@ def save(
         elif (second := next(stream, None)) is not None:
             _refuse_together(first, second)
         else:
-            from profilehmm.io.model_json import write_model
+            from profilehmm.io.model_json import to_json
 
-            write_model(first, text)
+            text.write(to_json(first))
 
 
 def names_database(path: PathLike | None) -> bool:

@@ -104,7 +104,7 @@ def train(
 ) -> None:
     """Learn a general model's probabilities, or a gene finder."""
     from profilehmm.api import models, training
-    from profilehmm.io.model_json import write_model
+    from profilehmm.io.model_json import to_json
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
 
@@ -129,7 +129,7 @@ def train(
         if curves:
             write_table(fit.columns(), curves, "tsv", {"log_probability": ".6f"})
         if stream:
-            write_model(fit.model, stream)
+            stream.write(to_json(fit.model))
         else:
             models.save(fit.model, out, replace=replace)
     if fit.converged is False:

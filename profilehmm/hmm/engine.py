@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from profilehmm.hmm import passes
-from profilehmm.hmm.graph import Codes, Floats, Graph, Integers, Stream, logarithm
+from profilehmm.hmm.graph import Codes, Floats, Graph, Integers, Stream, batches_of, logarithm
 from profilehmm.hmm.network import BEST, LOG_SUM, SUM, Layout
 from profilehmm.hmm.sweep import FAINT
 
@@ -36,14 +35,7 @@ class Engine:
 
     def batches(self, sequences: Sequence[Codes]) -> list[slice]:
         """Runs of sequences that are best asked about together: a block's worth, or one."""
-        room, starts, used = passes.block_rows(self._scaled), [0], 0
-        for number, codes in enumerate(sequences):
-            length = len(codes)
-            if used and used + length >= room:
-                starts.append(number)
-                used = 0
-            used += length + 1
-        return [slice(*ends) for ends in pairwise([*starts, len(sequences)]) if used]
+        return batches_of([len(codes) + 1 for codes in sequences], passes.block_rows(self._scaled))
 
     def totals(self, sequences: Sequence[Codes], backward: bool = False) -> Floats:
         """ln P of each sequence."""

@@ -1,5 +1,6 @@
 """What the engine is told about a model and its sequences."""
 
+import math
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -15,6 +16,17 @@ Integers = NDArray[np.integer[Any]]
 def logarithm(probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(probabilities)
+
+
+def batches_of(sizes: Sequence[int], room: int) -> list[slice]:
+    """Consecutive items, as many at a time as fit in the room, or one."""
+    starts, used = [], math.inf
+    for number, size in enumerate(sizes):
+        if used + size > room:
+            starts.append(number)
+            used = 0
+        used += size
+    return [slice(*ends) for ends in pairwise([*starts, len(sizes)])]
 
 
 class Junctions(NamedTuple):

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Any, TextIO, get_args
+from typing import Any, get_args
 
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, label, open_text
@@ -36,10 +36,6 @@ _SHAPES: dict[str, tuple[Any, Any, str]] = {
 def read_model(path: PathLike) -> Stored:
     with open_text(path) as stream:
         return from_json(stream.read(), label(path))
-
-
-def write_model(model: NamedModel, stream: TextIO) -> None:
-    stream.write(to_json(model))
 
 
 def to_json(model: NamedModel) -> str:

@@ -7,7 +7,7 @@ Short records are scored end to end, since a call costs as much as thousands of 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from profilehmm import hmm as kernels
 from profilehmm.alphabet import Codes
 from profilehmm.genetic_code import reverse_complement
-from profilehmm.hmm.graph import Floats, Integers, Junctions
+from profilehmm.hmm.graph import Floats, Integers, Junctions, batches_of
 from profilehmm.model.genes.gene import Gene
 from profilehmm.model.genes.grammar import (
     INITIAL,
@@ -64,12 +64,10 @@ class Finder:
         cpu: int | None = 1,
     ) -> list[Gene]:
         """Those of all the records, in order, and numbered from `first`."""
-        records = zip(
-            names, (bases.astype(np.uint8, copy=False) for bases in sequences), strict=True
-        )
-        found = [
-            gene for genes in in_order(self._in_group, _groups(records), cpu) for gene in genes
-        ]
+        codes = (bases.astype(np.uint8, copy=False) for bases in sequences)
+        records = list(zip(names, codes, strict=True))
+        batches = batches_of([len(bases) + 2 * MARGIN for bases in sequences], _PIECE)
+        found = chain.from_iterable(in_order(self._in_group, [records[b] for b in batches], cpu))
         return [gene._replace(name=f"{gene.sequence}.g{n}") for n, gene in enumerate(found, first)]
 
     def _in_group(self, records: list[Record]) -> list[Gene]:
@@ -123,21 +121,6 @@ class Finder:
         ]
         tracks = np.concatenate([np.zeros((1, stop - left)), plus, minus[:, ::-1]])
         return tracks, _by_position(candidates, left, stop)
-
-
-def _groups(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """As many at a time as fit in a piece, or one."""
-    group: list[Record] = []
-    used = 0
-    for record in records:
-        size = len(record[1]) + 2 * MARGIN
-        if group and used + size > _PIECE:
-            yield group
-            group, used = [], 0
-        group.append(record)
-        used += size
-    if group:
-        yield group
 
 
 def _by_position(candidates: list[Any], start: int, stop: int) -> Junctions:
