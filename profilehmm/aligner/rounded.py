@@ -12,7 +12,8 @@ from profilehmm import simd
 from profilehmm.aligner.batch import sweep_each
 from profilehmm.aligner.recurrence import Flanks
 from profilehmm.aligner.scores import UNITS_PER_NAT, nats
-from profilehmm.aligner.tables import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN, Tables, local_odds
+from profilehmm.aligner.stripes import room_for, stripe
+from profilehmm.aligner.tables import DD, DM, ENTRY, II, MD, MM, OPEN, Tables, local_odds
 from profilehmm.alphabet import Codes
 from profilehmm.simd.semirings import Best
 
@@ -30,29 +31,58 @@ def filter_scores(
     """Local multihit scores in nats, each for the rows of a matrix of plain residues."""
     odds = local_odds([profile])
     odds = odds._replace(emissions=odds.emissions[:, :, : profile.alphabet.size].copy())
-    nodes, scores = len(profile), nats(odds.emissions)
-
-    ungapped = np.full(odds.wiring.shape, -np.inf)
-    ungapped[:, [ENTRY, EXIT, MM]] = math.log(2 / (nodes * (nodes + 1))), 0, 0
-    gapped = np.zeros(odds.wiring.shape)
+    scores, wiring = nats(odds.emissions), np.zeros(odds.wiring.shape)
     mm, mi, md, im, ii, dm, dd = nats(profile.transitions[1:].T)
-    gapped[:, ENTRY] = nats(odds.wiring[:, ENTRY])
-    gapped[:, [MM, OPEN, II, MD, DD, DM]] = np.column_stack([mm, mi + im, ii, md, dd, dm])
+    wiring[:, ENTRY] = nats(odds.wiring[:, ENTRY])
+    wiring[:, [MM, OPEN, II, MD, DD, DM]] = np.column_stack([mm, mi + im, ii, md, dd, dm])
 
-    return (
-        _best_paths(ungapped, scores, for_ungapped, UNITS_PER_NAT),
-        _best_paths(gapped, scores, for_viterbi, _FINE_UNITS_PER_NAT),
-        _score_rows(simd.SUM, odds, for_forward, None),
-    )
+    tables, flanks = _in_units(wiring, scores, for_ungapped.shape[1], UNITS_PER_NAT)
+    entry = round(math.log(2 / (len(profile) * (len(profile) + 1))) * UNITS_PER_NAT)
+    ungapped, rows = np.empty(len(for_ungapped)), simd.frozen(for_ungapped)
+    _ungapped(tables, rows, int(flanks.begin) + entry, room_for(tables), ungapped)
+    ungapped = (ungapped + flanks.finish_nats) / UNITS_PER_NAT + _LOOP_NATS
+
+    tables, flanks = _in_units(wiring, scores, for_viterbi.shape[1], _FINE_UNITS_PER_NAT)
+    viterbi = _score_rows(_WORDS, tables, for_viterbi, flanks) / _FINE_UNITS_PER_NAT + _LOOP_NATS
+    return ungapped, viterbi, _score_rows(simd.SUM, odds, for_forward, None)
 
 
-def _best_paths(wiring: NDArray[Any], scores: NDArray[Any], rows: Codes, units: float) -> Any:
+def _in_units(
+    wiring: NDArray[Any], scores: NDArray[Any], length: int, units: float
+) -> tuple[Tables, Flanks]:
     def rounded(values: Any) -> Any:
         return np.round(values * units).clip(-32768, 32767).astype(np.int16)
 
-    move, half = rounded(nats(np.array([3 / (rows.shape[1] + 3), 0.5]))).astype(float)
+    move, half = rounded(np.log([3 / (length + 3), 0.5])).astype(float)
     tables = Tables(rounded(wiring), rounded(scores), np.array([0, len(wiring)]))
-    return _score_rows(_WORDS, tables, rows, Flanks(0, move + half, 0, move)) / units + _LOOP_NATS
+    return tables, Flanks(0, move + half, 0, move)
+
+
+@simd.kernel
+def _ungapped(
+    tables: Tables, rows: Codes, begin: int, room: NDArray[Any], scores: NDArray[Any]
+) -> None:
+    """The best chain of diagonals, each of which costs `begin`.
+
+    The recurrence could give this too, but takes five times as long.
+    """
+    stripes = stripe(_WORDS, tables, 0, False, room)
+    depth, state = stripes.depth, stripes.state
+    zero = simd.splat(state, _WORDS.zero)
+    for number in range(len(rows)):
+        for q in range(depth):
+            state[q] = zero
+        best, entering = zero, simd.splat(state, begin)
+        for code in rows[number]:
+            emitted = stripes.emissions + np.int64(code) * stripes.stride
+            onward = simd.shift_up(state[depth - 1], 1, zero)
+            for q in range(depth):
+                match = (onward + entering) * emitted[q]
+                onward, state[q] = state[q], match
+                best += match
+            if simd.rarely(simd.bits(best > 0) != 0):
+                entering = simd.splat(state, simd.total(best) + begin)
+        scores[number] = simd.total(best)
 
 
 def _score_rows(

@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import builder
+from profilehmm.aligner.domains import find_domains, sequence_scores
+from profilehmm.aligner.records import all_pairs
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.reading import SequenceSource
 from profilehmm.api.scoring import Bits, Method, profile_bits
@@ -29,6 +31,7 @@ from profilehmm.threads import in_order
 
 _CHANCE = 1e-8  # no cutoff is easier to reach by luck: an E-value of 0.01 in a million sequences
 _MOST_BUILDS = 100  # for one family; beyond that, members are left out several at a time
+_BUILDS_AT_ONCE = 10  # they are scored in one call, whose set-up outweighs a member
 _TYPICAL_LENGTH = 400  # a bare domain scores some bits more than it does within a protein
 _SHARED_RUN = 20  # residues in a row, by which a member is told from a mere namesake
 
@@ -56,15 +59,30 @@ def left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Bits:
     folds %= _MOST_BUILDS
     bits, flank = np.empty(len(msa)), np.full(_TYPICAL_LENGTH, msa.alphabet.stop - 1, np.uint8)
 
-    def score(fold: int) -> None:
-        others = _rows(msa, folds != fold)
-        profile = builder.from_alignment(others, recipe, searchable=msa.alphabet.is_nucleic)
-        rows = map(members.residues, np.flatnonzero(folds == fold).tolist())
-        block = Sequences.from_codes(msa.alphabet, [np.append(r, flank[len(r) :]) for r in rows])
-        bits[folds == fold] = as_searched(profile, block, cpu=1)
+    is_nucleic, count = msa.alphabet.is_nucleic, folds.max() + 1
+
+    def padded(rows: NDArray[np.int64]) -> Sequences:
+        texts = map(members.residues, rows.tolist())
+        return Sequences.from_codes(msa.alphabet, [np.append(t, flank[len(t) :]) for t in texts])
+
+    def score(first: int) -> None:
+        own = range(first, min(first + _BUILDS_AT_ONCE, count))
+        others = (_rows(msa, folds != fold) for fold in own)
+        profiles = [builder.from_alignment(part, recipe, searchable=is_nucleic) for part in others]
+        left_out = [np.flatnonzero(folds == fold) for fold in own]
+        if is_nucleic:
+            for profile, rows in zip(profiles, left_out, strict=True):
+                bits[rows] = as_searched(profile, padded(rows), cpu=1)
+            return
+        rows = np.concatenate(left_out)
+        block = padded(rows)
+        pairs = all_pairs(1, block.lengths)
+        pairs["profile"] = folds[rows] - first
+        found = find_domains(profiles, block, pairs, align=False)
+        bits[rows] = sequence_scores(pairs, block.lengths, found, True).bits
 
     with _without_notes():  # the whole alignment's build has given them
-        list(in_order(score, range(folds.max() + 1), cpu))
+        list(in_order(score, range(0, count, _BUILDS_AT_ONCE), cpu))
     return bits
 
 

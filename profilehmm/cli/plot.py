@@ -231,7 +231,7 @@ def training(
     sequence: SequenceText = None,
     labels: Annotated[str | None, Option(metavar="FILE", help="Known labels, as in train.")] = None,
     algorithm: Annotated[
-        Literal["baum-welch", "viterbi"] | None, Option(help="As in train.")
+        Literal["baum-welch", "viterbi", "sharpen"] | None, Option(help="As in train.")
     ] = None,
     restarts: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
     max_iterations: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,

@@ -18,7 +18,7 @@ def training(fit: Fit[NamedModel], ax: Axes | None = None) -> Axes:
     >>> training(ph.train("coin", ["0101011111"], restarts=2)).get_xlabel()
     'iteration'
     """
-    outcome = "converged" if fit.converged else "not converged"
+    outcome = {True: "converged", False: "not converged", None: "sharpened"}[fit.converged]
     outcome += f" after {style.counted(fit.iterations, 'iteration')}"
     ax = style.canvas(ax, 8, 3.6, f"{style.plain(fit.model.name)}: {outcome}")
     key: dict[str, Artist] = {}
@@ -37,7 +37,8 @@ def training(fit: Fit[NamedModel], ax: Axes | None = None) -> Axes:
     shown = shown[np.isfinite(shown)]
     if len(shown) and (margin := 0.05 * np.ptp(shown)):
         ax.set_ylim(shown.min() - margin, shown.max() + margin)
-    ax.set(xlabel="iteration", ylabel="ln P(sequences)")
+    measure = "labels given sequences" if fit.converged is None else "sequences"
+    ax.set(xlabel="iteration", ylabel=f"ln P({measure})")
     ax.ticklabel_format(axis="y", style="plain", useOffset=False)
     style.count_along(ax.xaxis)
     style.legend(ax, [(key[label], label) for label in sorted(key)])
