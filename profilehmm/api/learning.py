@@ -30,7 +30,8 @@ def learn_alignment(
 
     Training starts from one sequence and `restarts` others (2 by default), on `cpu` threads, and
     goes on from the best. The same `seed` (0 by default) gives the same alignment. No residue is
-    lost. The alignment's `reference` marks the learnt match columns, which `build` then follows.
+    lost, but DNA or RNA on the rarer strand is reverse-complemented, with a note. The alignment's
+    `reference` marks the learnt match columns, which `build` then follows.
 
     >>> msa = learn_alignment(["MKTAYIAKQRQISFVK", "MKTAYIAKQWWRQISFVK", "MKTAYLAKQRQISFIK"])
     >>> [msa.alphabet.decode(row) for row in msa.rows]

@@ -1,6 +1,3 @@
-from .annotation import finish as finish
-from .counts import Counts as Counts
-from .estimation import estimate as estimate
 from .learning.restarts import from_sequences as from_sequences
 from .pipeline import from_alignment as from_alignment
 from .query import single_sequence as single_sequence

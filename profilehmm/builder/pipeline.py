@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from profilehmm.builder import pseudocounts
 from profilehmm.builder.annotation import finish
 from profilehmm.builder.checksum import checksum
 from profilehmm.builder.columns import fragments, match_columns
 from profilehmm.builder.counts import count
-from profilehmm.builder.estimation import estimate
+from profilehmm.builder.effective import effective_number
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Indices, flags_of, rows_of
 from profilehmm.builder.weights import sequence_weights
@@ -43,11 +44,25 @@ def from_alignment(msa: MSA, recipe: Recipe, *, searchable: bool = True) -> Prof
         )
     masked = flags_of(msa.mask, "m") if msa.mask else np.zeros(msa.width, bool)
     counts = count(rows, weights, partial, matches, masked[rows.columns])
-    profile = estimate(counts, len(rows), msa.alphabet, recipe, msa.name)
-    emissions = profile.match_emissions.copy()
-    emissions[:-1][masked[columns[:-1]]] = msa.alphabet.background  # hmmbuild spares the last node
-    annotation = {"match_emissions": emissions, **_inherited(msa, columns)}
-    return finish(profile, **annotation) if searchable else replace(profile, **annotation)
+    alphabet = msa.alphabet
+    effective = effective_number(counts.match_emissions, len(rows), alphabet, recipe)
+    match, insert, transitions = (table * (effective / len(rows)) for table in counts)
+    emissions = pseudocounts.match_emissions(match, alphabet, recipe)
+    profile = Profile(
+        alphabet=alphabet,
+        match_emissions=emissions.astype(np.float32),
+        insert_emissions=pseudocounts.insert_emissions(insert, alphabet, recipe).astype(np.float32),
+        transitions=pseudocounts.transitions(transitions, alphabet, recipe).astype(np.float32),
+        sequence_count=len(rows),
+        effective_count=effective,
+        **_inherited(msa, columns),
+    )
+    if searchable:
+        profile = finish(profile)
+    if masked.any():  # as in hmmbuild: after calibration, and not the last node
+        emissions[:-1][masked[columns[:-1]]] = alphabet.background
+        profile = replace(profile, match_emissions=emissions.astype(np.float32))
+    return profile
 
 
 def _inherited(msa: MSA, columns: Indices) -> dict[str, Any]:

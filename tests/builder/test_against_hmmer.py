@@ -42,6 +42,11 @@ def assert_same_profile(ours, theirs):
         assert f"MAXL  {ours.max_length}\n" in text.getvalue().decode()
 
 
+def assert_same_calibration(ours, theirs):
+    expected = theirs.evalue_parameters.as_vector()
+    np.testing.assert_allclose(ours.calibration, np.array(expected), atol=0.01)
+
+
 @pytest.mark.parametrize("path", FAMILIES, ids=lambda path: path.stem)
 def test_real_families(path, tmp_path):
     rows = [line.split()[1] for line in path.read_text().splitlines() if line[:1].isalnum()]
@@ -50,7 +55,7 @@ def test_real_families(path, tmp_path):
     assert ours.effective_count == pytest.approx(theirs.nseq_effective, abs=1e-5)
     assert ours.consensus == theirs.consensus
     np.testing.assert_allclose(ours.composition, np.array(theirs.composition), atol=1e-5)
-    assert ours.calibration is not None
+    assert_same_calibration(ours, theirs)
 
 
 @pytest.mark.parametrize("alphabet", EASEL, ids=repr)
@@ -114,4 +119,4 @@ def test_single_sequence(alphabet):
     assert_same_profile(profile, expected)
     assert profile.consensus[:60] == expected.consensus[:60]
     assert profile.consensus.upper() == text
-    assert profile.calibration is not None
+    assert_same_calibration(profile, expected)

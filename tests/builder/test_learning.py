@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from Bio.Seq import reverse_complement
 
 import profilehmm as ph
 from profilehmm.builder.learning import restarts
@@ -88,6 +89,20 @@ def test_fragments_find_their_place(rng):
     msa = learn(rows)
     assert share_of_pairs(rows, msa) > 0.9
     assert len(ph.build(msa)) == pytest.approx(200, abs=5)
+
+
+def test_dna_is_turned_to_the_commoner_strand(rng, caplog):
+    rows = relatives(rng, 12, 150, ph.DNA, changed=0.2)
+    mixed = [reverse_complement(row) if n % 3 == 0 else row for n, row in enumerate(rows)]
+    with caplog.at_level("INFO", "profilehmm"):
+        assert texts(ph.learn_alignment(mixed)) == texts(learn(rows))
+    assert len(caplog.messages) == 1 and "4 sequence(s)" in caplog.text and "seq10" in caplog.text
+
+
+def test_hairpins_and_strangers_keep_their_strand(rng):
+    stem = random_text(rng, 60, ph.DNA)
+    learn([stem + random_text(rng, 12, ph.DNA) + reverse_complement(stem) for _ in range(20)])
+    learn([random_text(rng, 300, ph.DNA) for _ in range(30)])
 
 
 def test_a_pair_of_very_different_lengths(rng):

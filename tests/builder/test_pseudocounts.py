@@ -94,11 +94,3 @@ def test_doubling_the_dirichlet_prior_is_halving_the_counts():
     halved = textbook(MOTIF, pseudocounts="dirichlet", effective=2.5)
     for table in ("match_emissions", "insert_emissions", "transitions"):
         assert getattr(doubled, table) == pytest.approx(getattr(halved, table))
-
-
-def test_estimation_takes_counts_from_anywhere():
-    counts = builder.Counts(np.array([[1.5, 0.5, 0, 0]]), np.zeros((2, 4)), np.zeros((2, 7)))
-    profile = builder.estimate(counts, 2, DNA, builder.RECIPES["textbook"], "expected")
-    assert profile.match_emissions[0] == pytest.approx(np.array([2.5, 1.5, 1, 1]) / 6)
-    assert profile.calibration is None
-    assert builder.finish(profile).calibration is not None

@@ -73,7 +73,8 @@ class Drafts(NamedTuple):
         spans["profile"] = np.repeat(np.arange(len(self.profiles)), np.diff(cuts))
         spans["start"], spans["stop"] = sequences.offsets[:-1], sequences.offsets[1:]
         spans["length"], spans["sampled"] = sequences.lengths, True
-        steps = align_spans(self.profiles, self._odds(1), sequences, spans, True)
+        nulls = np.tile(self.null, (len(self.profiles), 1))
+        steps = align_spans(self.profiles, self._odds(1), sequences, spans, True, nulls=nulls)
         return Aligned(steps, spans["forward"])
 
     def _odds(self, power: float) -> Tables:

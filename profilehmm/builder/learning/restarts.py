@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from profilehmm.aligner.records import STEP
 from profilehmm.builder.counts import resolved
+from profilehmm.builder.learning.strands import on_one_strand
 from profilehmm.builder.learning.training import Firmness, Training
 from profilehmm.builder.query import query_profile
 from profilehmm.builder.rows import Reals
@@ -37,6 +38,9 @@ def from_sequences(sequences: Sequences, name: str, seed: int, starts: int, cpu:
     if not len(sequences.codes):
         raise InputError("there are no residues to learn from")
     alphabet, rng = sequences.alphabet, np.random.default_rng(seed)
+    if alphabet.is_nucleic:
+        _check_size(int(np.quantile(sequences.lengths, 0.75)), int(sequences.lengths.max()))
+        sequences = on_one_strand(sequences)
     known = np.minimum(sequences.codes, alphabet.stop - 1)  # an inner stop is an unknown residue
     texts = [part.tobytes() for part in np.split(known, sequences.offsets[1:-1])]
     distinct = sorted(set(texts) - {b""})
