@@ -113,7 +113,9 @@ def _residue_block(origin: str, block: Sequences, number: int) -> Block:
     return Block(origin, block.names, [block.residues(row) for row in range(len(block))])
 
 
-def _symbol_block(origin: str, names: list[str], texts: list[bytes], symbols: Symbols) -> Block:
+def _symbol_block(
+    origin: str, names: Sequence[str], texts: Sequence[bytes], symbols: Symbols
+) -> Block:
     block, lines = Block(origin, names, []), [text.decode(errors="replace") for text in texts]
     if not any(name.startswith(("#", ";")) for name in symbols.names):
         lines = list(map(without_comments, lines))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -98,15 +99,13 @@ def read_sequences(
     <5 dna sequences, 35 residues>
     """
     blocks = list(sequence_blocks(source, alphabet, informat=informat))
-    if len(blocks) == 1:
-        return blocks[0]
     if not blocks:
         return Sequences.from_codes(suited(PROTEIN, _offered(alphabet)), [])
     return Sequences(
         blocks[0].alphabet,
-        [name for block in blocks for name in block.names],
-        [description for block in blocks for description in block.descriptions],
-        np.concatenate([block.codes for block in blocks]),
+        list(chain(*(block.names for block in blocks))),
+        list(chain(*(block.descriptions for block in blocks))),
+        np.concatenate([block.codes for block in blocks]) if blocks[1:] else blocks[0].codes,
         np.concatenate([[0], *(block.lengths for block in blocks)]).cumsum(),
     )
 

@@ -61,8 +61,8 @@ def padded(batch: Batch, cased: Codes, lengths: Indices, gap: int) -> tuple[Code
 def _lines_up(cased: Codes, lengths: Indices) -> bool:
     if (lengths != lengths[0]).any():
         return False
-    is_match = cased.reshape(len(lengths), lengths[0]) < _LOWER
-    return bool((is_match[1:] == is_match[:-1]).all())
+    grid = cased.reshape(len(lengths), lengths[0])
+    return np.array_equal(grid.min(axis=0) < _LOWER, grid.max(axis=0) < _LOWER)
 
 
 def _match_counts(cased: Codes, lengths: Indices) -> Indices:

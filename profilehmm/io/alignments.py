@@ -32,6 +32,7 @@ _UNALIGNED = (
     "the sequences are not aligned: align them, or use build --unaligned or search --queries"
 )
 _A2M_SUFFIXES = (".a2m", ".a3m")
+_BATCH_BYTES = 1 << 18  # which stay in the cache
 
 
 def read_alignment_file(
@@ -40,7 +41,7 @@ def read_alignment_file(
     """Each alignment of a file. One with no name takes the file's, numbered among several."""
     file_name = uncompressed_name(path)
     stem = one_word(file_name.stem) or "alignment"
-    with open_batches(path, format) as (format, batches):
+    with open_batches(path, format, _BATCH_BYTES) as (format, batches):
         if format is None or (first := next(batches, None)) is None:
             raise InputError(f"{label(path)}: the file is empty: there is no alignment in it")
         batches, previous = chain([first], batches), None

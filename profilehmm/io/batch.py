@@ -4,11 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any, Self
 
+import numpy as np
+
 from profilehmm.errors import InputError
+from profilehmm.model.spans import Indices
 
 Entry = tuple[str, str, bytes]  # a record's name, description and text
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces(Sequence[bytes]):
+    """Texts that stay where they lie in a buffer."""
+
+    buffer: bytes
+    starts: Indices
+    stops: Indices
+
+    @classmethod
+    def of(cls, texts: Sequence[bytes]) -> Pieces:
+        if isinstance(texts, Pieces):
+            return texts
+        offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
+        return cls(b"".join(texts), offsets[:-1], offsets[1:])
+
+    @property
+    def size(self) -> int:
+        return int((self.stops - self.starts).sum())
+
+    def __getitem__(self, index: int) -> bytes:  # type: ignore[override]
+        return self.buffer[self.starts[index] : self.stops[index]]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.buffer.__getitem__, map(slice, self.starts.data, self.stops.data))
+
+    def __len__(self) -> int:
+        return len(self.starts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +49,9 @@ class Batch:
     """Consecutive sequences, or the rows of one alignment. Columns keep Python's work low."""
 
     origin: str  # what messages call the file
-    names: list[str]
-    descriptions: list[str]
-    texts: list[bytes]  # UTF-8, with any line breaks
+    names: Sequence[str]
+    descriptions: Sequence[str]
+    texts: Sequence[bytes]  # UTF-8, with any line breaks
     lines: Sequence[int] = ()  # where each text starts, if the reader knows
     annotation: dict[str, Any] = field(default_factory=dict)  # fields of an `MSA`
     unfinished: bool = False  # whether its one record goes on in the next batch

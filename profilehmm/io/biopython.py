@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from typing import Any, TextIO
 
@@ -46,7 +47,8 @@ def alignment_batch(source: Any, origin: str) -> Batch:
     batch = Batch.of(origin, list(entries(source)))
     if hasattr(source, "coordinates"):  # an `Alignment`, whose rows are bare strings
         names = [getattr(item, "id", None) for item in source.sequences]
-        batch.names[:] = [name or default for name, default in zip(names, batch.names, strict=True)]
+        pairs = zip(names, batch.names, strict=True)
+        batch = replace(batch, names=[name or default for name, default in pairs])
     marks = getattr(source, "column_annotations", {})
     for field, keys in _COLUMN_KEYS.items():
         batch.annotation[field] = "".join(marks.get(key, "") for key in keys)

@@ -14,7 +14,7 @@ import numpy as np
 from profilehmm.alphabet import INVALID, NOT_RESIDUES, PROTEIN, Alphabet, Codes
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io import limits
-from profilehmm.io.batch import Batch
+from profilehmm.io.batch import Batch, Pieces
 from profilehmm.io.records import warn_of_no_sequences
 from profilehmm.model.composition import PLAIN_LENGTH, SAMPLE_BYTES, Composition
 from profilehmm.model.sequences import Sequences
@@ -58,7 +58,7 @@ def sampled(batches: Iterator[Batch]) -> tuple[Composition, Iterator[Batch]]:
     head, size = deque[Batch](), 0
     while size < SAMPLE_BYTES and (batch := next(batches, None)):
         head.append(batch)
-        size += sum(map(len, batch.texts)) + len(batch)
+        size += Pieces.of(batch.texts).size + len(batch)
     texts = chain.from_iterable(batch.texts for batch in head)
     sample = (
         _COMMENT.sub(b"", text) if _HASH in text or _SEMICOLON in text else text for text in texts
@@ -101,30 +101,18 @@ def translated(batch: Batch, table: bytes, ignored: bytes) -> tuple[Codes, Indic
 
     A letter that is `INVALID` in the table is an `InputError`.
     """
-    if found := _all_translated(batch.texts, table, ignored):
-        return found
-    texts = batch.texts.copy()
+    from profilehmm.io import scanning
+
+    codes, offsets = scanning.translated(Pieces.of(batch.texts), table, ignored)
+    if codes.max(initial=0) < INVALID:
+        return codes, np.diff(offsets)
+    texts = list(batch.texts)
     for index, text in enumerate(texts):
         if INVALID in text.translate(table, ignored):
             texts[index] = text = _uncluttered(text)
             if INVALID in text.translate(table, ignored):
                 raise _foreign_letter(replace(batch.select([index]), texts=[text]), table, ignored)
     return translated(replace(batch, texts=texts), table, ignored)
-
-
-def _all_translated(
-    texts: list[bytes], table: bytes, ignored: bytes
-) -> tuple[Codes, Indices] | None:
-    """With an invalid byte between the texts, one search finds their ends and any stranger."""
-    if len(texts) == 1:  # perhaps a chromosome, which must not be copied
-        lone = texts[0].translate(table, ignored)
-        return None if INVALID in lone else (np.frombuffer(lone, np.uint8), np.array([len(lone)]))
-    border = bytearray([INVALID])  # a bytearray translates half again as fast as bytes
-    codes = border.join([b"", *texts, b""]).translate(table, ignored)
-    [ends] = (np.frombuffer(codes, np.uint8) == INVALID).nonzero()
-    if len(ends) > len(texts) + 1:
-        return None
-    return np.frombuffer(codes.replace(border, b""), np.uint8), ends[1:] - ends[:-1] - 1
 
 
 def _uncluttered(text: bytes) -> bytes:
@@ -151,9 +139,9 @@ def _empty_record(batch: Batch, block: Sequences) -> str:
 
 
 def _nucleic_record(batch: Batch, block: Sequences) -> str:
-    """Hardly a protein starts with 16 letters that are all bases, which makes the test cheap."""
+    """Hardly a protein starts with eight letters that are all bases, which makes the test cheap."""
     suspects = np.flatnonzero(block.lengths >= 2 * PLAIN_LENGTH)
-    starts = block.codes[block.offsets[suspects, None] + np.arange(16)]
+    starts = block.codes[block.offsets[suspects, None] + np.arange(8)]
     for index in suspects[_IS_BASE[starts].all(axis=1)]:
         if Composition([batch.texts[index]]).is_plainly_nucleic:
             doubt = "this looks like DNA or RNA, but is read as protein like the rest"

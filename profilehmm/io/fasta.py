@@ -1,4 +1,4 @@
-"""FASTA, read a chunk at a time: NumPy finds the records, and Python only slices them out."""
+"""FASTA, read a chunk at a time. No Python object is made for a record."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ import numpy as np
 
 from profilehmm.errors import InputWarning
 from profilehmm.io import limits
-from profilehmm.io.batch import Batch, fault
+from profilehmm.io.batch import Batch, Pieces, fault
+from profilehmm.model.spans import Indices
 
 _MAX_CHUNK, _PIECE = 1 << 22, 1 << 24
 _SPACE_BEFORE_HEADER = " \t\xa0\ufeff\x00"  # between joined files: byte order marks, or NULs
+_FIRST = np.zeros(1, np.int64)
 
 
 def read_fasta(
@@ -26,38 +28,36 @@ def read_fasta(
     Each text begins with its header's line end. A record longer than `size` comes alone and,
     if it is longer than any protein, may come `in_pieces`.
     """
-    # The last record of a chunk stays open, since the next chunk may continue it.
-    open_header: list[bytes] = []
-    open_line: list[int] = []
-    open_text = io.BytesIO()
+    # The last record of a chunk is held back, since the next chunk may continue it.
+    held, held_line = io.BytesIO(), line
     for chunk in _chunks(stream, full := min(size, _MAX_CHUNK)):
-        first_line, (starts, ends, lines, line) = line, _find_headers(chunk, origin, line)
-        if in_pieces and open_text.tell() > _PIECE and not starts and not chunk.isspace():
-            piece = _batch(origin, open_header, [open_text.getvalue()], open_line)
-            open_line, open_text = [first_line - 1], io.BytesIO()
-            open_text.write(b"\n")
-            yield replace(piece, unfinished=True)
+        chunk_line, (marks, line) = line, _find_marks(chunk, origin, line)
+        if in_pieces and held.tell() > _PIECE and not len(marks) and not chunk.isspace():
+            piece = held.getvalue()
+            held, first_line, held_line = io.BytesIO(), held_line, chunk_line - 1
+            held.write(piece[: piece.index(b"\n") + 1])
+            yield replace(_batch(origin, piece, _FIRST, first_line), unfinished=True)
             del piece
-        open_text.write(chunk[: starts[0] if starts else None])
-        if open_text.tell() > limits.RECORD_BYTES:
-            raise fault(origin, open_line[0], "the record is over the limit of 4 GB; split it")
-        if not starts:
+        first = marks[0] if len(marks) else len(chunk)
+        if held.tell() + first > limits.RECORD_BYTES:
+            raise fault(origin, held_line, "the record is over the limit of 4 GB; split it")
+        if not len(marks):
+            held.write(chunk)
             continue
-        headers = [chunk[start + 1 : end] for start, end in zip(starts, ends, strict=True)]
-        texts = [chunk[end:start] for end, start in zip(ends, [*starts[1:], None], strict=True)]
-        if open_header and open_text.tell() > size:
-            yield _batch(origin, open_header, [open_text.getvalue()], open_line)
-        elif open_header:
-            headers, lines = open_header + headers, open_line + lines
-            texts.insert(0, open_text.getvalue())
-        open_header, open_line, open_text = [], [], io.BytesIO()
-        if len(chunk) >= full:  # else the file ends here
-            open_header, open_line = [headers.pop()], [lines.pop()]
-            open_text.write(texts.pop())
-        if headers:
-            yield _batch(origin, headers, texts, lines)
-    if open_header:
-        yield _batch(origin, open_header, [open_text.getvalue()], open_line)
+        if held.tell() and held.tell() + first > size:
+            held.write(chunk[:first])
+            yield _batch(origin, held.getvalue(), _FIRST, held_line)
+            held, held_line = io.BytesIO(), chunk_line + chunk.count(b"\n", 0, first)
+        last = marks[-1] if len(chunk) >= full else len(chunk)  # else the file ends here
+        starts = marks[marks < last] + held.tell()
+        starts = np.append(0, starts) if held.tell() else starts
+        if len(starts):
+            held.write(memoryview(chunk)[:last])
+            yield _batch(origin, held.getvalue(), starts, held_line)
+        held, held_line = io.BytesIO(), line - chunk.count(b"\n", last)
+        held.write(chunk[last:])
+    if held.tell():
+        yield _batch(origin, held.getvalue(), _FIRST, held_line)
 
 
 def _chunks(stream: TextIO, size: int) -> Iterator[bytes]:
@@ -70,35 +70,33 @@ def _chunks(stream: TextIO, size: int) -> Iterator[bytes]:
         yield text.encode()
 
 
-def _find_headers(
-    chunk: bytes, origin: str, line: int
-) -> tuple[list[int], list[int], list[int], int]:
-    """Each header's start, end and line number; and the number of the line after the chunk."""
+def _find_marks(chunk: bytes, origin: str, line: int) -> tuple[Indices, int]:
+    """Where the `>` of each header is; and the number of the line after the chunk."""
     data = np.frombuffer(chunk, np.uint8)
-    breaks = np.flatnonzero(data == ord("\n"))
-    marks = np.flatnonzero(data == ord(">"))
-    rows = breaks.searchsorted(marks)
-    firsts = np.diff(rows, prepend=-1) > 0
-    marks, rows = marks[firsts], rows[firsts]
-    line_starts = np.append(0, breaks + 1)[rows]
-    is_header = marks == line_starts
+    marks, lines = np.flatnonzero(data == ord(">")), int(np.count_nonzero(data == ord("\n")))
+    is_header, counted, number = (data[marks - 1] == ord("\n")) | (marks == 0), 0, line
     for index in np.flatnonzero(~is_header):
-        before = chunk[line_starts[index] : marks[index]].decode().strip(_SPACE_BEFORE_HEADER)
+        previous = marks[index - 1] if index else 0
+        start = chunk.rfind(b"\n", previous, marks[index]) + 1
+        if index and not start:  # only a line's first counts
+            continue
+        before = chunk[start : marks[index]].decode().strip(_SPACE_BEFORE_HEADER)
         is_header[index] = not before.startswith(("#", ";"))
         if before and is_header[index]:
-            message = f"{origin}, line {line + rows[index]}: '>' after residues starts a new record"
+            counted, number = start, number + chunk.count(b"\n", counted, start)
+            message = f"{origin}, line {number}: '>' after residues starts a new record"
             warnings.warn(f"{message}, as when files are joined", InputWarning, stacklevel=2)
-    marks, rows = marks[is_header], rows[is_header]
-    return marks.tolist(), breaks[rows].tolist(), (line + rows).tolist(), line + len(breaks)
+    return marks[is_header], line + lines
 
 
-def _batch(origin: str, headers: list[bytes], texts: list[bytes], lines: list[int]) -> Batch:
-    joined = b"\n".join(headers).decode()
-    if " " not in joined and joined and "\n".join(names := joined.split()) == joined:
-        return Batch(origin, names, [""] * len(names), texts, lines)  # as in most alignments
-    words = [header.split(None, 1) for header in joined.split("\n")]
-    if not all(words):
-        words = [parts or [f"line{line}"] for parts, line in zip(words, lines, strict=True)]
-    names = [parts[0] for parts in words]
-    descriptions = [parts[1].rstrip() if len(parts) == 2 else "" for parts in words]
-    return Batch(origin, names, descriptions, texts, lines)
+def _batch(origin: str, buffer: bytes, marks: Indices, line: int) -> Batch:
+    from profilehmm.io.scanning import split_records
+
+    names, descriptions, texts, counts = split_records(buffer, marks)
+    lines = (line + counts.cumsum() - counts).tolist()
+    is_named = np.diff(names.offsets).min() > len("\n")
+    if is_named and names.buffer.isascii() and descriptions.buffer.isascii():
+        return Batch(origin, names, descriptions, texts, lines)
+    headers = zip(Pieces(buffer, marks + 1, texts.starts), lines, strict=True)
+    words = [header.decode().strip().split(None, 1) or [f"line{n}"] for header, n in headers]
+    return Batch(origin, [w[0] for w in words], ["".join(w[1:]) for w in words], texts, lines)

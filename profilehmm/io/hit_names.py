@@ -31,8 +31,8 @@ def distinct_names(names: Sequence[str], kind: str) -> Sequence[str]:
 def surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
     """Whether `distinct_names` would leave them all alone, judged without holding them all."""
     hashes, count = Shelf[NDArray[Any]](), 0
-    for names in batches:
-        if distinct_words(names) != list(names):
+    for names in map(list, batches):
+        if distinct_words(names) != names:
             return False
         hashes.add(_union([np.fromiter(map(hash, names), np.int64, len(names))]))
         count += len(names)

@@ -88,7 +88,7 @@ def open_batches(
 
 def _sequences_only(batch: Batch) -> Batch:
     """HH-suite writes secondary structure into A3M files as if it were a sequence."""
-    if not (marks := _HHSUITE_ANNOTATION.intersection(batch.names)):
+    if not (marks := {mark for mark in _HHSUITE_ANNOTATION if mark in batch.names}):
         return batch
     note = "%s: left out HH-suite's annotation (%s)"
     logging.getLogger("profilehmm").info(note, batch.origin, ", ".join(sorted(marks)))

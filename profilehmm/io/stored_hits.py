@@ -13,6 +13,7 @@ from profilehmm.io.hit_names import distinct_names, surely_distinct
 from profilehmm.io.shelf import Shelf, Sorter
 from profilehmm.model.hit_arrays import joined, rank_keys, taken
 from profilehmm.model.hits import Hits, SequenceColumns
+from profilehmm.model.lines import joined_texts
 from profilehmm.model.selection import Resolve
 from profilehmm.model.spans import Indices, pick
 
@@ -119,8 +120,8 @@ class StoredHits:
         starts = np.cumsum([0, *(len(column.names) for column in columns[:-1])])
         hits["sequence"] += starts.repeat([len(part.hits) for part in parts])
         sequences = SequenceColumns(
-            [name for column in columns for name in column.names],
-            [text for column in columns for text in column.descriptions],
+            joined_texts([column.names for column in columns]),
+            joined_texts([column.descriptions for column in columns]),
             np.concatenate([column.lengths for column in columns]),
             np.concatenate([column.numbers for column in columns]),
         )

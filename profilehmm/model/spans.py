@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from profilehmm.model.lines import Lines
 
 Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -13,6 +15,8 @@ Item = TypeVar("Item")
 
 
 def pick(items: Sequence[Item], indices: NDArray[Any]) -> list[Item]:
+    if isinstance(items, Lines):
+        return cast(list[Item], items.pick(indices))
     if len(indices) < 2:  # for which `itemgetter` gives no tuple
         return [items[index] for index in indices.tolist()]
     return list(itemgetter(*indices.tolist())(items))

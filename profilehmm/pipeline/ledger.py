@@ -9,6 +9,7 @@ from profilehmm.io import stored_hits
 from profilehmm.io.stored_hits import Part
 from profilehmm.model.hit_arrays import joined
 from profilehmm.model.hits import SequenceColumns
+from profilehmm.model.lines import joined_texts
 from profilehmm.model.spans import Indices
 from profilehmm.pipeline.block import Findings
 from profilehmm.pipeline.costs import Costs
@@ -28,8 +29,7 @@ class Ledger:
 
     def __init__(self, first: int = 0) -> None:
         self._first = first
-        self._names, self._descriptions = list[str](), list[str]()
-        self._totals = [np.empty((2, 0), np.int64)]
+        self._blocks, self._sequences = list[Arrival](), 0
         self._unfinished: Indices | None = None  # the totals so far of a sequence that goes on
         self._findings, self._hits = [Findings.nothing(Costs())], 0
 
@@ -37,20 +37,19 @@ class Ledger:
     def is_full(self) -> bool:
         """Never within a sequence, whose hits are ranked together."""
         return self._unfinished is None and (
-            self._hits >= stored_hits.PART_HITS or len(self._names) >= stored_hits.PART_SEQUENCES
+            self._hits >= stored_hits.PART_HITS or self._sequences >= stored_hits.PART_SEQUENCES
         )
 
     def successor(self) -> "Ledger":
-        return Ledger(self._first + len(self._names))
+        return Ledger(self._first + self._sequences)
 
     def add_block(self, block: Arrival) -> None:
         if self._unfinished is not None:
             block.totals[:, :1] += self._unfinished
         self._unfinished = block.totals if block.unfinished else None
         if not block.unfinished:
-            self._names += block.names
-            self._descriptions += block.descriptions
-            self._totals.append(block.totals)
+            self._blocks.append(block)
+            self._sequences += len(block.names)
 
     def add_findings(self, found: Findings) -> None:
         if len(found.hits):
@@ -62,7 +61,9 @@ class Ledger:
         hits, domains, steps = joined(self._findings)
         self._findings.clear()
         hits["sequence"] -= self._first
-        lengths, sizes = np.hstack(self._totals)
+        lengths, sizes = np.hstack([np.empty((2, 0), np.int64), *(b.totals for b in self._blocks)])
+        names = joined_texts([block.names for block in self._blocks])
+        descriptions = joined_texts([block.descriptions for block in self._blocks])
         numbers = self._first + 1 + np.arange(len(lengths))
-        sequences = SequenceColumns(self._names, self._descriptions, lengths, numbers)
+        sequences = SequenceColumns(names, descriptions, lengths, numbers)
         return Part(hits, domains, steps, sequences, np.empty(0)), sizes

@@ -1,0 +1,33 @@
+"""The readers' kernels beside Python's own methods for text."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from profilehmm.alphabet import NOT_RESIDUES, PROTEIN
+from profilehmm.io.batch import Pieces
+from profilehmm.io.scanning import split_records, translated
+
+seeded = settings(derandomize=True, deadline=None)
+
+
+@seeded
+@given(st.lists(st.binary(max_size=70), max_size=5))
+def test_texts_are_translated_as_bytes_are(texts):
+    codes, offsets = translated(Pieces.of(texts), PROTEIN.translation, NOT_RESIDUES)
+    expected = [text.translate(PROTEIN.translation, NOT_RESIDUES) for text in texts]
+    assert codes.tobytes() == b"".join(expected)
+    assert np.diff(offsets).tolist() == [*map(len, expected)]
+
+
+@seeded
+@given(st.lists(st.tuples(st.text("ab> \t\x0b\x1c"), st.text("AC \n")), min_size=1, max_size=5))
+def test_records_are_split_as_strings_are(records):
+    spelled = [f">{header}\n{text}".encode() for header, text in records]
+    marks = np.cumsum([0, *map(len, spelled[:-1])])
+    names, descriptions, texts, lines = split_records(b"".join(spelled), marks)
+    words = [[*header.strip().split(None, 1), "", ""] for header, _ in records]
+    assert names == [own[0] for own in words]
+    assert descriptions == [own[1] for own in words]
+    assert list(texts) == [f"\n{text}".encode() for _, text in records]
+    assert lines.tolist() == [record.count(b"\n") for record in spelled]
