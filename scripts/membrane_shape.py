@@ -54,9 +54,22 @@ class Sketch:
             following = onward if number == len(zones) else {f"{name}{number + 1}": 1}
             self.state(f"{name}{number}", letter, emissions, following, f"{name}:{zone}")
 
+    def loop(self, name: str, letter: str, onward: Weights) -> None:
+        """A stretch of some tens of residues. All those of one side emit and last alike."""
+        self.state(name, letter, rich_in(), {name: 20, f"{name}.exit": 1}, SIDES[letter])
+        self.onward[f"{name}.exit"] = {**onward}
+
     def domain(self, name: str, letter: str, onward: Weights) -> None:
-        """A long stretch. All emit and last alike, or evidence would grow with their length."""
-        self.state(name, letter, rich_in(), {name: 200, f"{name}.exit": 1}, "domain")
+        """A long stretch. All are alike, and may hold patches like the loops of either side.
+
+        So whatever can go on without limit in one topology can do so in every other. Otherwise the
+        least difference for each residue would, in a long protein, outweigh any number of helices.
+        """
+        patches = {f"{name}.like_{side}": side for side in SIDES.values()}
+        steps = {name: 200, f"{name}.exit": 1} | dict.fromkeys(patches, 0.1)
+        self.state(name, letter, rich_in(), steps, "domain")
+        for patch, side in patches.items():
+            self.state(patch, letter, rich_in(), {patch: 20, name: 1}, side)
         self.onward[f"{name}.exit"] = onward
 
     def model(self, start: Weights) -> HMM:
@@ -78,7 +91,7 @@ class Sketch:
             end=end,
             emissions=self.emissions,
             tied_emissions=[group for group in self.ties.values() if len(group) > 1],
-            tied_transitions=[self.ties["domain"]],
+            tied_transitions=[self.ties[kind] for kind in ("domain", *SIDES.values())],
             # Or a run of X, which is no evidence, could be taken for a feature.
             unknown_weights={name: 0.6 for name, letter in self.letters.items() if letter in "MS"},
             algorithm="legal-posterior",
@@ -99,15 +112,15 @@ def add_side(sketch: Sketch, letter: str, other: str) -> Weights:
     soluble, start, lead, first = (
         f"{side}_{name}" for name in ("soluble", "start", "lead", "first_domain")
     )
-    sketch.domain(soluble, letter, {start: 0.1, END: 1})
-    sketch.domain(first, letter, {lead: 1, before[-1]: 1})
-    sketch.state(lead, letter, plain, {lead: 20, first: 0.5, before[-1]: 1})
+    sketch.domain(soluble, letter, {END: 1})
+    sketch.domain(first, letter, {before[-1]: 1})
+    sketch.loop(lead, letter, {first: 0.5, before[-1]: 1})
     beginnings = {soluble: 1, lead: 1, first: 1} | dict.fromkeys(before, 0.1)
     if letter == "I":
-        sketch.state(start, letter, plain, {start: 20, soluble: 1})
+        sketch.loop(start, letter, {soluble: 1})
         beginnings[start] = 1
     else:
-        sketch.state(start, letter, plain, {start: 30} | beginnings)
+        sketch.loop(start, letter, beginnings)
 
     sketch.chain(f"{side}_before", letter, plain, {before[0]: 1}, FLANK_ZONES[::-1])
     cap, core = rich_in(HYDROPHOBIC, 2), f"{helix}_core"
@@ -120,7 +133,7 @@ def add_side(sketch: Sketch, letter: str, other: str) -> Weights:
     for step in range(1, flank + 1):  # a ladder, with one path for each length of a short loop
         rungs = {before[step - 1]: 0.05, before[step]: 0.05, END: 0.02}
         sketch.onward[f"{side}_after{step}"] |= rungs
-    sketch.state(loop, letter, plain, {loop: 15, before[-1]: 1, END: 0.3})
+    sketch.loop(loop, letter, {before[-1]: 1, END: 0.3})
     sketch.domain(domain, letter, {before[-1]: 1, END: 1})
     return beginnings
 

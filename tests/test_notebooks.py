@@ -25,7 +25,7 @@ SHOWN = {
         0.010581416 | fffffff, with P = 0.00207594141 | 000001111111 with P = 0.00037534 / 2
     """,
     "4-cpg-islands": "C 0.17 | CpG_island",
-    "5-membrane-topology": "s1-21o236-257i | signal+membrane",
+    "5-membrane-topology": "s1-21o237-257i | signal+membrane",
 }
 
 

@@ -83,13 +83,24 @@ def test_gff3_types_are_ontology_terms():
         (BINDER[1:], "signal", 0),
         (BINDER[:50] + "UBZXOJ" + BINDER[50:].lower() + "*", "signal", 0),
         (AQUAPORIN[:15] + "X" + AQUAPORIN[16:], "membrane", 6),
-        (KINASE * 30 + AQUAPORIN + KINASE * 3, "membrane", 6),
+        (KINASE * 100 + AQUAPORIN + KINASE * 10, "membrane", 6),
     ],
     ids=range(8),
 )
 def test_awkward_proteins_get_an_answer(protein, kind, helices):
     [row] = ph.decode(MODEL, [protein]).to_dataframe().itertuples()
     assert (row.length, row.kind, row.helices) == (len(protein.rstrip("*")), kind, helices)
+
+
+@pytest.mark.parametrize(
+    "repeat",
+    [KINASE, "SRSRSPKR", "PTTTPITTTTTVTPTPTPTGTQT", "GPPGAPGEKGPR", "LEEKLKELEQK", "PEVPKKVVPEEK"],
+    ids=["kinase", "splicing factor", "mucin", "collagen", "coiled coil", "titin"],
+)
+def test_a_long_tail_neither_hides_helices_nor_makes_any(repeat):
+    tail = repeat * (30_000 // len(repeat))
+    found = ph.decode(MODEL, [AQUAPORIN + tail, KINASE + tail]).to_dataframe()
+    assert found.helices.tolist() == [6, 0]
 
 
 def test_any_sequence_gets_a_possible_topology():
