@@ -19,7 +19,7 @@ from profilehmm.model.spans import interleaved, looked_up, slices
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
 
-_CELLS_AT_ONCE = 1 << 16
+_CELLS_AT_ONCE = 1 << 17
 
 
 def alignment_format_of(to: Destination) -> AlignmentFormat:
@@ -71,7 +71,7 @@ def _stockholm(msa: MSA) -> Iterator[str]:
     yield "# STOCKHOLM 1.0\n"
     yield from (f"#=GF {tag} {value}\n" for tag, value in _features(msa) if value)
     names = distinct_words(msa.names)  # Stockholm would join rows of one name
-    described = zip(names, _descriptions(msa), strict=True)
+    described = zip(names, _descriptions(msa), strict=True) if any(msa.descriptions) else ()
     yield "".join([f"#=GS {name} DE {about}\n" for name, about in described if about]) + "\n"
     columns = {f"#=GC {tag}": getattr(msa, field) for field, tag in COLUMN_TAGS.items()}
     encoded = "\n".join(names).encode().split()
