@@ -60,7 +60,7 @@ def train(
     else:
         given = as_hmm(given)
         learn, how = given.fit, "an HMM"
-        usual = "sharpen" if given.sharpened and labels is not None else None
+        usual = "sharpen" if given.anchor and labels is not None else None
         if options.get("algorithm", usual) == "sharpen":
             if labels is None:
                 raise InputError("sharpening learns from labels: give --labels")

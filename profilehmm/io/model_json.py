@@ -26,7 +26,6 @@ _SHAPES: dict[str, tuple[Any, Any, str]] = {
     "labels": (dict | list, str | int, "an object that gives each state's label"),
     "durations": (dict, dict, "an object that gives each one's probabilities and tail"),
     "start_codons": (list, str, "a list of codons"),
-    "sharpened": (bool, object, "true or false"),
     "genetic_code": (int, object, "a whole number"),
     "tied_emissions": (list, list, "a list of lists of states"),
     "tied_transitions": (list, list, "a list of lists of states"),

@@ -22,6 +22,8 @@ from profilehmm.model.training import Fit
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
+_ANCHOR = 100.0
+
 
 def sharpen(
     model: HMM,
@@ -29,7 +31,7 @@ def sharpen(
     labels: Iterable[SequenceLike | None],
     *,
     max_iterations: int = 20,
-    anchor: float | tuple[float, float] = 100.0,
+    anchor: float | tuple[float, float] | None = None,
     batches: int = 1,
     seed: Seed = 0,
     cpu: int | None = None,
@@ -38,14 +40,16 @@ def sharpen(
 
     The history is of ln P(labels | sequences). Stopping early guards against overfitting, as does
     the `anchor`: the number of imagined observations of each row as it is now, or a number for
-    transitions and one for emissions. There is no test of convergence, so none is claimed.
+    transitions and one for emissions; by default the model's own, or 100. There is no test of
+    convergence, so none is claimed.
 
     With thousands of sequences, a few iterations do if each takes a step for each of many random
     `batches`. The result is then the mean of the later half of the steps, and the history's
     figure for an iteration is summed as it goes.
     """
-    anchors = np.broadcast_to(anchor, 2)
-    check_not_negative(max_iterations=max_iterations, anchor=anchors.min())
+    anchors = np.broadcast_to((model.anchor or _ANCHOR) if anchor is None else anchor, 2)
+    for each in anchors:
+        check_not_negative(max_iterations=max_iterations, anchor=each)
     encoded, rng = encode_all(model.alphabet, sequences), np.random.default_rng(seed)
     labelled, free = Examples(model, encoded, labels), Examples(model, encoded)
     if not 1 <= batches <= len(encoded):
@@ -71,7 +75,7 @@ def sharpen(
         current = from_counts(model, current, Tally(*sums), 0)
     joint, total = (examples.survey(current, False, False, cpu)[0] for examples in (labelled, free))
     history[-1] = joint - total
-    return Fit(current.replace(sharpened=True), converged=None, histories=(history,), winner=0)
+    return Fit(current.replace(anchor=anchors), converged=None, histories=(history,), winner=0)
 
 
 def _slopes(given: HMM, current: HMM, wanted: Tally, expected: Tally, anchors: Floats) -> Tally:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class HMM(GeneralModel):
         durations: by state, a `Duration` or its arguments, in place of the state's loop. A model
             that has any can only be decoded by Viterbi.
         algorithm, report: how `decode` finds a path, and what it tabulates, unless told otherwise.
-        sharpened: whether `sharpen` made it, so that `train` with labels should do so again.
+        anchor: if `sharpen` made it, the two that were used. `train` with labels then does so too.
         null: what `score` compares with: a model, "uniform", or each symbol's probability.
 
     >>> coin = HMM(
@@ -76,7 +76,7 @@ class HMM(GeneralModel):
     _ties: Ties
     algorithm: Decoder
     report: Report
-    sharpened: bool
+    anchor: tuple[float, ...] | None
 
     def __init__(
         self,
@@ -99,7 +99,7 @@ class HMM(GeneralModel):
         durations: Mapping[str, Any] | None = None,
         algorithm: Decoder = "viterbi",
         report: Report = "segments",
-        sharpened: bool = False,
+        anchor: Table | None = None,
         null: Null | None = None,
         name: str = "hmm",
         description: str = "",
@@ -110,7 +110,9 @@ class HMM(GeneralModel):
         check_order(self.alphabet, order)
         check_choice("algorithm", algorithm, Decoder)
         check_choice("report", report, Report)
-        self._set(algorithm=algorithm, report=report, sharpened=sharpened)
+        tables = Axis("table", get_args(ParameterTable))
+        anchor = None if anchor is None else tuple(tables.row(anchor, "anchor").tolist())
+        self._set(algorithm=algorithm, report=report, anchor=anchor)
         quiet = sorted({axis.number(state, "silent") for state in silent})
         if len(quiet) == len(axis):
             raise InputError("the model has no state that emits: add one")
@@ -215,7 +217,7 @@ class HMM(GeneralModel):
         """The same shape with other probabilities, which are not checked."""
         model = copy.copy(self)
         model._set(graph=self.graph._replace(probabilities=edges), emissions=emissions)
-        model._set(sharpened=False)
+        model._set(anchor=None)
         return model
 
     def to_dataframe(self, table: ParameterTable = "transitions") -> pd.DataFrame:
@@ -268,7 +270,7 @@ class HMM(GeneralModel):
             "durations": {state: lasting.to_dict() for state, lasting in self.durations.items()},
             "algorithm": self.algorithm != "viterbi" and self.algorithm,
             "report": self.report != "segments" and self.report,
-            "sharpened": self.sharpened,
+            "anchor": self.anchor,
             "null": self.null,
         }
         return {key: value for key, value in arguments.items() if value}
