@@ -29,10 +29,10 @@ _LARGEST_NORMALISER = 1e20
 _ENTERED, _LEFT, _FROM_MATCH, _FROM_INSERT, _INSERTED, _EMITTED = range(6)
 
 
-class Expected(NamedTuple):
+class Tallies(NamedTuple):
     """Sums over the weighted sequences: profiles × nodes × the following."""
 
-    emissions: NDArray[np.float64]  # of the match state, by code
+    emissions: NDArray[np.float64]  # of the match state, by code or residue
     transitions: NDArray[np.float64]  # MM, MI, MD, IM, II, DM, DD
 
 
@@ -42,7 +42,7 @@ def expected_counts(
     codes: NDArray[np.uint8],
     offsets: NDArray[np.int64],
     weights: NDArray[Any],
-) -> Expected:
+) -> Tallies:
     """Over all one-domain paths through profiles of one length, whose `tables` are odds.
 
     Profile `n` takes the sequences from `cuts[n]` to `cuts[n + 1]`. Paths leave only from match
@@ -69,7 +69,7 @@ def expected_counts(
     md, dm = matched[:, :-1] - here[_LEFT] - mm - im, matched[:, 1:] - onward[_ENTERED] - mm - im
     dd = np.cumsum(md - dm, axis=1) - md
     transitions = np.stack([mm, im, md, im, ii, dm, dd], axis=-1).clip(0)
-    return Expected(here[_EMITTED:].transpose(1, 2, 0), transitions)
+    return Tallies(here[_EMITTED:].transpose(1, 2, 0), transitions)
 
 
 @simd.kernel

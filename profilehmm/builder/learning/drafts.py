@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.domains import align_spans
-from profilehmm.aligner.expectations import expected_counts
+from profilehmm.aligner.expectations import Tallies, expected_counts
 from profilehmm.aligner.records import SPAN
 from profilehmm.aligner.substitution import mutated
 from profilehmm.aligner.tables import ENTRY, EXIT, Tables, local_odds
@@ -27,28 +27,21 @@ _INNER_ENDS = 0.01  # the chance that a path starts, or that it stops, anywhere 
 _RAGGED = 0.005  # other paths miss this share of the nodes at each end, on average
 
 
-class Tallies(NamedTuple):
-    """The `Counts` of each fold, less those of insertions, which emit the null model."""
-
-    match_emissions: Reals  # folds × nodes × residues
-    transitions: Reals
-
-
 class Aligned(NamedTuple):
     steps: NDArray[Any]
     nats: Reals  # of each sequence
 
 
 class Drafts(NamedTuple):
-    """Profiles of one length. Number `n` meets the sequences from `cuts[n]` to `cuts[n + 1]`."""
+    """Profiles of one length. Each meets one run of the sequences, which `cuts` divides."""
 
     profiles: list[Profile]
     null: Reals  # what flanks and insertions emit
 
     @classmethod
     def from_counts(cls, counts: Tallies, alphabet: Alphabet, null: Reals) -> Drafts:
-        shape = counts.match_emissions.shape
-        states = counts.match_emissions.reshape(-1, alphabet.size)
+        shape = counts.emissions.shape
+        states = counts.emissions.reshape(-1, alphabet.size)
         match = mutated(pseudocounts.match_emissions(states, alphabet, _PRIORS), alphabet, _MUTATED)
         transitions = pseudocounts.transitions(counts.transitions, alphabet, _PRIORS)
         alike: dict[str, Any] = {
@@ -61,7 +54,10 @@ class Drafts(NamedTuple):
         return cls([Profile(match_emissions=m, transitions=t, **alike) for m, t in tables], null)
 
     def expect(self, sequences: Sequences, cuts: Indices, weights: Reals, power: float) -> Tallies:
-        """Baum-Welch's counts, with each path's odds raised to a power."""
+        """Baum-Welch's counts, with each path's odds raised to a power.
+
+        Insertions emit the null model, so their residues are not kept.
+        """
         given = cuts, sequences.codes, sequences.offsets, weights
         emissions, moves = expected_counts(self._odds(power), *given)
         transitions = np.insert(moves, 0, 0, axis=1)  # no path leaves the begin state

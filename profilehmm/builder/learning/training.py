@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.aligner.expectations import Tallies
 from profilehmm.builder.columns import occupancy
 from profilehmm.builder.counts import Counts, count
-from profilehmm.builder.learning.drafts import Aligned, Drafts, Tallies
+from profilehmm.builder.learning.drafts import Aligned, Drafts
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Reals, rows_of
 from profilehmm.builder.weights import sequence_weights
@@ -49,7 +50,7 @@ class Training:
 
     @property
     def nodes(self) -> int:
-        return int(self.counts.match_emissions.shape[1])
+        return int(self.counts.emissions.shape[1])
 
     def improve(self, firmness: Firmness) -> None:
         """One round: surgery, then a pass of Baum-Welch."""
