@@ -197,21 +197,24 @@ def _score_words(
     singles: View,
     scores: View,
 ) -> None:
-    """A tile's row for each kind of word, from rows for its first and for its second symbol."""
-    depth = len(shape)
-    for side in range(2):
-        rows = singles + side * FILTER_COLUMNS * depth
-        for r in range(depth):
-            for lane in range(0, LANES, SQUARE):
-                node = first + 2 * (lane % _HALF * depth + r) + lane // _HALF + side - 1
-                target = simd.scalars(rows + r) + lane
-                turn_nodes(simd.scalars(tape), len(tape), node, 2 * depth, target, depth * LANES)
-            barrier = rows[NOTHING * depth + r] == FLOOR
-            rows[NOTHING * depth + r] = simd.where(barrier, FLOOR, simd.splat(rows, 0))
-            rows[stop * depth + r] = FLOOR
+    """A tile's row for each kind of word, from a row of single scores for each symbol.
+
+    Those start a node early. Read from half a register on, they serve a word's second symbol.
+    """
+    depth, size = len(shape), len(shape) + 1
+    for half in range(2 * depth + 1):
+        for lane in range(0, _HALF, SQUARE):
+            node, target = first + 2 * lane * depth + half - 1, half * _HALF + lane
+            rows = simd.scalars(singles) + target
+            turn_nodes(simd.scalars(tape), len(tape), node, 2 * depth, rows, size * LANES)
+    for r in range(size):
+        barrier = singles[NOTHING * size + r] == FLOOR
+        singles[NOTHING * size + r] = simd.where(barrier, FLOOR, simd.splat(singles, 0))
+        singles[stop * size + r] = FLOOR
+    onward = simd.vectors_of(simd.scalars(singles) + _HALF, LANES)
     for kind in range(len(letters)):
-        firsts = singles + letters[kind] // FILTER_COLUMNS * depth
-        seconds = singles + (letters[kind] % FILTER_COLUMNS + FILTER_COLUMNS) * depth
+        firsts = singles + letters[kind] // FILTER_COLUMNS * size
+        seconds = onward + letters[kind] % FILTER_COLUMNS * size
         for r in range(depth):
             scores[kind * depth + r] = firsts[r] + seconds[r]
 
@@ -225,13 +228,18 @@ def _label(
     profile: int,
     tile: _Tile,
 ) -> int:
-    """Each column's bar, and its second symbol's profile and node. Returns the last profile."""
+    """Each column's bar, and its second symbol's profile and node. Returns the next profile."""
     starts, depth = simd.scalars(tape_starts), len(shape)
-    for offset in range(depth * LANES):
-        column, row = offset // 2, first + offset
-        place = column % depth * LANES + offset % 2 * _HALF + column // depth
-        profile += profile + 1 < len(bars) and starts[profile + 1] == row
-        inside = starts[profile] < row < starts[profile + 1] - 1
-        simd.scalars(tile.bars)[place] = simd.scalars(bars)[profile] if inside else UNREACHABLE
-        tile.keys[place] = profile << PROFILE_SHIFT | row - starts[profile]
+    for r in range(depth):
+        tile.bars[r] = UNREACHABLE
+    while profile < len(bars):
+        start, stop, bar = starts[profile] - first, starts[profile + 1] - first, bars[profile]
+        for offset in range(max(start + 1, 0), min(stop - 1, depth * LANES)):
+            column = offset // 2
+            place = column % depth * LANES + offset % 2 * _HALF + column // depth
+            simd.scalars(tile.bars)[place] = bar
+            tile.keys[place] = profile << PROFILE_SHIFT | offset - start
+        if stop > depth * LANES:
+            break
+        profile += 1
     return profile

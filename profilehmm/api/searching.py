@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[float, float | None], object]  # residues done, and about how many there are
 
-_BLOCK_RESIDUES = 2_000_000
+_BLOCK_RESIDUES = 4_000_000  # a database's profiles are loaded anew for each block
 
 
 def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **options: Any) -> Hits:
