@@ -124,7 +124,7 @@ class Profile(Family, Tabular):
 
         >>> import profilehmm as ph
         >>> motif = ph.build("alignments/motif.fa", symfrac=0.7)
-        >>> motif.viterbi("ACACATC", mode="global").states
+        >>> motif.viterbi("ACACATC", mode="global").names
         ['M1', 'M2', 'M3', 'I3', 'M4', 'M5', 'M6']
         """
         text, exact = self._exact(sequence, mode)

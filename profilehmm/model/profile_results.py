@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class ProfilePath(Tabular):
     """A path through a profile. It has no states if the sequence is impossible."""
 
-    profile: str
-    profile_length: int
+    model: str
+    model_length: int
     mode: str
     sequence: str
     bits: float
@@ -28,8 +28,8 @@ class ProfilePath(Tabular):
     firsts: NDArray[np.bool_]  # whether a domain starts at each residue
 
     @property
-    def states(self) -> list[str]:
-        """Such as M3, I3 and D4. N, J and C hold residues before, between and after domains."""
+    def names(self) -> list[str]:
+        """Of its states, such as M3 and D4. N, J and C lie before, between and after domains."""
         return [state for state, _ in self._steps()]
 
     def to_dataframe(self) -> pd.DataFrame:
@@ -51,7 +51,7 @@ class ProfilePath(Tabular):
 
         for position, (node, first) in enumerate(zip(self.nodes, self.firsts, strict=True), 1):
             if whole and previous and (first or not node):
-                delete_through(self.profile_length)
+                delete_through(self.model_length)
                 previous = 0
             if first:
                 previous, to_come = 0 if whole else node - 1, to_come - 1
@@ -63,20 +63,20 @@ class ProfilePath(Tabular):
                 outside = "N" if to_come == self.firsts.sum() else "J" if to_come else "C"
                 steps.append((outside, position))
         if whole and (previous or self.mode == "global"):
-            delete_through(self.profile_length)
+            delete_through(self.model_length)
         return steps
 
     def __repr__(self) -> str:
-        states = self.states
+        states = self.names
         shown = " ".join(states if len(states) <= 12 else [*states[:8], "…", *states[-3:]])
-        return f"<{self.mode} path through {self.profile}, {self.bits:.1f} bits: {shown}>"
+        return f"<{self.mode} path through {self.model}, {self.bits:.1f} bits: {shown}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ProfileTable(Tabular):
     """A value for each residue in each emitting state: bits, or posterior probabilities."""
 
-    profile: str
+    model: str
     kind: str  # forward, backward, viterbi or posterior
     sequence: str
     bits: float  # of the whole sequence, against the null model
@@ -96,6 +96,6 @@ class ProfileTable(Tabular):
     def __repr__(self) -> str:
         length, nodes = self.match.shape
         return (
-            f"<{self.kind} table of {self.profile}: {length:,} residues × {nodes:,} nodes, "
+            f"<{self.kind} table of {self.model}: {length:,} residues × {nodes:,} nodes, "
             f"{self.bits:.1f} bits>"
         )

@@ -33,7 +33,7 @@ def scored(profile, codes, mode, algorithm):
 
 
 def emitters(path):
-    return tuple(state for state in path.states if state[0] != "D")
+    return tuple(state for state in path.names if state[0] != "D")
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -53,12 +53,12 @@ def test_the_viterbi_path_is_the_best_path(mode):
         paths = plain.every_path(profile, codes, mode)
         found = profile.viterbi(DNA.decode(codes), mode)
         if not paths:
-            assert found.states == []
+            assert found.names == []
             continue
         own = max(weight for weight, states in paths if states == emitters(found))
         assert own == pytest.approx(max(paths)[0])
         if mode == "global":
-            nodes = [int(state[1:]) for state in found.states if state[0] != "I"]
+            nodes = [int(state[1:]) for state in found.names if state[0] != "I"]
             assert nodes == list(range(1, len(profile) + 1))
 
 

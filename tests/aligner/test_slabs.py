@@ -70,7 +70,7 @@ def test_paths_at_every_small_length(whole_and_cut, mode):
 
         def answers(profile=profile, text=text, block=block):
             best = profile.viterbi(text, mode)
-            return best.bits, best.states, aligner.align_each(profile, block, mode).tolist()
+            return best.bits, best.names, aligner.align_each(profile, block, mode).tolist()
 
         whole, cut = whole_and_cut(answers)
         assert cut == whole

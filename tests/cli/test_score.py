@@ -196,7 +196,7 @@ def test_a_protein_profile_refuses_plain_dna_in_python_too(method):
 @pytest.mark.parametrize("mode", ["local", "dual"])
 def test_a_fragments_path_deletes_nothing_beyond_its_ends(mode):
     path = family("sh2").viterbi(family("sh2").consensus[20:50], mode)
-    assert path.states == [f"M{node}" for node in range(21, 51)]
+    assert path.names == [f"M{node}" for node in range(21, 51)]
 
 
 def test_the_outputs_suffix_names_its_format(tmp_path, monkeypatch, mixed):

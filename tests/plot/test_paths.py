@@ -32,13 +32,13 @@ def test_a_general_table_has_its_numbers_path_and_pointers():
 @pytest.mark.parametrize("sequence", ["ACACATC", "ACATC", "GGACAATC"])
 @pytest.mark.parametrize("mode", ["local", "global"])
 def test_a_profiles_path_is_outlined(motif, sequence, mode):
-    emitting = [state for state in motif.viterbi(sequence, mode).states if state[0] in "MI"]
+    emitting = [state for state in motif.viterbi(sequence, mode).names if state[0] in "MI"]
     assert outlined(plot.table(motif, sequence, mode=mode)) == emitting
 
 
 def test_silent_states_are_on_the_path(motif):
     hmm = ph.HMM.from_profile(motif)
-    assert outlined(plot.table(hmm, "ACATC")) == motif.viterbi("ACATC", "global").states
+    assert outlined(plot.table(hmm, "ACATC")) == motif.viterbi("ACATC", "global").names
 
 
 def test_a_long_table_has_a_line_for_its_path():
