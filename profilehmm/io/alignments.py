@@ -104,8 +104,8 @@ def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
 
 
 def _checked(batch: Batch, name: str, alphabet: Alphabet, codes: Codes, lengths: Indices) -> MSA:
-    has_gaps = codes.max(initial=0) >= alphabet.gap
-    width = common_length(batch, lengths, "columns", _RAGGED if has_gaps else _UNALIGNED)
+    cure = _RAGGED if np.ptp(lengths) and alphabet.gap in codes else _UNALIGNED
+    width = common_length(batch, lengths, "columns", cure)
     rows = codes.reshape(len(batch), width)
     rows.flags.writeable = False
     annotation: dict[str, Any] = batch.annotation | {"name": batch.annotation.get("name") or name}

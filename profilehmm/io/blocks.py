@@ -58,7 +58,7 @@ class Rows:
             message = f"{self.origin}: rows named {twin} share a block and are kept apart"
             warnings.warn(message, InputWarning, stacklevel=2)
             joined = re.sub(" .*", "", joined)
-        names = joined.split()
+        names = joined.split("\n") if keys else []
         described = [descriptions.get(n, "") for n in names] if descriptions else [""] * len(names)
         return Batch(self.origin, names, described, texts, lines, annotation)
 

@@ -180,6 +180,10 @@ def test_an_inserted_stop_is_no_match_column(read, format):
     assert texts(read(written(msa, format), informat=format)[0]) == ["MKXL", "MK-L"]
 
 
+def test_a_control_character_stays_in_its_name(read):
+    assert read("# STOCKHOLM 1.0\na\x1cb MK\nc ME\n//\n")[0].names == ["a\x1cb", "c"]
+
+
 def test_rows_that_share_a_name_stay_apart(read):
     with pytest.warns(InputWarning, match="kept apart"):
         assert texts(read("# STOCKHOLM 1.0\na MK\na ME\n\na L\na V\n//\n")[0]) == ["MKL", "MEV"]
@@ -237,6 +241,7 @@ def test_dialects(read, text, format):
     [
         ("", "no alignment"),
         (fasta("MKLV", "MKL", "MK"), "not aligned.*--unaligned"),
+        (fasta("MKLV*", "MKL*", "MK*"), "not aligned.*--unaligned"),
         (
             fasta("M-", "MKL", "M-L"),
             "line 1, sequence 's0': this row has 2 columns, but 's1' has 3",
