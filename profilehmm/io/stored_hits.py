@@ -91,10 +91,12 @@ class StoredHits:
         return (part.like(self.first) for part in self._in_order(parts))
 
     def whole(self) -> Hits:
-        """All parts as one, in memory."""
-        if not self.rest:
-            return self.first
-        return self._merged([*map(Part.of, self.by_sequence())]).like(self.first)
+        """All parts as one, in memory, with the sequences' names and descriptions as lists."""
+        parts = [*map(Part.of, self.by_sequence())]
+        part = self._merged(parts) if self.rest else parts[0]
+        names, descriptions, *numbers = part.sequences
+        sequences = SequenceColumns(list(names), list(descriptions), *numbers)
+        return part._replace(sequences=sequences).like(self.first)
 
     def with_distinct_names(self) -> StoredHits:
         """Spaces become `_`, and a name that comes again gets `_2` and so on, with a warning."""

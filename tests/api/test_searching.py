@@ -38,6 +38,12 @@ def test_every_kind_of_source_gives_the_same_hits(mixed, caplog):
     same(search("sh2", QUERIES, db=mixed), search(family("sh2"), QUERIES))
 
 
+def test_names_and_descriptions_are_plain_lists():
+    sequences = scan(families(), QUERIES).sequences
+    assert type(sequences.names) is type(sequences.descriptions) is list
+    assert sequences.names == [record.id for record in SeqIO.parse(QUERIES, "fasta")]
+
+
 def test_blocks_and_threads_do_not_matter(monkeypatch):
     expected = search(families(), QUERIES, evalue=10, cpu=1)
     monkeypatch.setattr(searching, "_BLOCK_RESIDUES", 1000)
