@@ -95,7 +95,9 @@ def test_dna_is_turned_to_the_commoner_strand(rng, caplog):
     rows = relatives(rng, 12, 150, ph.DNA, changed=0.2)
     mixed = [reverse_complement(row) if n % 3 == 0 else row for n, row in enumerate(rows)]
     with caplog.at_level("INFO", "profilehmm"):
-        assert texts(ph.learn_alignment(mixed)) == texts(learn(rows))
+        msa = ph.learn_alignment(mixed)
+        assert texts(msa) == texts(learn(rows))
+    assert msa.descriptions == ["(reverse complement)", "", ""] * 4
     assert len(caplog.messages) == 1 and "4 sequence(s)" in caplog.text and "seq10" in caplog.text
 
 

@@ -30,6 +30,8 @@ def on_one_strand(sequences: Sequences) -> Sequences:
         return sequences
     note, names = logging.getLogger("profilehmm").info, list(compress(sequences.names, turned))
     note("reverse-complemented %d sequence(s) on the other strand: %s", len(names), listed(names))
+    descriptions = list(sequences.descriptions)
     for row in np.flatnonzero(turned):
         rows[row] = reverse_complement(rows[row])
-    return replace(sequences, codes=np.concatenate(rows))
+        descriptions[row] = f"{descriptions[row]} (reverse complement)".lstrip()
+    return replace(sequences, codes=np.concatenate(rows), descriptions=descriptions)
