@@ -58,7 +58,10 @@ class Fit(Tabular, Generic[Trained]):
 
     @property
     def log_probability(self) -> float:
-        """ln P of the sequences, with any labels, under `model`; for Viterbi, of the best paths."""
+        """ln P of the sequences, with any labels, under `model`; for Viterbi, of the best paths.
+
+        After `sharpen` it is that of the labels, given the sequences.
+        """
         return float(self.history[-1])
 
     def columns(self) -> dict[str, Any]:
@@ -79,13 +82,15 @@ class Fit(Tabular, Generic[Trained]):
     def _previews(self) -> list[pd.DataFrame]:
         return self.model._previews()
 
+    @property
+    def outcome(self) -> str:
+        """Such as `converged after 12 iterations`."""
+        ending = {True: "converged", False: "not converged", None: "sharpened"}[self.converged]
+        return f"{ending} after {self.iterations:,} iteration{'s' * (self.iterations != 1)}"
+
     def __str__(self) -> str:
-        outcome = {True: "converged", False: "not converged", None: "sharpened"}[self.converged]
-        summary = (
-            f"{self.model.name}: {outcome} after "
-            f"{self.iterations:,} iteration{'s' * (self.iterations != 1)}, "
-            f"ln P = {self.log_probability:.3f}"
-        )
+        measure = "ln P(labels given sequences)" if self.converged is None else "ln P"
+        summary = f"{self.model.name}: {self.outcome}, {measure} = {self.log_probability:.3f}"
         if self.winner:
             summary += f"; a random start beat the given model's {self.histories[0][-1]:.3f}"
         return summary

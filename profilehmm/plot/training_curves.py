@@ -18,9 +18,7 @@ def training(fit: Fit[NamedModel], ax: Axes | None = None) -> Axes:
     >>> training(ph.train("coin", ["0101011111"], restarts=2)).get_xlabel()
     'iteration'
     """
-    outcome = {True: "converged", False: "not converged", None: "sharpened"}[fit.converged]
-    outcome += f" after {style.counted(fit.iterations, 'iteration')}"
-    ax = style.canvas(ax, 8, 3.6, f"{style.plain(fit.model.name)}: {outcome}")
+    ax = style.canvas(ax, 8, 3.6, f"{style.plain(fit.model.name)}: {fit.outcome}")
     key: dict[str, Artist] = {}
     for start, nats in enumerate(fit.histories):
         if start == fit.winner:

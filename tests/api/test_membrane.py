@@ -52,7 +52,8 @@ def test_training_on_a_few_proteins_keeps_what_the_model_knew():
     known = [KINASE, BINDER]
     labels = [path.text for path in MODEL.decode(known)]
     fit = ph.train(MODEL, known, labels)
-    assert fit.model.anchor == (3, 700) and "sharpened after 20 iterations" in str(fit)
+    assert fit.model.anchor == (3, 700)
+    assert "sharpened after 20 iterations, ln P(labels given sequences) = " in str(fit)
     found = ph.decode(fit.model, [RECEPTOR, AQUAPORIN]).to_dataframe()
     assert found.helices.tolist() == [1, 6]
     counted = ph.train(MODEL, known, labels, algorithm="baum-welch", restarts=0, max_iterations=1)
