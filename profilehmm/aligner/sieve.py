@@ -31,10 +31,10 @@ BARS = np.dtype(
 _OVERWHELMING = 46  # a gain that overflows HMMER's bytes, which passes whatever the bias
 _NEAR, _FAR = 64, 256  # residues on each side of a seed, for a first and a second look
 _NARROW = WIDTH // 2  # diagonals in the first look
-_PROMISING = -7  # how far short of its bar the first look may fall, and earn the second
-# What lies away from the seeds is unseen, and scores most in biased and in gappy pairs. So only
-# a share of the bias counts here, and what gaps have gained counts for a little more.
-_BIAS_SHARE, _GAPPY_CREDIT = 0.7, 0.35
+_PROMISING = -9  # how far short of its bar the first look may fall, and earn the second
+# What lies away from the seeds is unseen, and scores most in biased pairs and in those with several
+# weak domains. So only a share of the bias counts here, and a few further seeds each lower the bar.
+_BIAS_SHARE, _SEED_CREDIT, _SEEDS_CREDITED = 0.55, 2, 3
 _APART = 20  # residues between seeds that may belong to separate domains
 
 
@@ -123,10 +123,11 @@ def _filter(
                     turned = profile
                     turn_profile(pair.table, pair.nodes, simd.scalars(room))
                 bar = ours["gapped"] + theirs["gapped"] + penalty
+                bar -= _SEED_CREDIT * min(pair.seed_count - 1, _SEEDS_CREDITED)
                 gapped = _gain(pair, simd.windows(room, _NARROW), symbols - 1, _NEAR)
                 if bar + _PROMISING <= gapped < bar:
                     gapped = _gain(pair, simd.windows(room, WIDTH), symbols - 1, _FAR)
-                if gapped + _GAPPY_CREDIT * max(gapped - ungapped, 0) < bar:
+                if gapped < bar:
                     continue
         passed = pairs[count]
         passed["profile"], passed["sequence"], passed["filter_bias"] = profile, sequence, bias

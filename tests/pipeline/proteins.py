@@ -26,7 +26,7 @@ def mutated(rng, text, share, letters=None):
 
 
 def members(rng, profile, count):
-    return [drawn.text for drawn in ph.sample(ph.HMM.from_profile(profile), count, seed=rng)]
+    return [drawn.text for drawn in ph.sample(profile, count, seed=rng)]
 
 
 def flanked(rng, text, most=150):

@@ -16,7 +16,7 @@ def weak_homologues(rng):
     return profiles, [
         flanked(rng, mutated(rng, text, np.clip(0.75 - 22 / len(text), 0.1, 0.6)))
         for profile in profiles
-        for text in members(rng, profile, 120)
+        for text in members(rng, profile, 500)
     ]
 
 
