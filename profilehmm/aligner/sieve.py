@@ -31,10 +31,11 @@ BARS = np.dtype(
 _OVERWHELMING = 46  # a gain that overflows HMMER's bytes, which passes whatever the bias
 _NEAR, _FAR = 64, 256  # residues on each side of a seed, for a first and a second look
 _NARROW = WIDTH // 2  # diagonals in the first look
-_PROMISING = -9  # how far short of its bar the first look may fall, and earn the second
+_PROMISING = -9  # how far short of the plain bar the first look may fall, and earn the second
 # What lies away from the seeds is unseen, and scores most in biased pairs and in those with several
-# weak domains. So only a share of the bias counts here, and a few further seeds each lower the bar.
-_BIAS_SHARE, _SEED_CREDIT, _SEEDS_CREDITED = 0.55, 2, 3
+# weak domains. So only a share of the bias counts here, and each further seed lowers the bar.
+_UNGAPPED_BIAS, _GAPPED_BIAS = 0.5, 0.8
+_SEED_CREDIT, _MOST_CREDIT = 1.5, 4.5
 _APART = 20  # residues between seeds that may belong to separate domains
 
 
@@ -113,19 +114,19 @@ def _filter(
             continue
         odds = simd.scalars(composition) + profile * symbols
         bias = bias_nats(odds, pair.nodes, pair.residues, pair.length) if biased_residues else 0.0
-        share = min(biased_residues / pair.length, 1)
-        penalty = min(bias, bias * _BIAS_SHARE) * share * UNITS_PER_NAT
+        counted = bias * min(biased_residues / pair.length, 1) * UNITS_PER_NAT
         if ungapped < _OVERWHELMING:
-            if margin < penalty:
+            if margin < min(counted, counted * _UNGAPPED_BIAS):
                 continue
+            penalty = min(counted, counted * _GAPPED_BIAS)
             if ungapped < ours["enough"] + theirs["enough"] + penalty:
                 if turned != profile:
                     turned = profile
                     turn_profile(pair.table, pair.nodes, simd.scalars(room))
-                bar = ours["gapped"] + theirs["gapped"] + penalty
-                bar -= _SEED_CREDIT * min(pair.seed_count - 1, _SEEDS_CREDITED)
+                plain_bar = ours["gapped"] + theirs["gapped"]
+                bar = plain_bar + penalty - min(_SEED_CREDIT * (pair.seed_count - 1), _MOST_CREDIT)
                 gapped = _gain(pair, simd.windows(room, _NARROW), symbols - 1, _NEAR)
-                if bar + _PROMISING <= gapped < bar:
+                if plain_bar + _PROMISING <= gapped < bar:
                     gapped = _gain(pair, simd.windows(room, WIDTH), symbols - 1, _FAR)
                 if gapped < bar:
                     continue
