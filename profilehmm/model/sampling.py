@@ -83,6 +83,8 @@ def profile_draws(
     All paths pass the same nodes, so many are drawn side by side, with no kernel to load.
     """
     _, to_insert, to_delete, from_insert, _, _, delete_on = profile.transitions.T[..., None]
+    sums = (e.T.cumsum(axis=0) for e in (profile.match_emissions, profile.insert_emissions))
+    match_bounds, insert_bounds = (own[:-1] / own[-1] for own in sums)
     batch = max(_MOST_NODES // len(profile), 64)
     for done in range(0, count, batch):
         chances = rng.random((len(profile) + 1, min(batch, count - done)), np.float32)
@@ -97,9 +99,10 @@ def profile_draws(
             raise InputError(f"{profile.name} has an insert state that never ends: rebuild it")
         matched[0] = False
         cells = (rows * len(matched) + nodes + 1).repeat(runs)
-        places = np.cumsum(np.append(0, matched.T))[cells]  # among the match states' residues
-        matches = _letters(profile.match_emissions[:, None], rng, chances[1:].shape)
-        inserts = _letters(profile.insert_emissions[nodes.repeat(runs)], rng, places.shape)
+        skipped = np.flatnonzero(~matched.T)
+        places = cells - skipped.searchsorted(cells)  # among the match states' residues
+        matches = _letters(match_bounds[..., None], rng, chances[1:].shape)
+        inserts = _letters(insert_bounds[:, nodes.repeat(runs)], rng, places.shape)
         codes = np.insert(matches.T[matched[1:].T], places, inserts)
         labels = np.full(len(codes), ord("m"), np.uint8)
         labels[places + np.arange(len(places))] = ord("i")
@@ -109,9 +112,8 @@ def profile_draws(
             yield text[start:stop], marks[start:stop]
 
 
-def _letters(emissions: Probabilities, rng: np.random.Generator, shape: tuple[int, ...]) -> Codes:
+def _letters(bounds: Probabilities, rng: np.random.Generator, shape: tuple[int, ...]) -> Codes:
     chances, codes = rng.random(shape, np.float32), np.zeros(shape, np.uint8)
-    *bounds, total = np.moveaxis(emissions.cumsum(axis=-1), -1, 0)
     for bound in bounds:
-        codes += chances >= bound / total
+        codes += chances >= bound
     return codes
