@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from profilehmm.errors import InputError
+from profilehmm.model.composition import spread_sample
 from profilehmm.model.spans import Indices
 
 Entry = tuple[str, str, bytes]  # a record's name, description and text
@@ -33,6 +34,11 @@ class Pieces(Sequence[bytes]):
     @property
     def size(self) -> int:
         return int((self.stops - self.starts).sum())
+
+    def samples(self) -> Iterator[bytes]:
+        """The texts; but of a long one, such as a chromosome, only enough to judge it by."""
+        spans = map(slice, self.starts.data, self.stops.data)
+        return map(spread_sample, map(memoryview(self.buffer).__getitem__, spans))
 
     def __getitem__(self, index: int) -> bytes:  # type: ignore[override]
         return self.buffer[self.starts[index] : self.stops[index]]

@@ -59,7 +59,7 @@ def sampled(batches: Iterator[Batch]) -> tuple[Composition, Iterator[Batch]]:
     while size < SAMPLE_BYTES and (batch := next(batches, None)):
         head.append(batch)
         size += Pieces.of(batch.texts).size + len(batch)
-    texts = chain.from_iterable(batch.texts for batch in head)
+    texts = chain.from_iterable(Pieces.of(batch.texts).samples() for batch in head)
     sample = (
         _COMMENT.sub(b"", text) if _HASH in text or _SEMICOLON in text else text for text in texts
     )

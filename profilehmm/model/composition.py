@@ -26,7 +26,7 @@ class Composition:
     def __init__(self, texts: Iterable[bytes]) -> None:
         sample = bytearray()
         for text in texts:
-            sample += text if len(text) <= SAMPLE_BYTES else _spread_sample(text)
+            sample += spread_sample(text)
             if len(sample) >= SAMPLE_BYTES:
                 break
         upper = np.frombuffer(sample, np.uint8) & ~_CASE_BIT
@@ -54,7 +54,9 @@ class Composition:
         return varied and self.likeliest.is_nucleic
 
 
-def _spread_sample(text: bytes) -> bytes:
+def spread_sample(text: bytes | memoryview) -> bytes:
     """Windows from end to end, since a chromosome may start with megabases of N."""
+    if len(text) <= SAMPLE_BYTES:
+        return bytes(text)
     starts = range(0, len(text), len(text) // _WINDOWS)
     return b"".join(text[start : start + SAMPLE_BYTES // _WINDOWS] for start in starts)
