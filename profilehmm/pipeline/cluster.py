@@ -28,7 +28,7 @@ from profilehmm.pipeline.job import Job, Unit
 _AHEAD = 3  # units in flight for each thread of the cluster
 # A unit holds this many of a thread's or, if that is more, one for every so many threads. However
 # large the cluster, about forty then end in a second, which spares the scheduler.
-_LEAST_STEPS, _THREADS_PER_STEP = 8, 8
+_LEAST_STEPS, _THREADS_PER_STEP = 16, 8
 _RECOUNT_SECONDS, _CONNECT_SECONDS = 1, 10
 _PROTOCOL = 5  # keeps read-only arrays so, for which kernels would otherwise compile again
 
