@@ -23,7 +23,8 @@ def chromosomes(path):
 def alignments(path):
     for rows in (100_000, 1_000_000):
         path.write_text("".join(f">s{row}\n{'MKV-LEEQWA' * 10}\n" for row in range(rows)))
-        print(f"{rows:,} rows of 100 columns: {seconds(lambda: [*ph.read_alignments(path)]):.2f} s")
+        taken = seconds(lambda: [*ph.read_alignments(path)], 2)  # the first call loads the kernels
+        print(f"{rows:,} rows of 100 columns: {taken:.2f} s")
 
 
 if __name__ == "__main__":
