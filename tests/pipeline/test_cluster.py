@@ -42,7 +42,7 @@ def client():
 
 @pytest.fixture(autouse=True)
 def small_units(monkeypatch):
-    monkeypatch.setattr(work, "FILTERED_CELLS", 1 << 16)
+    monkeypatch.setattr(work, "FILTERED_CELLS", 1 << 15)
 
 
 @pytest.fixture(scope="module")
