@@ -34,7 +34,8 @@ NODE_BITS, POSITION_BITS = 17, 31
 PROFILE_SHIFT = NODE_BITS + POSITION_BITS  # which leaves room for 32,768 profiles
 
 _HALF = LANES // 2
-# Registers in a tile. The first is for a tape that it can hold whole; the widest shift slowly.
+# Registers in a tile: the first number is for a tape that fits in it. A 512-bit shift is slow, so
+# it is spread over more of them.
 _DEPTHS = (2, 6 if LANES > 32 else 5)
 
 
