@@ -55,11 +55,12 @@ def encode_batches(
 
 def sampled(batches: Iterator[Batch]) -> tuple[Composition, Iterator[Batch]]:
     """The letters of the first records, and all the batches again."""
-    head, size = deque[Batch](), 0
+    head, packed, size = deque[Batch](), list[Pieces](), 0
     while size < SAMPLE_BYTES and (batch := next(batches, None)):
-        head.append(batch)
-        size += Pieces.of(batch.texts).size + len(batch)
-    texts = chain.from_iterable(Pieces.of(batch.texts).samples() for batch in head)
+        packed.append(Pieces.of(batch.texts))
+        head.append(replace(batch, texts=packed[-1]))
+        size += packed[-1].size + len(batch)
+    texts = chain.from_iterable(pieces.samples() for pieces in packed)
     sample = (
         _COMMENT.sub(b"", text) if _HASH in text or _SEMICOLON in text else text for text in texts
     )
