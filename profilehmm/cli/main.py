@@ -14,7 +14,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from profilehmm.cli import align, build, cutoff, db, general, plot, score, search
+from profilehmm.cli import align, build, cutoff, db, decode, plot, sample, score, search, train
 from profilehmm.cli.signals import SIGNALLED, stop_on_signals
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.text import visible
@@ -101,7 +101,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts faster, and brackets in it stay text
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (build, search, score, align, cutoff, general):
+for module in (build, search, score, align, cutoff, train, sample, decode):
     app.add_typer(module.app)
 app.add_typer(db.app, name="db")
 app.add_typer(plot.app, name="plot")

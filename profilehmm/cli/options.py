@@ -16,6 +16,14 @@ SequencesPath = Annotated[
         show_default=False,
     ),
 ]
+ModelName = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A JSON file, as train writes; a profile; a name within --db; or a ready-made model "
+        "such as casino, cpg or membrane.",
+    ),
+]
 SequenceText = Annotated[
     str | None,
     Option("--sequence", metavar="TEXT", help="A sequence typed out, in place of a file."),

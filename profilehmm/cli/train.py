@@ -1,18 +1,18 @@
-"""`profilehmm train`, `sample` and `decode`."""
+"""`profilehmm train`."""
 
 import logging
 import warnings
 from typing import Annotated, Any, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from profilehmm.cli.options import (
     Cpu,
     DatabasePath,
     Force,
     InFormat,
-    Output,
+    ModelName,
     Replace,
     SequencesPath,
     SequenceText,
@@ -22,15 +22,6 @@ from profilehmm.cli.options import (
 from profilehmm.errors import InputWarning
 
 app = typer.Typer()
-
-ModelName = Annotated[
-    str,
-    Argument(
-        metavar="MODEL",
-        help="A JSON file, as train writes; a profile; a name within --db; or a ready-made model "
-        "such as casino, cpg or membrane.",
-    ),
-]
 
 _EXAMPLE = """A model of your own is a JSON file such as:
 
@@ -136,100 +127,3 @@ def train(
         warnings.warn(f"{fit}; raise --max-iterations", InputWarning, stacklevel=1)
     else:
         logging.getLogger("profilehmm").info(fit)
-
-
-@app.command()
-def sample(
-    model: ModelName,
-    count: Annotated[
-        int, Option("--count", "-N", min=0, metavar="N", help="Sequences to draw.")
-    ] = 1,
-    length: Annotated[
-        int | None,
-        Option(
-            "--length",
-            "-L",
-            min=0,
-            metavar="N",
-            help="For a model that has no end; by default 300.",
-        ),
-    ] = None,
-    consensus: Annotated[
-        bool, Option("--consensus", "-c", help="Give a profile's consensus instead.")
-    ] = False,
-    seed: Annotated[
-        int | None, Option(min=0, metavar="N", help="Draw the same sequences each time.")
-    ] = None,
-    labels: Annotated[
-        str | None, Option(metavar="FILE", help="Write the true labels here, as train reads them.")
-    ] = None,
-    out: Output = None,
-    db: DatabasePath = None,
-) -> None:
-    """Draw sequences from any model, as FASTA."""
-    from profilehmm.api import sampling
-    from profilehmm.io.streams import Outputs
-
-    with Outputs(model_paths(model, db)) as outputs:
-        streams = outputs.text(out), outputs.text(labels) if labels else None
-        sampling.sample(model, count, length, consensus=consensus, seed=seed, db=db).write(*streams)
-
-
-@app.command()
-def decode(
-    model: ModelName,
-    sequences: SequencesPath = None,
-    format: Annotated[
-        Literal["table", "tsv", "csv", "json", "bed", "gff3", "labels", "proteins"] | None,
-        Option(
-            help="By default as -o's suffix says, or a table or TSV. BED and GFF3 leave out the "
-            "background label. Proteins are those of a gene model."
-        ),
-    ] = None,
-    report: Annotated[
-        Literal[
-            "segments",
-            "summary",
-            "topology",
-            "path",
-            "posteriors",
-            "viterbi",
-            "forward",
-            "backward",
-        ]
-        | None,
-        Option(
-            help="A table's rows: segments, sequences, membrane proteins, or positions with those "
-            "values. By default as the model says, or segments."
-        ),
-    ] = None,
-    algorithm: Annotated[
-        Literal["viterbi", "posterior", "legal-posterior"] | None,
-        Option(
-            help="The likeliest path, the likeliest at each position, or that on legal paths. "
-            "By default as the model says, or viterbi."
-        ),
-    ] = None,
-    by: Annotated[Literal["label", "state"], Option(help="What posteriors are of.")] = "label",
-    text: SequenceText = None,
-    out: Output = None,
-    db: DatabasePath = None,
-    informat: InFormat = None,
-    cpu: Cpu = None,
-) -> None:
-    """Find hidden states: segments, paths, posteriors or genes."""
-    from profilehmm.api.decoding import write_decoded
-
-    source = sequence_source(sequences, text)
-    write_decoded(
-        model,
-        source,
-        out,
-        format,
-        report=report,
-        algorithm=algorithm,
-        by=by,
-        db=db,
-        informat=informat,
-        cpu=cpu,
-    )
