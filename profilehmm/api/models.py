@@ -103,9 +103,25 @@ def save(
             text.write(to_json(first))
 
 
+def check_can_save(to: PathLike | None, names: Iterable[str], replace: bool = False) -> None:
+    """Refuse, before the work of making them, models of these names that `save` would refuse.
+
+    Nothing is created. Whether a text file may be replaced is judged when it is opened.
+    """
+    if to is None or to == "-":
+        return
+    if not Path(to).resolve().parent.is_dir():
+        raise InputError(f"cannot write {to}: its folder does not exist")
+    if names_database(to):
+        with Store(to, create=True) as store:
+            store.check_can_add(names, replace=replace)
+
+
 def names_database(path: PathLike | None) -> bool:
-    """Whether `save` takes the path for a database."""
-    return path is not None and (Path(path).suffix.lower() == ".db" or is_sqlite(Path(path)))
+    """Whether `save` takes the path for a database: it is one by its content, or ends in `.db`."""
+    if path is None or path == "-":
+        return False
+    return Path(path).suffix.lower() == ".db" or is_sqlite(Path(path))
 
 
 def is_database(source: object) -> bool:

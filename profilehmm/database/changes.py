@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby, islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -50,10 +50,7 @@ def add(
 
     for model, search_data in _with_search_data(models()):
         name = model.name
-        if not name.strip():
-            raise InputError(f"a model needs a name to be kept in {path}")
-        if name in names:
-            raise InputError(f"two of the models to add are named {name!r}: rename or drop one")
+        check_name(name, path, names, ())
         names.add(name)
         try:
             replaced += _put(connection, path, model, search_data, replace)
@@ -61,6 +58,16 @@ def add(
             raise InputError(f"{name!a} has a name or description that is not UTF-8") from None
     _assign_clans(connection, memberships)
     return Added(len(names), replaced, len(memberships))
+
+
+def check_name(name: str, path: Path, earlier: Container[str], stored: Container[str]) -> None:
+    """Refuse a name that is blank, came earlier in this add, or is stored and must stay."""
+    if not name.strip():
+        raise InputError(f"a model needs a name to be kept in {path}")
+    if name in earlier:
+        raise InputError(f"two of the models to add are named {name!r}: rename or drop one")
+    if name in stored:
+        raise InputError(f"{path} already holds {name!r}: replace it with --replace")
 
 
 def _put(

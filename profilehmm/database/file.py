@@ -31,6 +31,7 @@ _TABLES = (
     accession TEXT NOT NULL, name TEXT NOT NULL, clan TEXT NOT NULL, nested TEXT)""",
 )
 _PAGE_BYTES = 16_384
+_READ_ONLY = "needs a write, but the file or its folder is read-only: work on a copy"
 
 
 class DamageError(Exception):
@@ -60,7 +61,8 @@ def is_sqlite(path: Path) -> bool:
     try:
         if not (path.is_file() and path.stat().st_size > 1):
             return False
-        with contextlib.closing(connect(path, "ro")) as connection:
+        # As immutable, it is read with no lock and whatever journal lies beside it.
+        with contextlib.closing(connect(path, "mode=ro&immutable=1")) as connection:
             connection.execute("PRAGMA schema_version")
     except OSError:
         return False
@@ -69,9 +71,17 @@ def is_sqlite(path: Path) -> bool:
     return True
 
 
-def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
+def check_writable(location: Path, path: Path) -> None:
+    """A change needs the folder too, for its journal."""
+    if not location.parent.is_dir():
+        raise InputError(f"cannot write {path}: its folder does not exist")
+    if not all(os.access(p, os.W_OK) for p in (location, location.parent) if p.exists()):
+        raise InputError(f"{path} {_READ_ONLY}")
+
+
+def connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
     """SQLite falls back from `rw` to reading alone where the file is write-protected."""
-    uri = f"{path.absolute().as_uri()}?mode={mode}"
+    uri = f"{path.absolute().as_uri()}?{options}"
     connection = sqlite3.connect(
         uri, uri=True, timeout=0, isolation_level=None, check_same_thread=False
     )
@@ -96,7 +106,7 @@ def copy_beside(connection: sqlite3.Connection, location: Path) -> Iterator[Path
     """The database as a hidden file in the location's folder, for as long as the block lasts."""
     draft = location.with_name(f".{location.name[:50]}.{os.urandom(4).hex()}.part")
     try:
-        with contextlib.closing(connect(draft, "rwc")) as copy:
+        with contextlib.closing(connect(draft, "mode=rwc")) as copy:
             copy.execute("PRAGMA journal_mode = OFF")
             connection.backup(copy)
         yield draft
@@ -163,7 +173,7 @@ def _cause(error: Exception) -> str:
                 "is no database, or is a compressed or damaged one: `profilehmm db add` makes one"
             )
         case sqlite3.SQLITE_READONLY:
-            return "needs a write, but the file or its folder is read-only: work on a copy"
+            return _READ_ONLY
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
             return "cannot be opened: check the path, and the permissions of file and folder"
         case sqlite3.SQLITE_FULL:

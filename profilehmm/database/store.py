@@ -210,6 +210,15 @@ class Store:
                 self._libraries[alphabet] = loading.read_library(connection, alphabet, self._load)
             return self._libraries[alphabet]
 
+    def check_can_add(self, names: Iterable[str], *, replace: bool = False) -> None:
+        """Refuse what `add` would refuse of models with these names, and change nothing."""
+        file.check_writable(self.location, self.path)
+        stored = set() if replace else set(self.names())
+        earlier: set[str] = set()
+        for name in names:
+            changes.check_name(name, self.path, earlier, stored)
+            earlier.add(name)
+
     def add(self, items: Iterable[Model | Clans], *, replace: bool = False) -> Added:
         """Add models and clans: all of them or, after any error, none."""
         self._check_open()
