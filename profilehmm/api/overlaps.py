@@ -10,6 +10,8 @@ from dataclasses import replace
 from profilehmm.api.models import DatabaseSource, open_store
 from profilehmm.api.searching import scan
 from profilehmm.errors import InputWarning
+from profilehmm.io.clans import Clans
+from profilehmm.model.accessions import nesting_pairs
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
@@ -23,26 +25,29 @@ def warn_of_overlaps(
     A database keeps no members, so a family that is only there is represented by its consensus.
     """
     alphabet, ours = profiles[0].alphabet, {profile.name: profile for profile in profiles}
-    stored = {p.name: p for p in _stored(db) if p.alphabet.is_nucleic == alphabet.is_nucleic}
+    clans, theirs = _stored(db)
+    stored = {p.name: p for p in theirs if p.alphabet.is_nucleic == alphabet.is_nucleic}
     for name in ours.keys() & stored.keys():
         old, new = stored.pop(name), ours[name]
         if not (new.clan or new.nested):
             ours[name] = replace(new, clan=old.clan, nested=old.nested)
-    families = ours | stored
+    families = {name: clans.apply(profile) for name, profile in ours.items()} | stored
     if len(families) < 2:
         return
 
     members = [msa.unaligned() for msa in msas]
     rows = [block.residues(i) for block in members for i in range(len(block))]
-    owners = [msa.name for msa in msas for _ in msa.names]
-    taken = _taken([*families.values()], Sequences.from_codes(alphabet, rows, owners), cpu)
+    owners = [name for name, msa in zip(ours, msas, strict=True) for _ in msa.names]
+    taken = _taken([*families.values()], Sequences.from_codes(alphabet, rows), owners, cpu)
     if stored:
         texts = [profile.consensus for profile in stored.values()]
-        taken += _taken([*ours.values()], Sequences.from_texts(alphabet, texts, [*stored]), cpu)
+        taken += _taken([*ours.values()], Sequences.from_texts(alphabet, texts), [*stored], cpu)
 
     sizes, pairs = Counter(owners), dict[frozenset[str], list[str]]()
+    nesting = _nesting([*families.values()])
     for (taker, owner), count in taken.items():
-        if taker != owner and not _are_kin(families[taker], families[owner]):
+        one_clan = families[taker].clan == families[owner].clan != ""
+        if not (taker == owner or one_clan or (taker, owner) in nesting):
             what = f"{count:,} of the {sizes[owner]:,} members" if sizes[owner] else "the consensus"
             claims = pairs.setdefault(frozenset((taker, owner)), [])
             claims.append(f"{taker} takes {what} of {owner}")
@@ -51,25 +56,23 @@ def warn_of_overlaps(
         warnings.warn(f"{', and '.join(claims)}: {advice}", InputWarning, stacklevel=3)
 
 
-def _stored(db: DatabaseSource | None) -> list[Profile]:
+def _stored(db: DatabaseSource | None) -> tuple[Clans, list[Profile]]:
     if db is None:
-        return []
+        return Clans(), []
     with open_store(db) as store, store.snapshot():
-        return [model for model in store.models() if isinstance(model, Profile)]
+        return store.clans(), [model for model in store.models() if isinstance(model, Profile)]
 
 
 def _taken(
-    profiles: Sequence[Profile], members: Sequences, cpu: int | None
+    profiles: Sequence[Profile], members: Sequences, owners: Sequence[str], cpu: int | None
 ) -> Counter[tuple[str, str]]:
-    """By the family that includes them and their own, after which the members are named."""
+    """How many members are included, by the family that includes them and their own."""
     hits = scan(profiles, members, resolve="none", cpu=cpu)
-    members_taken = {(hit.model, hit.sequence, hit.sequence_number) for hit in hits}
-    return Counter((family, owner) for family, owner, _ in members_taken)
+    members_taken = dict.fromkeys((hit.model, hit.sequence_number) for hit in hits)
+    return Counter((family, owners[number - 1]) for family, number in members_taken)
 
 
-def _are_kin(one: Profile, other: Profile) -> bool:
-    return bool(one.clan and one.clan == other.clan) or _nests(one, other) or _nests(other, one)
-
-
-def _nests(inner: Profile, outer: Profile) -> bool:
-    return not {inner.name, inner.accession.split(".")[0]}.isdisjoint(outer.nested)
+def _nesting(profiles: Sequence[Profile]) -> set[tuple[str, str]]:
+    names = [profile.name for profile in profiles]
+    pairs = nesting_pairs(names, [p.accession for p in profiles], [p.nested for p in profiles])
+    return {(names[one], names[other]) for one, other in pairs}

@@ -58,9 +58,13 @@ def cutoff(
     It also warns of families that take each other's members.
     """
     import profilehmm as ph
-    from profilehmm.api.models import is_database
-    from profilehmm.io.streams import output
+    from profilehmm.api.building import alignments_in
+    from profilehmm.api.models import check_can_save, is_database, names_database
+    from profilehmm.api.sources import refuse_shared_stdin
+    from profilehmm.io.hmmer import write_profiles
+    from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import format_named_by, write_table
+    from profilehmm.io.text import one_word
 
     if save == "-" and out in (None, "-"):
         raise typer.BadParameter("--save-profile - needs standard output: give the table -o FILE")
@@ -68,21 +72,20 @@ def cutoff(
     db = db or (save if is_database(save) else None)
     if save and out and Path(save).resolve() == Path(out).resolve():
         raise typer.BadParameter("-o and --save-profile name the same file: give each its own")
-    with output(out, inputs=inputs) as stream:
+    refuse_shared_stdin(*alignments, decoys)
+    with Outputs(inputs) as outputs:
+        stream, in_database = outputs.text(out), names_database(save)
+        text = None if save is None or in_database else outputs.text(save, replace=force)
+        msas = list(alignments_in(alignments, alphabet, informat))
+        check_can_save(save, [one_word(name)] if name else [msa.name for msa in msas], replace)
         found = ph.suggest_cutoffs(
-            alignments,
-            decoys,
-            name=name,
-            db=db,
-            recipe=recipe,
-            alphabet=alphabet,
-            informat=informat,
-            cpu=cpu,
+            msas, decoys, name=name, db=db, recipe=recipe, alphabet=alphabet, cpu=cpu
         )
-        if save is not None:
-            ph.save(
-                [one.profile for one in found], save, force=force, replace=replace, inputs=inputs
-            )
+        profiles = [one.profile for one in found]
+        if in_database:
+            ph.save(profiles, save, replace=replace)
+        elif text is not None:
+            write_profiles(profiles, text)
         rows = [one.summary() for one in found]
         columns = {column: [row[column] for row in rows] for column in rows[0]}
         bits = dict.fromkeys(("gathering", "trusted", "noise"), ".2f")

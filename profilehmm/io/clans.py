@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, label, open_text
+from profilehmm.model.accessions import unversioned
 from profilehmm.model.profile import Profile
 
 _COLUMNS = "the columns family accession, clan accession, clan name and family name"
@@ -51,7 +52,7 @@ class Clans:
         self._by_name = {membership.name: membership for membership in self if membership.name}
 
     def find(self, accession: str, name: str) -> Membership | None:
-        by_accession = self._by_key.get(_unversioned(accession)) if accession else None
+        by_accession = self._by_key.get(unversioned(accession)) if accession else None
         return by_accession or self._by_name.get(name)
 
     def apply(self, profile: Profile) -> Profile:
@@ -113,7 +114,7 @@ def _table_memberships(
                 f"{label(path)}, line {number}: expected {_COLUMNS}, "
                 f"but found {line.strip()[:60]!r}"
             )
-        yield Membership(_unversioned(accession), name, _clan(clan))
+        yield Membership(unversioned(accession), name, _clan(clan))
 
 
 def _stockholm_memberships(lines: Iterable[str], path: PathLike) -> Iterator[Membership]:
@@ -129,18 +130,13 @@ def _stockholm_memberships(lines: Iterable[str], path: PathLike) -> Iterator[Mem
                     f"{label(path)}, line {number}: this family has no #=GF ID or AC line"
                 )
             if tags["MB"]:  # a record of Pfam-C, which is a clan and lists its members
-                yield from (Membership(_unversioned(m), "", _clan(accession)) for m in tags["MB"])
+                yield from (Membership(unversioned(m), "", _clan(accession)) for m in tags["MB"])
             else:
-                yield Membership(_unversioned(accession), name, _clan(clan), tuple(tags["NE"]))
+                yield Membership(unversioned(accession), name, _clan(clan), tuple(tags["NE"]))
             tags.clear()
     if tags:
         raise InputError(f"{label(path)}, line {number}: no closing //: the file was cut short")
 
 
 def _clan(accession: str) -> str:
-    return "" if accession in _NO_CLAN else _unversioned(accession)
-
-
-def _unversioned(accession: str) -> str:
-    stem, _, version = accession.rpartition(".")
-    return stem if stem and version.isdigit() else accession
+    return "" if accession in _NO_CLAN else unversioned(accession)

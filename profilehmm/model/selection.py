@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from profilehmm.model.accessions import nesting_pairs
 from profilehmm.model.spans import Indices, Mask, runs, spread, winners
 
 if TYPE_CHECKING:
@@ -83,17 +84,6 @@ def _leagues(families: FamilyColumns, resolve: Resolve) -> Indices:
 def _nesting(families: FamilyColumns) -> Callable[[Indices, Indices], Mask]:
     """A test of whether either of two families is declared to nest in the other."""
     count = len(families.names)
-    unversioned = [accession.partition(".")[0] for accession in families.accessions]
-    numbers = {
-        key: number
-        for keys in (unversioned, families.accessions, families.names)
-        for number, key in enumerate(keys)
-    }
-    pairs = [
-        key
-        for outer, inners in enumerate(families.nested)
-        for name in inners
-        if (inner := numbers.get(name, numbers.get(name.partition(".")[0]))) is not None
-        for key in (outer * count + inner, inner * count + outer)
-    ]
+    nesting = nesting_pairs(families.names, families.accessions, families.nested)
+    pairs = [one * count + other for one, other in nesting]
     return lambda these, those: np.isin(these.astype(np.int64) * count + those, pairs)

@@ -120,3 +120,60 @@ def test_a_folder_or_a_biopython_alignment_is_taken_as_by_build(tmp_path):
     [from_folder] = ph.suggest_cutoffs(tmp_path)
     [from_memory] = ph.suggest_cutoffs(AlignIO.read(tmp_path / "sh2.sto", "stockholm"))
     assert from_folder.cutoff == from_memory.cutoff
+
+
+def test_named_families_are_stored_in_turn_and_counted_under_their_new_names(tmp_path):
+    db, sh2 = tmp_path / "own.db", ROOT / "alignments/sh2.sto"
+    assert run("cutoff", sh2, "--save-profile", db).exit_code == 0
+    result = run("cutoff", sh2, "--name", "mine", "--save-profile", db)
+    assert "sh2 takes 11 of the 11 members of mine" in result.stderr
+    assert "mine takes the consensus of sh2" in result.stderr
+    result = run("cutoff", ROOT / "alignments/globin.sto", "--name", "other", "--save-profile", db)
+    assert result.exit_code == 0 and "merge them" not in result.stderr
+    assert ph.load("other", db=db).cutoffs
+
+
+@pytest.mark.parametrize(
+    ("accession", "inner", "nests"),
+    [
+        ("PF2.7", "right", True),
+        ("PF2.7", "PF2", True),
+        ("PF2.7", "PF2.7", True),
+        ("PF2.7", "PF2.3", True),
+        ("PF2", "PF2.3", True),
+        ("PF2.7", "PF20.7", False),
+        ("3.40.50.300", "3.40.50.300", True),
+        ("3.40.50.300", "3.40.50.720", False),
+    ],
+)
+def test_families_nest_here_as_they_do_in_a_scan(accession, inner, nests):
+    left = replace(rows(range(6), "left"), nested=(inner,))
+    found, said = suggested([left, replace(rows(range(6, 11), "right"), accession=accession)])
+    profiles = [one.profile for one in found]
+    assert len(ph.scan(profiles, [family("sh2").consensus], resolve="all")) == 1 + nests
+    assert any("merge them" in message for message in said) != nests
+
+
+def test_a_clan_that_the_database_will_give_the_family_counts(tmp_path):
+    (clans := tmp_path / "clans.tsv").write_text(
+        "PF00017\tCL0541\tSH2\tsh2\nPF9\tCL0541\tSH2\tmine\n"
+    )
+    ph.save(family("sh2"), db := tmp_path / "own.db")
+    assert run("db", "add", db, clans).exit_code == 0
+    assert suggested(rows(range(11), "mine"), db=db)[1] == []
+
+
+@pytest.mark.parametrize(("name", "advice"), [("own.db", "--replace"), ("own.hmm", "--force")])
+@pytest.mark.parametrize("naming", [[], ["--name", "sh2"]])
+def test_a_clash_is_found_before_the_work(tmp_path, monkeypatch, name, advice, naming):
+    ph.save(family("sh2"), tmp_path / name)
+    monkeypatch.setattr(ph, "suggest_cutoffs", lambda *_, **__: pytest.fail("the work began"))
+    source = ROOT / "alignments" / ("sh3.sto" if naming else "sh2.sto")
+    result = run("cutoff", source, *naming, "--save-profile", tmp_path / name)
+    assert result.exit_code == 1 and advice in result.stderr
+
+
+def test_profiles_go_to_a_text_file_from_standard_input(tmp_path):
+    text = (ROOT / "alignments/sh2.sto").read_text()
+    run("cutoff", "-", "--name", "mine", "--save-profile", out := tmp_path / "x.hmm", stdin=text)
+    assert ph.load(out).name == "mine" and ph.load(out).cutoffs.keys() == {"GA", "TC", "NC"}
