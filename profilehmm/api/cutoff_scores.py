@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import compress
@@ -81,7 +82,7 @@ def left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Bits:
         found = find_domains(profiles, block, pairs, align=False)
         bits[rows] = sequence_scores(pairs, block.lengths, found, True).bits
 
-    with _without_notes():  # the whole alignment's build has given them
+    with without_notes():  # the whole alignment's build has given them
         list(in_order(score, range(0, count, _BUILDS_AT_ONCE), cpu))
     return bits
 
@@ -96,7 +97,7 @@ def as_searched(profile: Profile, block: Sequences, cpu: int | None) -> Bits:
 
 
 @contextmanager
-def _without_notes() -> Iterator[None]:
+def without_notes() -> Iterator[None]:
     logger = logging.getLogger("profilehmm")
     logger.addFilter(refuse := lambda _: False)
     try:
@@ -113,7 +114,7 @@ def chance_bits(profile: Profile) -> float:
 
 def decoy_scores(
     profiles: Sequence[Profile],
-    msas: Sequence[MSA],
+    members: Sequence[Sequences],
     decoys: SequenceSource | None,
     alphabet: Alphabet | str | None,
     cpu: int | None,
@@ -132,24 +133,34 @@ def decoy_scores(
     for hit in found:
         hits[hit.model].append(hit)
     scores = []
-    for profile, msa in zip(profiles, msas, strict=True):
+    for profile, ours in zip(profiles, members, strict=True):
         strong = [hit for hit in hits[profile.name] if hit.bits >= chance_bits(profile)]
-        rivals = _without_members(strong, msa)
+        rivals = _without_members(strong, Members(ours))
         scores.append(([hit.sequence for hit in rivals], np.array([hit.bits for hit in rivals])))
     return scores
 
 
-def _without_members(hits: Sequence[Hit], msa: MSA) -> list[Hit]:
-    """A member has the name of a row, less any `/from-to`, and a run of that row's residues."""
-    members, texts = msa.unaligned(), dict[str, str]()
-    for row, name in enumerate(msa.names):
-        source = re.sub(r"/\d+-\d+(_\d+)?$", "", name)
-        for key in {name, source}:
-            texts[key] = f"{texts.get(key, '')} {members.text(row)}"
+class Members:
+    """Tells the sequences that a family's members were taken from."""
+
+    def __init__(self, members: Sequences) -> None:
+        self._members, self._rows = members, defaultdict[str, list[int]](list)
+        for row, name in enumerate(members.names):
+            for key in {name, re.sub(r"/\d+-\d+(_\d+)?$", "", name)}:
+                self._rows[key].append(row)
+
+    def within(self, name: str, residues: Iterable[str]) -> list[int]:
+        """The members that have this name, less any `/from-to`, and a run of these residues."""
+        if name not in self._rows:
+            return []
+        texts, text_of = list(residues), self._members.text
+        return [row for row in self._rows[name] if any(_share_run(text_of(row), t) for t in texts)]
+
+
+def _without_members(hits: Sequence[Hit], members: Members) -> list[Hit]:
     rivals, own = list[Hit](), list[Hit]()
     for hit in hits:
-        text = texts.get(hit.sequence)
-        is_own = text and any(_has_run(text, domain.residues) for domain in hit.domains)
+        is_own = members.within(hit.sequence, (domain.residues for domain in hit.domains))
         (own if is_own else rivals).append(hit)
     if own:
         names = listed([*dict.fromkeys(hit.sequence for hit in own)])
@@ -159,7 +170,7 @@ def _without_members(hits: Sequence[Hit], msa: MSA) -> list[Hit]:
     return rivals
 
 
-def _has_run(text: str, residues: str) -> bool:
-    text, residues = text.replace("U", "T"), residues.replace("U", "T")  # DNA and RNA are alike
-    starts = range(max(len(residues) - _SHARED_RUN, 0) + 1)
-    return any(residues[start : start + _SHARED_RUN] in text for start in starts)
+def _share_run(*texts: str) -> bool:
+    short, long = sorted((text.replace("U", "T") for text in texts), key=len)  # RNA is like DNA
+    starts = range(max(len(short) - _SHARED_RUN, 0) + 1)
+    return bool(short) and any(short[start : start + _SHARED_RUN] in long for start in starts)

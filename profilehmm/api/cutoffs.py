@@ -95,7 +95,7 @@ def suggest_cutoffs(
     if len({msa.alphabet.is_nucleic for msa in msas}) != 1:
         raise InputError("give one or more alignments, either all of protein or all of DNA or RNA")
     profiles = list(build_all(msas, name=name, recipe=recipe, cpu=cpu))
-    rivals = decoy_scores(profiles, msas, decoys, alphabet, cpu)
+    rivals = decoy_scores(profiles, [msa.unaligned() for msa in msas], decoys, alphabet, cpu)
     suggestions = [
         _suggest(profile, msa.names, left_out_bits(msa, recipe_named(recipe), cpu), *theirs)
         for profile, msa, theirs in zip(profiles, msas, rivals, strict=True)

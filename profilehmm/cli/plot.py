@@ -257,11 +257,17 @@ def training(
 @app.command()
 def distributions(
     model: OneModel,
-    members: Annotated[str, Argument(metavar="MEMBERS", help="Sequences that belong.")],
+    members: Annotated[
+        str, Argument(metavar="MEMBERS", help="Sequences that belong; best, the model's alignment.")
+    ],
     out: Picture,
     decoys: Annotated[
         str | None,
-        Option(metavar="FILE", help="Sequences to keep out; by default, shuffled members."),
+        Option(
+            metavar="FILE",
+            help="Sequences to keep out; members among them are ignored. "
+            "By default, shuffled members.",
+        ),
     ] = None,
     cutoff: Annotated[
         float | None, Option(metavar="BITS", help="By default the profile's gathering cutoff.")
@@ -273,8 +279,9 @@ def distributions(
 ) -> None:
     """The scores of members and of decoys, with the cutoff."""
     with _picture(out, model, db, members, decoys) as save:
-        chosen = ph.load(model, db=db)
-        found = plot.against_decoys(chosen, members, decoys, seed=seed, informat=informat, cpu=cpu)
+        found = plot.against_decoys(
+            model, members, decoys, seed=seed, db=db, informat=informat, cpu=cpu
+        )
         save(plot.distributions(*found if cutoff is None else found._replace(cutoff=cutoff)))
 
 

@@ -1,18 +1,37 @@
-"""The scores that `distributions` draws."""
+"""The scores that `distributions` draws. A profile's are those that `suggest_cutoffs` rests on."""
 
 from __future__ import annotations
 
+import logging
 import math
-from typing import NamedTuple
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from profilehmm.api.cutoff_scores import as_searched
-from profilehmm.api.general import read_block, require_scores
-from profilehmm.api.models import ModelSource, load
-from profilehmm.api.reading import SequenceSource
+from profilehmm import builder
+from profilehmm.api.cutoff_scores import (
+    Members,
+    as_searched,
+    chance_bits,
+    decoy_scores,
+    left_out_bits,
+    members_of,
+    without_notes,
+)
+from profilehmm.api.general import Block, read_block, require_scores
+from profilehmm.api.model_files import model_files
+from profilehmm.api.models import DatabaseSource, ModelSource, load
+from profilehmm.api.reading import SequenceSource, read_alignments
 from profilehmm.api.sources import refuse_shared_stdin
+from profilehmm.builder.recipe import RECIPES
+from profilehmm.errors import InputError, InputWarning
 from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
 from profilehmm.model.symbols import Symbols
@@ -32,32 +51,121 @@ def against_decoys(
     decoys: SequenceSource | None = None,
     *,
     seed: int = 0,
+    db: DatabaseSource | None = None,
     informat: str | None = None,
     cpu: int | None = None,
 ) -> Comparison:
     """Score members and decoys, for `distributions(*against_decoys(...))`.
 
-    By default the decoys are the members shuffled, as often as makes about a thousand.
+    If `model` or `members` is the alignment of the profile, each of its members is scored by a
+    profile built without it. Members among the decoys are left out. By default the decoys are the
+    members shuffled, as often as makes about a thousand.
 
     >>> found = against_decoys("alignments/sh3.sto", "alignments/sh3.sto")
-    >>> bool(found.members_bits.min() > found.decoys_bits.max())
+    >>> bool(np.median(found.members_bits) > found.decoys_bits.max())
     True
     """
     refuse_shared_stdin(model, members, decoys)
-    model = require_scores(load(model))
-    symbols = Symbols.of(model.alphabet)
+    with ExitStack() as cleanup:
+        model, members = (_rereadable(source, cleanup) for source in (model, members))
+        chosen = require_scores(load(model, db=db))
+        symbols = Symbols.of(chosen.alphabet)
+        ours = read_block(members, symbols, informat)
+        theirs = _shuffled(ours, seed) if decoys is None else read_block(decoys, symbols, informat)
+        if not isinstance(chosen, Profile):
+            return Comparison(chosen.scores(ours.codes), chosen.scores(_others(theirs, ours)), None)
+        sources = [(model, None)] if isinstance(model, str | os.PathLike | MSA) else []
+        aligned = [] if isinstance(members, Sequences) else [(members, informat)]
+        left_out = _left_out(chosen, [*sources, *aligned], cpu)
 
-    def bits(rows: list[Integers]) -> Floats:
-        if not isinstance(model, Profile):
-            return model.scores(rows)
-        block = Sequences.from_codes(model.alphabet, [np.asarray(row, np.uint8) for row in rows])
-        return as_searched(model, block, cpu) if rows else np.empty(0)
+    ours_read, theirs_read = (_sequences(chosen, block) for block in (ours, theirs))
+    gathering = chosen.cutoffs.get("GA")
+    return Comparison(
+        _members_bits(chosen, ours_read, left_out, cpu),
+        _decoys_bits(chosen, ours_read, theirs_read, cpu),
+        gathering.sequence if gathering else None,
+    )
 
-    ours = read_block(members, symbols, informat).codes
-    if decoys is None:
-        enough = min(_DECOYS / max(len(ours), 1), _DECOY_SYMBOLS / max(sum(map(len, ours)), 1))
-        theirs = list(map(np.random.default_rng(seed).permutation, ours * math.ceil(enough)))
-    else:
-        theirs = read_block(decoys, symbols, informat).codes
-    gathering = model.cutoffs.get("GA") if isinstance(model, Profile) else None
-    return Comparison(bits(ours), bits(theirs), gathering.sequence if gathering else None)
+
+def _rereadable(source: Any, cleanup: ExitStack) -> Any:
+    """The source or a copy, since it is read both for itself and as an alignment."""
+    if not isinstance(source, str | os.PathLike):
+        return list(source) if isinstance(source, Iterator) else source
+    is_pipe = source == "-" or Path(source).is_fifo()
+    return model_files(source, cleanup)[0].path if is_pipe else source
+
+
+def _shuffled(members: Block, seed: int) -> Block:
+    rows = members.codes
+    enough = min(_DECOYS / max(len(rows), 1), _DECOY_SYMBOLS / max(sum(map(len, rows)), 1))
+    codes = list(map(np.random.default_rng(seed).permutation, rows * math.ceil(enough)))
+    return Block(members.origin, ["shuffled member"] * len(codes), codes)
+
+
+def _others(decoys: Block, members: Block) -> list[Integers]:
+    """In few symbols a shared run is no sign of a member, so all of them must be the same."""
+    ours = {(name, row.tobytes()) for name, row in zip(members.names, members.codes, strict=True)}
+    theirs = zip(decoys.names, decoys.codes, strict=True)
+    return [row for name, row in theirs if (name, row.tobytes()) not in ours]
+
+
+def _sequences(profile: Profile, block: Block) -> Sequences:
+    """Less the empty ones."""
+    filled = np.flatnonzero(block.lengths).tolist()
+    rows = [np.asarray(block.codes[row], np.uint8) for row in filled]
+    return Sequences.from_codes(profile.alphabet, rows, [block.names[row] for row in filled])
+
+
+def _left_out(
+    profile: Profile, sources: list[tuple[Any, str | None]], cpu: int | None
+) -> tuple[Sequences, Floats] | None:
+    """The rows and `left_out_bits` of the first source from which a recipe builds this profile."""
+    for source, informat in sources:
+        with without_notes(), warnings.catch_warnings(action="ignore", category=InputWarning):
+            try:
+                msa = members_of(next(read_alignments(source, profile.alphabet, informat)))
+                for recipe in RECIPES.values():
+                    if _are_alike(builder.from_alignment(msa, recipe, searchable=False), profile):
+                        return msa.unaligned(), left_out_bits(msa, recipe, cpu)
+            except InputError:  # no alignment, or one without a member to spare
+                continue
+    logging.getLogger("profilehmm").info(
+        "%s could not be built again without each member, so those that it was built from score "
+        "too high: give its alignment as the members",
+        profile.name,
+    )
+    return None
+
+
+def _are_alike(one: Profile, other: Profile) -> bool:
+    """To the precision of a file."""
+    ours, theirs = one.match_emissions, other.match_emissions
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, atol=1e-4)
+
+
+def _members_bits(
+    profile: Profile, members: Sequences, left_out: tuple[Sequences, Floats] | None, cpu: int | None
+) -> Floats:
+    """One that is a row of the alignment, or that rows were taken from, scores as its best row."""
+    bits = as_searched(profile, members, cpu) if len(members) else np.empty(0)
+    if left_out:
+        rows, rows_bits = left_out
+        copies, taken = {rows.text(row): [row] for row in range(len(rows))}, Members(rows)
+        for at, name in enumerate(members.names):
+            text = members.text(at)
+            if own := copies.get(text) or taken.within(name, [text]):
+                bits[at] = rows_bits[own].max()
+    return bits
+
+
+def _decoys_bits(
+    profile: Profile, members: Sequences, decoys: Sequences, cpu: int | None
+) -> Floats:
+    """Those that `decoy_scores` finds above chance, then those below, which it does not need."""
+    if not len(decoys):
+        return np.empty(0)
+    [(_, above)] = decoy_scores([profile], [members], decoys, None, cpu)
+    bits, ours = as_searched(profile, decoys, cpu), Members(members)
+    below = np.flatnonzero(bits < chance_bits(profile)).tolist()
+    others = [row for row in below if not ours.within(decoys.names[row], map(decoys.text, [row]))]
+    return np.append(above, bits[others])
