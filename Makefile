@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN = .venv/bin
+LOWEST = $(CURDIR)/.venv/lowest
 # pip does this for all but an editable install. It spares each command 0.1 s.
 BYTECODE = $(BIN)/python -m compileall -q profilehmm
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-lowest lint benchmark
 
 demo: .venv/installed
 	rm -rf demo && mkdir demo
@@ -14,6 +15,10 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+
+# The tests again, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: $(LOWEST)/installed
+	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/pytest -q -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -38,3 +43,10 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -q -e '.[dev]'
 	$(BYTECODE)
 	touch $@ .venv/installed
+
+$(LOWEST)/installed: .venv/installed-dev
+	$(BIN)/uv venv -q --clear -p $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile -q -p $(LOWEST) --resolution lowest-direct --no-deps --no-strip-extras \
+		--extra cluster pyproject.toml -o $(LOWEST)/pins.txt
+	$(BIN)/uv pip install -q -p $(LOWEST) -r $(LOWEST)/pins.txt -e '.[test]'
+	touch $@

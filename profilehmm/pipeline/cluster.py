@@ -120,7 +120,7 @@ class Cluster:
         def search(unit: bytes) -> Any:  # a local function travels by value
             return get_worker().plugins[name].search(unit)  # type: ignore[attr-defined]
 
-        pending = deque[Future[Findings]]()
+        pending: deque[Future[Findings]] = deque()
         try:
             while True:
                 while len(pending) <= _AHEAD * self._thread_count() and (unit := next(units, None)):
