@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 Destination = PathLike | TextIO | None  # None is standard output
 
 _all_drafts: set[Path] = set()  # of every `Outputs` that is open
+_WRITE = os.O_WRONLY | getattr(os, "O_BINARY", 0)  # or Windows changes every byte 10 into two
 
 
 @contextmanager
 def output(
-    to: Destination, *, replace: bool = True, inputs: Iterable[object] = ()
+    to: Destination, *, replace: bool | None = None, inputs: Iterable[object] = ()
 ) -> Iterator[TextIO]:
     """Write to one destination, by the rules of `Outputs`."""
     with Outputs(inputs) as outputs:
@@ -51,19 +52,19 @@ class Outputs:
     A file is compressed as its suffix says. It takes the permissions of the file that it replaces,
     and a symbolic link is followed. Pipes and devices are written directly. A path that is among
     `inputs` is refused; items of `inputs` that are not paths are ignored.
+
+    By default an output is a result, which replaces any file but one of models. `replace=True`
+    replaces those too, and `replace=False` no file at all. A database is never replaced.
     """
 
     def __init__(self, inputs: Iterable[object] = ()) -> None:
         self._inputs = [path for path in inputs if isinstance(path, str | os.PathLike)]
         self._streams = ExitStack()
         self._drafts: dict[Path, Path] = {}  # by the file that each will become
-        self._must_be_new: set[Path] = set()
+        self._replace: dict[Path, bool | None] = {}
 
-    def text(self, to: Destination, *, replace: bool = True) -> TextIO:
-        """Open an output for UTF-8 text. Unless `replace`, an existing file is refused.
-
-        A stream is used as it is, and left open.
-        """
+    def text(self, to: Destination, *, replace: bool | None = None) -> TextIO:
+        """Open an output for UTF-8 text. A stream is used as it is, and left open."""
         if to is None or to == "-":
             self._streams.callback(sys.stdout.flush)
             return sys.stdout
@@ -74,7 +75,7 @@ class Outputs:
             io.TextIOWrapper(content, encoding="utf-8", errors="backslashreplace", newline="\n")
         )
 
-    def binary(self, path: PathLike | None, *, replace: bool = True) -> BinaryIO:
+    def binary(self, path: PathLike | None, *, replace: bool | None = None) -> BinaryIO:
         """As `text`, for bytes."""
         if path is None or path == "-":
             return self.text(None).buffer
@@ -85,31 +86,33 @@ class Outputs:
         file = self._streams.enter_context(io.BufferedWriter(sink, BUFFER_BYTES))
         return self._streams.enter_context(xopen(file, "wb", threads=0))
 
-    def _open(self, path: PathLike, replace: bool) -> _Sink:
+    def includes(self, path: PathLike) -> bool:
+        """Whether one of the outputs that are open will become this file."""
+        return Path(os.path.realpath(path)) in self._drafts
+
+    def _open(self, path: PathLike, replace: bool | None) -> _Sink:
         old = _status(path)
         if old and not stat.S_ISREG(old.st_mode):
-            return _Sink(path, os.open(path, os.O_WRONLY))
+            return _Sink(path, os.open(path, _WRITE))
         if old:
             self._refuse_input(path, old)
             for descriptor in (1, 2):  # as /dev/stdout is, when the shell sends it to a file
                 if _is_same(descriptor, old):
                     return _Sink(path, os.dup(descriptor))
-            if old.st_size and Path(path).suffix.lower() == ".db":
-                raise InputError(f"{path} is a database's name: write this to another file")
-            if not replace:
+            if held := _to_keep(path, replace):
+                raise InputError(f"{path} holds {held}: write this to another file")
+            if replace is False:
                 raise InputError(f"{path} exists: use --force to replace it")
             os.close(os.open(path, os.O_WRONLY))  # renaming would get round write protection
-        elif os.fspath(path).endswith(os.sep):
+        elif os.fspath(path).endswith(("/", os.sep)):
             raise InputError(f"cannot write {path}: it names a folder; give a file name")
-        target = Path(os.path.realpath(path))
-        if target in self._drafts:
+        if self.includes(path):
             raise InputError(f"{path} is named for two outputs: give each its own file")
+        target = Path(os.path.realpath(path))
         draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
-        self._drafts[target] = draft
+        self._drafts[target], self._replace[target] = draft, replace
         _all_drafts.add(draft)
-        if not replace:
-            self._must_be_new.add(target)
-        sink = _Sink(path, os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))
+        sink = _Sink(path, os.open(draft, _WRITE | os.O_CREAT | os.O_EXCL, 0o666))
         if old:
             with suppress(PermissionError):  # some file systems have no permissions
                 draft.chmod(stat.S_IMODE(old.st_mode))
@@ -139,10 +142,7 @@ class Outputs:
     def _rename(self, target: Path) -> str:
         """Give a draft its name; or another, and a complaint, if that was taken in the meantime."""
         with _writing(target):
-            try:
-                if target in self._must_be_new:
-                    target.touch(exist_ok=False)  # claims the name, even without hard links
-            except FileExistsError:
+            if not _claim(target, self._replace[target]):
                 other = target.with_name(f"new-{os.urandom(4).hex()}-{target.name[-40:]}")
                 self._drafts[target].replace(other)
                 return f"{target} appeared in the meantime and is kept: the output is in {other}"
@@ -156,6 +156,26 @@ def discard_drafts(drafts: Iterable[Path] = _all_drafts) -> None:
         with suppress(OSError):
             draft.unlink()
         _all_drafts.discard(draft)
+
+
+def _to_keep(path: PathLike, replace: bool | None) -> str | None:
+    """What an existing file holds, if an output must not take its place."""
+    from profilehmm.io.recognising import DATABASE, models_in
+
+    is_named_so = Path(path).suffix.lower() == ".db" and Path(path).stat().st_size
+    held = DATABASE if is_named_so else models_in(path)
+    return held if replace is None or held == DATABASE else None
+
+
+def _claim(target: Path, replace: bool | None) -> bool:
+    """Whether a finished output may have this name."""
+    if replace is not False:
+        return not (target.is_file() and _to_keep(target, replace))
+    try:
+        target.touch(exist_ok=False)  # takes the name at once, even without hard links
+    except FileExistsError:
+        return False
+    return True
 
 
 def _status(path: PathLike) -> os.stat_result | None:
