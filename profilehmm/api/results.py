@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, TextIO, cast, get_args
 
 from profilehmm.errors import InputError, check_choice
+from profilehmm.io.alignment_writers import AlignmentFormat
 from profilehmm.io.hit_features import write_hit_bed, write_hit_gff3
-from profilehmm.io.hit_residues import write_domain_fasta, write_pairwise, write_stockholm
+from profilehmm.io.hit_residues import write_domain_fasta, write_pairwise, write_stacked
 from profilehmm.io.hit_tables import write_hit_table
 from profilehmm.io.hmmer_tables import write_domtblout, write_tblout
 from profilehmm.io.stored_hits import StoredHits
@@ -15,20 +17,20 @@ from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by
 from profilehmm.model.hits import Hits, Level
 
-HitFormat = Literal[
-    TableFormat, "gff3", "bed", "alignments", "tblout", "domtblout", "stockholm", "fasta"
+HitFormat = Literal[  # a suffix takes the first that it fits, so .fa is unaligned
+    TableFormat, "gff3", "bed", "alignments", "tblout", "domtblout", "fasta", AlignmentFormat
 ]
 Writer = Callable[[StoredHits, TextIO], None]
 
-WITH_RESIDUES = ("alignments", "stockholm", "fasta")
+WITH_RESIDUES = ("alignments", "fasta", *get_args(AlignmentFormat))
 _WRITERS: dict[str, Writer] = {
     "gff3": write_hit_gff3,
     "bed": write_hit_bed,
     "alignments": write_pairwise,
     "tblout": write_tblout,
     "domtblout": write_domtblout,
-    "stockholm": write_stockholm,
     "fasta": write_domain_fasta,
+    **{format: partial(write_stacked, format=format) for format in get_args(AlignmentFormat)},
 }
 
 
@@ -42,9 +44,9 @@ def write_hits(
 ) -> None:
     """Write hits to a path, an open text stream or, by default, standard output.
 
-    With no `format`, a path with a suffix such as .csv or .gff3 gets that, a terminal a table,
-    and anything else TSV. The four kinds of table have a row `per` hit (the default), domain or
-    sequence; `unmatched` gives a row per sequence, also to those without an included hit.
+    With no `format`, a path with a suffix such as .csv, .gff3 or .afa gets that, a terminal a
+    table, and anything else TSV. The four kinds of table have a row `per` hit (the default), domain
+    or sequence; `unmatched` gives a row per sequence, also to those without an included hit.
 
     >>> import profilehmm as ph
     >>> write_hits(ph.scan("alignments/globin.sto", "examples/queries.fa"), format="fasta")

@@ -5,6 +5,7 @@ import dataclasses
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 
 import typer
@@ -88,7 +89,7 @@ def build(
     """Build profiles from alignments, or from unaligned sequences."""
     from profilehmm.api.building import build_all
     from profilehmm.api.learning import learn_alignment
-    from profilehmm.api.models import save
+    from profilehmm.api.models import check_can_save, is_database, save
     from profilehmm.io.alignment_writers import alignment_format_of, write_alignment
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
@@ -97,10 +98,12 @@ def build(
     settings: dict[str, Any] = {"alphabet": alphabet, "informat": informat, "cpu": cpu}
     learning: dict[str, Any] = {"seed": seed, "restarts": restarts}
 
+    aligned_as = alignment_format_of(save_alignment)
+
     def learnt(stream: TextIO) -> Iterator["MSA"]:
         msa = learn_alignment(inputs[0], **settings, **learning)
         named = dataclasses.replace(msa, name=one_word(name or msa.name))
-        write_alignment(named, stream, alignment_format_of(save_alignment))
+        write_alignment(named, stream, aligned_as)
         yield msa
 
     table: dict[str, list[Any]] = {column: [] for column in _COLUMNS}
@@ -110,7 +113,11 @@ def build(
             how = {"unaligned": unaligned, **learning}
         else:
             _check_alignment_output(save_alignment, out, inputs, unaligned)
-            sources, how = learnt(outputs.text(save_alignment, replace=force)), {}
+            stream = outputs.text(save_alignment, replace=None if force else False)
+            sources, how = learnt(stream), {}
+        if is_database(Path(out)) and not replace:
+            names = [name] if name else _names(inputs, unaligned, alphabet, informat)
+            check_can_save(out, map(one_word, names))
         profiles = build_all(
             sources,
             name=name,
@@ -130,6 +137,25 @@ def build(
         save(_noted(profiles, table), out, force=force, replace=replace, inputs=inputs)
     report = sys.stderr if _STDOUT & {out, save_alignment} else sys.stdout
     write_table(table, report, None, {"effective_sequences": ".2f"})
+
+
+def _names(
+    inputs: list[str], unaligned: bool, alphabet: str | None, informat: str | None
+) -> Iterator[str]:
+    """What the profiles will be called. A pipe's alignments cannot be read ahead."""
+    from profilehmm.api.building import alignments_in
+    from profilehmm.api.model_files import model_files
+    from profilehmm.io.streams import uncompressed_name
+
+    paths = [
+        path for path in inputs if path != "-" and (Path(path).is_file() or Path(path).is_dir())
+    ]
+    if not unaligned:
+        yield from (msa.name for msa in alignments_in(paths, alphabet, informat))
+        return
+    with contextlib.ExitStack() as cleanup:
+        files = (file for path in paths for file in model_files(path, cleanup))
+        yield from (uncompressed_name(f.path).stem for f in files if f.content == "alignments")
 
 
 def _check_alignment_output(path: str, out: str, inputs: list[str], unaligned: bool) -> None:

@@ -50,18 +50,20 @@ def searcher(
     """A stand-in for `search` that iterates, and saves the last alignments and profiles."""
     from profilehmm.api.iterating import iterate
     from profilehmm.api.models import names_database, save
-    from profilehmm.io.alignment_writers import write_alignment
+    from profilehmm.io.alignment_writers import alignment_format_of, write_alignment
     from profilehmm.io.hmmer import write_profiles
 
     alignments = None if alignment is None else outputs.text(alignment)
     is_stored = names_database(profile)
     profiles = None if profile is None or is_stored else outputs.text(profile, replace=force)
+    if profile and is_stored and outputs.includes(profile):
+        raise BadParameter("it is also another output", param_hint="--save-profile")
 
     def search(families: str, sequences: str | list[str], **options: Any) -> "Hits":
         found = iterate(families, sequences, iterations, **options)
         if alignments:
             for msa in found.alignments():
-                write_alignment(msa, alignments)
+                write_alignment(msa, alignments, alignment_format_of(alignment))
         if profiles:
             write_profiles(found.profiles, profiles)
         if is_stored:

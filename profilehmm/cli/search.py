@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -111,13 +111,13 @@ def find(
     ] = None,
     tblout: Annotated[File, _file("--tblout", "Also write HMMER's table of hits.")] = None,
     domtblout: Annotated[File, _file("--domtblout", "Also write HMMER's table of domains.")] = None,
-    stockholm: Annotated[
+    alignment: Annotated[
         File,
         Option(
             "--save-alignment",
             "-A",
             metavar="FILE",
-            help="Also write included domains, aligned, as Stockholm.",
+            help="Also write included domains, aligned: as .afa, .a2m or .a3m, or else Stockholm.",
         ),
     ] = None,
     fasta: Annotated[File, _file("--fasta", "Also write included domains as FASTA.")] = None,
@@ -166,8 +166,11 @@ def find(
         bool, Option("--stats", help="Show what each stage passed and cost, on stderr.")
     ] = False,
 ) -> None:
+    from profilehmm.api.models import check_can_save
     from profilehmm.api.results import WITH_RESIDUES, HitFormat, hit_writer
     from profilehmm.api.searching import scan_to_disk, search_to_disk
+    from profilehmm.api.sources import refuse_shared_stdin
+    from profilehmm.io.alignment_writers import ONE_ALIGNMENT, alignment_format_of, check_holds
     from profilehmm.io.stored_hits import StoredHits
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import format_named_by
@@ -194,28 +197,40 @@ def find(
     try:
         Thresholds(**limits)
         main = hit_writer(format, out, per, unmatched)
+        aligned_as = alignment_format_of(alignment)
     except InputError as error:
         raise BadParameter(str(error)) from None
     others: dict[HitFormat, File] = {"tblout": tblout, "domtblout": domtblout}
-    others |= {"stockholm": None if iterations else stockholm, "fasta": fasta}
+    others |= {aligned_as: None if iterations else alignment, "fasta": fasta}
+    formats = {format or format_named_by(out, HitFormat), alignment and aligned_as}
+    formats |= {kind for kind, path in others.items() if path is not None}
+    for_one_family = [kind for kind in ONE_ALIGNMENT if kind in formats]
+
+    def check_names(names: Sequence[str]) -> None:
+        for kind in for_one_family:
+            check_holds(kind, len(names))
+        check_can_save(save_profile, names, replace)
 
     with Outputs(inputs=[families, sequences, db]) as outputs:
         jobs = [
             (hit_writer(k), outputs.text(path)) for k, path in others.items() if path is not None
         ]
-        if out or format or "-" not in (*others.values(), stockholm):  # unasked, never mix two
+        if out or format or "-" not in (*others.values(), alignment):  # unasked, never mix two
             jobs.append((main, outputs.text(out)))
-        formats = {format or format_named_by(out, HitFormat)}
-        formats |= {kind for kind, path in others.items() if path is not None}
         run: Callable[..., Hits | StoredHits] = partial(
             scan_to_disk if context.info_name == "scan" else search_to_disk,
             alignments=not formats.isdisjoint(WITH_RESIDUES),
         )
         if iterations:
-            run = iterating.searcher(iterations, outputs, stockholm, save_profile, force, replace)
+            run = iterating.searcher(iterations, outputs, alignment, save_profile, force, replace)
+        wanted: object = families
+        if for_one_family or save_profile:
+            refuse_shared_stdin(families, source)
+            of_queries = None if translate else alphabet
+            wanted = _loaded(families, queries, db, of_queries, cpu, check_names)
         with progress_bar("residues") as progress:
             hits = run(
-                families,
+                wanted,
                 source,
                 queries=queries,
                 mode=mode,
@@ -240,6 +255,25 @@ def find(
         logging.getLogger("profilehmm").info("no hit is included; -E 10 shows weaker ones")
     if stats:
         _show_costs(stored.first)
+
+
+def _loaded(
+    families: str,
+    queries: bool,
+    db: str | None,
+    alphabet: str | None,
+    cpu: int | None,
+    check_names: Callable[[Sequence[str]], None],
+) -> object:
+    """The profiles or query sequences, whose names are checked first. A pipe is read only once."""
+    from profilehmm.api.queries import open_queries
+
+    with open_queries(families, queries, db, alphabet, cpu) as (offered, block):
+        libraries = [offered.library(alphabet) for alphabet in offered.alphabets]
+        check_names([name for library in libraries for name in library.names])
+        if block is not None:
+            return block
+        return [library.fetch(index) for library in libraries for index in range(len(library))]
 
 
 def _show_costs(hits: "Hits") -> None:

@@ -8,7 +8,7 @@ from typing import Literal, TextIO, cast
 import numpy as np
 
 from profilehmm.alphabet import Codes
-from profilehmm.errors import check_choice
+from profilehmm.errors import InputError, check_choice
 from profilehmm.io.printf import as_grid, exact_scores, side_by_side
 from profilehmm.io.stockholm import COLUMN_TAGS
 from profilehmm.io.streams import Destination
@@ -18,13 +18,27 @@ from profilehmm.model.msa import MSA
 from profilehmm.model.spans import interleaved, looked_up, slices
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
+# These do not mark where an alignment ends, so several would be read as one.
+ONE_ALIGNMENT: tuple[AlignmentFormat, ...] = ("a2m", "a3m", "afa")
+_OnlyRead = Literal["clustal", "clw", "msf", "nex", "nexus", "phy", "phylip"]  # as suffixes
 
 _CELLS_AT_ONCE = 1 << 17
 
 
 def alignment_format_of(to: Destination) -> AlignmentFormat:
     """The format that an output's suffix asks for, and otherwise Stockholm."""
+    if suffix := format_named_by(to, _OnlyRead):
+        raise InputError(f"alignments are not written as .{suffix}: use .sto, .afa, .a2m or .a3m")
     return cast(AlignmentFormat, format_named_by(to, AlignmentFormat) or "stockholm")
+
+
+def check_holds(format: AlignmentFormat, families: int) -> None:
+    """Refuse a format that cannot hold the alignments of so many families."""
+    if families > 1 and format in ONE_ALIGNMENT:
+        raise InputError(
+            f"{format} holds one alignment, and there are {families:,} families: "
+            "write Stockholm (.sto), or search with one family"
+        )
 
 
 def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockholm") -> None:

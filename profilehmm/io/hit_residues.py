@@ -1,4 +1,4 @@
-"""The residues of domains: aligned to their profiles, stacked as Stockholm, or as FASTA."""
+"""The residues of domains: aligned to their profiles, stacked in alignments, or as FASTA."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TextIO
 
 import numpy as np
 
-from profilehmm.io.alignment_writers import write_alignment
+from profilehmm.io.alignment_writers import AlignmentFormat, check_holds, write_alignment
 from profilehmm.io.printf import printf
 from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.text import all_visible, one_word
@@ -62,10 +62,12 @@ def _scores(found: Hits) -> Iterator[tuple[int, bool, str, str, str, str]]:
         yield from zip(*facts, texts[::4], texts[1::4], texts[2::4], texts[3::4], strict=True)
 
 
-def write_stockholm(stored: StoredHits, stream: TextIO) -> None:
+def write_stacked(stored: StoredHits, stream: TextIO, format: AlignmentFormat) -> None:
     """An alignment for each family that has included domains."""
-    for msa in stored.whole().to_alignments():
-        write_alignment(msa, stream)
+    found = stored.whole().showing(weak=False)
+    check_holds(format, len(np.unique(found.hits["profile"][found.shown.owners])))
+    for msa in found.to_alignments():
+        write_alignment(msa, stream, format)
 
 
 def write_domain_fasta(stored: StoredHits, stream: TextIO) -> None:

@@ -22,7 +22,7 @@ _FASTA_SUFFIXES = (".fa", ".faa", ".fas", ".fasta", ".fna", ".pep")
 _SUFFIXES = {  # for other formats, the name
     "fasta": _FASTA_SUFFIXES,
     "proteins": _FASTA_SUFFIXES,
-    "afa": (".afa", *_FASTA_SUFFIXES),
+    "afa": (".afa", ".afasta", ".mfa", *_FASTA_SUFFIXES),
     "gff3": (".gff", ".gff3"),
     "stockholm": (".sto", ".stk"),
 }

@@ -11,6 +11,7 @@ from Bio import AlignIO, SearchIO, SeqIO
 
 from profilehmm.api.results import HitFormat, write_hits
 from profilehmm.errors import InputError, InputWarning
+from profilehmm.io.alignment_writers import ONE_ALIGNMENT
 from tests.model.findings import made
 
 ODD = ["=1+1", '"q" a;b=c,d', "tab\there", "[bold]<b>$x$", "#1 %s", "é\x1b[31m\n"]
@@ -23,14 +24,15 @@ def text(hits, format, **options):
     return stream.getvalue()
 
 
-def odd_hits():
-    domains = [(row, row, 1, 50, 30) for row in range(len(ODD))]
+def odd_hits(one_family=False):
+    domains = [(row, 0 if one_family else row, 1, 50, 30) for row in range(len(ODD))]
     return made(domains, names=ODD, families=ODD, accessions=ODD, about="@x\t;=\n\x1b")
 
 
 @pytest.mark.parametrize("format", HitFormat.__args__)
 def test_no_control_character_reaches_any_output(format):
-    assert "\x1b" not in text(odd_hits(), format)
+    hits = odd_hits(one_family=format in ONE_ALIGNMENT)
+    assert "\x1b" not in text(hits, format)
     assert "a" not in text(made([]), format).split()
 
 
