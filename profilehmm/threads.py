@@ -1,22 +1,73 @@
 """Sharing work among threads. It pays because kernels release the GIL."""
 
+import functools
+import math
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _AHEAD = 4  # jobs in flight for each thread: enough that one slow job idles nobody
+# Address space for Python with its libraries, and for a thread's stack, heap and BLAS buffer.
+_START_BYTES, _THREAD_BYTES = 512 << 20, 256 << 20
 
 
 def thread_count(cpu: int | None) -> int:
-    """By default, one for each core that this process may use. As in HMMER, 0 means 1."""
-    if cpu is not None:
-        return max(cpu, 1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """By default, one for each core that this process may use. As in HMMER, 0 means 1.
+
+    They are never more than `ulimit -v` has room for, since LLVM and BLAS abort when it is spent.
+    """
+    return max(1, math.ceil(min(_cores() if cpu is None else cpu, _threads_that_fit())))
+
+
+def _threads_that_fit() -> float:
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return math.inf if limit == resource.RLIM_INFINITY else (limit - _START_BYTES) // _THREAD_BYTES
+
+
+def _cores() -> float:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _cpu_quota())
+
+
+@functools.cache
+def _cpu_quota(root: Path = Path("/")) -> float:
+    """How many cores' time Linux's control groups allow, as `docker run --cpus` sets it."""
+    least = math.inf
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_bytes().splitlines():
+            _, controllers, group = os.fsdecode(line).split(":", 2)
+            if not controllers:  # version 2
+                mount, files = "", ["cpu.max"]
+            elif "cpu" in controllers.split(","):
+                mount, files = "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+            else:
+                continue
+            # A parent's quota binds too, and a container may see its own group as the top one.
+            own = Path(group.lstrip("/"))
+            for folder in (own, *own.parents):
+                least = min(least, _quota_in(root / "sys/fs/cgroup" / mount / folder, files))
+    return least
+
+
+def _quota_in(folder: Path, files: list[str]) -> float:
+    """A group with no quota has "max" or -1 in its place, or lacks the files."""
+    with suppress(OSError, ValueError):
+        quota, period = map(int, b" ".join((folder / name).read_bytes() for name in files).split())
+        if quota > 0:
+            return quota / period
+    return math.inf
 
 
 def in_order(

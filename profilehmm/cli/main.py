@@ -4,7 +4,7 @@ import gc
 import io
 import logging
 import os
-import signal
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -19,6 +19,10 @@ from profilehmm.cli.signals import SIGNALLED, stop_on_signals
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.text import visible
 
+_SIGPIPE = 13  # which Windows does not name
+# How the system and its loader of libraries say that they have no memory to give.
+_NO_MEMORY = re.compile(r"Cannot allocate memory|failed to map segment|cannot map zero-fill")
+
 
 def _say(message: str) -> None:
     # sys.stderr is looked up each time, since a progress bar swaps it to keep its own line.
@@ -32,8 +36,16 @@ def _fail(message: str) -> NoReturn:
 
 
 class _Notes(logging.Handler):
+    """Says each note once, as a warning is, though an input may be read twice."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        _say(record.getMessage())
+        if (note := record.getMessage()) not in self._said:
+            self._said.add(note)
+            _say(note)
 
 
 @contextmanager
@@ -57,11 +69,26 @@ def _one_line_errors() -> Iterator[None]:
     except InputError as error:
         _fail(str(error))
     except BrokenPipeError:
-        raise typer.Exit(SIGNALLED + signal.SIGPIPE) from None
-    except OSError as error:
-        _fail(f"{error.filename or 'cannot finish writing'}: {error.strerror or error}")
-    except MemoryError:
-        _fail("out of memory: split the input, or use fewer threads (--cpu)")
+        raise typer.Exit(SIGNALLED + _SIGPIPE) from None
+    except Exception as error:
+        if shortage := _shortage(error):
+            _fail(shortage)
+        if isinstance(error, OSError):
+            _fail(f"{error.filename or 'cannot finish writing'}: {error.strerror or error}")
+        raise
+
+
+def _shortage(error: BaseException | None) -> str | None:
+    """What ran out, if anything. Libraries raise errors of their own in place of the system's."""
+    if error is None:
+        return None
+    if isinstance(error, MemoryError):
+        return "out of memory: split the input, or use fewer threads (--cpu)"
+    if isinstance(error, ImportError | OSError) and _NO_MEMORY.search(str(error)):
+        return "out of memory while loading a library: allow at least 1 GB (ulimit -v)"
+    if isinstance(error, RuntimeError) and str(error) == "can't start new thread":
+        return "cannot start a thread: use fewer (--cpu), or raise the limits (ulimit -u and -v)"
+    return _shortage(error.__context__)
 
 
 class _Commands(TyperGroup):
@@ -128,7 +155,9 @@ def _options(
 def run() -> None:
     """Exit with 0 if done, 1 for bad input or a failed write, and 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # Our matrices are small. Unasked, numpy's BLAS starts a thread with 40 MB for every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     stop_on_signals()
     gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage
     try:

@@ -1,15 +1,19 @@
-"""Stopping promptly and cleanly on Ctrl-C or `kill`."""
+"""Stopping promptly and cleanly on Ctrl-C, `kill` and other signals."""
 
 import os
 import signal
+import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 
 from profilehmm.io.streams import discard_drafts
 
 SIGNALLED = 128  # shells report death by a signal as this plus the signal's number
 
+# Those that end a process from outside: a closed terminal, a limit, a batch system's warning.
+_NAMES = "TERM HUP QUIT USR1 USR2 XCPU ALRM VTALRM PROF PWR BREAK"
 _GRACE_SECONDS = 0.5
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
@@ -18,14 +22,28 @@ def stop_on_signals() -> None:
     """Unwind on a signal, or else end the process after half a second.
 
     Python handles a signal only between bytecodes, and waits for its threads before it exits, so a
-    long kernel would hold it up. The wake-up pipe tells a thread of ours at once.
+    long kernel would hold it up. The wake-up socket tells a thread of ours at once. A signal that
+    is ignored, as under `nohup`, stays so.
     """
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(SIGNALLED + number))
+    known = (getattr(signal, f"SIG{name}", None) for name in _NAMES.split())
+    numbers = [number for number in known if number and signal.getsignal(number) == signal.SIG_DFL]
+
+    def unwind(number: int, _frame: object) -> None:
+        for other in numbers:  # a second signal must not cut the clearing up short
+            signal.signal(other, lambda *_: None)
+        sys.exit(SIGNALLED + number)
+
+    for number in numbers:
+        signal.signal(number, unwind)
     sys.unraisablehook = _unless_stopping
-    receiver, sender = os.pipe()
-    os.set_blocking(sender, False)
-    signal.set_wakeup_fd(sender, warn_on_full_buffer=False)
-    threading.Thread(target=_watch, args=[receiver], daemon=True).start()
+    receiver, sender = socket.socketpair()  # Windows has no pipe that does not block
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.detach(), warn_on_full_buffer=False)
+    watcher = threading.Thread(
+        target=_watch, args=[receiver, [signal.SIGINT, *numbers]], daemon=True
+    )
+    with suppress(RuntimeError):  # with no thread to be had, a signal waits for the kernel to end
+        watcher.start()
 
 
 def _unless_stopping(unraisable: "sys.UnraisableHookArgs") -> None:
@@ -34,11 +52,12 @@ def _unless_stopping(unraisable: "sys.UnraisableHookArgs") -> None:
         sys.__unraisablehook__(unraisable)
 
 
-def _watch(receiver: int) -> None:
-    while (number := os.read(receiver, 1)[0]) not in (signal.SIGINT, signal.SIGTERM):
+def _watch(receiver: socket.socket, numbers: list[int]) -> None:
+    while (number := receiver.recv(1)[0]) not in numbers:
         pass
     time.sleep(_GRACE_SECONDS)
     discard_drafts()
     if os.isatty(2):  # a progress bar hides the cursor
-        os.write(2, _SHOW_CURSOR)
+        with suppress(OSError):
+            os.write(2, _SHOW_CURSOR)
     os._exit(SIGNALLED + number)

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -47,10 +48,24 @@ def python(*arguments):
         (r"raise InputError('[bold]a\n\x1b[2J')", r"[bold]a\n\x1b[2J"),
         ("open('/absent/file')", "/absent/file: No such file or directory"),
         ("raise MemoryError", "out of memory: split the input, or use fewer threads (--cpu)"),
+        (
+            "try: raise OSError('a.so: failed to map segment from shared object')\n"
+            "except OSError: raise ImportError('your installation is broken')",
+            "out of memory while loading a library: allow at least 1 GB (ulimit -v)",
+        ),
+        (
+            "import threading; threading.stack_size(1 << 60); threading.Thread().start()",
+            "cannot start a thread: use fewer (--cpu), or raise the limits (ulimit -u and -v)",
+        ),
     ],
 )
 def test_an_error_is_one_line(code, message):
     assert finish(start(code)) == (1, "", f"error: {message}\n")
+
+
+def test_a_fault_of_ours_keeps_its_traceback():
+    status, _, said = finish(start("raise RuntimeError('ours')"))
+    assert status == 1 and said.startswith("Traceback") and said.endswith("RuntimeError: ours\n")
 
 
 def test_warnings_and_notes_are_plain_text():
@@ -83,18 +98,67 @@ def test_a_closed_pipe_ends_quietly():
     assert finish(process) == (141, "", "")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "QUIT", "USR1", "USR2", "XCPU", "ALRM"])
 @pytest.mark.parametrize("work", ["any(zero for zero in iter(int, 1))", "native"])
-def test_a_signal_stops_any_work_and_leaves_no_file(tmp_path, number, work):
+def test_a_signal_stops_any_work_and_leaves_no_file(tmp_path, name, work):
+    number = signal.Signals[f"SIG{name}"]
     if work == "native":  # as a kernel does, this releases the GIL and never looks at signals
         work = "hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"
     code = f"with output({str(tmp_path / 'out')!r}): print(flush=True); {work}"
     # A test run in the background would pass on its indifference to Ctrl-C.
-    process = start(code, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = start(code, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     process.stdout.readline()
     process.send_signal(number)
     assert finish(process) == (128 + number, "", "")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_ignored_signal_stays_ignored():
+    process = start(
+        "print(flush=True); print(input())",
+        stdin=PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
+    )
+    process.stdout.readline()
+    process.send_signal(signal.SIGHUP)
+    assert finish(process, b"alive") == (0, "alive\n", "")
+
+
+def test_a_limit_on_file_size_is_an_error_and_leaves_no_file(tmp_path):
+    code = f"with output({str(tmp_path / 'out')!r}) as file: file.write('x' * 10**6)"
+    process = start(code, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)))
+    assert finish(process) == (1, "", f"error: cannot write {tmp_path / 'out'}: File too large\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_search_with_many_threads_fits_a_small_address_space():
+    command = ["scan", ROOT / "alignments/sh3.sto", ROOT / "examples/queries.fa", "--cpu", "64"]
+    expected = run(*command).stdout
+    done = subprocess.run(
+        [sys.executable, "-m", "profilehmm", *command],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+    )
+    assert (done.returncode, done.stdout) == (0, expected)
+
+
+def test_what_windows_lacks_is_not_needed():
+    lacking = "del os.set_blocking, signal.SIGPIPE, signal.SIGHUP, signal.SIGUSR1, signal.SIGXCPU"
+    done = python("-c", f"import os, signal; {lacking}\n{PROGRAM}", "do", "raise BrokenPipeError")
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+def test_files_are_opened_as_binary_where_that_differs(tmp_path):
+    program = f"""
+import os
+os.O_BINARY, real = 1 << 30, os.open
+os.open = lambda path, flags, *rest: print(flags >> 30) or real(path, flags & ~os.O_BINARY, *rest)
+from profilehmm.io.streams import output_bytes
+for path in ({str(tmp_path / "picture.png")!r}, os.devnull):
+    with output_bytes(path): pass
+"""
+    assert python("-c", program).stdout.split() == ["1", "1"]
 
 
 def test_version_and_wrong_usage():
