@@ -37,6 +37,10 @@ def _summary_type(residues: int) -> np.dtype[np.void]:
     )
 
 
+def summary_bytes(alphabet: Alphabet) -> int:
+    return _summary_type(alphabet.size).itemsize
+
+
 def pack_search_data(profiles: Sequence[Profile]) -> Iterator[tuple[bytes, bytes, int]]:
     """What a search needs before any hit: each summary and filter table, and their checksum."""
     library = Library.of(profiles)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
 import sqlite3
 from collections.abc import Container, Iterable, Iterator
@@ -34,12 +33,35 @@ class Added(NamedTuple):
     memberships: int  # families that the clan files listed
 
 
-def add(
-    connection: sqlite3.Connection, path: Path, items: Iterable[Model | Clans], replace: bool
-) -> Added:
+class _Row(NamedTuple):
+    """One model's columns in `models`, `parameters` and `filters`."""
+
+    name: str
+    kind: str
+    alphabet: str
+    length: int
+    accession: str
+    clan: str
+    description: str
+    nested: str
+    summary: bytes
+    checksum: int
+    json: str
+    arrays: bytes
+    crc32: int
+    scores: bytes | None
+
+
+_ROWS = f"""SELECT {", ".join(_Row._fields)}
+    FROM models JOIN parameters USING (id) LEFT JOIN filters USING (id) ORDER BY id"""
+
+
+def stage(
+    new: sqlite3.Connection, path: Path, items: Iterable[Model | Clans], stored: Container[str]
+) -> tuple[int, list[Membership]]:
+    """Put the models in an empty database. Give their number, and what the clan files said."""
     names: set[str] = set()
     memberships: list[Membership] = []
-    replaced = 0
 
     def models() -> Iterator[Model]:
         for item in items:
@@ -49,15 +71,32 @@ def add(
                 yield item
 
     for model, search_data in _with_search_data(models()):
-        name = model.name
-        check_name(name, path, names, ())
-        names.add(name)
+        check_name(model.name, path, names, stored)
+        names.add(model.name)
         try:
-            replaced += _put(connection, path, model, search_data, replace)
+            _insert(new, _row(model, *search_data))
         except UnicodeEncodeError:  # from a file's name, say
-            raise InputError(f"{name!a} has a name or description that is not UTF-8") from None
-    _assign_clans(connection, memberships)
-    return Added(len(names), replaced, len(memberships))
+            raise InputError(
+                f"{model.name!a} has a name or description that is not UTF-8"
+            ) from None
+    return len(names), memberships
+
+
+def merge(
+    connection: sqlite3.Connection, new: sqlite3.Connection, path: Path, replace: bool
+) -> int:
+    """Copy the staged models in. Give the number that took another's place."""
+    replaced = 0
+    for row in map(_Row._make, new.execute(_ROWS)):
+        query = "SELECT clan, nested FROM models WHERE name = ?"
+        if former := connection.execute(query, (row.name,)).fetchone():
+            check_name(row.name, path, (), () if replace else [row.name])
+            # HMMER's files cannot say that a family has left the clan that its seed gave it.
+            if row.kind == PROFILE and (row.clan, row.nested) == ("", "[]"):
+                row = row._replace(clan=former[0], nested=former[1])
+            replaced += delete(connection, row.name)
+        _insert(connection, row)
+    return replaced
 
 
 def check_name(name: str, path: Path, earlier: Container[str], stored: Container[str]) -> None:
@@ -70,23 +109,6 @@ def check_name(name: str, path: Path, earlier: Container[str], stored: Container
         raise InputError(f"{path} already holds {name!r}: replace it with --replace")
 
 
-def _put(
-    connection: sqlite3.Connection,
-    path: Path,
-    model: Model,
-    search_data: _SearchData,
-    replace: bool,
-) -> bool:
-    """Whether the model took another's place."""
-    if replace and isinstance(model, Profile) and not (model.clan or model.nested):
-        model = _with_former_clan(connection, model)
-    existed = delete(connection, model.name)
-    if existed and not replace:
-        raise InputError(f"{path} already holds {model.name!r}: replace it with --replace")
-    _insert(connection, model, *search_data)
-    return existed
-
-
 def _with_search_data(models: Iterator[Model]) -> Iterator[tuple[Model, _SearchData]]:
     """Profiles are packed in batches, which spreads the cost of the many small array calls."""
     for alphabet, run in groupby(models, lambda m: m.alphabet if isinstance(m, Profile) else None):
@@ -94,15 +116,6 @@ def _with_search_data(models: Iterator[Model]) -> Iterator[tuple[Model, _SearchD
             profiles = [model for model in batch if isinstance(model, Profile)]
             packed = blobs.pack_search_data(profiles) if alphabet else repeat((b"", b"", 0))
             yield from zip(batch, packed, strict=False)
-
-
-def _with_former_clan(connection: sqlite3.Connection, profile: Profile) -> Profile:
-    """HMMER's files cannot say that a family has left the clan that its seed gave it."""
-    query = "SELECT clan, nested FROM models WHERE name = ? AND (clan != '' OR nested != '[]')"
-    if not (row := connection.execute(query, (profile.name,)).fetchone()):
-        return profile
-    with damage_caught():
-        return dataclasses.replace(profile, clan=row[0], nested=tuple(json.loads(row[1])))
 
 
 def delete(connection: sqlite3.Connection, name: str) -> bool:
@@ -122,9 +135,7 @@ def stored_clans(connection: sqlite3.Connection) -> Clans:
         )
 
 
-def _insert(
-    connection: sqlite3.Connection, model: Model, summary: bytes, scores: bytes, checksum: int
-) -> None:
+def _row(model: Model, summary: bytes, scores: bytes, checksum: int) -> _Row:
     if isinstance(model, Profile):
         text, arrays = blobs.pack_profile(model)
         kind, accession, clan, nested = PROFILE, model.accession, model.clan, model.nested
@@ -134,17 +145,21 @@ def _insert(
         text, arrays = to_json(model), b""
         kind, accession, clan, nested = model.kind, "", "", ()
     entry = (model.name, kind, model.alphabet.name, len(model), accession, clan, model.description)
-    key = connection.execute(
-        "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*entry, json.dumps(nested), summary, checksum),
-    ).lastrowid
     crc32 = blobs.crc32(summary, text, arrays)
+    return _Row(*entry, json.dumps(nested), summary, checksum, text, arrays, crc32, scores)
+
+
+def _insert(connection: sqlite3.Connection, row: _Row) -> None:
+    *entry, text, arrays, crc32, scores = row
+    key = connection.execute(
+        "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entry
+    ).lastrowid
     connection.execute("INSERT INTO parameters VALUES (?, ?, ?, ?)", (key, text, arrays, crc32))
     if scores:
         connection.execute("INSERT INTO filters VALUES (?, ?)", (key, scores))
 
 
-def _assign_clans(connection: sqlite3.Connection, memberships: list[Membership]) -> None:
+def assign_clans(connection: sqlite3.Connection, memberships: list[Membership]) -> None:
     """Clan files are kept whole, so that they hold for profiles that are added later too."""
     clans = stored_clans(connection)
     if memberships:

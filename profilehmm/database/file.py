@@ -10,7 +10,9 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from profilehmm.database.locks import has_locks
 from profilehmm.errors import InputError
+from profilehmm.io.streams.writing import _all_drafts, discard_drafts
 
 APPLICATION_ID = int.from_bytes(b"pHMM")
 FORMAT = 1
@@ -77,6 +79,26 @@ def check_writable(location: Path, path: Path) -> None:
         raise InputError(f"cannot write {path}: its folder does not exist")
     if not all(os.access(p, os.W_OK) for p in (location, location.parent) if p.exists()):
         raise InputError(f"{path} {_READ_ONLY}")
+    if identity(location) and _cannot_be_locked(location):
+        raise InputError(
+            f"{path} is on a file system without locks, where a change is not safe: change a copy "
+            "on a local disk, or write a new database"
+        )
+
+
+def _cannot_be_locked(path: Path) -> bool:
+    try:
+        with contextlib.closing(connect(path, "mode=ro")) as connection:
+            connection.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        refusals = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PERM)
+        return _code(error) in refusals and not has_locks(path)
+    return False
+
+
+def connect_to_read(path: Path) -> sqlite3.Connection:
+    """Where there are no locks none are needed, since `check_writable` allows no change there."""
+    return connect(path, "mode=ro&nolock=1") if _cannot_be_locked(path) else connect(path)
 
 
 def connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
@@ -101,22 +123,27 @@ def create() -> sqlite3.Connection:
     return connection
 
 
-@contextlib.contextmanager
-def copy_beside(connection: sqlite3.Connection, location: Path) -> Iterator[Path]:
-    """The database as a hidden file in the location's folder, for as long as the block lasts."""
-    draft = location.with_name(f".{location.name[:50]}.{os.urandom(4).hex()}.part")
-    try:
-        with contextlib.closing(connect(draft, "mode=rwc")) as copy:
+def publish(new: sqlite3.Connection, location: Path) -> bool:
+    """Copy a database to the location, unless another has taken that name meanwhile."""
+    with draft_beside(location) as draft:
+        with contextlib.closing(connect(draft, "mode=rwc&nolock=1")) as copy:
             copy.execute("PRAGMA journal_mode = OFF")
-            connection.backup(copy)
+            new.backup(copy)
+        return _rename(draft, location)
+
+
+@contextlib.contextmanager
+def draft_beside(location: Path) -> Iterator[Path]:
+    """The name of a hidden file, which is gone after the block or after `discard_drafts`."""
+    draft = location.with_name(f".{location.name[:50]}.{os.urandom(4).hex()}.part")
+    _all_drafts.add(draft)
+    try:
         yield draft
     finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+        discard_drafts([draft])
 
 
-def publish(draft: Path, location: Path) -> bool:
-    """Give the draft its name, unless a database has taken that name meanwhile."""
+def _rename(draft: Path, location: Path) -> bool:
     if identity(location):
         return False
     # SQLite would roll the journal of a deleted database back into this one.
@@ -134,21 +161,27 @@ def publish(draft: Path, location: Path) -> bool:
 
 @contextlib.contextmanager
 def transaction(connection: sqlite3.Connection, path: Path, *, write: bool) -> Iterator[None]:
-    """Hold one state of a file that has been checked to be ours. A write is all or nothing."""
+    """Hold one state of a file that has been checked to be ours. A write is all or nothing.
+
+    A writer takes its whole lock at the start, and lets go between tries. One that waited at its
+    commit would keep new readers out for as long as an old one stayed.
+    """
 
     def begin() -> None:
         connection.rollback()
         try:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            connection.execute("BEGIN EXCLUSIVE" if write else "BEGIN")
             _check(connection, path)
         except UnicodeDecodeError:  # SQLite's own complaint quotes the damaged bytes
             raise DamageError("its list of tables is unreadable") from None
 
     with faults_named(path):
         try:
-            _patiently(begin, path)
+            if write:  # long enough for brief readers to finish
+                connection.execute("PRAGMA busy_timeout = 20")
+            _patiently(begin, path, pause=0.1 if write else 0.01)
             yield
-            _patiently(connection.commit, path)
+            connection.commit()
         finally:
             connection.rollback()
 
@@ -178,6 +211,11 @@ def _cause(error: Exception) -> str:
             return "cannot be opened: check the path, and the permissions of file and folder"
         case sqlite3.SQLITE_FULL:
             return "cannot grow, because its disk is full, or TMPDIR's; nothing was changed"
+        case sqlite3.SQLITE_IOERR if "CHECKRESERVEDLOCK" in getattr(error, "sqlite_errorname", ""):
+            return (
+                "has an unfinished change in its -journal file, and its file system has no locks: "
+                "copy both files to a local disk, and open it there"
+            )
         case sqlite3.SQLITE_IOERR:
             return "could not be read or written: check the disk's space, quota and health"
         case sqlite3.SQLITE_TOOBIG:
@@ -190,7 +228,7 @@ def _code(error: Exception) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
-def _patiently(step: Callable[[], None], path: Path) -> None:
+def _patiently(step: Callable[[], None], path: Path, pause: float) -> None:
     """Wait for a lock here rather than inside SQLite, where Ctrl-C would go unheard."""
     started, announced = time.monotonic(), False
     while True:
@@ -203,7 +241,7 @@ def _patiently(step: Callable[[], None], path: Path) -> None:
         if waited > 1 and not announced:
             logging.getLogger("profilehmm").info("waiting for %s, which is in use", path)
             announced = True
-        time.sleep(0.01)
+        time.sleep(pause)
 
 
 def _check(connection: sqlite3.Connection, path: Path) -> None:
@@ -221,11 +259,3 @@ def _check(connection: sqlite3.Connection, path: Path) -> None:
     internal = {sql for sql in schema if str(sql).startswith("CREATE TABLE sqlite_")}
     if version != FORMAT or schema - internal != set(_TABLES):
         raise DamageError("its tables were altered, or a trigger, view or index was added")
-
-
-def check_types(connection: sqlite3.Connection) -> None:
-    """So that what is listed, or put in a result, is text where text is expected."""
-    texts = ("name", "kind", "alphabet", "accession", "clan", "description")
-    wrong = ["typeof(length) != 'integer'", *(f"typeof({column}) != 'text'" for column in texts)]
-    if connection.execute(f"SELECT 1 FROM models WHERE {' OR '.join(wrong)}").fetchone():
-        raise DamageError("a model's description is unsound")

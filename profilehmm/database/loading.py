@@ -22,6 +22,23 @@ MODEL_ROW = """SELECT name, kind, alphabet, length, accession, clan, description
     FROM models LEFT JOIN parameters USING (id) WHERE id = ? AND name = ?"""
 
 
+def check_rows(connection: sqlite3.Connection) -> None:
+    """Queries choose rows by kind and alphabet, and would pass over a damaged one in silence."""
+    texts = ("name", "kind", "alphabet", "accession", "clan", "description", "nested")
+    typed = " AND ".join(f"typeof({column}) = 'text'" for column in texts)
+    sizes = " ".join(f"WHEN '{a.name}' THEN {blobs.summary_bytes(a)}" for a in ALPHABETS.values())
+    rows, sound = connection.execute(
+        f"""SELECT count(*), total({typed} AND typeof(length) = 'integer' AND length(summary) = CASE
+            WHEN kind = '{PROFILE}' THEN CASE alphabet {sizes} END
+            WHEN kind IN ('hmm', 'chain', 'genes') THEN 0 END)
+        FROM models NOT INDEXED"""
+    ).fetchone()
+    if sound != rows:
+        raise DamageError("a model's kind, alphabet or description is unsound")
+    if connection.execute("SELECT count(*) FROM models").fetchone() != (rows,):  # by the index
+        raise DamageError("its models and its index of names differ in number")
+
+
 def model_of(row: tuple[Any, ...]) -> Model:
     """The model in a `MODEL_ROW`."""
     name, kind, alphabet, length, accession, clan, description, nested = row[:8]

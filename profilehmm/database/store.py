@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import difflib
-import itertools
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -35,7 +34,6 @@ class Entry(NamedTuple):
     description: str
 
 
-_SHARED_CACHE_KIB = 65_536
 _ENTRIES = f"SELECT {', '.join(Entry._fields)} FROM models"
 
 
@@ -106,14 +104,14 @@ class Store:
         # A connection to a file that has lost its name would use the journal of its successor.
         if (file_id := file.identity(self.location)) != self._file_id:
             with file.faults_named(self.path):
-                current = file.connect(self.location)
+                current = file.connect_to_read(self.location)
             self._connection.close()
             self._connection, self._file_id, self._version = current, file_id, None
         with contextlib.ExitStack() as reading:
             reading.enter_context(file.transaction(self._connection, self.path, write=False))
             (version,) = self._connection.execute("PRAGMA data_version").fetchone()
             if version != self._version:
-                file.check_types(self._connection)
+                loading.check_rows(self._connection)
                 self._version, self._libraries, self._counts = version, {}, None
             self._reading = reading.pop_all()
 
@@ -212,8 +210,7 @@ class Store:
 
     def check_can_add(self, names: Iterable[str], *, replace: bool = False) -> None:
         """Refuse what `add` would refuse of models with these names, and change nothing."""
-        file.check_writable(self.location, self.path)
-        stored = set() if replace else set(self.names())
+        stored = self._names_to_keep(replace)
         earlier: set[str] = set()
         for name in names:
             changes.check_name(name, self.path, earlier, stored)
@@ -221,21 +218,27 @@ class Store:
 
     def add(self, items: Iterable[Model | Clans], *, replace: bool = False) -> Added:
         """Add models and clans: all of them or, after any error, none."""
-        self._check_open()
-        if self.exists:
-            with self._write() as connection:
-                return changes.add(connection, self.path, items, replace)
-        # A new database has no name until it is whole, so a kill meanwhile leaves nothing.
+        stored = self._names_to_keep(replace)
+        # They are gathered in a database with no name, which keeps nobody waiting and which a kill
+        # cannot leave behind.
         with file.faults_named(self.path), contextlib.closing(file.create()) as new:
-            with file.copy_beside(new, self.location):
-                pass  # a folder that cannot be written is refused before the work
             with file.transaction(new, self.path, write=True):
-                added = changes.add(new, self.path, items, replace)
-            with file.copy_beside(new, self.location) as draft:
-                if not file.publish(draft, self.location):  # another writer made the file first
-                    with Store(draft) as ours:
-                        self.add(itertools.chain([ours.clans()], ours.models()), replace=replace)
-        return added
+                count, memberships = changes.stage(new, self.path, items, stored)
+            if not self.exists:
+                with file.transaction(new, self.path, write=True):
+                    changes.assign_clans(new, memberships)
+                if file.publish(new, self.location):
+                    return Added(count, 0, len(memberships))
+            with self._write() as connection:
+                replaced = changes.merge(connection, new, self.path, replace)
+                changes.assign_clans(connection, memberships)
+        return Added(count, replaced, len(memberships))
+
+    def _names_to_keep(self, replace: bool) -> set[str]:
+        """The names that an add may not use. A file that cannot be changed is refused."""
+        self._check_open()
+        file.check_writable(self.location, self.path)
+        return set(self.names()) if self.exists and not replace else set()
 
     def remove(self, names: Iterable[str]) -> int:
         """Remove models by name or accession: all of them or, if one is not there, none."""
@@ -249,11 +252,10 @@ class Store:
     @contextlib.contextmanager
     def _write(self) -> Iterator[sqlite3.Connection]:
         """A connection of its own, so that our readers meet our writes as they meet any other."""
+        file.check_writable(self.location, self.path)
         with (
             file.faults_named(self.path),
             contextlib.closing(file.connect(self.location)) as connection,
             file.transaction(connection, self.path, write=True),
         ):
-            # Readers wait once a change outgrows the cache.
-            connection.execute(f"PRAGMA cache_size = -{_SHARED_CACHE_KIB}")
             yield connection

@@ -164,7 +164,7 @@ def test_a_first_add_has_no_file_that_a_kill_could_leave(tmp_path):
 def test_a_missing_folder_is_refused_before_any_model_is_read(tmp_path):
     models = iter(PROFILES)
     with Store(tmp_path / "no" / "new.db", create=True) as store:
-        with pytest.raises(InputError, match="cannot be opened"):
+        with pytest.raises(InputError, match="folder does not exist"):
             store.add(models)
         assert len(list(models)) == len(PROFILES)
 
@@ -230,6 +230,10 @@ def test_a_read_only_database_in_a_read_only_folder(store):
         ("DELETE FROM parameters", "damaged"),
         ("UPDATE models SET length = 4000000000", "damaged"),
         ("UPDATE models SET summary = 'text'", "damaged"),
+        ("UPDATE models SET kind = 'profild' WHERE id = 3", "damaged.*kind"),
+        ("UPDATE models SET kind = 'hmm' WHERE id = 3", "damaged.*kind"),
+        ("UPDATE models SET alphabet = 'prntein' WHERE id = 3", "damaged.*alphabet"),
+        ("UPDATE models SET alphabet = 'dna' WHERE id = 3", "damaged.*alphabet"),
         ("UPDATE models SET nested = '['", "damaged"),
         ("UPDATE models SET name = x'ff' WHERE id = 1", "damaged"),
         ("UPDATE parameters SET arrays = zeroblob(length(arrays))", "damaged.*checksum"),
@@ -239,6 +243,15 @@ def test_unsound_files_are_named(store, script, message):
     tamper(store, script)
     with pytest.raises(InputError, match=message), Store(store.path) as again:
         again.library(PROTEIN).fetch(0)
+
+
+def test_a_row_lost_from_its_page_is_missed(store):
+    content = bytearray(store.path.read_bytes())
+    page = content.index(b"zetaprofile") // 16_384 * 16_384
+    content[page + 4] -= 1  # the number of rows on the page
+    store.path.write_bytes(content)
+    with pytest.raises(InputError, match=r"damaged.*differ in number"):
+        Store(store.path)
 
 
 def test_sqlites_own_upkeep_does_no_harm(store):
