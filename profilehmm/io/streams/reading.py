@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import io
 import os
+import select
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
+from typing import TYPE_CHECKING, BinaryIO, Literal, TextIO, cast
 
 from profilehmm.errors import InputError
+from profilehmm.io.streams.compression import decompressor
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -20,6 +23,19 @@ Progress = Callable[[float], object]  # is told the share of a file read so far,
 
 BUFFER_BYTES = 1 << 16
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+
+@dataclass(frozen=True)
+class Member(os.PathLike[str]):
+    """A file within an archive, which every reader takes in the place of a path."""
+
+    name: str  # the archive's, and then its own
+    open: Callable[[], BinaryIO]
+
+    def __fspath__(self) -> str:
+        return self.name
+
+    __str__ = __fspath__
 
 
 def label(path: PathLike) -> str:
@@ -43,38 +59,60 @@ def open_bytes(path: PathLike, progress: Progress | None = None) -> Iterator[Bin
 
     `progress` is never called for a pipe, whose size is unknown.
     """
-    from xopen import xopen
-
     with ExitStack() as stack:
         with _reading(path):
-            # Given a file with no name, xopen goes by the content and not by the suffix.
-            descriptor = os.dup(0) if path == "-" else os.open(path, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            file = stack.enter_context(open(descriptor, "rb", closefd=False))
-            content = stack.enter_context(xopen(file, "rb", threads=0))
-        source = _Source(path, file, content, progress)
-        yield stack.enter_context(io.BufferedReader(source, BUFFER_BYTES))
+            file = stack.enter_context(_open(path))
+            size = os.fstat(file.fileno()).st_size if progress and _is_on_disk(file) else 0
+        report = (lambda: progress(min(1, file.tell() / size))) if progress and size else None
+        content = stack.enter_context(io.BufferedReader(_Source(path, file, report), BUFFER_BYTES))
+        with _reading(path):
+            unpacked = decompressor(content)
+        if unpacked:
+            source = _Source(path, stack.enter_context(unpacked))
+            content = stack.enter_context(io.BufferedReader(source, BUFFER_BYTES))
+        yield content
+
+
+def _open(path: PathLike) -> BinaryIO:
+    if isinstance(path, Member):
+        return path.open()
+    return io.FileIO(0, closefd=False) if path == "-" else io.FileIO(path)
+
+
+def _is_on_disk(file: BinaryIO) -> bool:
+    return isinstance(file, io.FileIO) and file.seekable()
 
 
 @contextmanager
 def open_text(path: PathLike, progress: Progress | None = None) -> Iterator[TextIO]:
     """`open_bytes` as UTF-8 text with any line ends. A byte that is not UTF-8 reads as U+FFFD."""
     with open_bytes(path, progress) as content:
-        if _peek(content).startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        if peek(content).startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise InputError(f"{label(path)}: the file is UTF-16 text; save it as UTF-8")
+        if kind := archive_kind(peek(content)):
+            office = " (or save it as plain text, if it is from Word or Excel)" * (kind == "zip")
+            raise InputError(f"{label(path)} is a {kind} archive: unpack it first{office}")
         yield _decoded(content)
+
+
+def archive_kind(head: bytes) -> Literal["tar", "zip"] | None:
+    """What a file that begins so is, if it is an archive of files."""
+    if head.startswith((b"ustar\0", b"ustar  \0"), 257):
+        return "tar"
+    return "zip" if head.startswith(b"PK\x03\x04") else None
 
 
 def first_lines(stream: TextIO) -> list[str]:
     """The lines in the first 64 kB of a stream fresh from `open_text`, which stays unread."""
-    return _decoded(io.BytesIO(_peek(stream.buffer))).readlines()
+    return _decoded(io.BytesIO(peek(stream.buffer))).readlines()
 
 
 def _decoded(content: BinaryIO) -> TextIO:
     return io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
 
 
-def _peek(content: BinaryIO) -> bytes:
+def peek(content: BinaryIO) -> bytes:
+    """The first 64 kB of a stream fresh from `open_bytes`, which stays unread."""
     return cast("io.BufferedReader", content).peek()
 
 
@@ -82,7 +120,7 @@ def _peek(content: BinaryIO) -> bytes:
 def _reading(path: PathLike) -> Iterator[None]:
     try:
         yield
-    except MemoryError:
+    except (MemoryError, InputError):
         raise
     except Exception as error:  # each decompressor has error classes of its own
         cause = getattr(error, "strerror", None) or (
@@ -92,25 +130,31 @@ def _reading(path: PathLike) -> Iterator[None]:
 
 
 class _Source(io.RawIOBase):
-    """Names the file in a fault where it arises, so that no other file's fault is put on it."""
+    """Names the file in a fault where it arises, so that no other file's fault is put on it.
+
+    Every read but the last is full, however little a pipe gives at a time.
+    """
 
     def __init__(
-        self, path: PathLike, file: BinaryIO, content: BinaryIO, progress: Progress | None
+        self,
+        path: PathLike,
+        content: BinaryIO | io.RawIOBase,
+        report: Callable[[], object] | None = None,
     ) -> None:
-        self.path, self.file, self.progress = path, file, progress
-        self.content = cast("io.BufferedIOBase", content)
-        self.size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+        self.path, self.content, self.report = path, cast(io.RawIOBase, content), report
         self.is_spent = False  # asked again, a terminal would wait for another Ctrl-D
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: WriteableBuffer) -> int:
-        if self.is_spent:
-            return 0
+        space, filled = memoryview(buffer), 0
         with _reading(self.path):
-            count = self.content.readinto(buffer)
-        self.is_spent = count < len(memoryview(buffer))
-        if self.progress and self.size:
-            self.progress(min(1, self.file.tell() / self.size))
-        return count
+            while filled < len(space) and not self.is_spent:
+                if (count := self.content.readinto(space[filled:])) is None:
+                    select.select([self.content], [], [])  # a pipe that was left non-blocking
+                else:
+                    filled, self.is_spent = filled + count, not count
+        if self.report:
+            self.report()
+        return filled
