@@ -4,32 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import logging
-import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
+from profilehmm.api.library_folders import is_named_as_other, may_hold_models
 from profilehmm.database import Store, is_sqlite
 from profilehmm.errors import InputError
 from profilehmm.io.clans import Clans, holds_clans, read_clans
 from profilehmm.io.hmmer import holds_profiles, read_profiles
 from profilehmm.io.streams import PathLike, label, open_bytes, uncompressed_name
+from profilehmm.io.streams.reading import Member, archive_kind, peek
 
 if TYPE_CHECKING:
     from profilehmm.database.changes import Model
 
 Content = Literal["database", "profiles", "json", "clans", "alignments"]
 
-_HEAD_BYTES = 1 << 16
-# What lies beside models in a folder: notes, indexes, backups, and the desktop's own files.
-_BYSTANDER = re.compile(
-    r"(readme|licen[cs]e|copying|credits)(\.\w+)?|thumbs\.db|desktop\.ini"
-    r"|.*(\.(md|h3[fimp]|ssi|fai|bak)|-journal|~)",
-    re.IGNORECASE,
-)
+_NAMED = 12  # of the files left out
 
 
 @dataclass(frozen=True)
@@ -56,47 +51,87 @@ class ModelFile:
 
 
 def model_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[ModelFile]:
-    """The file, or those of the folder in order of name. `cleanup` removes any copy made."""
-    if path == "-" or not Path(path).is_dir():
-        return [_examine(path, cleanup)]
-    try:
-        visible = sorted(p for p in Path(path).iterdir() if not p.name.startswith("."))
-    except OSError as error:
-        raise InputError(f"cannot list {path}: {error.strerror}") from None
-    skipped = [p for p in visible if p.is_dir() or _BYSTANDER.fullmatch(p.name)]
-    if skipped:
-        names = ", ".join(p.name for p in skipped[:5]) + ", …" * (len(skipped) > 5)
-        logging.getLogger("profilehmm").info("in %s, not read as models: %s", path, names)
-    if len(skipped) == len(visible):
-        raise InputError(f"the folder {path} holds no alignments or models")
-    return [_examine(p, cleanup) for p in visible if p not in skipped]
+    """The file, or those of a folder or tar archive by name. `cleanup` removes any copy made."""
+    if path != "-" and Path(path).is_dir():
+        try:
+            visible = sorted(p for p in Path(path).iterdir() if not p.name.startswith("."))
+        except OSError as error:
+            raise InputError(f"cannot list {path}: {error.strerror}") from None
+        return _library(f"the folder {path}", visible, cleanup)
+    if _is_database(path):
+        return [ModelFile(path, "database")]
+    with open_bytes(path) as stream:
+        if archive_kind(peek(stream)) == "tar":
+            from profilehmm.io.streams.archives import tar_members
+
+            members = tar_members(stream, label(path), cleanup)
+            return _library(f"the tar archive {label(path)}", members, cleanup)
+        return [_examine(path, stream, cleanup)]
 
 
-def _examine(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile:
-    is_plain = path != "-" and Path(path).is_file()
-    if is_plain and is_sqlite(Path(path)):
+def _library(
+    origin: str, paths: Iterable[PathLike], cleanup: contextlib.ExitStack
+) -> list[ModelFile]:
+    found = {path: _library_file(path, cleanup) for path in paths}
+    files = [file for file in found.values() if file]
+    names = [Path(path).name for path, file in found.items() if not file]
+    others = ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (
+        len(names) > _NAMED
+    )
+    if not files:
+        raise InputError(f"{origin} holds no alignments or models{others and ', only '}{others}")
+    if others:
+        logging.getLogger("profilehmm").info("in %s, not read as models: %s", origin, others)
+    return files
+
+
+def _library_file(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile | None:
+    """None for what only lies beside the models: a list, a table, or the archive they came in."""
+    if is_named_as_other(path) or Path(path).is_dir():
+        return None
+    if _is_database(path):
         return ModelFile(path, "database")
     with open_bytes(path) as stream:
-        head = stream.read(_HEAD_BYTES)
-        if not head:
-            raise InputError(f"{label(path)} is empty")
-        is_database = head.startswith(b"SQLite format 3\0")
-        if is_database or not is_plain:  # SQLite reads plain files only, and a pipe reads once
-            path = cleanup.enter_context(_stand_in(path))
-            with path.open("wb") as copy:
-                copy.write(head)
-                shutil.copyfileobj(stream, copy)
-    text = head.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
-    if is_database:
-        return ModelFile(path, "database")
+        head = peek(stream)
+        if archive_kind(head):
+            return None
+        if _content(head) in ("json", "alignments") and not may_hold_models(path, _text(head)):
+            return None
+        return _examine(path, stream, cleanup)
+
+
+def _is_database(path: PathLike) -> bool:
+    return path != "-" and is_sqlite(Path(path))
+
+
+def _examine(path: PathLike, stream: BinaryIO, cleanup: contextlib.ExitStack) -> ModelFile:
+    if not (head := peek(stream)):
+        raise InputError(f"{label(path)} is empty")
+    content = _content(head)
+    is_pipe = path == "-" or not (isinstance(path, Member) or Path(path).is_file())
+    if content == "database" or is_pipe:  # SQLite reads plain files only, and a pipe reads once
+        path = cleanup.enter_context(_stand_in(path))
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+    if content == "alignments" and Path(path).suffix == ".db":
+        content = "database"  # one that has lost its first bytes is still better named as one
+    return ModelFile(path, content)
+
+
+def _content(head: bytes) -> Content:
+    """Whatever is nothing else is left to the readers of alignments."""
+    if head.startswith(b"SQLite format 3\0"):
+        return "database"
     if holds_profiles(head):
-        return ModelFile(path, "profiles")
+        return "profiles"
+    text = _text(head)
     if text.lstrip().startswith(("{", "[")):
-        return ModelFile(path, "json")
-    if holds_clans(text):
-        return ModelFile(path, "clans")
-    # A database that has lost its first bytes is still better named as one.
-    return ModelFile(path, "database" if Path(path).suffix == ".db" else "alignments")
+        return "json"
+    return "clans" if holds_clans(text) else "alignments"
+
+
+def _text(head: bytes) -> str:
+    return head.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextlib.contextmanager

@@ -25,7 +25,7 @@ def add(
         Argument(
             metavar="FILE...",
             help="HMMER3 profiles, alignments, model JSON, databases, Pfam's clan files, folders "
-            "of those, or names of ready-made models.",
+            "or tar archives of those, or names of ready-made models.",
         ),
     ],
     replace: options.Replace = False,
