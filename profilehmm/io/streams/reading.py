@@ -64,12 +64,12 @@ def open_bytes(path: PathLike, progress: Progress | None = None) -> Iterator[Bin
             file = stack.enter_context(_open(path))
             size = os.fstat(file.fileno()).st_size if progress and _is_on_disk(file) else 0
         report = (lambda: progress(min(1, file.tell() / size))) if progress and size else None
-        content = stack.enter_context(io.BufferedReader(_Source(path, file, report), BUFFER_BYTES))
+        content = stack.enter_context(_buffered(path, file, report))
         with _reading(path):
             unpacked = decompressor(content)
         if unpacked:
-            source = _Source(path, stack.enter_context(unpacked))
-            content = stack.enter_context(io.BufferedReader(source, BUFFER_BYTES))
+            stack.callback(unpacked.close)
+            content = stack.enter_context(_buffered(path, unpacked))
         yield content
 
 
@@ -77,6 +77,12 @@ def _open(path: PathLike) -> BinaryIO:
     if isinstance(path, Member):
         return path.open()
     return io.FileIO(0, closefd=False) if path == "-" else io.FileIO(path)
+
+
+def _buffered(
+    path: PathLike, content: BinaryIO | io.RawIOBase, report: Callable[[], object] | None = None
+) -> io.BufferedReader:
+    return io.BufferedReader(_Source(path, content, report), BUFFER_BYTES)
 
 
 def _is_on_disk(file: BinaryIO) -> bool:
@@ -139,7 +145,7 @@ class _Source(io.RawIOBase):
         self,
         path: PathLike,
         content: BinaryIO | io.RawIOBase,
-        report: Callable[[], object] | None = None,
+        report: Callable[[], object] | None,
     ) -> None:
         self.path, self.content, self.report = path, cast(io.RawIOBase, content), report
         self.is_spent = False  # asked again, a terminal would wait for another Ctrl-D
