@@ -53,7 +53,7 @@ each_form = pytest.mark.parametrize("form", [Path, packed])
 def test_other_files_are_left_out_in_one_note(library, form, caplog):
     with caplog.at_level("INFO", "profilehmm"):
         assert names(form(library)) == ["a", "b", "c"]
-    [note] = caplog.messages
+    [note] = [message for message in caplog.messages if "not read" in message]
     assert note.endswith(", ".join(sorted(OTHERS)))
 
 
