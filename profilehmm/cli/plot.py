@@ -42,9 +42,14 @@ _METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Date": None},
     "pdf": {"CreationDate": None},
 }
+_DPI, _MOST_PIXELS = 150, 1 << 28
 
 Picture = Annotated[
     str, Option("--output", "-o", metavar="FILE", help="The picture: a .png, .svg or .pdf.")
+]
+Dpi = Annotated[
+    int,
+    Option(min=20, max=1200, metavar="N", help="Dots per inch, of a PNG or of a dense heat map."),
 ]
 OneModel = Annotated[
     str,
@@ -62,7 +67,7 @@ Record = Annotated[
 
 @contextmanager
 def _picture(
-    path: str, model: str, db: str | None, *inputs: str | None
+    path: str, dpi: int, model: str, db: str | None, *inputs: str | None
 ) -> Iterator[Callable[["Axes"], None]]:
     """Open the output before the work, and give a function that saves axes to it."""
     format = Path(path).suffix.lower().removeprefix(".")
@@ -77,7 +82,9 @@ def _picture(
 
     def save(ax: "Axes") -> None:
         figure = ax.figure.figure
-        figure.savefig(stream, format=format, dpi=150, metadata=_METADATA[format])
+        if (pixels := figure.get_size_inches().prod() * dpi**2) > _MOST_PIXELS:
+            raise ph.InputError(f"the picture would have {pixels:,.0f} pixels: lower --dpi")
+        figure.savefig(stream, format=format, dpi=dpi, metadata=_METADATA[format])
         plt.close(figure)
 
     editable = {"svg.fonttype": "none", "svg.hashsalt": "profilehmm", "pdf.fonttype": 42}
@@ -93,6 +100,10 @@ def scores(
     out: Picture,
     sequences: SequencesPath = None,
     sequence: SequenceText = None,
+    top: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Draw only the N best sequences and their N best models."),
+    ] = None,
     sort: Annotated[
         bool, Option(help="Group the heat map's sequences by their best model.")
     ] = True,
@@ -102,12 +113,13 @@ def scores(
     no_null2: NoNull2 = False,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
+    dpi: Dpi = _DPI,
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
     """The log-odds table, as a heat map or ranked bars."""
     source = sequence_source(sequences, sequence)
-    with _picture(out, model, db, sequences, *model_paths(null, db)) as save:
+    with _picture(out, dpi, model, db, sequences, *model_paths(null, db)) as save:
         found = ph.score(
             model,
             source,
@@ -120,7 +132,7 @@ def scores(
             informat=informat,
             cpu=cpu,
         )
-        save(plot.scores(found, sort=sort))
+        save(plot.scores(found, sort=sort, top=top))
 
 
 @app.command("emissions", help="A profile's own log-odds table, nodes by residues.")
@@ -133,9 +145,10 @@ def nodes(
     out: Picture,
     first: First = 1,
     last: Last = None,
+    dpi: Dpi = _DPI,
     db: DatabasePath = None,
 ) -> None:
-    with _picture(out, model, db) as save:
+    with _picture(out, dpi, model, db) as save:
         draw = plot.logo if context.info_name == "logo" else plot.emissions
         save(draw(ph.load(model, db=db), first=first, last=last))
 
@@ -157,12 +170,13 @@ def domains(
     genetic_code: GeneticCode = None,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
+    dpi: Dpi = _DPI,
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
     """The domains that scan finds, along each sequence."""
     source = sequence_source(sequences, sequence)
-    with _picture(out, families, db, sequences) as save:
+    with _picture(out, dpi, families, db, sequences) as save:
         hits = ph.scan(
             families,
             source,
@@ -190,11 +204,12 @@ def table(
     ] = "viterbi",
     mode: AlignmentMode = "local",
     informat: InFormat = None,
+    dpi: Dpi = _DPI,
     db: DatabasePath = None,
 ) -> None:
     """One sequence's dynamic-programming table and best path."""
     source = sequence_source(sequences, sequence)
-    with _picture(out, model, db, sequences) as save:
+    with _picture(out, dpi, model, db, sequences) as save:
         pair = _pair(model, source, record, informat, db)
         save(plot.table(*pair, algorithm=algorithm, mode=mode))
 
@@ -208,18 +223,19 @@ def posterior(
     record: Record = None,
     mode: AlignmentMode = "local",
     informat: InFormat = None,
+    dpi: Dpi = _DPI,
     db: DatabasePath = None,
 ) -> None:
     """Posterior curves and decoded segments along one sequence."""
     source = sequence_source(sequences, sequence)
-    with _picture(out, model, db, sequences) as save:
+    with _picture(out, dpi, model, db, sequences) as save:
         save(plot.posterior(*_pair(model, source, record, informat, db), mode=mode))
 
 
 @app.command()
-def states(model: OneModel, out: Picture, db: DatabasePath = None) -> None:
+def states(model: OneModel, out: Picture, dpi: Dpi = _DPI, db: DatabasePath = None) -> None:
     """A small model's state diagram."""
-    with _picture(out, model, db) as save:
+    with _picture(out, dpi, model, db) as save:
         save(plot.states(ph.load(model, db=db)))
 
 
@@ -237,6 +253,7 @@ def training(
     max_iterations: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
     seed: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
     informat: InFormat = None,
+    dpi: Dpi = _DPI,
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
@@ -249,7 +266,7 @@ def training(
         "seed": seed,
     }
     options: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
-    with _picture(out, model, db, sequences, labels) as save:
+    with _picture(out, dpi, model, db, sequences, labels) as save:
         fit = ph.train(model, source, labels, db=db, informat=informat, cpu=cpu, **options)
         save(plot.training(fit))
 
@@ -274,11 +291,12 @@ def distributions(
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="For shuffling.")] = 0,
     informat: InFormat = None,
+    dpi: Dpi = _DPI,
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
     """The scores of members and of decoys, with the cutoff."""
-    with _picture(out, model, db, members, decoys) as save:
+    with _picture(out, dpi, model, db, members, decoys) as save:
         found = plot.against_decoys(
             model, members, decoys, seed=seed, db=db, informat=informat, cpu=cpu
         )

@@ -9,18 +9,20 @@ from typing import cast
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import AsinhNorm, ListedColormap
 from matplotlib.transforms import Bbox, TransformedBbox, offset_copy
 
-from profilehmm.hmm.graph import Floats
+from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.plot import style
 from profilehmm.plot.labels import GAP, Labels, text_width
 from profilehmm.plot.style import FONT, LINEAR_BITS, SMALL_FONT, number, plain
 
 _SMALLEST_CELL = 2.0  # points: smaller ones are pooled, so that none vanishes between pixels
 _MOST_NUMBERS = 3_000
-_BAR_WIDTH, _BAR_LENGTH, _BAR_ROOM = 9, 190, 70
+_NO_SCORE = "#f5f3ea"
+_BAR_WIDTH, _BAR_LENGTH, BAR_ROOM = 9, 190, 70
 
 
 def colour_scale(ax: Axes, values: Floats, label: str, centred: bool = True) -> ScalarMappable:
@@ -31,11 +33,12 @@ def colour_scale(ax: Axes, values: Floats, label: str, centred: bool = True) -> 
     shades = colormaps["RdBu_r"](np.linspace(0.04, 0.96, 255))
     if not centred:
         shades = colormaps["Blues"](np.linspace(0, 0.45, 255))
-    colours = ListedColormap(shades).with_extremes(under=style.PALE)
+    colours = ListedColormap(shades).with_extremes(under=style.PALE, bad=_NO_SCORE)
     scale = ScalarMappable(AsinhNorm(LINEAR_BITS, -reach, reach * centred), colours)
 
     bar = ax.figure.colorbar(scale, cax=_bar_axes(ax))
-    bar.set_label(label + "\ngrey is −∞" * bool((values == -np.inf).any()), fontsize=FONT)
+    label += "\ngrey is −∞" * bool((values == -np.inf).any())
+    bar.set_label(label + "\ncream is no score" * bool(np.isnan(values).any()), fontsize=FONT)
     low, high = min(low, -0.02 * reach), max(high, 0.02 * reach * centred)
     style.compressed_ticks(bar.ax.yaxis, low, high)
     bar.ax.set_ylim(low, high)
@@ -48,7 +51,7 @@ def _bar_axes(ax: Axes) -> Axes:
     """At the top right, and of one size whatever the table's."""
     figure, beside = ax.figure, ax.inset_axes((1, 0, 1, 1))
     if not figure.figure.get_layout_engine():  # nothing else would make room
-        share = min(_BAR_ROOM * figure.dpi / 72 / ax.bbox.width, 0.4)
+        share = min(BAR_ROOM * figure.dpi / 72 / ax.bbox.width, 0.4)
         ax.set_position(ax.get_position().shrunk(1 - share, 1))
         ax.set_in_layout(True)
 
@@ -62,7 +65,7 @@ def _bar_axes(ax: Axes) -> Axes:
     return beside
 
 
-def frame(ax: Axes, shape: tuple[int, ...], first: int = 1) -> None:
+def frame(ax: Axes, shape: tuple[float, ...], first: int = 1) -> None:
     """Empty axes for a table whose columns are numbered from `first`."""
     ax.set(xlim=(first - 0.5, first + shape[1] - 0.5), ylim=(shape[0] + 0.5, 0.5))
     ax.spines[:].set_visible(False)
@@ -71,7 +74,7 @@ def frame(ax: Axes, shape: tuple[int, ...], first: int = 1) -> None:
     style.count_along(ax.yaxis)
 
 
-def name_rows(ax: Axes, names: Sequence[str], height: float) -> bool:
+def name_rows(ax: Axes, names: Sequence[str], height: float = math.inf) -> bool:
     """Name the rows if there is room, and say whether there was."""
     if fits := height / len(names) >= FONT:
         places = [(0, row + 1) for row in range(len(names))]
@@ -83,10 +86,10 @@ def name_rows(ax: Axes, names: Sequence[str], height: float) -> bool:
     return fits
 
 
-def name_columns(ax: Axes, names: Sequence[str], width: float) -> bool:
-    """As `name_rows`. Names are slanted if they must be."""
+def name_columns(ax: Axes, names: Sequence[str], width: float, force: bool = False) -> bool:
+    """As `name_rows`, or by `force`. Names are slanted if they must be."""
     width /= len(names)
-    if fits := width >= FONT:
+    if fits := force or width >= FONT:
         ax.set_xticks(range(1, len(names) + 1), map(plain, names))
         if style.widest(names) > width - 3:
             for label in ax.get_xticklabels():
@@ -94,6 +97,20 @@ def name_columns(ax: Axes, names: Sequence[str], width: float) -> bool:
                 label.set(ha="right", va="center")
             ax.tick_params("x", pad=7)
     return fits
+
+
+def name_some(axis: Axis, cells: Integers, names: Sequence[str], noun: str) -> None:
+    """Name these rows or columns, each unless an earlier name is in its way; or else number all."""
+    ax, is_across = axis.axes, axis is axis.axes.xaxis
+    axis.set_label_text(f"{noun}s in their given order" if names else f"{noun} number")
+    if names:
+        apart = 1.5 * FONT * np.ptp(axis.get_view_interval()) / style.room(ax)[not is_across]
+        ticks: dict[int, str] = {}
+        for cell, name in zip(cells.tolist(), names, strict=True):
+            if all(abs(cell + 1 - other) >= apart for other in ticks):
+                ticks[cell + 1] = plain(name)
+        axis.set_ticks([*ticks], [*ticks.values()], rotation=90 * is_across)
+        axis.set_tick_params(length=3)
 
 
 def letters_above(ax: Axes, letters: Sequence[str], width: float, first: int = 1) -> None:
@@ -107,10 +124,22 @@ def letters_above(ax: Axes, letters: Sequence[str], width: float, first: int = 1
         style.entitle(ax, ax.get_title("left"), 10 + FONT)
 
 
-def paint(ax: Axes, values: Floats, scale: ScalarMappable, numbers: Floats | None = None) -> bool:
-    """Fill the `frame`, with the numbers if they fit. Says whether cells had to be pooled."""
+def paint(
+    ax: Axes,
+    values: Floats,
+    scale: ScalarMappable,
+    numbers: Floats | None = None,
+    within: tuple[tuple[float, float], tuple[float, float]] | None = None,
+) -> bool:
+    """Fill the `frame`, or the spans `within` it of y and x, with the numbers if they fit.
+
+    Says whether cells had to be pooled.
+    """
     (width, height), (rows, columns) = style.room(ax), values.shape
-    cell_width, cell_height = width / columns, height / rows
+    (top, bottom), (left, right) = within or (ax.get_ylim()[::-1], ax.get_xlim())
+    step_down, step_across = (bottom - top) / rows, (right - left) / columns
+    cell_width = width * step_across / np.ptp(ax.get_xlim())
+    cell_height = height * step_down / np.ptp(ax.get_ylim())
     shown, edges = values, []
     for axis, size in enumerate((cell_height, cell_width)):
         starts = np.arange(0, values.shape[axis], math.ceil(_SMALLEST_CELL / size))
@@ -118,10 +147,10 @@ def paint(ax: Axes, values: Floats, scale: ScalarMappable, numbers: Floats | Non
         edges.append(np.append(starts, values.shape[axis]))
     low, high = scale.get_clim()
     shown = shown.clip(2 * low, high)  # −∞ falls under the scale, and ∞ is its top
-    left, roomy = ax.get_xlim()[0], min(cell_width, cell_height) >= 7
+    roomy = min(cell_width, cell_height) >= 7
     ax.pcolormesh(
-        edges[1] + left,
-        edges[0] + 0.5,
+        left + step_across * edges[1],
+        top + step_down * edges[0],
         shown,
         cmap=scale.cmap,
         norm=cast(AsinhNorm, scale.norm),
@@ -130,10 +159,13 @@ def paint(ax: Axes, values: Floats, scale: ScalarMappable, numbers: Floats | Non
         rasterized=not roomy,
     )
     if cell_height >= SMALL_FONT + 1 and values.size <= _MOST_NUMBERS:
-        texts = _texts(values if numbers is None else numbers, cell_width)
-        down, across = np.divmod(np.arange(len(texts)), columns)
-        inks = style.ink_on(scale.to_rgba(shown.ravel()))
-        Labels(ax, np.column_stack([left + 0.5 + across, down + 1]), texts, SMALL_FONT, inks)
+        numbers = values if numbers is None else numbers
+        known = ~np.isnan(numbers)
+        texts = _texts(numbers[known], cell_width)
+        down, across = np.argwhere(known)[: len(texts)].T
+        inks = style.ink_on(scale.to_rgba(shown[down, across]))
+        places = [left + step_across * (across + 0.5), top + step_down * (down + 0.5)]
+        Labels(ax, np.column_stack(places), texts, SMALL_FONT, inks)
     return shown.shape != values.shape
 
 
@@ -143,6 +175,6 @@ def _texts(numbers: Floats, cell_width: float) -> list[str]:
         texts = [
             number(value, decimals * (abs(value) < 1000)) for value in numbers.ravel().tolist()
         ]
-        if text_width(max(texts, key=len), SMALL_FONT) <= cell_width - 2:
+        if text_width(max(texts, key=len, default=""), SMALL_FONT) <= cell_width - 2:
             return texts
     return []

@@ -3,99 +3,198 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
+from numbers import Integral
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
+from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.errors import InputError
+from profilehmm.hmm.graph import Floats
 from profilehmm.model.scores import ScoreTable
+from profilehmm.model.spans import pick
 from profilehmm.plot import heat, style
 from profilehmm.plot.labels import Labels
-from profilehmm.plot.style import counted, number, plain
+from profilehmm.plot.score_inputs import Scores, as_table
+from profilehmm.plot.score_layout import (
+    Side,
+    arranged,
+    best_of,
+    chance_bits,
+    leader_count,
+    ranked,
+    top_of,
+)
+from profilehmm.plot.style import FONT, counted, number, plain
 
-_MOST_NAMES = 80  # along a side of a new figure
+_MOST_NAMES, _MOST_ASKED_FOR = 80, 300  # along a side of a new figure: by default, and with `top`
 _ROW_INCHES = 0.21
-_CHANCE_BITS = 5  # sequences whose best score is lower would only clutter the groups
+_STRIP_SHARE, _STRIP_GAP = 0.25, 0.4  # of the named cells' span, and in cells
 _POSITIVE, _NEGATIVE = "#c94741", "#4393c3"  # as in the heat map
 
 
-def scores(table: ScoreTable, ax: Axes | None = None, *, sort: bool = True) -> Axes:
+def scores(
+    table: Scores, ax: Axes | None = None, *, sort: bool = True, top: int | None = None
+) -> Axes:
     """A heat map in bits, centred on zero; or ranked bars, for one model or one sequence.
 
-    Names and numbers are written while they fit. With `sort`, the heat map's sequences are
-    grouped by their best model, and those that score under 5 bits with all come last.
+    `table` is a `ScoreTable`, `Hits`, or a DataFrame as either gives. If not all names fit, the
+    leaders are named and the others share a strip. `top` keeps only so many of the best sequences
+    and of their best models. With `sort`, sequences that score above chance are grouped by their
+    best model.
 
     >>> import profilehmm as ph
     >>> scores(ph.score("casino", ["1234", "6666"])).get_title("left")
     'casino: 2 sequences'
     """
-    if not table.bits.size:
+    if top is not None and not (isinstance(top, Integral) and top >= 1):
+        raise InputError(f"top is {top!r}: give a whole number from 1")
+    whole = as_table(table)
+    if np.isnan(whole.bits).all():
         return style.nothing_to_show(ax, "No scores")
-    if len(table.models) == 1:
-        return _bars(ax, table.bits[:, 0], table.sequences, table.models[0], "sequence")
-    if len(table.sequences) == 1:
-        return _bars(ax, table.bits[0], table.models, table.sequences[0], "model")
-    order = _by_best_model(table.bits) if sort else np.arange(len(table.bits))
-    names = [table.sequences[row] for row in order.tolist()]
-    return _heat_map(ax, table.bits[order], names, table.models, sort)
+    shown = whole if top is None else whole[top_of(whole.bits, top)]
+    sequences = _so_many(len(shown.sequences), len(whole.sequences), "sequence")
+    models = _so_many(len(shown.models), len(whole.models), "model")
+    room, chance = _room_for_names(ax, shown, top), chance_bits(whole.bits.size)
+    if len(whole.models) == 1:
+        heading = f"{plain(whole.models[0])}: {sequences}"
+        return _bars(ax, shown.bits[:, 0], shown.sequences, chance, heading, room[0])
+    if len(whole.sequences) == 1:
+        heading = f"{plain(whole.sequences[0])}: {models}"
+        return _bars(ax, shown.bits[0], shown.models, chance, heading, room[0])
+    heading = f"{sequences} × {models}"
+    if not sort:
+        return _in_given_order(ax, shown, chance, heading, room)
+    is_cut = len(shown.models) < len(whole.models)
+    return _heat_map(ax, shown, *arranged(shown.bits, chance, room, rank=is_cut), heading)
 
 
-def _by_best_model(bits: Floats) -> Integers:
-    best = bits.max(axis=1)
-    return np.lexsort((-best, bits.argmax(axis=1), best < _CHANCE_BITS))
+def _so_many(shown: int, count: int, noun: str) -> str:
+    return f"best {shown:,} of " * (shown < count) + counted(count, noun)
 
 
-def _heat_map(
-    ax: Axes | None, bits: Floats, sequences: Sequence[str], models: Sequence[str], sort: bool
-) -> Axes:
-    rows, columns = bits.shape
-    width = max(columns * (0.52 if columns <= 20 else 0.16), 2) if columns <= _MOST_NAMES else 8
-    height = max(rows * _ROW_INCHES, 1.5) if rows <= _MOST_NAMES else 7
-    width, named = (width + 1.1, sequences) if rows <= _MOST_NAMES else (width + 1.7, ())
-    height += 0.55 + (style.widest(models) / 90 if columns <= _MOST_NAMES else 0.3)
-    ax = style.canvas(ax, width, height, f"{rows:,} sequences × {columns:,} models", named)
-    heat.frame(ax, bits.shape)
-    scale = heat.colour_scale(ax, bits, "log-odds (bits)")
+def _room_for_names(ax: Axes | None, table: ScoreTable, top: int | None) -> tuple[int, int]:
+    """Down and across."""
+    if ax is None:
+        most = max(min(top or 0, _MOST_ASKED_FOR), _MOST_NAMES)
+        return most, most
     width, height = style.room(ax)
-    if heat.name_rows(ax, sequences, height):
-        width -= style.widest(sequences)
-    else:
-        ax.set_ylabel("sequences, grouped by best model" if sort else "sequence number")
-    if not heat.name_columns(ax, models, width):
-        ax.set_xlabel("model number")
-    if heat.paint(ax, bits, scale):
-        ax.set_xlabel(
-            f"{ax.get_xlabel()}\neach dot is the best of the scores that share it".strip()
-        )
+    width -= heat.BAR_ROOM
+    if ax.figure.figure.get_layout_engine():  # which will take the names' room from the axes
+        width -= style.widest(table.sequences[:_MOST_NAMES])
+        height -= 2 * FONT + style.widest(table.models[:_MOST_NAMES]) * (min(table.bits.shape) > 1)
+    return int(height / FONT), int(width / FONT)
+
+
+def _spans(parts: Sequence[int]) -> list[tuple[float, float]]:
+    """Where so many named cells, and then each strip of others, start and end."""
+    spans = [(0.5, parts[0] + 0.5)]
+    for count in parts[1:]:
+        start = spans[-1][1] + _STRIP_GAP
+        spans.append((start, start + min(count, max(_STRIP_SHARE * parts[0], 2))))
+    return spans
+
+
+def _canvas(
+    ax: Axes | None, down: float, across: float, heading: str, names: tuple[list[str], list[str]]
+) -> Axes:
+    """For a heat map as large as so many named cells. Up to 32 columns have room for numbers."""
+    width = max(across * (0.52 if across <= 20 else 0.34 if across <= 32 else 0.16), 2) + 1.1
+    height = max(down * _ROW_INCHES, 1.5) + 0.55 + style.widest(names[1]) / 90
+    return style.canvas(ax, width, height, heading, names[0])
+
+
+def _heat_map(ax: Axes | None, table: ScoreTable, rows: Side, columns: Side, heading: str) -> Axes:
+    downs, acrosses = (_spans([*map(len, side.parts)]) for side in (rows, columns))
+    bottom, right = downs[-1][1], acrosses[-1][1]
+    sequences, models = pick(table.sequences, rows.named), pick(table.models, columns.named)
+    ax = _canvas(ax, bottom - 0.5, right - 0.5, heading, (sequences, models))
+    heat.frame(ax, (bottom - 0.5, right - 0.5))
+    scale = heat.colour_scale(ax, table.bits, "log-odds (bits)")
+    heat.name_rows(ax, sequences)
+    heat.name_columns(ax, models, style.room(ax)[0] * len(models) / (right - 0.5), force=True)
+    _caption(ax.yaxis, [caption for _, caption in rows.strips], downs[1:])
+    _caption(ax.xaxis, [caption for _, caption in columns.strips], acrosses[1:])
+    parts = product(zip(rows.parts, downs, strict=True), zip(columns.parts, acrosses, strict=True))
+    pooled = [
+        heat.paint(ax, table.bits[np.ix_(ours, theirs)], scale, within=(down, across))
+        for (ours, down), (theirs, across) in parts
+    ]
+    return _say_if_pooled(ax, any(pooled))
+
+
+def _caption(axis: Axis, captions: list[str], spans: list[tuple[float, float]]) -> None:
+    axis.set_ticks([(start + end) / 2 for start, end in spans], captions, minor=True)
+    axis.remove_overlapping_locs = False
+    axis.set_tick_params(which="minor", length=0, labelcolor=style.GREY)
+
+
+def _say_if_pooled(ax: Axes, pooled: bool) -> Axes:
+    if pooled:
+        note = "each dot is the best of the scores that share it"
+        ax.set_xlabel(f"{ax.get_xlabel()}\n{note}".strip())
     return ax
 
 
-def _bars(ax: Axes | None, bits: Floats, names: Sequence[str], against: str, noun: str) -> Axes:
-    order, count = np.argsort(-bits, kind="stable"), len(bits)
-    bits, few = bits[order], count <= _MOST_NAMES
-    width, height = (5.0, 0.95 + count * _ROW_INCHES) if few else (6.5, 4.5)
-    ax = style.canvas(
-        ax, width, height, f"{plain(against)}: {counted(count, noun)}", names if few else ()
+def _in_given_order(
+    ax: Axes | None, table: ScoreTable, chance: int, heading: str, room: tuple[int, int]
+) -> Axes:
+    """Along a side with too many names, the leaders are named at their places."""
+    bits, names = table.bits, (table.sequences, table.models)
+    fits = [count <= most for count, most in zip(bits.shape, room, strict=True)]
+    bests = [best_of(bits, 1), best_of(bits, 0)]
+    leaders = [ranked(best)[: min(_MOST_NAMES, (best >= chance).sum())] for best in bests]
+    down, across = (count if fit else 40 for count, fit in zip(bits.shape, fits, strict=True))
+    sequences, models = (
+        list(names[side]) if fits[side] else pick(names[side], leaders[side]) for side in (0, 1)
     )
+    ax = _canvas(ax, down, across, heading, (sequences, models))
+    heat.frame(ax, bits.shape)
+    scale = heat.colour_scale(ax, bits, "log-odds (bits)")
+    if fits[0]:
+        heat.name_rows(ax, sequences)
+    else:
+        heat.name_some(ax.yaxis, leaders[0], sequences, "sequence")
+    if fits[1]:
+        heat.name_columns(ax, models, style.room(ax)[0], force=True)
+    else:
+        heat.name_some(ax.xaxis, leaders[1], models, "model")
+    return _say_if_pooled(ax, heat.paint(ax, bits, scale))
+
+
+def _bars(
+    ax: Axes | None, bits: Floats, names: Sequence[str], chance: int, heading: str, room: int
+) -> Axes:
+    order = ranked(bits)[: np.count_nonzero(~np.isnan(bits))]
+    bits, count = bits[order], leader_count(len(order), room)
+    others = np.arange(count, len(bits))
+    strips = [part for part in np.split(others, [(bits[others] >= chance).sum()]) if len(part)]
+    names, spans = pick(names, order[:count]), _spans([count, *map(len, strips)])
+    bottom = spans[-1][1]
+    ax = style.canvas(ax, 5.0, 0.85 + bottom * _ROW_INCHES, heading, names)
     lengths = _bar_lengths(ax, bits)
     colours = np.where(bits == -np.inf, style.PALE, np.where(bits > 0, _POSITIVE, _NEGATIVE))
     ax.axvline(0, color=style.INK, linewidth=0.8)
     ax.grid(axis="x", color="#ececec")
-    ax.set(axisbelow=True, ylim=(count + 0.6, 0.4))
-    if not heat.name_rows(ax, [names[row] for row in order.tolist()], style.room(ax)[1]):
-        _skyline(ax, lengths, colours)
-        ax.set_ylabel(f"rank of {noun}" + "; grey is −∞" * bool(bits[-1] == -np.inf))
-        return ax
+    ax.set(axisbelow=True, ylim=(bottom + 0.1, 0.4))
     ax.spines["left"].set_visible(False)
-    ax.barh(range(1, count + 1), lengths, 0.72, color=colours)
+    heat.name_rows(ax, names)
+    ax.barh(range(1, count + 1), lengths[:count], 0.72, color=colours[:count])
     outwards = np.where(bits < 0, -1, 1)
     sides = np.where(np.isinf(bits), -outwards, outwards)  # an endless bar has its number inside
     for side in (-1, 1):
-        rows = np.flatnonzero(sides == side)
+        rows = np.flatnonzero(sides[:count] == side)
         places, texts = np.column_stack([lengths[rows], rows + 1]), list(map(number, bits[rows]))
         Labels(ax, places, texts, style.SMALL_FONT + 0.5, style.INK, side).set_clip_on(False)
+    for strip, span in zip(strips, spans[1:], strict=True):
+        _strip_of_bars(ax, lengths[strip], colours[strip], span)
+    captions = [f"{len(s):,} more\n{number(bits[s[0]])} to {number(bits[s[-1]])}" for s in strips]
+    _caption(ax.yaxis, captions, spans[1:])
+    if strips and bits[-1] < chance < ax.get_xlim()[1]:
+        ax.axvline(chance, color=style.GREY, linestyle=":", linewidth=1, zorder=0.8)
+        ax.set_xlabel(f"{ax.get_xlabel()}\nchance may reach the dotted line, {chance} bits")
     return ax
 
 
@@ -115,13 +214,12 @@ def _bar_lengths(ax: Axes, bits: Floats) -> Floats:
     return np.asarray(bits.clip(left, right))
 
 
-def _skyline(ax: Axes, lengths: Floats, colours: NDArray[np.str_]) -> None:
-    """Too many bars to name. Ranks are logarithmic, so that the few best stay in sight."""
-    ranks = np.unique(np.geomspace(1, len(lengths), 2_000).round().astype(int))
-    edges = np.append(ranks, len(lengths) + 1) - 0.5
+def _strip_of_bars(
+    ax: Axes, lengths: Floats, colours: NDArray[np.str_], span: tuple[float, float]
+) -> None:
+    """Too many to name or to draw apart."""
+    ranks = np.unique(np.linspace(0, len(lengths) - 1, 500).round().astype(int))
+    edges = np.linspace(*span, len(ranks) + 1)
     for colour in np.unique(colours):
-        part = np.where(colours[ranks - 1] == colour, lengths[ranks - 1], 0)
-        ax.stairs(part, edges, orientation="horizontal", fill=True, color=colour, linewidth=0)
-    ax.set(yscale="log", ylim=(edges[-1], edges[0]))
-    ax.yaxis.set_major_formatter("{x:,.0f}")
-    ax.yaxis.set_minor_locator(NullLocator())
+        part = np.where(colours[ranks] == colour, lengths[ranks], 0)
+        ax.stairs(part, edges, orientation="horizontal", fill=True, color=colour, linewidth=0.5)

@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from matplotlib.image import imread
 from typer.testing import CliRunner
 
 import profilehmm as ph
@@ -21,6 +22,7 @@ def run(*arguments):
     ("arguments", "expected"),
     [
         (["scores", SH3, QUERIES], "sh3: 27 sequences"),
+        (["scores", SH3, QUERIES, "--top", 3], "sh3: best 3 of 27 sequences"),
         (["emissions", SH3, "--last", 5], "sh3: 1–5 of"),
         (["logo", SH3, "--first", 40], "insert %"),
         (["domains", SH3, QUERIES, "--limit", 2], "in 2 sequences"),
@@ -33,7 +35,7 @@ def run(*arguments):
     ],
 )
 def test_each_plot_is_a_command(tmp_path, arguments, expected):
-    result = run(*arguments, "-o", out := tmp_path / "x.svg")
+    result = run(*arguments, "--dpi", 72, "-o", out := tmp_path / "x.svg")
     assert result.exit_code == 0, result.stderr
     assert expected in out.read_text(encoding="utf-8")
 
@@ -47,6 +49,12 @@ def test_the_suffix_is_the_format_and_a_rerun_gives_the_same_bytes(tmp_path, nam
     out.unlink()
     run("states", "coin", "-o", out)
     assert first.startswith(start) and first == out.read_bytes()
+
+
+def test_dpi_scales_the_picture(tmp_path):
+    run("states", "coin", "-o", usual := tmp_path / "usual.png")
+    run("states", "coin", "--dpi", 300, "-o", fine := tmp_path / "fine.png")
+    assert imread(fine).shape[:2] == pytest.approx([2 * n for n in imread(usual).shape[:2]], abs=1)
 
 
 def test_the_gathering_cutoff_is_marked(tmp_path, sh3):
