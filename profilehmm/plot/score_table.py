@@ -100,8 +100,9 @@ def _spans(parts: Sequence[int]) -> list[tuple[float, float]]:
 def _canvas(
     ax: Axes | None, down: float, across: float, heading: str, names: tuple[list[str], list[str]]
 ) -> Axes:
-    """For a heat map as large as so many named cells. Up to 32 columns have room for numbers."""
-    width = max(across * (0.52 if across <= 20 else 0.34 if across <= 32 else 0.16), 2) + 1.1
+    """For a heat map as large as so many named cells. Up to 50 columns have room for numbers."""
+    column_inches = 0.16 if across > 50 else min(max(10.5 / across, 0.29), 0.52)
+    width = max(across * column_inches, 2) + 1.1
     height = max(down * _ROW_INCHES, 1.5) + 0.55 + style.widest(names[1]) / 90
     return style.canvas(ax, width, height, heading, names[0])
 
