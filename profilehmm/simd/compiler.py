@@ -5,11 +5,12 @@ reference counting, and keeps each view valid for the whole call.
 """
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import NDArray
 
 from profilehmm.simd.cache import KernelCache
@@ -51,8 +52,21 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
+@contextlib.contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """Vectors do not exist in plain Python, so NUMBA_DISABLE_JIT is left to the user's own code."""
+    with global_compiler_lock:
+        disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            numba.config.DISABLE_JIT = disabled
+
+
+@_jit_enabled()
 def _compile(function: Callable[..., Any], **options: bool) -> Any:
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher.compile = _jit_enabled()(dispatcher.compile)
     template_for = dispatcher.get_call_template
     # Otherwise a caller that passes True, and one that passes False, each compile a copy.
     dispatcher.get_call_template = lambda args, keywords: template_for(

@@ -54,6 +54,12 @@ def test_first_runs_at_once_leave_one_sound_entry(package):
     assert run(package) == "42 loaded"
 
 
+def test_disabling_the_jit_applies_only_to_the_users_own_code(package):
+    theirs = "import numba; print(type(numba.njit(lambda: 0)).__name__)"
+    (package / "kernel.py").write_text(KERNEL + theirs)
+    assert run(package, NUMBA_DISABLE_JIT="1").split() == ["42", "compiled", "function"]
+
+
 def test_an_edit_to_another_file_is_noticed(package):
     run(package)
     (package / "step.py").write_text("STEP = 30")
