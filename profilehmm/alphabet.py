@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,7 +16,11 @@ Codes = NDArray[np.uint8]
 
 INVALID = 255
 GAPS = b"-._"
-NOT_RESIDUES = GAPS + b"~" + (string.digits + string.whitespace).encode()
+MISSING = b"~?"
+NOT_COLUMNS = (string.digits + string.whitespace).encode()
+NOT_RESIDUES = (
+    GAPS + b"~" + NOT_COLUMNS
+)  # `?` may stand for a residue, unless it is in an alignment
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,27 +80,54 @@ class Alphabet:
             table[ord(letter)] = table[ord(letter.lower())] = self.symbols.index(symbol)
         return bytes(table)
 
-    def encode(self, text: str) -> Codes:
-        """The codes of an unaligned sequence, less spaces, digits, gaps and a final `*`."""
-        letters = "".join(text.split()).encode("ascii", "replace")
-        codes = letters.translate(None, NOT_RESIDUES).removesuffix(b"*").translate(self.translation)
+    @cached_property
+    def row_translation(self) -> bytes:
+        """The same for the rows of an alignment, in which `?` is missing data."""
+        return bytes(self.missing if b in MISSING else c for b, c in enumerate(self.translation))
+
+    def encode(self, text: str, is_row: bool = False) -> Codes:
+        """The codes of a sequence, less spaces, digits, gaps and a final stop.
+
+        A protein's dots may be stops, unless the text `is_row` of an alignment.
+        """
+        letters = "".join(text.split()).encode("ascii", "backslashreplace")
+        if not (is_row or self.is_nucleic) and dots_are_stops(letters):
+            letters = letters.replace(b".", b"*")
+        table, ignored = self.translation, NOT_RESIDUES + MISSING * is_row
+        codes = letters.translate(None, ignored).removesuffix(b"*").translate(table)
         if INVALID in codes:
-            stranger = next(c for c in text if not c.isspace() and not self._knows(c))
+            known = {chr(byte) for byte in range(128) if byte in ignored or table[byte] != INVALID}
+            stranger = next(c for c in text if not c.isspace() and c not in known)
             raise InputError(f"{stranger!r} is not a letter of the {self.name} alphabet")
         return np.frombuffer(codes, np.uint8)
 
     def decode(self, codes: Codes) -> str:
         return codes.tobytes().translate(self.symbols.encode().ljust(256)).decode()
 
-    def _knows(self, character: str) -> bool:
-        byte = ord(character)
-        return byte < 128 and (byte in NOT_RESIDUES or self.translation[byte] != INVALID)
-
     def __repr__(self) -> str:
         return self.name.upper()
 
     def __reduce__(self) -> str:
         return repr(self)  # unpickle as the module's own constant, so that `is` holds
+
+
+def dots_are_stops(text: bytes) -> bool:
+    """Whether a protein's dots are stops, as gffread writes them. Gaps come with `-`, or in runs.
+
+    >>> dots_are_stops(b"MA.A..K."), dots_are_stops(b"MA.A...K"), dots_are_stops(b"MA.A-K")
+    (True, False, False)
+    """
+    if b"." not in text or b"-" in text:
+        return False
+    columns = text.translate(None, NOT_COLUMNS)
+    return 3 * columns.count(b"...") <= columns.count(b".") / 2
+
+
+def are_rows(texts: Iterable[bytes]) -> bool:
+    """Whether there are several texts and all are equally long, as those of an alignment are."""
+    lengths = (len(text.translate(None, NOT_COLUMNS)) for text in texts)
+    first = next(lengths, 0)
+    return next(lengths, None) == first and all(length == first for length in lengths)
 
 
 def _nucleic(name: str, fourth: str, other: str) -> Alphabet:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+
+import numpy as np
 
 from profilehmm import builder, catalog
 from profilehmm.alphabet import Alphabet
@@ -39,10 +42,11 @@ def open_queries(
     origin, block = origin_of(source), None
     with ExitStack() as cleanup:
         if not queries and _names_a_file(source, db):
-            [file] = model_files(source, cleanup)
-            source, queries = file.path, _holds_one_sequence(file)
+            files = model_files(source, cleanup)  # a tar archive has several
+            source = [file.path for file in files] if files[1:] else files[0].path
+            queries = not files[1:] and _holds_one_sequence(files[0])
         if queries or _is_unaligned(source):
-            block = read_sequences(source, alphabet)
+            block = _without_empty(read_sequences(source, alphabet), origin)
             source = _profiles(block, origin, cpu)
         yield cleanup.enter_context(open_families(source, db)), block
 
@@ -72,6 +76,18 @@ def _is_unaligned(source: object) -> bool:
     return isinstance(source, Sequences) or type(source).__module__ in ("Bio.Seq", "Bio.SeqRecord")
 
 
+def _without_empty(block: Sequences, origin: str) -> Sequences:
+    kept = np.flatnonzero(block.lengths).tolist()
+    if not kept:
+        raise InputError(f"{origin} holds no query sequences, or only records with no residues")
+    if len(kept) == len(block):
+        return block
+    note = "%s: left out %d of %d queries, which are empty"
+    logging.getLogger("profilehmm").info(note, origin, len(block) - len(kept), len(block))
+    names, descriptions = [block.names[i] for i in kept], [block.descriptions[i] for i in kept]
+    return Sequences(block.alphabet, names, descriptions, block.codes, np.unique(block.offsets))
+
+
 def _profiles(block: Sequences, origin: str, cpu: int | None) -> list[Profile]:
     def profile(index: int) -> Profile:
         about = block.names[index], block.descriptions[index]
@@ -80,6 +96,4 @@ def _profiles(block: Sequences, origin: str, cpu: int | None) -> list[Profile]:
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
 
-    if not len(block):
-        raise InputError(f"{origin} holds no query sequences")
     return list(in_order(profile, range(len(block)), cpu))

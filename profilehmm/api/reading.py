@@ -13,11 +13,11 @@ import numpy as np
 from profilehmm.alphabet import PROTEIN, Alphabet, alphabet_named
 from profilehmm.api.sources import IN_MEMORY
 from profilehmm.errors import InputError
-from profilehmm.io.alignments import read_alignment_file, to_msa
+from profilehmm.io.alignments import read_alignment_file, refuse_unrelated, to_msa
 from profilehmm.io.batch import Batch, Entry, batched
-from profilehmm.io.biopython import alignment_batch, entries
+from profilehmm.io.biopython import SEQUENCE_FORMATS, alignment_batch, entries
 from profilehmm.io.encoding import encode_batches, suited, wrong_alphabet
-from profilehmm.io.records import BATCH_BYTES, open_batches
+from profilehmm.io.records import BATCH_BYTES, is_named_a2m, open_batches
 from profilehmm.io.streams import PathLike, Progress, label
 from profilehmm.model.msa import MSA
 from profilehmm.model.sequences import Sequences
@@ -46,28 +46,32 @@ def sequence_blocks(
 
     No sequence is split, unless a chromosome may come `in_pieces`, as `unfinished` blocks.
 
-    A lone string is a path. `alphabet` is the one to use, or those to choose from; with none it is
-    guessed from the first 100,000 letters. All blocks share one alphabet. `progress` is called with
-    the share of a file that has been read, from 0 to 1.
+    A lone string is a path. One `alphabet` settles it. Among a list of them, or with none, it is
+    guessed from the first 100,000 letters, and DNA is refused where only protein would do. All
+    blocks share one alphabet. `progress` is called with the share of a file that has been read.
 
     >>> list(sequence_blocks(["GATTACA", "ac-gt"]))
     [<2 dna sequences, 11 residues>]
     """
-    alphabets = _offered(alphabet)
+    alphabets, is_settled = _offered(alphabet), isinstance(alphabet, str)
     if isinstance(source, str | os.PathLike):
-        with open_batches(source, informat, block_residues, progress, in_pieces) as (_, batches):
-            for block in encode_batches(batches, label(source), alphabets):
+        with open_batches(source, informat, block_residues, progress, in_pieces) as opened:
+            format, batches = opened
+            is_alignment = format not in ("fasta", *SEQUENCE_FORMATS) or is_named_a2m(source, "")
+            for block in encode_batches(
+                batches, label(source), alphabets, is_settled, is_alignment
+            ):
                 yield from _parts(block, block_residues)
                 del block  # so that two chromosomes are never held at once
     elif isinstance(source, Sequences | MSA):
-        block = source.unaligned() if isinstance(source, MSA) else source
+        block = source.unaligned() if isinstance(source, MSA) else source.checked()
         chosen = suited(block.alphabet, alphabets)
         if chosen.is_nucleic != block.alphabet.is_nucleic:
             raise wrong_alphabet(IN_MEMORY, block.alphabet)
         yield from _parts(replace(block, alphabet=chosen), block_residues)
     else:
         batches = batched(IN_MEMORY, entries_in_memory(source), block_residues)
-        yield from encode_batches(batches, IN_MEMORY, alphabets)
+        yield from encode_batches(batches, IN_MEMORY, alphabets, is_settled, informat == "afa")
 
 
 def entries_in_memory(source: object) -> Iterator[Entry]:
@@ -120,7 +124,8 @@ def read_alignments(
 ) -> Iterator[MSA]:
     """Each alignment of a file; or the one that a Biopython alignment or a list of rows makes.
 
-    `informat` and `alphabet` are detected if None.
+    `informat` and `alphabet` are detected if None. Plain FASTA or a list is refused if its rows
+    are no more alike than chance, unless `informat` is "afa".
 
     >>> next(read_alignments("alignments/motif.fa"))
     <MSA motif: 5 dna rows, 9 columns>
@@ -129,6 +134,7 @@ def read_alignments(
     if isinstance(source, str | os.PathLike):
         yield from read_alignment_file(source, chosen, informat)
     elif isinstance(source, MSA):
+        source = source.checked()
         if chosen is None or chosen is source.alphabet:
             yield source
         else:
@@ -136,7 +142,10 @@ def read_alignments(
             batch = Batch(IN_MEMORY, list(source.names), [], texts)
             yield replace(source, alphabet=chosen, rows=to_msa(batch, source.name, chosen).rows)
     else:
-        yield to_msa(alignment_batch(source, IN_MEMORY), "alignment", chosen)
+        msa = to_msa(alignment_batch(source, IN_MEMORY), "alignment", chosen)
+        if informat != "afa" and not type(source).__module__.startswith("Bio.Align"):
+            refuse_unrelated(IN_MEMORY, msa)
+        yield msa
 
 
 def require_residues(origin: str, block: Sequences) -> None:

@@ -20,11 +20,11 @@ CODE_BITS, _UPPER, _LOWER, _DOT = 31, 32, 64, 128
 
 @cache
 def cased_translation(alphabet: Alphabet) -> bytes:
-    """As `Alphabet.translation`, but to cased codes."""
+    """As `Alphabet.row_translation`, but to cased codes."""
     letters = (bytes([byte]) for byte in range(256))
     return bytes(
         code | _UPPER * letter.isupper() | _LOWER * letter.islower() | _DOT * (letter == b".")
-        for letter, code in zip(letters, alphabet.translation, strict=True)
+        for letter, code in zip(letters, alphabet.row_translation, strict=True)
     )
 
 

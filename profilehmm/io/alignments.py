@@ -3,35 +3,38 @@
 from __future__ import annotations
 
 import logging
-import string
 from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
-from profilehmm.alphabet import PROTEIN, Alphabet, Codes
+from profilehmm.alphabet import NOT_COLUMNS, PROTEIN, Alphabet, Codes
 from profilehmm.errors import InputError
 from profilehmm.io import a2m
 from profilehmm.io.batch import Batch
 from profilehmm.io.biopython import SEQUENCE_FORMATS
 from profilehmm.io.encoding import sampled, translated
 from profilehmm.io.formats import FASTA_FORMATS
-from profilehmm.io.records import open_batches
+from profilehmm.io.records import is_named_a2m, open_batches
 from profilehmm.io.shape import check_size, common_length
 from profilehmm.io.stockholm import COLUMN_TAGS
 from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.model.composition import Composition
+from profilehmm.model.likeness import are_unrelated
 from profilehmm.model.msa import MSA
 from profilehmm.model.spans import Indices
 
-_NOT_COLUMNS = (string.whitespace + string.digits).encode()
 _RAGGED = "all rows of an alignment must be equally long"
 _UNALIGNED = (
     "the sequences are not aligned: align them, or use build --unaligned or search --queries"
 )
-_A2M_SUFFIXES = (".a2m", ".a3m")
+_UNRELATED = (
+    "these sequences are equally long, but most are no more alike than chance, so they are not an "
+    "alignment: use search --queries to take each alone, build --unaligned to align them, "
+    "or build --informat afa to take them as they are"
+)
 _BATCH_BYTES = 1 << 18  # which stay in the cache
 
 
@@ -39,14 +42,13 @@ def read_alignment_file(
     path: PathLike, alphabet: Alphabet | None = None, format: str | None = None
 ) -> Iterator[MSA]:
     """Each alignment of a file. One with no name takes the file's, numbered among several."""
-    file_name = uncompressed_name(path)
-    stem = one_word(file_name.stem) or "alignment"
+    stem = one_word(uncompressed_name(path).stem) or "alignment"
     with open_batches(path, format, _BATCH_BYTES) as (format, batches):
         if format is None or (first := next(batches, None)) is None:
             raise InputError(f"{label(path)}: the file is empty: there is no alignment in it")
         batches, previous = chain([first], batches), None
         if format in FASTA_FORMATS or format in SEQUENCE_FORMATS:
-            yield _one_alignment(batches, stem, alphabet, format, file_name.suffix.lower())
+            yield _one_alignment(batches, stem, alphabet, format, is_named_a2m(path, format))
             return
         for number, (batch, following) in enumerate(pairwise(chain(batches, [None])), 1):
             assert batch is not None
@@ -66,32 +68,41 @@ def _guess(batch: Batch, previous: Alphabet | None = None) -> Alphabet:
 
 
 def _one_alignment(
-    batches: Iterator[Batch], name: str, alphabet: Alphabet | None, format: str, suffix: str
+    batches: Iterator[Batch], name: str, alphabet: Alphabet | None, format: str, is_named_so: bool
 ) -> MSA:
     """All the records of a file of sequences as rows."""
-    composition, batches = sampled(batches)
+    composition, _, batches = sampled(batches)
     alphabet = alphabet or composition.likeliest
     names, descriptions, lines, parts = list[str](), list[str](), list[int](), []
     for batch in batches:
         names += batch.names
         descriptions += batch.descriptions
         lines += batch.lines
-        parts.append(translated(batch, a2m.cased_translation(alphabet), _NOT_COLUMNS))
+        parts.append(translated(batch, a2m.cased_translation(alphabet), NOT_COLUMNS))
         check_size(batch.origin, len(names), int(parts[-1][1].min()))
     whole = Batch(batch.origin, names, descriptions, [], lines)
     codes, lengths = map(np.concatenate, zip(*parts, strict=True))
     del parts
     is_a2m = format in ("a2m", "a3m")
     if format == "fasta":
-        is_a2m = a2m.case_marks_columns(codes, lengths, suffix in _A2M_SUFFIXES)
-        if is_a2m and suffix not in _A2M_SUFFIXES:
+        is_a2m = a2m.case_marks_columns(codes, lengths, is_named_so)
+        if is_a2m and not is_named_so:
             note = "%s: read as A2M, with lower case as insertions; --informat afa ignores case"
             logging.getLogger("profilehmm").info(note, whole.origin)
     if is_a2m:
         codes, whole.annotation["reference"] = a2m.padded(whole, codes, lengths, alphabet.gap)
         lengths[:] = codes.shape[1]
     codes &= a2m.CODE_BITS
-    return _checked(whole, name, alphabet, codes, lengths)
+    msa = _checked(whole, name, alphabet, codes, lengths)
+    if format != "afa" and not is_a2m:
+        refuse_unrelated(whole.origin, msa)
+    return msa
+
+
+def refuse_unrelated(origin: str, msa: MSA) -> None:
+    """For rows from a source that could as well hold sequences that are not aligned."""
+    if are_unrelated(msa.rows, msa.alphabet):
+        raise InputError(f"{origin}: {_UNRELATED}")
 
 
 def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
@@ -100,7 +111,8 @@ def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
         raise InputError(f"{batch.origin}: the alignment has no sequences")
     alphabet = alphabet or _guess(batch)
     check_size(batch.origin, len(batch), min(map(len, batch.texts)))
-    return _checked(batch, name, alphabet, *translated(batch, alphabet.translation, _NOT_COLUMNS))
+    codes, lengths = translated(batch, alphabet.row_translation, NOT_COLUMNS)
+    return _checked(batch, name, alphabet, codes, lengths)
 
 
 def _checked(batch: Batch, name: str, alphabet: Alphabet, codes: Codes, lengths: Indices) -> MSA:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -14,14 +15,19 @@ from typing import Any, TextIO
 from profilehmm.errors import InputError
 from profilehmm.io.batch import Batch, Entry, batched, excerpt, fault
 
-SEQUENCE_FORMATS = {"fastq": "fastq", "genbank": "genbank", "embl": "embl", "uniprot": "swiss"}
-_UNIPROT_LINES = ("ID", "AC", "DE", "  ", "//")  # the others take most of the time
+SEQUENCE_FORMATS = ("fastq", "genbank", "embl", "uniprot")
+_UNIPROT_LINES = ("ID", "DE", "  ", "//")
 _NO_ACCESSION = (".", "unknown")  # as plasmid editors and annotation servers write
 _COLUMN_KEYS = {  # as `Bio.AlignIO` and `Bio.Align` spell them
     "reference": ("reference_annotation", "reference coordinate annotation"),
     "structure": ("secondary_structure", "consensus secondary structure"),
     "mask": ("GC:MM", "model mask"),
 }
+_FILE_SUFFIX = re.compile(
+    r"(?i:\.(fast[aq]|genbank|embl))$"
+    r"|\.(fa[as]?|f[nfrs][an]|fq|mfa|afa|a[23]m|aa|pep|prot|cds|seq|txt|gb(k|ff)?|gp(ff)?|dat"
+    r"|sto|stk|aln|phy|msf|nex|hmm|gz|bz2|xz|zst)$"
+)
 _ONLY_IN_NAMES = re.compile(rb"[0-9_|/]")
 _PHYLIP_HEADER = re.compile(r"(?m)^[^\S\n]*[+-]?\d[\d_]*[^\S\n]+[+-]?\d[\d_]*[^\S\n]*$")
 _PHYLIP_LAYOUTS = {
@@ -57,6 +63,9 @@ def alignment_batch(source: Any, origin: str) -> Batch:
 
 def _entry(item: Any, number: int) -> Entry:
     """The name, description and text of a `SeqRecord`, a `Seq` or a string."""
+    if isinstance(item, os.PathLike) or (isinstance(item, str) and _names_a_file(item, number)):
+        cause = "is a file name, where residues are expected; give one file, not in a list"
+        raise InputError(f"{excerpt(str(item))} {cause}, or wrap residues in Biopython's Seq")
     name = getattr(item, "id", None)
     name = f"seq{number}" if name in (None, "", "<unknown id>") else str(name)
     description = getattr(item, "description", "").replace("<unknown description>", "")
@@ -69,6 +78,14 @@ def _entry(item: Any, number: int) -> Entry:
     if not getattr(residues, "defined", True):
         raise InputError(f"{excerpt(name)} has no residues; fetch the record with its sequence")
     return name, description, bytes(residues)
+
+
+def _names_a_file(text: str, number: int) -> bool:
+    """`MAG.faa` is also a peptide. Past the first item, only one with a dot is worth a look."""
+    if number > 1 and "." not in text:
+        return False
+    is_gapped = "..." in text or "--" in text
+    return (not is_gapped and bool(_FILE_SUFFIX.search(text[-9:]))) or os.path.isfile(text)  # noqa: PTH113
 
 
 def read_sequences(stream: TextIO, origin: str, format: str, size: int) -> Iterator[Batch]:
@@ -96,14 +113,26 @@ def _flat_entries(stream: TextIO, format: str) -> Iterator[Entry]:
             lines.append(line)
         if line.startswith("//"):
             number += 1
-            text = io.StringIO("".join(lines))
+            if format == "uniprot":
+                yield _uniprot_entry(lines)
+            else:
+                record = _quietly(SeqIO.read, io.StringIO("".join(lines)), format)
+                if record.id in _NO_ACCESSION:
+                    record.id = record.name  # as HMMER names it
+                yield _entry(record, number)
             lines.clear()
-            record = _quietly(SeqIO.read, text, SEQUENCE_FORMATS[format])
-            if format == "uniprot" or record.id in _NO_ACCESSION:
-                record.id = record.name  # as HMMER names it
-            yield _entry(record, number)
     if lines:
         raise ValueError("there is no final '//' line, so the file may be cut short")
+
+
+def _uniprot_entry(lines: list[str]) -> Entry:
+    """Named as HMMER names it. Biopython would insist on an accession and a known data class."""
+    ids, descriptions, residues = (
+        [line[2:].strip() for line in lines if line.startswith(tag)] for tag in ("ID", "DE", "  ")
+    )
+    if len(ids) != 1:
+        raise ValueError("each record needs one ID line above it, and a '//' line below")
+    return ids[0].split()[0], " ".join(descriptions), "".join(residues).replace(" ", "").encode()
 
 
 def _quietly(read: Callable[[TextIO, str], Any], stream: TextIO, format: str) -> Any:
@@ -127,11 +156,10 @@ def _guarded(records: Iterator[Entry], origin: str, format: str) -> Iterator[Ent
         raise InputError(f"{origin}, record {number}: not readable as {format}: {cause}") from None
 
 
-def read_msf(stream: TextIO, origin: str) -> Batch:
-    def rows() -> Iterator[Entry]:
-        yield from entries(_alignment(stream.read(), "msf"))
+def read_nexus(stream: TextIO, origin: str) -> Batch:
+    from profilehmm.io.nexus import nexus_entries
 
-    return Batch.of(origin, list(_guarded(rows(), origin, "msf")))
+    return Batch.of(origin, list(_guarded(nexus_entries(stream), origin, "NEXUS")))
 
 
 def read_phylip(stream: TextIO, origin: str, line: int, format: str) -> Batch:
@@ -158,7 +186,7 @@ def read_phylip(stream: TextIO, origin: str, line: int, format: str) -> Batch:
     if len({tuple(residues for _, _, residues in rows) for rows in readings}) > 1:
         cause = "this PHYLIP file reads both as interleaved and as sequential"
         raise fault(origin, line, f"{cause}; give --informat phylipi or --informat phylips")
-    return Batch.of(origin, [(n, d, text.replace(b"?", b"~")) for n, d, text in readings[0]])
+    return Batch.of(origin, readings[0])
 
 
 def _alignment(text: str, format: str) -> Any:

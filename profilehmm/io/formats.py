@@ -15,14 +15,15 @@ FASTA_FORMATS = ("fasta", "afa", "a2m", "a3m")
 # The line with which each format's records begin. The earliest line that matches one decides.
 _FIRST_LINES = {
     "fasta": r"\s*>",
+    "nexus": r"(?i)\s*#NEXUS\b",
     "stockholm": r"\s*# ?STOCKHOLM|#=G[FSCR]\s|//\s*$",
     "fastq": r"@\S",
     "genbank": r"LOCUS\s",
-    "uniprot": r"ID   .*\bAA\.\s*$",
+    "uniprot": r"ID   \S+\s+(Reviewed|Unreviewed|STANDARD|PRELIMINARY|IPI);.*\bAA\.\s*$",
     "embl": r"ID   ",
     "clustal": r"\s*CLUSTAL",
     "phylip": r"\s*[0-9]+\s+[0-9]+(\s+[A-Z])*\s*$",
-    "msf": r"!![AN]A_MULTIPLE_ALIGNMENT|PileUp|.*\sMSF:\s*[0-9]+\s+Type:",
+    "msf": r"!![AN]A_MULTIPLE_ALIGNMENT|PileUp|(.*\s)?MSF:\s*[0-9]+\s+Type:",
 }
 # Other programs' Clustal headers could as well be a title above another format, so they come last.
 _LAST_RESORT = {"clustal": r"[^#;]*(multiple sequence alignment|alignment in ClustalW format)"}
@@ -30,6 +31,8 @@ _DIALECTS = dict.fromkeys(FASTA_FORMATS, "fasta") | {"phylipi": "phylip", "phyli
 _SYNONYMS = {"pfam": "stockholm", "clustallike": "clustal", "swiss": "uniprot", "ddbj": "genbank"}
 _OTHER_FILES = {
     r"HMMER\d": "it holds profiles; check the order of the arguments",
+    r"HHsearch \d": "it is an HH-suite profile (.hhm); give the A3M alignment that it came from",
+    r"(?i)\s*#mega(\s*$|\s+(!|title))": "it is in MEGA's format; export it from MEGA as FASTA",
     r">([PF]1|[DR][LC]|N[13]|XX);": "PIR's title lines would be read as residues; save it as FASTA",
     r"SQLite format": "it is a database; check the order of the arguments",
     r'\s*\{\s*("|$)': "it is JSON, as a model is; check the order of the arguments",
@@ -50,8 +53,8 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
     wanted = [_DIALECTS.get(format, format)] if format else list(_FIRST_LINES)
     lines = first_lines(stream)
     prose = next((number for number, line in enumerate(lines, 1) if not _is_remark(line)), 0)
-    if prose:
-        refuse_other_files(origin, lines[prose - 1][:_LINE_START])
+    for line in lines[:prose]:
+        refuse_other_files(origin, line[:_LINE_START])
     if start := _first_match(lines, wanted):
         found, number = start
         if lines[number - 1].startswith(("#=", "//")):  # Stockholm with no header

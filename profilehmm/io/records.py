@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from profilehmm.alphabet import GAPS
+from profilehmm.alphabet import GAPS, MISSING
 from profilehmm.errors import InputWarning
 from profilehmm.io import biopython
 from profilehmm.io.batch import Batch
 from profilehmm.io.blocks import read_clustal
 from profilehmm.io.fasta import read_fasta
 from profilehmm.io.formats import FASTA_FORMATS, find_start
+from profilehmm.io.hhsuite import sequences_only
+from profilehmm.io.msf import read_msf
 from profilehmm.io.stockholm import read_stockholm
-from profilehmm.io.streams import PathLike, Progress, label, open_text
+from profilehmm.io.streams import PathLike, Progress, label, open_text, uncompressed_name
 
 BATCH_BYTES = 1 << 20
-
-_HHSUITE_ANNOTATION = frozenset({"ss_pred", "ss_conf", "ss_dssp", "sa_dssp"})
+_A2M_SUFFIXES = (".a2m", ".a3m")
 
 
 class Record(NamedTuple):
@@ -41,11 +41,15 @@ def read_records(path: PathLike, format: str | None = None) -> Iterator[Record]:
     with open_batches(path, format) as (format, batches):
         if format is None:
             warn_of_no_sequences(label(path))
-        gaps = b"" if format == "fasta" else GAPS + b"~"
+        gaps = b"" if format == "fasta" else GAPS + MISSING
         for batch in batches:
             texts = (text.translate(None, gaps).decode().strip() for text in batch.texts)
             lines = batch.lines or [0] * len(batch)
             yield from map(Record, batch.names, batch.descriptions, texts, lines)
+
+
+def is_named_a2m(path: PathLike, format: str) -> bool:
+    return format in ("a2m", "a3m") or uncompressed_name(path).suffix.lower() in _A2M_SUFFIXES
 
 
 def warn_of_no_sequences(origin: str) -> None:
@@ -72,7 +76,7 @@ def open_batches(
             batches = iter(())
         elif format in FASTA_FORMATS:
             batches = read_fasta(stream, origin, line, size, in_pieces)
-            batches = filter(len, map(_sequences_only, batches))
+            batches = sequences_only(batches, is_named_a2m(path, format))
         elif format in biopython.SEQUENCE_FORMATS:
             batches = biopython.read_sequences(stream, origin, format, size)
         elif format == "stockholm":
@@ -80,16 +84,9 @@ def open_batches(
         elif format == "clustal":
             batches = filter(len, [read_clustal(stream, origin, line)])
         elif format == "msf":
-            batches = filter(len, [biopython.read_msf(stream, origin)])
+            batches = iter([read_msf(stream, origin, line)])
+        elif format == "nexus":
+            batches = iter([biopython.read_nexus(stream, origin)])
         else:
             batches = iter([biopython.read_phylip(stream, origin, line, format)])
         yield format, batches
-
-
-def _sequences_only(batch: Batch) -> Batch:
-    """HH-suite writes secondary structure into A3M files as if it were a sequence."""
-    if not (marks := {mark for mark in _HHSUITE_ANNOTATION if mark in batch.names}):
-        return batch
-    note = "%s: left out HH-suite's annotation (%s)"
-    logging.getLogger("profilehmm").info(note, batch.origin, ", ".join(sorted(marks)))
-    return batch.select([row for row, name in enumerate(batch.names) if name not in marks])

@@ -87,7 +87,8 @@ class _Family:
     def _cutoff(self, kind: str, value: str, line: int) -> Cutoff:
         try:
             # Early Pfam gives a second pair after the semicolon, for HMMER2's fragment models.
-            bits = [float(word) for word in value.partition(";")[0].split()]
+            first, *others = (part.split() for part in f"{value};".split(";"))
+            bits = [float(word) for word in (first + others[0] if len(first) == 1 else first)]
         except ValueError:
             bits = []
         if len(bits) not in (1, 2) or not all(map(math.isfinite, bits)):

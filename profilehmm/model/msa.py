@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.alphabet import Alphabet, Codes, alphabet_named
+from profilehmm.errors import InputError
 from profilehmm.model.display import Tabular
 from profilehmm.model.family import Family
-from profilehmm.model.sequences import Sequences
+from profilehmm.model.sequences import Sequences, check_counts, checked_codes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,12 +36,25 @@ class MSA(Family, Tabular):
     def width(self) -> int:
         return int(self.rows.shape[1])
 
+    def checked(self) -> MSA:
+        """The alignment as kernels need it, as `Sequences.checked`."""
+        alphabet = alphabet_named(self.alphabet)
+        rows = checked_codes(self.rows, 2, alphabet, len(alphabet.symbols))
+        check_counts(len(rows), names=self.names, descriptions=self.descriptions or self.names)
+        for field in ("reference", "structure", "mask"):
+            if (length := len(getattr(self, field))) not in (0, rows.shape[1]):
+                sizes = f"{length:,} columns, but the rows have {rows.shape[1]:,}"
+                raise InputError(f"the {field} of alignment {self.name} has {sizes}")
+        is_same = rows is self.rows and alphabet is self.alphabet
+        return self if is_same else replace(self, alphabet=alphabet, rows=rows)
+
     def unaligned(self) -> Sequences:
         """The rows without their gaps."""
-        is_residue = self.rows < self.alphabet.gap
+        msa = self.checked()
+        is_residue = msa.rows < msa.alphabet.gap
         offsets = np.append(0, is_residue.sum(axis=1).cumsum())
-        descriptions = self.descriptions or [""] * len(self)
-        return Sequences(self.alphabet, self.names, descriptions, self.rows[is_residue], offsets)
+        descriptions = msa.descriptions or [""] * len(msa)
+        return Sequences(msa.alphabet, msa.names, descriptions, msa.rows[is_residue], offsets)
 
     def to_dataframe(self) -> pd.DataFrame:
         """A row for each sequence: its name, description and aligned residues."""

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.alphabet import Alphabet, Codes, alphabet_named, are_rows
+from profilehmm.errors import InputError
 from profilehmm.model.display import ROWS_IN_A_NOTEBOOK, Tabular
 
 if TYPE_CHECKING:
@@ -39,18 +40,48 @@ class Sequences(Tabular):
 
     @classmethod
     def from_codes(
-        cls, alphabet: Alphabet, rows: Sequence[Codes], names: Sequence[str] = ()
+        cls, alphabet: Alphabet | str, rows: Iterable[ArrayLike], names: Iterable[str] = ()
     ) -> Sequences:
-        """Sequences that come without names are called seq1, seq2 and so on."""
-        names = names or [f"seq{number}" for number in range(1, len(rows) + 1)]
-        codes = np.concatenate([np.empty(0, np.uint8), *rows])
-        return cls(alphabet, names, [""] * len(rows), codes, np.cumsum([0, *map(len, rows)]))
+        """Codes are positions in `alphabet.symbols`. The default names are seq1, seq2, …"""
+        alphabet, arrays = alphabet_named(alphabet), [np.asarray(row) for row in rows]
+        if any(array.ndim != 1 for array in arrays):
+            raise InputError("give a list with an array of codes for each sequence")
+        if isinstance(names, str):
+            raise InputError("the names are one string: give a list with a name for each sequence")
+        names = [*map(str, names)] or [f"seq{number}" for number in range(1, len(arrays) + 1)]
+        codes = np.concatenate([np.empty(0, np.uint8), *filter(len, arrays)])
+        offsets = np.cumsum([0, *map(len, arrays)])
+        return cls(alphabet, names, [""] * len(arrays), codes, offsets).checked()
 
     @classmethod
     def from_texts(
-        cls, alphabet: Alphabet, texts: Iterable[str], names: Sequence[str] = ()
+        cls, alphabet: Alphabet | str, texts: Iterable[str], names: Iterable[str] = ()
     ) -> Sequences:
-        return cls.from_codes(alphabet, [alphabet.encode(text) for text in texts], names)
+        """Gaps, digits, spaces and a final stop are dropped, as by `read_sequences`."""
+        if isinstance(texts, str | Mapping):
+            raise InputError("give a list of texts; read_sequences takes a path or a dict")
+        alphabet, texts, rows = alphabet_named(alphabet), list(texts), []
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError("each text must be a str; read_sequences takes Biopython's objects")
+        is_row = are_rows(text.encode(errors="replace") for text in texts)
+        for number, text in enumerate(texts, 1):
+            try:
+                rows.append(alphabet.encode(text, is_row))
+            except InputError as error:
+                raise InputError(f"sequence {number}: {error}") from None
+        return cls.from_codes(alphabet, rows, names)
+
+    def checked(self) -> Sequences:
+        """A user's block, fit for kernels, which check no bounds. Readers do without this."""
+        alphabet, offsets = alphabet_named(self.alphabet), np.asarray(self.offsets)
+        codes = checked_codes(self.codes, 1, alphabet, alphabet.gap)
+        is_list = offsets.ndim == 1 and offsets.dtype.kind in "iu" and len(offsets)
+        rises = is_list and offsets[0] == 0 and (offsets[:-1] <= offsets[1:]).all()
+        if not rises or offsets[-1] != len(codes):
+            raise InputError(f"the offsets must rise from 0 to the number of codes, {len(codes):,}")
+        check_counts(len(offsets) - 1, names=self.names, descriptions=self.descriptions)
+        offsets = np.ascontiguousarray(offsets, np.int64)
+        return replace(self, alphabet=alphabet, codes=codes, offsets=offsets)
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -90,3 +121,25 @@ class Sequences(Tabular):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} {self.alphabet.name} sequences, {len(self.codes):,} residues>"
+
+
+def checked_codes(codes: ArrayLike, dimensions: int, alphabet: Alphabet, limit: int) -> Codes:
+    """The codes as contiguous bytes, if they are whole numbers below `limit`."""
+    array = np.asarray(codes)
+    if array.ndim != dimensions:
+        raise InputError(f"the array of codes has {array.ndim} dimensions, not {dimensions}")
+    is_whole = array.dtype.kind in "iu"
+    if array.size and not (is_whole and array.min() >= 0 and array.max() < limit):
+        found = f"from {array.min()} to {array.max()}" if is_whole else f"of type {array.dtype}"
+        raise InputError(
+            f"{alphabet.name} codes are whole numbers from 0 to {limit - 1}, not {found}: "
+            "for letters, use read_sequences or read_alignments"
+        )
+    return np.ascontiguousarray(array, np.uint8)
+
+
+def check_counts(sequences: int, **columns: Sequence[str]) -> None:
+    for kind, column in columns.items():
+        if len(column) != sequences:
+            counts = f"{len(column):,} {kind} for {sequences:,} sequences"
+            raise InputError(f"there are {counts}: give one for each")

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from Bio import Align, AlignIO
 from Bio.Seq import Seq
@@ -10,6 +12,7 @@ from profilehmm.alphabet import DNA, PROTEIN, RNA
 from profilehmm.api.reading import read_alignments, read_sequences, sequence_blocks
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io import limits
+from profilehmm.model.sequences import Sequences
 
 GENE = "ATGGCGTTAACCGATCAA" * 10
 PEPTIDE = "MKVLEEQWARDFPHY" * 10
@@ -41,7 +44,7 @@ def test_the_example_proteins_read_as_easel_reads_them():
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(rows=st.lists(st.text("MKlex*-. 1\n\xa0"), min_size=1), size=st.integers(1, 99))
 def test_files_and_strings_encode_as_the_alphabet_does_in_any_block_size(saved, rows, size):
-    expected = [PROTEIN.decode(PROTEIN.encode(row)) for row in rows]
+    expected = texts(Sequences.from_texts(PROTEIN, rows))
     for source in saved("".join(f">same\n{row}\n" for row in rows)), rows:
         assert texts(*sequence_blocks(source, PROTEIN, block_residues=size)) == expected
 
@@ -92,7 +95,7 @@ def test_the_alphabet(rows, offered, expected):
 @pytest.mark.parametrize("prepared", [list, read_sequences])
 def test_the_wrong_kind_of_sequence_is_refused(prepared):
     with pytest.raises(InputError, match=r"this is DNA.*use --translate"):
-        read_sequences(prepared([GENE]), PROTEIN)
+        read_sequences(prepared([GENE]), [PROTEIN])
     with pytest.raises(InputError, match="this is protein"):
         read_sequences(prepared([PEPTIDE]), [DNA, RNA])
 
@@ -102,7 +105,65 @@ def test_doubtful_records_are_kept_with_one_warning():
         blocks = list(sequence_blocks([PEPTIDE, GENE, "", GENE, ""], block_residues=1))
     assert len(texts(*blocks)) == 5
     assert ["'seq2': this looks like DNA" in str(caught[0].message), len(caught)] == [True, 2]
-    assert "'seq3': this record has no residues" in str(caught[1].message)
+    assert "(2 of 5 records)" in str(caught[0].message)
+    assert "'seq3': this record has no residues (2 of 5 records)" in str(caught[1].message)
+
+
+@pytest.mark.parametrize(("genes", "proteins"), [(3, 3), (20, 80), (3000, 9000)])
+def test_many_genes_among_proteins_are_refused(genes, proteins):
+    with pytest.raises(InputError, match=r"DNA or RNA among proteins \(.* of .*--alphabet protein"):
+        read_sequences([PEPTIDE] * proteins + [GENE[:60]] * genes)
+
+
+@pytest.mark.parametrize("rows", [[GENE], [GENE, PEPTIDE], [PEPTIDE, GENE] * 9])
+@pytest.mark.filterwarnings("error")
+def test_a_given_alphabet_settles_it(saved, rows):
+    for source in rows, saved("".join(f">a\n{row}\n" for row in rows)):
+        assert texts(read_sequences(source, "protein")) == rows
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (["MA.A.KL."], ["MA*A*KL"]),
+        (["MKL.", ".MA..A\n.K", "ME"], ["MKL", "*MA**A*K", "ME"]),
+        (["MK...LE", "M.K-E", "ME.L"], ["MKLE", "MKE", "ME*L"]),
+        (["MK.LE", "MKvLE"], ["MKLE", "MKVLE"]),  # an alignment
+        (["MK?LE", "MKVLE"], ["MKLE", "MKVLE"]),
+        (["GAT.TACA"], ["GATTACA"]),
+    ],
+)
+def test_a_dot_is_a_stop_unless_it_is_a_gap(saved, rows, expected):
+    found = read_sequences(saved("".join(f">a\n{row}\n" for row in rows)))
+    assert texts(found) == texts(read_sequences(rows)) == expected
+    assert texts(Sequences.from_texts(found.alphabet, rows)) == expected
+
+
+def test_a_dot_is_a_gap_in_an_alignment_format(saved):
+    assert texts(read_sequences(saved("# STOCKHOLM 1.0\na MK.LE\n//\n"))) == ["MKLE"]
+    assert texts(read_sequences(saved(">a\nMK.LE\n"), informat="afa")) == ["MKLE"]
+
+
+def test_a_query_mark_is_never_dropped_from_a_sequence():
+    with pytest.raises(InputError, match="'\\?' is not a residue"):
+        read_sequences(["MK?LE", "MK"])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [["MAG.faa"], ("MKL", "a/b.FASTA"), ["x.fa.gz"], [Path("MAG")], ["GENES"], {"a": "a.pep"}],
+)
+def test_file_names_are_not_peptides(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("GENES").touch()
+    for read in read_sequences, read_alignments:
+        with pytest.raises(InputError, match="is a file name"):
+            list(read(source))
+    assert texts(read_sequences([Seq("GENES"), "MAG.FAA", "MK...fa"])) == [
+        "GENES",
+        "MAG*FAA",
+        "MKFA",
+    ]
 
 
 def test_a_foreign_letter_is_placed(saved):

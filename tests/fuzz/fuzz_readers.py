@@ -35,6 +35,7 @@ STOCKHOLM = (
 CLUSTAL = "CLUSTAL W\n\na AC- 2\nb A-G 2\n  *  \n\na T\nb T\n"
 PHYLIP = " 2 4\na         AC-T\nb         A-GT\n"
 MSF = "PileUp\n\n MSF: 2 Type: P Check: 0 ..\n\n Name: a Len: 2 Check: 0 Weight: 1\n\n//\n\na MK\n"
+NEXUS = "#NEXUS\nbegin data; dimensions ntax=1 nchar=2; format datatype=dna; matrix\na A?\n; end;\n"
 FASTQ = "@a b\nACGT\n+\nIIII\n"
 UNIPROT = "ID   A_B   Reviewed;   3 AA.\nAC   P1;\nDE   c\nSQ   SEQUENCE\n     MKV\n//\n"
 GFF3 = "##gff-version 3\nc\ts\tgene\t1\t9\t1.5\t+\t0\tID=a%3B;Note=b,c\n##FASTA\n>c\n"
@@ -107,6 +108,7 @@ READERS = {
     "fasta": (sequences, [FASTA, A3M]),
     "a2m": (read_alignments, [A2M, A3M, FASTA]),
     "stockholm": (read_alignments, [STOCKHOLM]),
+    "nexus": (read_alignments, [NEXUS]),
     "clustal": (read_alignments, [CLUSTAL]),
     "biopython": (sequences, [PHYLIP, MSF, FASTQ, UNIPROT]),
     "gff3": (read_gff3, [GFF3]),

@@ -41,6 +41,15 @@ b  LV
 #=GC MM ..
 //
 """
+MSF = "x.msf MSF: 4 Type: P ..\n Name: a Len: 4\n Name: b oo Len: 4\n//\n\n 1 4\na MK LE\nb {}\n"
+NEXUS = """#nexus [a comment]
+begin taxa; dimensions ntax=2; taxlabels a b; end;
+begin characters; dimensions nchar=4; format datatype=protein {}; matrix
+a MKLE
+b {}
+; end;
+begin trees; tree broken = ((a; end;
+"""
 
 
 @pytest.fixture(scope="module")
@@ -139,6 +148,49 @@ def test_stockholm_annotation(read, is_rewritten):
     assert (msa.clan, msa.nested, msa.descriptions) == ("CL0001", ("PF00002",), ["first row", ""])
     assert (msa.reference, msa.structure, msa.mask) == ("xx.xx", "HH.EE", "m....")
     assert texts(msa) == ["MK-L~", "M-ELV"]
+
+
+@pytest.mark.parametrize(
+    ("value", "cutoff"),
+    [("25.0; 10.0;", (25, 10)), ("25;10", (25, 10)), ("25;", (25, 25)), ("25 10;", (25, 10))],
+)
+def test_semicolons_in_cutoffs(read, value, cutoff):
+    assert read(f"# STOCKHOLM 1.0\n#=GF GA {value}\na MKLE\n//\n")[0].cutoffs == {"GA": cutoff}
+
+
+@pytest.mark.parametrize("mark", "?~")
+@pytest.mark.parametrize(
+    "text",
+    [
+        fasta("MKLE", "M{}LE"),
+        "# STOCKHOLM 1.0\na MKLE\nb M{}LE\n//\n",
+        "CLUSTAL\n\na MKLE\nb M{}LE\n",
+        "2 4\na MKLE\nb M{}LE\n",
+        MSF.format("M{}LE"),
+        NEXUS.format("", "M{}LE"),
+    ],
+    ids=lambda text: text[:7],
+)
+def test_every_format_takes_missing_data(read, folder, text, mark):
+    is_gap = mark == "~" and "MSF" in text
+    assert texts(read(text.format(mark))[0]) == ["MKLE", "M-LE" if is_gap else "M~LE"]
+    assert read_sequences(folder / "family").text(1) == "MLE"
+
+
+@pytest.mark.parametrize(
+    ("options", "row", "expected"),
+    [("matchchar=. gap=: missing=!", ".:!u", "M-~U"), ("missing=X", "MX LE", "MXLE")],
+)
+def test_nexus_declares_its_marks(read, options, row, expected):
+    [msa] = read(NEXUS.format(options, row))
+    assert (msa.names, texts(msa)) == (["a", "b"], ["MKLE", expected])
+
+
+def test_msf_with_other_than_ascii_and_a_short_row(read):
+    text = MSF.replace("oo Len: 4", "Len: 3").replace("a ", "β\xa0").format("M\xa0.L")
+    [msa] = read(text.replace("x.msf", "é.msf"))
+    assert (msa.names, texts(msa)) == (["β", "b"], ["MKLE", "M-L-"])
+    assert texts(read(MSF.format("M\u200b.LE"))[0]) == ["MKLE", "M-LE"]
 
 
 def test_confidence_is_written_as_pp_lines(read):
@@ -248,7 +300,14 @@ def test_dialects(read, text, format):
         ),
         (fasta(*["MKL", "MeK-"] * 10, "MK"), "'s20': this row has 2 match columns"),
         (fasta("--", ".."), "only gaps"),
-        (fasta("MKL", "M\n?L"), "line 5, sequence 's1': '\\?' is not a residue"),
+        (fasta("MKL", "M\n!L"), "line 5, sequence 's1': '!' is not a residue"),
+        (MSF.format("MéLE"), "line 8, sequence 'b': 'é' is not a residue"),
+        (MSF.format(""), "may be cut short"),
+        (MSF.replace("Len: 4", "Len: 9").format("MKLE"), "may be cut short"),
+        (MSF.format("MKLE\nc MKLE"), "line 9: 'c' has no 'Name:' line"),
+        (NEXUS.format("", "MKLE") * 2, "NEXUS: it holds a second matrix"),
+        (NEXUS.format("transpose", "MKLE"), "NEXUS: each row must be"),
+        (NEXUS.format("", "MKLE").partition("b MKLE")[0], "NEXUS: it has no DATA"),
         (fasta("MK", "M" + "k" * 70_000 + "K") + fasta("MK") * 70_000, "over the limit"),
         ("# STOCKHOLM 1.0\n//\n", "no sequences"),
         (STOCKHOLM[:-3], "may be cut short"),

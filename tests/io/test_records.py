@@ -100,6 +100,37 @@ def test_uniprot_goes_by_entry_name(path):
     assert records(path, UNIPROT) == [Record("A_B", "Kinase", "MKV", 0)]
 
 
+def test_uniprot_needs_no_accession_but_an_end_to_each_record(path):
+    assert records(path, UNIPROT.replace("AC   P1;\n", "")) == [Record("A_B", "Kinase", "MKV", 0)]
+    with pytest.raises(InputError, match=r"record 1.*one ID line"):
+        records(path, UNIPROT.replace("//\n", "") + UNIPROT)
+
+
+def test_protein_embl(path):
+    record = SeqRecord(
+        Seq("MKVLE"), "X1", "X1", "a kinase", annotations={"molecule_type": "protein"}
+    )
+    assert records(path, record.format("embl")) == [Record("X1", "a kinase", "MKVLE", 0)]
+
+
+@pytest.mark.parametrize(
+    ("names", "format", "kept"),
+    [
+        ("aa_dssp ss_dssp sa_other q_consensus q b_consensus aa_x", None, "q b_consensus aa_x"),
+        ("q_consensus q", "a3m", "q"),
+        ("aa_astral Consensus q ss_pred", "a3m", "q"),
+        ("q_consensus q", None, "q_consensus q"),
+        ("sa_gyrase q", None, "sa_gyrase q"),
+        ("aa_1 q", "a3m", "aa_1 q"),
+        ("ss_pred a_consensus", None, "a_consensus"),
+        ("a_consensus b_consensus c", "a3m", "a_consensus b_consensus c"),
+    ],
+)
+def test_hhsuites_annotation_is_told_from_sequences(path, names, format, kept):
+    found = records(path, "".join(f">{name}\nMK\n" for name in names.split()), format)
+    assert [record.name for record in found] == kept.split()
+
+
 def test_alignments_lose_their_gaps_and_hhsuite_its_annotation(path):
     assert records(path, "# STOCKHOLM 1.0\na M-K.v\n//\n") == [Record("a", "", "MKv", 2)]
     assert [r.name for r in records(path, ">ss_pred\nCH\n>ss_conf\n98\n>a\nMK\n")] == ["a"]
@@ -112,6 +143,8 @@ def test_alignments_lose_their_gaps_and_hhsuite_its_annotation(path):
         ("HMMER3/f [3.4]\nNAME a\n//\n", None, "holds profiles"),
         ("BAM\x01\x00\n>", None, "binary"),
         (">P1;a\nKinase\nMKV*\n", None, "PIR"),
+        ("#MEGA\n!Title a;\n#a\nMKV\n", None, "MEGA's format"),
+        ("HHsearch 1.5\nNAME a\nSEQ\n>a\nMKV\n", None, r"HH-suite profile \(.hhm\)"),
         ("MKVLEEQ\n", None, "line 1: 'MKVLEEQ' begins no known format"),
         ("Proteins\n" + "MKVLEEQ" * 5 + "\n>b\nMK\n", None, "line 2: these residues have no"),
         ("#\n" * 40_000 + ">a\nMK\n", None, "first 64 kB"),
