@@ -37,7 +37,7 @@ _OTHER_FILES = {
     r"SQLite format": "it is a database; check the order of the arguments",
     r'\s*\{\s*("|$)': "it is JSON, as a model is; check the order of the arguments",
     r"(?i)\s*<(!doctype html|html|head|body)": "it is a web page; fetch the file again",
-    r"\{\\rtf|PK\x03\x04": "it is a word processor's file or a zip archive; save it as plain text",
+    r"\{\\rtf": "it is a word processor's file; save it as plain text",
     r"(?s).*\x00": "it is binary, or UTF-16; save it as plain UTF-8 text",
 }
 _RESIDUES = r"\s*[A-Za-z]{30,}\*?\s*"

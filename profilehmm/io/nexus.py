@@ -13,7 +13,7 @@ from profilehmm.io.batch import Entry
 _MATRIX_COMMANDS = ("dimensions", "format", "matrix")
 
 
-class _Matrix(Nexus):
+class _Matrix(Nexus):  # type: ignore[misc]
     """Biopython would also parse trees and sets, and fail at any command that it does not know."""
 
     def _parse_nexus_block(self, title: str, contents: list[str]) -> None:

@@ -12,7 +12,7 @@ from profilehmm.aligner.substitution import Reals, substitutions
 from profilehmm.alphabet import Alphabet, Codes
 
 _ROWS, _COLUMNS = 256, 1500  # more would add only time
-_DEVIATIONS = 3
+_ABOVE_CHANCE, _BELOW_FAMILY = 2.33, 3  # in standard deviations: P = 0.01, and 0.001
 _FAMILY_IDENTITY = {False: 0.25, True: 0.45}  # of a distant family, by whether it is nucleic
 # For a pair of residues. Unrelated sequences share a little by place, such as a charged start.
 _LEAST_BITS = 0.03
@@ -49,7 +49,7 @@ def are_unrelated(rows: Codes, alphabet: Alphabet) -> bool:
 
     family = _FAMILY_IDENTITY[alphabet.is_nucleic]
     error = sqrt(family * (1 - family) / median_low(pairs))
-    if median_low((others * holds).sum(axis=(1, 2)) / pairs) > family - _DEVIATIONS * error:
+    if median_low((others * holds).sum(axis=(1, 2)) / pairs) > family - _BELOW_FAMILY * error:
         return False
 
     odds = substitutions(alphabet, "BLOSUM62")[: alphabet.size] / alphabet.background
@@ -58,7 +58,7 @@ def are_unrelated(rows: Codes, alphabet: Alphabet) -> bool:
     excess, variance = np.sum(phases, axis=0)
     deviations = excess / np.sqrt(variance + 1e-9)
     mean = deviations.mean()
-    is_significant = mean > _DEVIATIONS * sqrt(2 / len(holds))  # each pair counts in two rows
+    is_significant = mean > _ABOVE_CHANCE * sqrt(2 / len(holds))  # each pair counts in two rows
     is_shared = median_low(deviations) > mean / 2  # and not the work of a few rows
     return not (is_significant and is_shared and median_low(excess / pairs) > _LEAST_BITS)
 

@@ -135,7 +135,7 @@ def test_one_sequence_needs_no_option(files):
 
 def test_equal_lengths_are_an_alignment_unless_told_otherwise(tmp_path):
     path = tmp_path / "pair.fa"
-    path.write_text(fasta({"a": queries()["a"][:50], "b": queries()["b"][:50]}))
+    path.write_text(fasta({"a": queries()["a"][:50], "b": queries()["a"][:40] + LONER[:10]}))
     assert [*ph.search(path, block(targets())).families.names] == ["pair"]
     assert [*ph.search(path, block(targets()), queries=True).families.names] == ["a", "b"]
 
@@ -179,8 +179,9 @@ def test_refusals(files, words, message):
 
 
 def test_a_query_needs_residues():
-    with pytest.raises(ph.InputError, match="query b has no residues"):
-        ph.search(block({"a": LONER, "b": ""}), block(targets()))
+    with pytest.raises(ph.InputError, match="only records with no residues"):
+        ph.search(block({"b": ""}), block(targets()))
+    assert [*ph.search(block({"b": "", "a": LONER}), block(targets())).families.names] == ["a"]
 
 
 def test_each_gene_of_a_translated_record_counts():
