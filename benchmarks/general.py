@@ -52,7 +52,7 @@ def speed_ups(size: int, successors: int, count: int, length: int) -> list[float
         (lambda: model.log_probabilities(rows), lambda: peer().score(*data)),
         (lambda: model.decode(rows, cpu=1), lambda: peer().decode(*data)),
         (lambda: model.posteriors(rows), lambda: peer().predict_proba(*data)),
-        (lambda: model.fit(rows, max_iterations=1, restarts=0), lambda: peer().fit(*data)),
+        (lambda: model.fit(rows, max_iterations=1, pseudocount=0), lambda: peer().fit(*data)),
     ]
     return [seconds(theirs, 3) / seconds(ours, 3) for ours, theirs in pairs]
 
@@ -71,7 +71,7 @@ def casino(_: argparse.Namespace) -> None:
         guess = truth.replace(
             transitions=rng.dirichlet([1, 1], 2), emissions=rng.dirichlet([1] * 6, 2)
         )
-        model = guess.fit([truth.sample(30_000, rng).text], seed=seed).model
+        model = guess.fit([truth.sample(30_000, rng).text], restarts=8, seed=seed).model
         dice = np.argsort(model.emissions[:, 5])
         errors = (
             model.emissions[dice] - truth.emissions,

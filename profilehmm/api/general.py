@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
-from typing import NamedTuple
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ from profilehmm.model.hmm import HMM
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.symbols import Symbols
+from profilehmm.model.symbols import Symbols, is_one_array
 
 _COMMENT = re.compile(r"(?m)^[ \t]*[#;].*")
 
@@ -84,6 +85,8 @@ def symbol_blocks(
 ) -> Iterator[Block]:
     """Stream an input in a general model's alphabet."""
     origin = origin_of(source)
+    if _is_not_text(source):
+        return iter([_given_block(origin, source, symbols)])
     if symbols.residues:
         blocks = sequence_blocks(source, symbols.residues, informat=informat)
         return map(partial(_residue_block, origin), blocks, count())
@@ -105,6 +108,24 @@ def raw_entries(source: SequenceSource, informat: str | None) -> Iterator[Entry]
         block = source.unaligned() if isinstance(source, MSA) else source
         return ((name, "", block.text(row).encode()) for row, name in enumerate(block.names))
     return entries_in_memory(source)
+
+
+def _is_not_text(source: object) -> bool:
+    """Whether it is or holds arrays or lists of symbols, which only a general model reads."""
+    if isinstance(source, np.ndarray):
+        return source.ndim > 1 or is_one_array(source)
+    items = source.values() if isinstance(source, Mapping) else source
+    kinds = (np.ndarray, list, tuple, Integral)
+    return isinstance(items, list | tuple | ValuesView) and any(isinstance(x, kinds) for x in items)
+
+
+def _given_block(origin: str, source: Any, symbols: Symbols) -> Block:
+    if isinstance(source, Mapping):
+        block = Block(origin, list(map(str, source)), [])
+        with block.naming_faults():
+            return block._replace(codes=encode_all(symbols, source))
+    codes = encode_all(symbols, source)
+    return Block(origin, [f"seq{number + 1}" for number in range(len(codes))], codes)
 
 
 def _residue_block(origin: str, block: Sequences, number: int) -> Block:

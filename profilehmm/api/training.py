@@ -10,7 +10,7 @@ from typing import Any
 
 from profilehmm.api.gene_training import train_genes
 from profilehmm.api.general import Block, as_hmm, read_block
-from profilehmm.api.models import DatabaseSource, ModelSource, load
+from profilehmm.api.models import DatabaseSource, Model, ModelSource, load
 from profilehmm.api.reading import SequenceSource
 from profilehmm.errors import InputError
 from profilehmm.io.labels import read_labels
@@ -47,10 +47,8 @@ def train(
     >>> train("coin", ["0101011111"], ["fffffbbbbb"]).model.emissions.round(2).tolist()
     [[0.57, 0.43], [0.14, 0.86]]
     """
-    if isinstance(model, str) and model == "genes" and db is None:
-        return train_genes(sequences, labels, None, name, informat, **options)
-    given = load(model, db=db)
-    if isinstance(given, GeneModel):
+    given = starting_model(model, db)
+    if given is None or isinstance(given, GeneModel):
         return train_genes(sequences, labels, given, name, informat, **options)
     learn: Callable[..., Fit[HMM | MarkovChain]]
     if labels is not None:
@@ -79,10 +77,20 @@ def train(
     return fit if name is None else dataclasses.replace(fit, model=fit.model.replace(name=name))
 
 
+def starting_model(source: ModelSource, db: DatabaseSource | None) -> Model | None:
+    """None for `genes`, which is learned from nothing."""
+    is_new = isinstance(source, str) and source == "genes" and db is None
+    return None if is_new else load(source, db=db)
+
+
 def _in_order(labels: Any, model: HMM, block: Block) -> Any:
     """The labels of each sequence of the block, however they were given."""
     if isinstance(labels, str | os.PathLike):
-        return read_labels(labels, model.labels, block.names, block.lengths.tolist())
+        found = read_labels(labels, model.labels, block.names, block.lengths.tolist())
+        return [
+            None if known is None else model.labels.encode(known, are_numbers=True)
+            for known in found
+        ]
     if not isinstance(labels, Mapping):
         return labels
     if unpaired := sorted(map(str, labels.keys() ^ set(block.names))):

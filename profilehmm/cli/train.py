@@ -63,7 +63,13 @@ def train(
         ),
     ] = None,
     restarts: Annotated[
-        int | None, Option(min=0, metavar="N", help="Random starts besides MODEL; by default 8.")
+        int | None,
+        Option(
+            min=0,
+            metavar="N",
+            help="Random starts besides MODEL, whose states may come to mean something else. "
+            "By default none, or 8 if some of its states cannot be told apart.",
+        ),
     ] = None,
     max_iterations: Annotated[
         int | None, Option(min=0, metavar="N", help="By default 500, or 20 to sharpen.")
@@ -73,7 +79,12 @@ def train(
     ] = None,
     pseudocount: Annotated[
         float | None,
-        Option(min=0, metavar="X", help="By default 1 with labels or for a chain, otherwise 0."),
+        Option(
+            min=0,
+            metavar="X",
+            help="Added to each count; 0 is plain Baum-Welch. By default 1 with labels or for a "
+            "chain; otherwise each row of MODEL counts as two observations.",
+        ),
     ] = None,
     seed: Annotated[
         int | None, Option(min=0, metavar="N", help="For the random starts; by default 0.")
@@ -114,8 +125,11 @@ def train(
     with Outputs([sequences, labels, *model_paths(model, db)]) as outputs:
         stream = None if models.names_database(out) else outputs.text(out, replace=force)
         curves = outputs.text(history) if history else None
+        given = training.starting_model(model, db)
+        models.check_can_save(out, [name or (model if given is None else given.name)], replace)
+        start = model if given is None else given
         fit = training.train(
-            model, source, labels, name=name, db=db, informat=informat, cpu=cpu, **options
+            start, source, labels, name=name, informat=informat, cpu=cpu, **options
         )
         if curves:
             write_table(fit.columns(), curves, "tsv", {"log_probability": ".6f"})

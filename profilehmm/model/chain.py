@@ -15,6 +15,7 @@ from profilehmm.model.contexts import check_order, context_names
 from profilehmm.model.general import Algorithm, GeneralModel, Null, Seed, by_name
 from profilehmm.model.hmm import HMM
 from profilehmm.model.parameters import Axis, Table, conditional, distribution, divisors
+from profilehmm.model.questions import impossible
 from profilehmm.model.sampling import Sample
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols
 from profilehmm.model.training import Fit
@@ -148,8 +149,9 @@ class MarkovChain(GeneralModel):
         pseudocount: float = 1.0,
         order: int | None = None,
     ) -> Fit[MarkovChain]:
-        """`estimate` a chain like this one."""
+        """`estimate` a chain like this one. It keeps its zeros, unless its `order` changes."""
         codes = general.encode_all(self.alphabet, sequences)
+        before = self.log_probabilities(codes)
         counted = self.estimate(
             codes,
             self.alphabet,
@@ -158,7 +160,11 @@ class MarkovChain(GeneralModel):
             end=self.end is not None,
             name=self.name,
         ).replace(description=self.description, null=self.null)
-        history = np.array([chain.log_probabilities(codes).sum() for chain in (self, counted)])
+        if counted.order == self.order and not (self._rows().all() and self.start.all()):
+            if (before == -np.inf).any():
+                raise impossible(self.hmm, codes[before.argmin()], int(before.argmin()))
+            counted = counted._with_zeros_of(self)
+        history = np.array([before.sum(), counted.log_probabilities(codes).sum()])
         return Fit(counted, converged=True, histories=(history,), winner=0)
 
     def log_probabilities(
@@ -199,6 +205,18 @@ class MarkovChain(GeneralModel):
             "null": self.null,
         }
         return {key: value for key, value in arguments.items() if value or key == "order"}
+
+    def _rows(self) -> Floats:
+        """`transitions`, with any `end` as a last column."""
+        return np.column_stack([self.transitions, *([] if self.end is None else [self.end])])
+
+    def _with_zeros_of(self, other: MarkovChain) -> MarkovChain:
+        table, size = _shares(self._rows() * (other._rows() > 0)), self.alphabet.size
+        return self.replace(
+            transitions=table[:, :size] if self.order else table[0, :size],
+            start=_shares(self.start * (other.start > 0)),
+            end=None if self.end is None else table[:, size],
+        )
 
     def _look_up(self, codes: Integers) -> float:
         size, order = self.alphabet.size, self.order

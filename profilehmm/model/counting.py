@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.contexts import letter_counts
 from profilehmm.model.general import SequenceError, encode_all
 from profilehmm.model.paths import edges_along, with_silent_states
-from profilehmm.model.questions import require_possible
-from profilehmm.model.symbols import SequenceLike
+from profilehmm.model.questions import dead_end, impossible
+from profilehmm.model.symbols import SequenceLike, is_one_array
 from profilehmm.model.ties import pooled
 from profilehmm.threads import in_order
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
 _LEAST = 1e-30  # a dwindling probability stops here, where scaled arithmetic can still carry it
+_PRIOR_WEIGHT = 2.0  # observations. For an even row of two, that is Laplace's rule.
 
 
 class Tally(NamedTuple):
@@ -44,7 +46,13 @@ class Examples:
         ]
         if not any(map(len, self.codes)):
             raise InputError("there is nothing to train on: give at least one sequence")
+        if labels is None and len(self.codes) > 1 and max(map(len, self.codes)) == 1:
+            raise InputError(
+                f"these are {len(self.codes):,} sequences of one symbol each, which show no "
+                "transitions: if they are one sequence, give it within a list"
+            )
         self.masks = np.ones((1, len(model)))
+        self.labelled = np.zeros(len(model.labels.names) + 1, bool)  # by label: is it ever given?
         if labels is not None:
             self.masks = np.vstack([model.labels.members.T, self.masks])
             pairs = enumerate(zip(self.codes, one_each(labels, self.codes, "labels"), strict=True))
@@ -75,14 +83,31 @@ class Examples:
         batches, nats = engine.batches(sequences), 0.0
         edges, emissions = np.zeros(len(model.graph.sources)), np.zeros(engine.emissions.shape)
         results = in_order(work, batches, cpu if len(batches) > 1 else 1)
-        how = " with its labels" * (len(self.masks) > 1)
         for batch, (taken, emitted, totals) in zip(batches, results, strict=True):
-            require_possible(model, totals, numbers[batch], how)
+            if totals.min() == -np.inf:
+                raise self._impossible(model, engine, numbers[batch][int(totals.argmin())])
             edges, emissions, nats = edges + taken, emissions + emitted, nats + float(totals.sum())
         if not count:
             return nats, None
         by_code = emissions.reshape(len(table), -1, len(model)).sum(axis=1)
         return nats, Tally(edges, letter_counts(by_code, model.emissions, model.alphabet))
+
+    def _impossible(self, model: HMM, engine: kernels.Engine, number: int) -> SequenceError:
+        codes, kinds = self.codes[number], len(self.masks)
+        if kinds == 1:
+            return impossible(model, codes, number)
+        names, at = model.labels.names, dead_end(engine, codes)
+        place = "at its end"
+        if at < len(codes):
+            code, label = divmod(int(codes[at]), kinds)
+            symbol = model.alphabet.names[code % len(model.alphabet.names)]
+            place = f"at position {at + 1:,}, where {symbol!r} "
+            place += f"is labelled {names[label]}" if label < len(names) else "has no label"
+        return SequenceError(
+            number,
+            f"{model.name} cannot emit it with its labels, since every path meets a probability "
+            f"of 0 {place}; correct the labels, mark them ?, or allow that step in the model",
+        )
 
     def _labelled(self, model: HMM, number: int, codes: Integers, labels: Any) -> Integers:
         unknown = len(self.masks) - 1
@@ -96,13 +121,19 @@ class Examples:
                 f"{len(codes):,} symbols have {len(known):,} labels; "
                 "give one for each, with ? where it is not known",
             )
+        self.labelled[known] = True
         return codes.astype(np.int32) * len(self.masks) + known.astype(np.int32)
 
 
 def one_each(items: Iterable[Any], sequences: Sequence[Any], what: str) -> list[Any]:
     if isinstance(items, Mapping):
         raise InputError(f"give the {what} as a list, in the order of the sequences")
-    given = [items] if isinstance(items, str) else list(items)
+    given = [items] if isinstance(items, str) or is_one_array(items) else list(items)
+    if given and all(isinstance(item, Integral) for item in given):
+        raise InputError(
+            f"the {what} are numbers: give those of each sequence within a list; if they are "
+            "hmmlearn's lengths, give np.split(X, np.cumsum(lengths)[:-1]) as the sequences"
+        )
     if len(given) != len(sequences):
         raise InputError(f"{len(sequences):,} sequences have {len(given):,} {what}: give one each")
     return given
@@ -123,11 +154,26 @@ def count_routes(
     return edges.astype(float), emitted.astype(float)
 
 
-def from_counts(given: HMM, current: HMM, tally: Tally, pseudocount: float) -> HMM:
+def pseudocounts(given: HMM, each: float | None) -> Tally:
+    """That many for each probability that is not zero; or, for None, a few for each row.
+
+    Those are shared out as the row is, so they weigh no more in a large model than in a small one,
+    and a rare step stays rare. Tied rows are one row.
+    """
+    edges, emissions, ties = given.graph.probabilities, given.emissions, given._ties
+    if each is not None:
+        return Tally(each * np.sign(edges), each * np.sign(emissions))
+    return Tally(
+        _PRIOR_WEIGHT * edges / np.bincount(ties.edges)[ties.edges],
+        _PRIOR_WEIGHT * (emissions.T / np.bincount(ties.emissions)[ties.emissions]).T,
+    )
+
+
+def from_counts(given: HMM, current: HMM, *tallies: Tally) -> HMM:
     """Keeps the `given` zeros and ties. A row with no counts stays as it is in `current`."""
-    graph = given.graph
-    edges = pooled((tally.edges + pseudocount) * (graph.probabilities > 0), given._ties.edges)
-    emitted = pooled((tally.emissions + pseudocount) * (given.emissions > 0), given._ties.emissions)
+    graph, tally = given.graph, Tally(*(np.sum(parts, 0) for parts in zip(*tallies, strict=True)))
+    edges = pooled(tally.edges * (graph.probabilities > 0), given._ties.edges)
+    emitted = pooled(tally.emissions * (given.emissions > 0), given._ties.emissions)
     return given._with_parameters(
         _shares(edges, pooled(edges, graph.sources), current.graph.probabilities),
         _shares(emitted, emitted.sum(axis=-1, keepdims=True), current.emissions),

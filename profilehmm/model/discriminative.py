@@ -67,12 +67,10 @@ def sharpen(
             slopes = _slopes(model, current, wanted, expected, anchors / batches)
             edges = current.graph.probabilities * steps[0].along(slopes.edges)
             emissions = current.emissions * steps[1].along(slopes.emissions)
-            current = from_counts(model, current, Tally(edges, emissions), 0)
+            current = from_counts(model, current, Tally(edges, emissions))
             visited.append(Tally(current.graph.probabilities, current.emissions))
     if batches > 1 and visited:
-        later = visited[len(visited) // 2 :]
-        sums = (np.sum(tables, axis=0) for tables in zip(*later, strict=True))
-        current = from_counts(model, current, Tally(*sums), 0)
+        current = from_counts(model, current, *visited[len(visited) // 2 :])
     joint, total = (examples.survey(current, False, False, cpu)[0] for examples in (labelled, free))
     history[-1] = joint - total
     return Fit(current.replace(anchor=anchors), converged=None, histories=(history,), winner=0)

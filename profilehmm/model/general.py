@@ -6,6 +6,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -15,12 +16,14 @@ from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats, Graph, Integers
 from profilehmm.model.display import Tabular
 from profilehmm.model.parameters import Table
-from profilehmm.model.symbols import SequenceLike, Symbols
+from profilehmm.model.symbols import SequenceLike, Symbols, is_numeric, is_one_array
 
 Algorithm = Literal["forward", "backward", "viterbi"]
 Seed: TypeAlias = int | np.random.Generator | None
 # A model, "uniform", "background", or the probability of each symbol.
 Null: TypeAlias = "GeneralModel | Table"
+
+_MOST_TRACKS = 20  # a wider matrix is taken for rows of sequences
 
 
 class SequenceError(InputError):
@@ -148,18 +151,31 @@ class GeneralModel(NamedModel):
 
 
 def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Integers]:
-    """Each sequence as symbol numbers. Those of a mapping are its values."""
+    """Each sequence as symbol numbers. Those of a mapping are its values, and of a matrix its rows.
+
+    One array that can only hold symbol numbers shows that the others do.
+    """
     if isinstance(sequences, Mapping):
         sequences = sequences.values()
-    if isinstance(sequences, np.ndarray) and sequences.dtype.kind in "iu" and sequences.ndim < 3:
-        alphabet.encode(sequences.ravel())  # one sequence or rows of them, checked at once
-        return list(np.atleast_2d(sequences))
-    if hasattr(sequences, "upper"):
+    is_record = hasattr(sequences, "seq") and not hasattr(sequences, "shape")
+    if hasattr(sequences, "upper") or is_record or is_one_array(sequences):
         sequences = [sequences]  # one sequence, not many of one symbol each
+    elif isinstance(sequences, np.ndarray) and sequences.ndim == 2:
+        if len(sequences) > sequences.shape[1] and sequences.shape[1] <= _MOST_TRACKS:
+            raise InputError(
+                f"an array of shape {sequences.shape} could be tracks, and a model reads one: "
+                "give one column or, if its rows are sequences, list(X)"
+            )
+        if is_numeric(sequences):  # checked at once
+            return list(alphabet.encode(sequences.ravel()).reshape(sequences.shape))
+    given = list(sequences)
+    if given and all(isinstance(item, Integral) for item in given):
+        given = [given]
+    are_numbers = any(is_numeric(x) and x.size and not alphabet.in_doubt(x.ravel()) for x in given)
     encoded = []
-    for number, sequence in enumerate(sequences):
+    for number, sequence in enumerate(given):
         try:
-            encoded.append(alphabet.encode(sequence))
+            encoded.append(alphabet.encode(sequence, are_numbers))
         except InputError as error:
             raise SequenceError(number, str(error)) from None
     return encoded

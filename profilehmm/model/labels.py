@@ -11,7 +11,7 @@ import numpy as np
 from profilehmm.errors import InputError
 from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.parameters import Axis
-from profilehmm.model.symbols import SequenceLike, Symbols, check_names
+from profilehmm.model.symbols import SequenceLike, Symbols, check_names, flattened
 
 UNKNOWN = "?"
 
@@ -56,12 +56,12 @@ class Labels:
         members.flags.writeable = False
         return members
 
-    def encode(self, labels: SequenceLike) -> Integers:
+    def encode(self, labels: SequenceLike, are_numbers: bool = False) -> Integers:
         """Label numbers, with `len(names)` for `?` or None."""
-        if isinstance(labels, list | tuple):
+        if isinstance(labels := flattened(labels), list | tuple):
             labels = " ".join(UNKNOWN if label is None else str(label) for label in labels)
         in_full = isinstance(labels, str) and {*labels.split()} <= {*self._in_full.names}
-        return (self._in_full if in_full else self._shortest).encode(labels)
+        return (self._in_full if in_full else self._shortest).encode(labels, are_numbers)
 
     def decode(self, numbers: Integers) -> str:
         return self._shortest.decode(numbers)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Graph, Integers, logarithm
+from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
 from profilehmm.model.display import Tabular, as_html
 from profilehmm.model.symbols import SequenceLike, Symbols
 
@@ -108,11 +108,23 @@ def joint_log_probability(model: HMM, sequence: SequenceLike, path: SequenceLike
     >>> round(catalog.get("casino").joint_log_probability("66", ["loaded", "loaded"]), 4)
     -2.1307
     """
-    route = as_route(model, path)
-    codes, states = emitted_along(model, model.alphabet.encode(sequence), route)
-    steps = np.append(model.graph.probabilities, 0)[edges_along(model.graph, route)]
-    emissions = model._engine.emissions[codes, states]
+    steps, emissions = _factors(model, model.alphabet.encode(sequence), as_route(model, path))
     return float(logarithm(steps).sum() + logarithm(emissions).sum())
+
+
+def first_zero(model: HMM, symbols: Integers, route: Integers) -> int | None:
+    """The position, from 0, at which a route first meets a probability of 0. The end is one."""
+    steps, emissions = _factors(model, symbols, route)
+    emitted_before = np.append(0, np.cumsum(~np.isin(route, model.graph.silent)))
+    zeros = np.append(emitted_before[np.flatnonzero(steps == 0)], np.flatnonzero(emissions == 0))
+    return int(zeros.min()) if len(zeros) else None
+
+
+def _factors(model: HMM, symbols: Integers, route: Integers) -> tuple[Floats, Floats]:
+    """The probability of each step of a route, and of each emission."""
+    codes, states = emitted_along(model, symbols, route)
+    steps = np.append(model.graph.probabilities, 0)[edges_along(model.graph, route)]
+    return steps, model._engine.emissions[codes, states]
 
 
 def path_of(model: HMM, symbols: Integers, states: Integers) -> StatePath:
@@ -126,8 +138,8 @@ def as_route(model: HMM, path: SequenceLike) -> Integers:
         return path.route
     if isinstance(path, list | tuple) and all(isinstance(step, int) for step in path):
         path = np.array(path, int)
-    try:
-        return Symbols(model.states).encode(path)
+    try:  # integers are states' numbers, even where their names are digits
+        return Symbols(model.states).encode(path, are_numbers=True)
     except InputError as error:
         raise InputError(f"the path: {error}") from None
 

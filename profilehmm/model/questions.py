@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from profilehmm import hmm as kernels
 from profilehmm.errors import InputError, check_choice
-from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
+from profilehmm.hmm.graph import Codes, Floats, Graph, Integers, logarithm
 from profilehmm.model.general import Algorithm, SequenceError, encode_all
 from profilehmm.model.paths import StatePath, path_of
 from profilehmm.model.symbols import SequenceLike
@@ -32,14 +33,39 @@ _DECISIVE_NATS = 1e9  # for a position that is right: a path's probability then 
 
 
 def require_possible(
-    model: HMM, totals_nats: Floats, numbers: Sequence[int], how: str = ""
+    model: HMM, codes: Sequence[Codes], totals_nats: Floats, numbers: Sequence[int]
 ) -> None:
-    if (impossible := np.flatnonzero(totals_nats == -np.inf)).size:
-        raise SequenceError(
-            int(numbers[impossible[0]]),
-            f"{model.name} cannot emit it{how}, since every path meets a probability of 0; "
-            "check the input, or give the model pseudocounts",
-        )
+    """The totals are those of the sequences with these `numbers`."""
+    if (refused := np.flatnonzero(totals_nats == -np.inf)).size:
+        number = numbers[refused[0]]
+        raise impossible(model, codes[number], number)
+
+
+def impossible(model: HMM, codes: Codes, number: int) -> SequenceError:
+    """The error for a sequence that has no path."""
+    place = ""
+    if not model.durations:
+        at = dead_end(model._engine, codes)
+        place = f" at position {at + 1:,}" if at < len(codes) else " at its end"
+    return SequenceError(
+        number,
+        f"{model.name} cannot emit it, since every path meets a probability of 0{place}; "
+        "check the input, or use a model without that zero",
+    )
+
+
+def dead_end(engine: kernels.Engine, codes: Codes) -> int:
+    """The first position, from 0, that no path reaches; or the length, if only the end is not."""
+    endless = kernels.Engine(_without_end(engine.graph), engine.emissions)
+    return bisect_left(
+        range(len(codes)), True, key=lambda at: endless.totals([codes[: at + 1]])[0] == -np.inf
+    )
+
+
+def _without_end(graph: Graph) -> Graph:
+    inner = graph.targets < graph.size
+    edges = graph.sources[inner], graph.targets[inner], graph.probabilities[inner]
+    return Graph(graph.size, *edges, graph.silent)
 
 
 def viterbi(model: HMM, sequence: SequenceLike) -> StatePath:
@@ -59,7 +85,7 @@ def posteriors(model: HMM, sequences: Iterable[SequenceLike], by: By = "state") 
     groups, found = model.labels.members if by == "label" else None, []
     for batch in model._engine.batches(codes):
         tables, totals = model._engine.posteriors(codes[batch], groups)
-        require_possible(model, totals, range(len(codes))[batch])
+        require_possible(model, codes, totals, range(len(codes))[batch])
         found += tables
     return found
 
@@ -88,7 +114,7 @@ def decode(
 
     def best_paths(batch: slice) -> list[StatePath]:
         paths, totals = engine.best_paths(codes[batch])
-        require_possible(model, totals, numbers[batch])
+        require_possible(model, codes, totals, numbers[batch])
         return [StatePath(model, *pair) for pair in zip(paths, totals.tolist(), strict=True)]
 
     def posterior_paths(batch: slice) -> Iterator[StatePath]:
@@ -143,12 +169,8 @@ def substring_log_probability(model: HMM, sequence: SequenceLike, first: int, la
         )
     graph, table = model.graph, model._engine.emissions
     codes = np.append(np.full(first - 1, len(table)), model._in_context(symbols)[first - 1 : last])
-    inner = graph.targets < graph.size
-    edges = graph.sources[inner], graph.targets[inner], graph.probabilities[inner]
-    endless = Graph(graph.size, *edges, graph.silent)
-    return float(
-        kernels.Engine(endless, np.vstack([table, np.ones(len(model))])).totals([codes])[0]
-    )
+    endless = kernels.Engine(_without_end(graph), np.vstack([table, np.ones(len(model))]))
+    return float(endless.totals([codes])[0])
 
 
 def table(model: HMM, sequence: SequenceLike, algorithm: Algorithm = "forward") -> pd.DataFrame:

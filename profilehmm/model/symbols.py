@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,9 @@ from profilehmm.hmm.graph import Floats, Integers
 
 # Text, a list of symbols, a NumPy array of symbol numbers, or a Biopython Seq or SeqRecord.
 SequenceLike: TypeAlias = Any
+
+# Marks what `encode` returns, so that it is never in doubt when it is passed on.
+_ENCODED = {"symbol_numbers": True}
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,9 +105,41 @@ class Symbols:
         """The transpose of `spread`: each code's value goes to each letter that it may mean."""
         return table[..., : self.size] + table[..., self.size :] @ self._members
 
-    def encode(self, sequence: SequenceLike) -> Integers:
-        if isinstance(sequence, np.ndarray) and sequence.dtype.kind in "iu":
-            return self._checked(sequence)
+    def encode(self, sequence: SequenceLike, are_numbers: bool = False) -> Integers:
+        """Symbol numbers. An array that could also be the symbols is refused, or `are_numbers`."""
+        sequence = flattened(sequence)
+        if is_numeric(sequence):
+            codes = self._checked(sequence)
+            if not are_numbers and self.in_doubt(codes):
+                raise InputError(
+                    f"an array holds symbol numbers, so {codes[0]} means {self.names[codes[0]]!r}, "
+                    "but this one could as well hold the symbols: give x.tolist() if it does, "
+                    "and otherwise model.alphabet.decode(x)"
+                )
+        else:
+            codes = self._read(sequence)
+            if isinstance(sequence, list | tuple) and len(codes) > len(sequence):
+                raise InputError(
+                    "a sequence that is a list or a column has one symbol in each place"
+                )
+        return codes.view(_marked(codes.dtype)) if self._digits else codes
+
+    def in_doubt(self, numbers: Integers) -> bool:
+        """Whether a list of the same integers would be a sequence too, and another one."""
+        if not (self._digits and len(numbers)) or numbers.dtype.metadata == _ENCODED:
+            return False
+        if str(numbers[numbers[:1000].argmin()]) not in self._codes:  # a 0 among dice settles it
+            return False
+        used = np.unique(numbers).tolist()
+        as_symbols = [self._codes.get(str(number)) for number in used]
+        return None not in as_symbols and as_symbols != used
+
+    @cached_property
+    def _digits(self) -> bool:
+        """Whether some symbol is an integer other than its own number."""
+        return any(name.isdecimal() and name != str(code) for code, name in enumerate(self.names))
+
+    def _read(self, sequence: SequenceLike) -> Integers:
         sequence = getattr(sequence, "seq", sequence)
         if hasattr(sequence, "upper"):  # text of some kind
             text = sequence.decode() if isinstance(sequence, bytes) else str(sequence)
@@ -163,8 +199,6 @@ class Symbols:
         return np.array([codes[symbol] for symbol in symbols], np.min_scalar_type(len(self.names)))
 
     def _checked(self, numbers: Integers) -> Integers:
-        if numbers.ndim != 1:
-            raise InputError(f"a sequence has one axis, not shape {numbers.shape}: use .ravel()")
         # argmin and argmax cost a short sequence a fifth of what min and max do.
         count = len(self.names)
         if len(numbers) and not 0 <= numbers[numbers.argmin()] <= numbers[numbers.argmax()] < count:
@@ -179,6 +213,49 @@ class Symbols:
 
 
 AlphabetLike: TypeAlias = Symbols | Alphabet | str | Iterable[str]
+
+
+@cache
+def _marked(kind: np.dtype[Any]) -> np.dtype[Any]:
+    """Unlike a subclass, a type's metadata survives NumPy's copies and shuffles."""
+    return np.dtype(kind, metadata=_ENCODED)
+
+
+def is_numeric(sequence: SequenceLike) -> bool:
+    return isinstance(sequence, np.ndarray) and sequence.dtype.kind in "iu"
+
+
+def is_one_array(items: Any) -> bool:
+    """Whether what was given for several sequences is an array of one, flat or as a column."""
+    if isinstance(items, np.ndarray):
+        return items.dtype.kind in "iuf" if items.ndim == 1 else items.shape[1:] == (1,)
+    return hasattr(items, "columns") or _is_nested_column(items)
+
+
+def flattened(sequence: SequenceLike) -> SequenceLike:
+    """A sequence that was given as a column, as hmmlearn's are, without that second axis."""
+    shape = getattr(sequence, "shape", None)
+    if shape is None or isinstance(sequence, str | bytes):  # NumPy's strings have one
+        return [row[0] for row in sequence] if _is_nested_column(sequence) else sequence
+    if len(shape) == 1:
+        return sequence
+    if len(shape) != 2 or 1 not in shape:
+        raise InputError(
+            f"a sequence has one symbol at each position, and this has shape {shape}: give one "
+            "track, or a symbol for each combination of tracks"
+        )
+    return np.asarray(sequence).ravel() if is_numeric(sequence) else np.ravel(sequence).tolist()
+
+
+def _is_nested_column(items: Any) -> bool:
+    return (
+        isinstance(items, list | tuple)
+        and len(items) > 1
+        and all(
+            isinstance(row, list | tuple) and len(row) == 1 and isinstance(row[0], Integral)
+            for row in items
+        )
+    )
 
 
 def check_names(what: str, names: Iterable[str]) -> None:

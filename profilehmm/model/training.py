@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 import numpy as np
 
 from profilehmm.errors import InputError, check_choice
-from profilehmm.hmm.graph import Floats
+from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model import counting
 from profilehmm.model.contexts import letter_counts
-from profilehmm.model.counting import Examples, Tally, from_counts
+from profilehmm.model.counting import Examples, Tally, from_counts, pseudocounts
 from profilehmm.model.display import Tabular
 from profilehmm.model.general import (
     NamedModel,
@@ -23,8 +23,9 @@ from profilehmm.model.general import (
     encode_all,
 )
 from profilehmm.model.matching import matched_to, traded_back
-from profilehmm.model.paths import as_route, emitted_along, joint_log_probability
+from profilehmm.model.paths import as_route, emitted_along, first_zero
 from profilehmm.model.symbols import SequenceLike
+from profilehmm.model.twins import twins
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 Trainer = Literal["baum-welch", "viterbi"]
 Trained = TypeVar("Trained", bound=NamedModel, covariant=True)
 
+_RESTARTS = 8  # for a model with states that cannot be told apart
 _HEAT = 20  # iterations, after each of which the worse half of the random starts drops out
 _CLEAR_LEAD = 3.0  # nats, or odds of 20 to 1. A random start that leads by less has fitted noise.
 _LITTLE_DRIFT = 0.1  # as a share of the squared distance that exchanging emissions made
@@ -111,11 +113,12 @@ def estimate(
     routes = [as_route(model, path) for path in counting.one_each(paths, encoded, "paths")]
     if not routes:
         raise InputError("there is nothing to train on: give at least one sequence")
-    for number, pair in enumerate(zip(encoded, routes, strict=True)):
-        if joint_log_probability(model, *pair) == -math.inf:
+    for number, (symbols, route) in enumerate(zip(encoded, routes, strict=True)):
+        if (at := first_zero(model, symbols, route)) is not None:
+            place = f"position {at + 1:,}" if at < len(symbols) else "its end"
             raise SequenceError(
                 number,
-                "its path meets a probability of 0, and training keeps zeros; "
+                f"its path meets a probability of 0 at {place}, and training keeps zeros; "
                 "correct the path, or allow that step in the model",
             )
     codes, states = zip(*map(emitted_along, [model] * len(routes), encoded, routes), strict=True)
@@ -123,7 +126,7 @@ def estimate(
         model, codes, states, routes, len(model._engine.emissions)
     )
     tally = Tally(edges, letter_counts(emitted, model.emissions, model.alphabet))
-    return from_counts(model, model, tally, pseudocount)
+    return from_counts(model, model, tally, pseudocounts(model, pseudocount))
 
 
 def fit(
@@ -134,21 +137,22 @@ def fit(
     algorithm: Trainer = "baum-welch",
     max_iterations: int = 500,
     tolerance: float = 1e-4,
-    restarts: int = 8,
+    restarts: int | None = None,
     pseudocount: float | None = None,
     seed: Seed = 0,
     cpu: int | None = None,
 ) -> Fit[HMM]:
-    """Train from this model and from random ones of its shape, and keep the best.
+    """Refine this model, so that its states keep their meanings.
 
     Args:
         labels: for each sequence, a label for each symbol. `?` or None is unknown.
         algorithm: count over all paths, or only along the best.
         tolerance: stop when an iteration gains fewer nats than this.
-        restarts: random starts. One wins only by 3 nats or more, and its states then get the
-            names of the given ones that are most like them.
-        pseudocount: added to each count that is not a zero of the model. By default 1 with
-            labels, and 0 without.
+        restarts: random starts, of which one wins only by 3 nats or more. Its states get the names
+            of the given ones that are most like them, but may model something else. By default
+            there are none, unless some states cannot be told apart; then 8, which vary only those.
+        pseudocount: added to each count that is not a zero of the model; 0 is plain Baum-Welch.
+            By default 1 with labels. Without, each row of the model counts as two observations.
         cpu: threads, by default one for each core. The result does not depend on it.
 
     >>> from profilehmm import catalog
@@ -157,16 +161,24 @@ def fit(
     array([0.1, 0.1, 0.1, 0.1, 0.1, 0.5])
     """
     check_choice("algorithm", algorithm, Trainer)
-    pseudocount = float(labels is not None) if pseudocount is None else pseudocount
+    pseudocount = 1 if pseudocount is None and labels is not None else pseudocount
     check_not_negative(
         max_iterations=max_iterations,
         tolerance=tolerance,
-        restarts=restarts,
-        pseudocount=pseudocount,
+        restarts=restarts or 0,
+        pseudocount=pseudocount or 0,
     )
     examples, rng = Examples(model, sequences, labels), np.random.default_rng(seed)
-    job = _Job(model, examples, algorithm, max_iterations, tolerance, pseudocount, cpu)
-    field = [_Climb(job, _random_like(model, rng, n % 4 == 3)) for n in range(restarts)]
+    prior = pseudocounts(model, pseudocount)
+    job = _Job(
+        model, examples, algorithm, max_iterations, tolerance, prior, pseudocount is None, cpu
+    )
+    if restarts is not None:
+        starts = [_random_like(model, rng, n % 4 == 3) for n in range(restarts)]
+    else:
+        alike = twins(model, np.flatnonzero(examples.labelled))
+        starts = [_varied(model, alike, rng) for _ in range(_RESTARTS if len(alike) else 0)]
+    field = [_Climb(job, start) for start in starts]
     climbs = [given := _Climb(job, model), *field]
     given.finish()  # whatever its early pace, so that restarts can only help
     while len(field) > 1:
@@ -190,7 +202,8 @@ class _Job:
     algorithm: Trainer
     max_iterations: int
     tolerance: float
-    pseudocount: float
+    prior: Tally
+    never_falls: bool  # whether to stop where only the prior would gain, and ln P would fall
     cpu: int | None
 
 
@@ -212,20 +225,24 @@ class _Climb:
         for _ in range(iterations):
             if self.converged or len(self.history) > job.max_iterations:
                 return
+            model = self.model
             if self._tally:
-                self.model = from_counts(job.given, self.model, self._tally, job.pseudocount)
+                model = from_counts(job.given, model, self._tally, job.prior)
             goes_on = len(self.history) < job.max_iterations
-            nats, self._tally = job.examples.survey(
-                self.model, job.algorithm == "viterbi", goes_on, job.cpu
-            )
+            nats, tally = job.examples.survey(model, job.algorithm == "viterbi", goes_on, job.cpu)
+            if job.never_falls and self.history and nats < self.history[-1]:
+                self.converged = True
+                return
+            self.model, self._tally = model, tally
             self.history.append(nats)
-            before, self.objective = self.objective, nats + job.pseudocount * self._log_prior()
+            before, self.objective = self.objective, nats + self._log_prior()
             self.converged = abs(self.objective - before) < job.tolerance
 
     def _log_prior(self) -> float:
         """With pseudocounts, it is ln P plus their share that can only rise."""
         tables = (self.model.graph.probabilities, self.model.emissions)
-        return float(sum(np.log(table[table > 0]).sum() for table in tables))
+        pairs = zip(self.job.prior, tables, strict=True)
+        return float(sum(counts[table > 0] @ np.log(table[table > 0]) for counts, table in pairs))
 
 
 def _with_roles_restored(climb: _Climb) -> _Climb | None:
@@ -234,18 +251,35 @@ def _with_roles_restored(climb: _Climb) -> _Climb | None:
     wanted = traded_back(given, climb.model)
     if np.array_equal(wanted, found):
         return None
-    start = from_counts(given, given, Tally(given.graph.probabilities, wanted), 0)
+    start = from_counts(given, given, Tally(given.graph.probabilities, wanted))
     again = _Climb(climb.job, start).finish()
     drift = ((again.model.emissions - wanted) ** 2).sum() / ((found - wanted) ** 2).sum()
     return again if drift < _LITTLE_DRIFT else None
 
 
 def _random_like(model: HMM, rng: np.random.Generator, keep_emissions: bool) -> HMM:
-    """Mostly with lasting states, which training is slow to find from fleeting ones."""
+    edges = _random_edges(model, rng)
+    emissions = model.emissions if keep_emissions else _random_emissions(model, rng)
+    return from_counts(model, model, Tally(edges, emissions))
+
+
+def _varied(model: HMM, states: Integers, rng: np.random.Generator) -> HMM:
+    """The model, with the probabilities of those states, and any tied to them, moved at random."""
+    graph, ties = model.graph, model._ties
+    edges, emissions = _random_edges(model, rng), _random_emissions(model, rng)
+    edges[~np.isin(ties.edges, ties.edges[np.isin(graph.sources, states)])] = 1
+    emissions[~np.isin(ties.emissions, ties.emissions[states])] = 1
+    tally = Tally(graph.probabilities * edges, model.emissions * emissions)
+    return from_counts(model, model, tally)
+
+
+def _random_edges(model: HMM, rng: np.random.Generator) -> Floats:
+    """Mostly for lasting states, which training is slow to find from fleeting ones."""
     graph = model.graph
     edges = rng.exponential(size=len(graph.sources))
     stickiness = 30 ** rng.uniform(-0.2, 1) * np.bincount(graph.sources, edges)[graph.sources]
-    edges = np.where(graph.sources == graph.targets, stickiness, edges)
-    emissions = model.emissions if keep_emissions else rng.gamma(2, size=model.emissions.shape)
-    tally = Tally(edges[model._ties.edges], emissions[model._ties.emissions])
-    return from_counts(model, model, tally, 0)
+    return np.where(graph.sources == graph.targets, stickiness, edges)[model._ties.edges]
+
+
+def _random_emissions(model: HMM, rng: np.random.Generator) -> Floats:
+    return rng.gamma(2, size=model.emissions.shape)[model._ties.emissions]

@@ -78,7 +78,7 @@ def test_one_round_of_baum_welch_over_several_sequences():
                 for step in pairwise([-1, *route, *[-1] * (model.end is not None)]):
                     steps[step] += weight / total
                 np.add.at(emitted, (np.array(emitters(model, route), int), symbols), weight / total)
-        trained = model.fit(sequences, max_iterations=1, restarts=0).model
+        trained = model.fit(sequences, max_iterations=1, restarts=0, pseudocount=0).model
         for found, counts in ((trained.graph.dense(), steps), (trained.emissions, emitted)):
             used = counts.sum(axis=1) > 0
             wanted = counts[used] / counts[used].sum(axis=1, keepdims=True)

@@ -48,7 +48,7 @@ def test_sizes_around_the_vector_width(size, zeros):
         model.emissions,
     )
     peer.fit(np.concatenate(parts).astype(int)[:, None], [len(part) for part in parts])
-    trained = model.fit(parts, max_iterations=1, restarts=0).model
+    trained = model.fit(parts, max_iterations=1, restarts=0, pseudocount=0).model
     used = peer.transmat_.sum(axis=1) > 0
     assert trained.start == pytest.approx(peer.startprob_)
     assert trained.transitions[used] == pytest.approx(peer.transmat_[used])
@@ -69,7 +69,7 @@ def test_a_faint_path_that_turns_out_to_be_the_only_one(rare, text):
     model = two_tracks(rare)
     assert model.log_probability(text) == pytest.approx(900 * np.log(rare) + 2 * np.log(0.5))
     assert_agrees_with_numpy(model, model.alphabet.encode(text))
-    trained = model.fit([text], max_iterations=1, restarts=0).model
+    trained = model.fit([text], max_iterations=1, restarts=0, pseudocount=0).model
     assert trained.emissions[1] == pytest.approx([900 / 901, 0, 1 / 901])
 
 

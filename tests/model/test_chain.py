@@ -77,3 +77,13 @@ def test_an_interpolated_chain_takes_the_order_that_its_data_support():
     assert learned(10).order < 2
     assert learned(100_000).order == 2
     assert learned(100_000).transitions == pytest.approx(truth.reshape(16, 4), abs=0.01)
+
+
+def test_training_keeps_a_chains_zeros():
+    chain = MarkovChain(alphabet="ab", start=[1, 0], transitions=[[0.5, 0.5], [1, 0]])
+    trained = chain.fit(["aaaba"]).model
+    assert trained.transitions == pytest.approx(np.array([[3 / 5, 2 / 5], [1, 0]]))
+    assert trained.start.tolist() == [1, 0]
+    with pytest.raises(InputError, match=r"sequence 2: .* position 3"):
+        chain.fit(["ab", "abba"])
+    assert chain.fit(["abba"], order=2).model.transitions.all()

@@ -169,7 +169,7 @@ def test_a_cycle_of_silent_states_is_named():
         (lambda: CASINO.viterbi("1é"), "'é' at position 2"),
         (lambda: CASINO.viterbi(np.array([1, 6])), "from 0 to 5"),
         (lambda: CASINO.viterbi(np.array([-1])), "from 0 to 5"),
-        (lambda: CASINO.viterbi(np.array([[1], [2]])), "one axis"),
+        (lambda: CASINO.viterbi(np.array([[1, 0], [2, 0]])), "one track"),
         (lambda: CASINO.joint_posterior("12", 0, 1), "use 1 to 2"),
         (lambda: CASINO.joint_log_probability("12", ["fair"]), "1 emitting states for 2"),
         (lambda: CASINO.sample(), "give a length"),

@@ -14,16 +14,19 @@ VAGUE = CASINO.replace(
     transitions=[[0.5, 0.5], [0.5, 0.5]], emissions=[[1 / 6] * 6, [0.16] * 5 + [0.2]]
 )
 
+BLANK = VAGUE.replace(emissions=np.full((2, 6), 1 / 6))
+
 
 def is_the_casino(model):
     errors = model.transitions - CASINO.transitions, model.emissions - CASINO.emissions
     return all(abs(error).max() < 0.03 for error in errors)
 
 
+@pytest.mark.parametrize("restarts", [None, 8])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_casino_is_recovered_and_its_dice_keep_their_names(seed):
+def test_the_casino_is_recovered_and_its_dice_keep_their_names(seed, restarts):
     rolls = CASINO.sample(30_000, seed=seed).text
-    fit = VAGUE.fit([rolls], seed=seed)
+    fit = VAGUE.fit([rolls], seed=seed, restarts=restarts)
     assert is_the_casino(fit.model)
     assert fit.converged
     assert fit.log_probability == pytest.approx(fit.model.log_probability(rolls), rel=1e-12)
@@ -47,7 +50,7 @@ def mostly_loaded():
     ids=["a fixed start", "a vague guess", "a least length"],
 )
 def test_the_dice_keep_their_names_where_trading_them_would_fit_better(given):
-    sixes = given.fit(mostly_loaded(), max_iterations=150).model.emissions[[0, -1], 5]
+    sixes = given.fit(mostly_loaded(), max_iterations=150, restarts=8).model.emissions[[0, -1], 5]
     assert sixes == pytest.approx([1 / 6, 1 / 2], abs=0.05)
 
 
@@ -57,7 +60,7 @@ def test_which_die_came_first_does_not_decide_their_names():
 
 
 def test_a_random_start_does_not_win_by_fitting_noise():
-    fit = CASINO.fit([CASINO.sample(300, seed=2).text])
+    fit = CASINO.fit([CASINO.sample(300, seed=2).text], restarts=8, pseudocount=0)
     assert max(history[-1] for history in fit.histories) > fit.log_probability + 0.1
     assert fit.winner == 0
 
@@ -80,9 +83,74 @@ def test_known_paths_are_counted_with_pseudocounts():
         assert model.emissions[0] == pytest.approx([3 / 8] + [1 / 8] * 5)
 
 
-def test_unsupervised_training_adds_pseudocounts_only_when_asked():
-    assert not CASINO.fit(["1212"], max_iterations=2).model.emissions[:, 2:].any()
-    assert CASINO.fit(["1212"], max_iterations=2, pseudocount=0.1).model.emissions.all()
+def test_the_given_states_keep_their_meanings_where_others_would_fit_better():
+    """Runs of purines and of pyrimidines stand out more than the regions' G+C does."""
+    given = HMM(
+        states=["AT-rich", "GC-rich"],
+        alphabet="dna",
+        start=[0.5, 0.5],
+        transitions=[[0.99, 0.01], [0.01, 0.99]],
+        emissions=[[0.3, 0.2, 0.2, 0.3], [0.2, 0.3, 0.3, 0.2]],
+    )
+    rng = np.random.default_rng(0)
+    strong = rng.random(40_000) < np.tile([0.35, 0.65], 20).repeat(1000)
+    purine = rng.random(40_000) < np.tile([0.1, 0.9], 2000).repeat(10)
+    text = "".join(np.array([["T", "A"], ["C", "G"]])[1 * strong, 1 * purine])
+    fit = given.fit([text])
+    assert len(fit.histories) == 1
+    assert fit.model.emissions[:, 1:3].sum(axis=1) == pytest.approx([0.35, 0.65], abs=0.02)
+    assert given.fit([text], restarts=8).log_probability > fit.log_probability + 1000
+
+
+@pytest.mark.parametrize("labels", [None, [None]])
+def test_identical_dice_are_told_apart_by_default(labels):
+    fit = BLANK.fit([CASINO.sample(30_000, seed=0).text], labels)
+    dice = np.argsort(fit.model.emissions[:, 5])
+    assert fit.model.emissions[dice] == pytest.approx(CASINO.emissions, abs=0.03)
+    assert labels or all((np.diff(history) >= 0).all() for history in fit.histories)
+
+
+def test_labels_tell_identical_dice_apart():
+    rolls, path = CASINO.sample(30_000, seed=0)
+    fit = BLANK.fit([rolls], [path.text])
+    assert is_the_casino(fit.model)
+    assert len(fit.histories) == 1
+
+
+def test_only_twins_are_started_again():
+    steps = np.full((3, 3), 0.01) + 0.97 * np.eye(3)
+    shape = {"states": "xyz", "alphabet": "abcd", "start": [1 / 3] * 3, "transitions": steps}
+    rows = np.array([[0.1, 0.1, 0.1, 0.7], [0.6, 0.2, 0.1, 0.1], [0.1, 0.2, 0.6, 0.1]])
+    text = HMM(**shape, emissions=rows).sample(20_000, seed=0).text
+    found = HMM(**shape, emissions=[rows[0], *[rows[1:].mean(0)] * 2]).fit([text]).model.emissions
+    assert found[[0, *1 + np.argsort(found[1:, 2])]] == pytest.approx(rows, abs=0.03)
+
+
+@pytest.mark.parametrize("algorithm", ["baum-welch", "viterbi"])
+def test_training_learns_no_zeros_and_keeps_the_given_ones(algorithm):
+    given = CASINO.replace(emissions=[[1 / 6] * 6, [0, 0.1, 0.1, 0.1, 0.2, 0.5]])
+    model = given.fit(["1212666666661212"], algorithm=algorithm).model
+    assert ((model.emissions > 1e-3) == (given.emissions > 0)).all()
+    assert model.emissions[1, 0] == 0
+    assert model.transitions.min() > 1e-3
+    assert model.start.min() >= 1 / 3 - 1e-9
+
+
+def test_each_given_row_counts_as_two_observations():
+    die = HMM(states="x", alphabet="abc", start=[1], transitions=[[1]], emissions=[[0.5, 0.3, 0.2]])
+    assert die.fit(["aab"]).model.emissions[0] == pytest.approx([3 / 5, 1.6 / 5, 0.4 / 5])
+    assert die.fit(["aab"], pseudocount=1).model.emissions[0] == pytest.approx(
+        [3 / 6, 2 / 6, 1 / 6]
+    )
+    assert die.fit(["aab"], pseudocount=0).model.emissions[0] == pytest.approx([2 / 3, 1 / 3, 0])
+
+
+def test_tied_rows_are_smoothed_as_one_and_unvisited_ones_stay():
+    given = CASINO.replace(start=[0, 1]).with_length("loaded", lengths.at_least(50, 60))
+    model = given.fit(["66666666"]).model
+    assert model.emissions[1] == pytest.approx([0.02] * 5 + [0.9])
+    assert model.emissions[0] == pytest.approx(given.emissions[0])
+    assert model.transitions == pytest.approx(given.transitions)
 
 
 def test_a_few_labels_decide_which_state_is_which():
@@ -95,7 +163,7 @@ def test_a_few_labels_decide_which_state_is_which():
 def test_viterbi_training_ends_at_the_counts_of_its_own_best_path():
     model = random_model(np.random.default_rng(2))
     texts = [model.sample(seed=seed).text for seed in range(40)]
-    fit = model.fit(texts, algorithm="viterbi", restarts=1)
+    fit = model.fit(texts, algorithm="viterbi", restarts=1, pseudocount=0)
     assert fit.converged
     again = fit.model.estimate(texts, fit.model.decode(texts), pseudocount=0)
     assert again.transitions == pytest.approx(fit.model.transitions)
@@ -106,7 +174,7 @@ def test_restarts_keep_zeros_ties_and_labels():
     truth = CASINO.with_length("loaded", lengths.negative_binomial(3, 30))
     given = VAGUE.with_length("loaded", lengths.negative_binomial(3, 4))
     model = given.fit(
-        [truth.sample(20_000, seed=0).text], pseudocount=0.1, max_iterations=100
+        [truth.sample(20_000, seed=0).text], pseudocount=0.1, max_iterations=100, restarts=8
     ).model
     assert ((model.transitions > 0) == (given.transitions > 0)).all()
     assert (model.emissions[1:4] == model.emissions[1]).all()
@@ -148,6 +216,10 @@ def test_emissions_with_an_order_are_learned_through_ambiguous_symbols():
     assert (np.diff(fit.history) > -1e-7).all()
 
 
+ONE_WAY = CASINO.replace(transitions=[[0.9, 0.1], [0, 1]], emissions=[[0.2] * 5 + [0]] * 2)
+ENDS_LOADED = CASINO.replace(transitions=[[0.9, 0.1], [0, 0.9]], end={"loaded": 0.1})
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -160,6 +232,15 @@ def test_emissions_with_an_order_are_learned_through_ambiguous_symbols():
         (lambda: CASINO.fit(["12"], pseudocount=-1), "pseudocount is -1"),
         (lambda: CASINO.replace(start=[1, 0]).fit(["1", "2"], ["f", "l"]), "2: .* labels"),
         (lambda: CASINO.replace(start=[1, 0]).estimate(["1"], [[1]]), "keeps zeros"),
+        (lambda: ONE_WAY.estimate(["1234"], [[0, 1, 0, 0]]), "0 at position 3, and"),
+        (lambda: ONE_WAY.fit(["12345"], ["fl?ff"]), "position 4, where '4' is labelled fair; corr"),
+        (lambda: ONE_WAY.sharpen(["1", "123"], ["f", "lff"]), "sequence 2: .* position 2,"),
+        (lambda: ONE_WAY.fit(["1216"], ["ll??"]), "position 4, where '6' has no label"),
+        (lambda: ONE_WAY.fit(["12", "1163"]), "sequence 2: .* 0 at position 3; check"),
+        (lambda: ONE_WAY.viterbi("1163"), "0 at position 3; check"),
+        (lambda: ENDS_LOADED.fit(["12"], ["ff"]), "0 at its end"),
+        (lambda: ENDS_LOADED.estimate(["12"], [[0, 0]]), "0 at its end"),
+        (lambda: CASINO.fit(list("1266")), "4 sequences of one symbol each"),
     ],
 )
 def test_refusals(call, message):
