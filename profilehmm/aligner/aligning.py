@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
+from profilehmm.aligner.copies import realign_best_copies
 from profilehmm.aligner.domains import align_spans, find_domains
 from profilehmm.aligner.envelopes import score_envelopes
 from profilehmm.aligner.modes import SEARCH_MODES, Mode
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 def align_each(profile: Profile, sequences: Sequences, mode: Mode = "local") -> NDArray[Any]:
     """A step for each residue.
 
-    In a very long sequence, and in one with several domains too strong for float32 to weigh
-    against each other, a local alignment is that of the best domain.
+    Of several copies of the domain, the best is aligned. So is the best local domain of a very
+    long sequence, and of one whose domains are too strong for float32 to weigh against each other.
     """
     tables, lengths = local_odds([profile], mode=mode), sequences.lengths
     spans = np.zeros(len(sequences), SPAN)
@@ -32,7 +33,10 @@ def align_each(profile: Profile, sequences: Sequences, mode: Mode = "local") -> 
     spans["stop"], spans["length"] = sequences.offsets[1:], lengths
     spans["sampled"] = True  # no bias is needed
     if mode not in SEARCH_MODES:
-        return align_spans([profile], tables, sequences, spans, True, mode)
+        steps = align_spans([profile], tables, sequences, spans, True, mode)
+        if mode == "glocal":
+            realign_best_copies([profile], tables, sequences, spans, steps, mode)
+        return steps
 
     steps = np.zeros(len(sequences.codes), STEP)
     steps["code"], steps["confidence"] = sequences.codes, 10
@@ -41,7 +45,10 @@ def align_each(profile: Profile, sequences: Sequences, mode: Mode = "local") -> 
         whole, members = spans[fits], sequences.alphabet.members
         score_envelopes(tables, members, simd.frozen(sequences.codes), whole, steps)
         spans[fits] = whole
-    pairs = all_pairs(1, lengths * (spans["accuracy"] == 0))
+    spans["forward"][~fits] = -np.inf
+    is_left = spans["accuracy"] == 0
+    is_left[realign_best_copies([profile], tables, sequences, spans, steps, mode)] = False
+    pairs = all_pairs(1, lengths * is_left)
     if len(pairs):
         _, envelopes, their_steps = find_domains([profile], sequences, pairs, align=True, mode=mode)
         envelopes = envelopes[np.lexsort((-envelopes["forward"], envelopes["pair"]))]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.aligner.copies import realign_best_copies
 from profilehmm.aligner.domains import align_spans
 from profilehmm.aligner.expectations import Tallies, expected_counts
 from profilehmm.aligner.records import SPAN
@@ -70,7 +71,9 @@ class Drafts(NamedTuple):
         spans["start"], spans["stop"] = sequences.offsets[:-1], sequences.offsets[1:]
         spans["length"], spans["sampled"] = sequences.lengths, True
         nulls = np.tile(self.null, (len(self.profiles), 1))
-        steps = align_spans(self.profiles, self._odds(1), sequences, spans, True, nulls=nulls)
+        given = self.profiles, self._odds(1), sequences, spans
+        steps = align_spans(*given, True, nulls=nulls)
+        realign_best_copies(*given, steps, nulls=nulls)
         return Aligned(steps, spans["forward"])
 
     def _odds(self, power: float) -> Tables:
