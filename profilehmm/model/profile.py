@@ -25,7 +25,11 @@ Probabilities = NDArray[np.float32]
 
 MM, MI, MD, IM, II, DM, DD = range(7)  # the columns of `Profile.transitions`
 MAX_NODES = 100_000
-_ROUNDING = 2e-3  # how far from 1 the probabilities of a text file may sum
+# What a state's probabilities may sum to. SUPERFAMILY's were converted from models with moves
+# between insert and delete states, which were dropped. As in HMMER, they are used as they are.
+MOST_SUM, LEAST_EMISSION_SUM = 1.01, 0.99
+LEAST_TRANSITION_SUMS = 0.8, 0.5, 0.8  # from match, insert and delete states
+_LEAST_SUMS = np.array([LEAST_EMISSION_SUM] * 2 + [*LEAST_TRANSITION_SUMS], np.float32)
 _ONES = np.ones(32, np.float32)
 _LEAVING = np.repeat(np.eye(3, dtype=np.float32), [3, 2, 2], axis=1)  # M, I and D × transitions
 _PARTS = ["match emissions", "insert emissions"]
@@ -148,6 +152,11 @@ class Profile(Family, Tabular):
         bits, cells = exact.posteriors()
         return ProfileTable(self.name, "posterior", text, bits, *cells)
 
+    def _proper_transitions(self) -> NDArray[np.float64]:
+        """Scaled so that each state's sum to 1, for a model that generates sequences."""
+        steps = self.transitions.astype(float)
+        return np.asarray(steps / (steps @ _LEAVING.T @ _LEAVING))
+
     def _exact(self, sequence: object, mode: Mode) -> tuple[str, aligner.Exact]:
         """The sequence as it was read, and the recurrences on it."""
         check_choices(mode)
@@ -182,10 +191,11 @@ class Profile(Family, Tabular):
         emissions = np.vstack([self.match_emissions, self.insert_emissions])
         steps = self.transitions
         sums = np.concatenate([emissions @ _ONES[:residues], (_LEAVING @ steps.T).ravel()])
-        if abs(sums - 1).max() <= _ROUNDING and emissions.min() >= 0 and steps.min() >= 0:
+        is_whole = (sums >= _LEAST_SUMS.repeat(nodes + 1)[1:]) & (sums <= MOST_SUM)
+        if is_whole.all() and emissions.min() >= 0 and steps.min() >= 0:
             return
         negative = np.concatenate([(emissions < 0).any(axis=1), (_LEAVING @ (steps.T < 0)).ravel()])
-        unsound = ~(abs(sums - 1) <= _ROUNDING) | negative.astype(bool)
+        unsound = ~is_whole | negative.astype(bool)
         part, node = divmod(int(unsound.argmax()) + 1, nodes + 1)  # there is no match state 0
         raise InputError(
             f"profile {self.name}, node {node}: the {_PARTS[part]} are not probabilities "

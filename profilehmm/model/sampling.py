@@ -82,7 +82,8 @@ def profile_draws(
 
     All paths pass the same nodes, so many are drawn side by side, with no kernel to load.
     """
-    _, to_insert, to_delete, from_insert, _, _, delete_on = profile.transitions.T[..., None]
+    steps = profile._proper_transitions().astype(np.float32)
+    _, to_insert, to_delete, from_insert, _, _, delete_on = steps.T[..., None]
     sums = (e.T.cumsum(axis=0) for e in (profile.match_emissions, profile.insert_emissions))
     match_bounds, insert_bounds = (own[:-1] / own[-1] for own in sums)
     batch = max(_MOST_NODES // len(profile), 64)

@@ -92,6 +92,13 @@ def test_files_as_people_save_them_read_the_same(read, change):
         assert_same(found, expected)
 
 
+@pytest.mark.parametrize(
+    "spelling", ["25.0; 10.0;", "25;10", "25.0, 10.0", "25 10 ;", "25\t1e1 # own", "25 10 bits"]
+)
+def test_spellings_of_a_cutoff(read, spelling):
+    assert read(re.sub("GA .*", f"GA {spelling}", TEXT))[0].cutoffs["GA"] == (25, 10)
+
+
 def test_records_that_cross_blocks(read):
     profiles = [random_profile(f"p{seed}", 700, seed=seed) for seed in range(3)]
     for found, expected in zip(read(hmmer_text(*profiles)), profiles, strict=True):
@@ -139,6 +146,8 @@ def with_word(word):
         (TEXT.replace("NAME  a\n", ""), "no NAME"),
         (TEXT.replace("amino", "dice"), "line 4: .*amino, DNA or RNA"),
         (TEXT.replace("21.10", "nan"), "GA .*two numbers"),
+        (re.sub("GA .*", "GA 25,5", TEXT), "GA .*two numbers"),
+        (with_line(NODE_2 + 2, "0 * * 2.0 2.0 0 *\n"), f"line {NODE_2 + 3}: .*but to 0.27"),
         (TEXT.replace(" 0.71948", "-0.71948"), "slope"),
         (re.sub("STATS LOCAL MSV.*", "", TEXT), "no STATS for 'MSV'"),
         (with_line(NODE_2, ""), f"line {NODE_2 + 1}: .*node 2 should be here"),

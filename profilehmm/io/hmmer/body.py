@@ -12,7 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.io.hmmer.header import ANNOTATIONS, Header, LineError
-from profilehmm.model.profile import DM, IM, Probabilities, Profile
+from profilehmm.model.profile import (
+    DM,
+    IM,
+    LEAST_EMISSION_SUM,
+    LEAST_TRANSITION_SUMS,
+    MOST_SUM,
+    Probabilities,
+    Profile,
+)
 
 _TRANSITIONS = 7
 _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
@@ -137,12 +145,13 @@ class _Line(NamedTuple):
 
     what: str
     label: bytes  # its first word, if that is no number of the table
-    groups: tuple[int, ...]  # the size of each run of probabilities that sums to 1
+    groups: list[tuple[int, float]]  # the size of each state's probabilities, and their least sum
     trailing: int = 0
 
 
 def _expected_lines(header: Header, has_composition: bool) -> Iterator[_Line]:
-    emissions = (header.alphabet.size,)
+    emissions = [(header.alphabet.size, LEAST_EMISSION_SUM)]
+    transitions = list(zip((IM, DM - IM, _TRANSITIONS - DM), LEAST_TRANSITION_SUMS, strict=True))
     if has_composition:
         yield _Line("mean emissions", b"COMPO", emissions)
     for node in range(header.nodes + 1):
@@ -150,7 +159,7 @@ def _expected_lines(header: Header, has_composition: bool) -> Iterator[_Line]:
             trailing = 1 + len(header.annotations)
             yield _Line(f"match emissions of node {node}", b"%d" % node, emissions, trailing)
         yield _Line(f"insert emissions of node {node}", b"", emissions)
-        yield _Line(f"transitions of node {node}", b"", (IM, DM - IM, _TRANSITIONS - DM))
+        yield _Line(f"transitions of node {node}", b"", transitions)
 
 
 def _find_fault(header: Header, text: bytes, has_composition: bool) -> None:
@@ -169,16 +178,16 @@ def _find_fault(header: Header, text: bytes, has_composition: bool) -> None:
 def _fault(expected: _Line, words: list[bytes], has_map: bool) -> str:
     if expected.label and words.pop(0) != expected.label:
         return f"should be here, after {expected.label.decode()!r}"
-    if len(words) != (count := sum(expected.groups) + expected.trailing):
+    if len(words) != (count := sum(size for size, _ in expected.groups) + expected.trailing):
         return f"have {len(words)} fields instead of {count}"
-    for size in expected.groups:
+    for size, least in expected.groups:
         total = 0.0
         for word in words[:size]:
             try:
                 total += math.exp(-_cost(word))
             except ValueError:
                 return f"hold {word[:20].decode(errors='replace')!r}, which is no −ln(probability)"
-        if abs(total - 1) > _ROUNDING and expected.label != b"COMPO":
+        if not least <= total <= MOST_SUM and expected.label != b"COMPO":
             return f"are not probabilities that sum to 1, but to {total:.4g}"
         del words[:size]
     if words and has_map and not (words[0].isdigit() and len(words[0]) < 8):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +21,7 @@ STATISTICS = ("MSV", "VITERBI", "FORWARD")
 
 _WORDS = {"NAME": "name", "ACC": "accession", "CL": "clan"}
 _COUNTS = {"NSEQ": "sequence_count", "CKSUM": "checksum", "MAXL": "max_length"}
+_SEPARATOR = re.compile(r"#.*|;|,(?!\d)")  # among cutoffs; a comma before a digit may be decimal
 
 
 class LineError(Exception):
@@ -76,7 +78,7 @@ class Header:
             if words[0].lower() == "yes":
                 self.filled.add(tag)
         elif tag in ("GA", "TC", "NC"):
-            scores = _numbers(value.partition("#")[0].replace(";", " ").split(), 1, 2)
+            scores = _numbers(_SEPARATOR.sub(" ", value).split()[:2], 1, 2)
             self.fields["cutoffs"][tag] = Cutoff(scores[0], scores[-1])
         elif tag == "DESC":
             self.fields["description"] = value
