@@ -77,7 +77,7 @@ def realign_best_copies(
         outside = steps[whole["start"] : whole["stop"]]
         outside["node"], outside["confidence"], outside["favoured"] = 0, _SURE, False
         steps[copy["start"] : copy["stop"]] = found[copy["first_step"] :][: copy["length"]]
-    return chosen
+    return np.asarray(chosen)
 
 
 def _undecided(

@@ -10,6 +10,8 @@ from itertools import chain, count
 from typing import TYPE_CHECKING, Any, Literal, TextIO, get_args
 
 from profilehmm import catalog
+from profilehmm.aligner.modes import Mode, check_choices
+from profilehmm.api.depletion import ISLAND_LABEL, checking_depletion
 from profilehmm.api.general import Block, as_hmm, symbol_blocks
 from profilehmm.api.genes import Genes, found_genes, write_genes
 from profilehmm.api.models import DatabaseSource, ModelSource, load
@@ -22,8 +24,10 @@ from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by, write_table
 from profilehmm.model.display import Tabular
+from profilehmm.model.flanked import FlankedProfile
 from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
+from profilehmm.model.profile import Profile
 from profilehmm.model.questions import By, Decoder, Report
 
 if TYPE_CHECKING:
@@ -55,6 +59,7 @@ def decode(
     model: ModelSource,
     sequences: SequenceSource,
     *,
+    mode: Mode = "local",
     algorithm: Decoder | None = None,
     by: By = "label",
     db: DatabaseSource | None = None,
@@ -63,6 +68,7 @@ def decode(
 ) -> Decodings | Genes:
     """Each sequence's path through a general model, a chain or a profile; or its genes.
 
+    A profile is matched in this `mode`, as in `score`: by default, any number of local domains.
     The `algorithm` is by default the model's own. `by` says whether a posterior algorithm
     seeks the right label or the right state. The sequences are shared among `cpu` threads, by
     default one for each core.
@@ -72,8 +78,8 @@ def decode(
     0     seq1      1   15      15    fair
     1     seq1     16   27      12  loaded
     """
-    given = _decodable(model, db)
-    blocks = symbol_blocks(sequences, given.alphabet, informat)
+    given = _decodable(model, mode, db)
+    blocks = _blocks(given, sequences, informat)
     if isinstance(given, GeneModel):
         return Genes(chain.from_iterable(found_genes(given, blocks, algorithm, cpu)))
     return Decodings(given, _decoded(given, blocks, algorithm, by, cpu))
@@ -86,6 +92,7 @@ def write_decoded(
     format: Format | None = None,
     *,
     report: Report | None = None,
+    mode: Mode = "local",
     algorithm: Decoder | None = None,
     by: By = "label",
     db: DatabaseSource | None = None,
@@ -110,8 +117,8 @@ def write_decoded(
         raise InputError(f"the {report} report is a table: choose table, tsv, csv or json")
     ready_made = isinstance(model, str) and model in catalog.names()
     with output(to, inputs=[sequences, db, None if ready_made else model]) as stream:
-        given = _decodable(model, db)
-        blocks = symbol_blocks(sequences, given.alphabet, informat)
+        given = _decodable(model, mode, db)
+        blocks = _blocks(given, sequences, informat)
         if format in ("gff3", "bed"):
             blocks = map(partial(_with_new_names, set()), blocks)
         if format == "gff3":
@@ -124,9 +131,22 @@ def write_decoded(
             _write_paths(given, decoded, stream, format, report, by)
 
 
-def _decodable(source: ModelSource, db: DatabaseSource | None) -> HMM | GeneModel:
+def _decodable(source: ModelSource, mode: Mode, db: DatabaseSource | None) -> HMM | GeneModel:
+    check_choices(mode)
     model = load(source, db=db)
+    if isinstance(model, Profile) and mode != "global":
+        return FlankedProfile(model, mode)
     return model if isinstance(model, GeneModel) else as_hmm(model)
+
+
+def _blocks(
+    model: HMM | GeneModel, sequences: SequenceSource, informat: str | None
+) -> Iterator[Block]:
+    blocks = symbol_blocks(sequences, model.alphabet, informat)
+    is_nucleic = model.alphabet.name in ("dna", "rna")
+    if isinstance(model, HMM) and is_nucleic and ISLAND_LABEL in model.labels.names:
+        return checking_depletion(model.name, blocks)
+    return blocks
 
 
 def _with_new_names(taken: set[str], block: Block) -> Block:
@@ -172,11 +192,14 @@ def _write_paths(
 def _decoded(
     model: HMM, blocks: Iterator[Block], algorithm: Decoder | None, by: By, cpu: int | None
 ) -> Iterator[Decoded]:
-    check_choice("algorithm", algorithm or model.algorithm, Decoder)
+    algorithm = algorithm or model.algorithm
+    check_choice("algorithm", algorithm, Decoder)
+    check_choice("grouping", by, By)
+    paths_of = model.domain_paths if isinstance(model, FlankedProfile) else model.decode
 
     def decode_block(block: Block) -> Iterator[Decoded]:
         with block.naming_faults():
-            paths = model.decode(block.codes, algorithm, by, cpu)
+            paths = paths_of(block.codes, algorithm, by, cpu)
             yield from map(Decoded, block.names, block.codes, paths)
 
     return chain.from_iterable(map(decode_block, blocks))

@@ -6,6 +6,7 @@ import typer
 from typer import Option
 
 from profilehmm.cli.options import (
+    AlignmentMode,
     Cpu,
     DatabasePath,
     InFormat,
@@ -55,6 +56,7 @@ def decode(
         ),
     ] = None,
     by: Annotated[Literal["label", "state"], Option(help="What posteriors are of.")] = "label",
+    mode: AlignmentMode = "local",
     text: SequenceText = None,
     out: Output = None,
     db: DatabasePath = None,
@@ -71,6 +73,7 @@ def decode(
         out,
         format,
         report=report,
+        mode=mode,
         algorithm=algorithm,
         by=by,
         db=db,
