@@ -3,29 +3,34 @@
 import math
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.simd import View
 
 # A sampled domain, with both ends included. An envelope has its votes in place of nodes.
-FIRST, LAST, FIRST_NODE, LAST_NODE = range(4)
+FIRST, LAST, FIRST_NODE, LAST_NODE, SAMPLE = range(5)
 VOTES = FIRST_NODE
-FIELDS = 4
+FIELDS = 5
 
-_OVERLAP = 0.8
+_OVERLAP_PERCENT = 80
 _DIAGONALS_APART = 4
 _QUORUM = 0.25  # of the samples, for a cluster
-_END_QUORUM = 0.02  # of a cluster, for an endpoint
+_END_QUORUM = 0.02  # of a cluster's samples, for an endpoint
+
+
+def clustering_room(domains: int, samples: int, length: int, nodes: int) -> NDArray[np.int64]:
+    return np.empty((1 + FIELDS) * domains + max(samples, length, nodes) + 1, np.int64)
 
 
 @simd.subroutine
 def cluster_domains(
-    domains: View, count: int, samples: int, length: int, room: NDArray[Any]
+    domains: View, count: int, samples: int, length: int, nodes: int, room: NDArray[Any]
 ) -> int:
     """Overwrite the first domains with the envelopes, left to right, and return their number."""
     order = simd.scalars(room)
-    found, histogram = order + count, order + 2 * count
+    found, histogram = order + count, order + (1 + FIELDS) * count
     _sort_by_first(domains, count, length, order, histogram)
 
     # Each cluster grows at the front of `order`, from those that remain behind it.
@@ -46,11 +51,15 @@ def cluster_domains(
                     for place in range(other, tail, -1):  # the rest stay sorted
                         order[place] = order[place - 1]
                     order[tail] = candidate
-        votes = tail + 1 - head
+        members, size = order + head, tail + 1 - head
+        votes = _count_samples(domains, members, size, histogram, samples)
         if votes >= _QUORUM * samples:
-            first = _widest(domains + FIRST, order + head, votes, histogram, length, 1)
-            last = _widest(domains + LAST, order + head, votes, histogram, length, -1)
-            if first <= last:
+            quorum = math.ceil(_END_QUORUM * votes)
+            first = _widest(domains + FIRST, members, size, quorum, histogram, length, 1)
+            last = _widest(domains + LAST, members, size, quorum, histogram, length, -1)
+            first_node = _widest(domains + FIRST_NODE, members, size, quorum, histogram, nodes, 1)
+            last_node = _widest(domains + LAST_NODE, members, size, quorum, histogram, nodes, -1)
+            if first <= last and first_node <= last_node:
                 place = envelopes
                 while place and found[(place - 1) * FIELDS + FIRST] > first:
                     for field in range(FIELDS):
@@ -79,13 +88,13 @@ def _sort_by_first(domains: View, count: int, length: int, order: View, places: 
 
 @simd.inlined
 def _same(a: View, b: View) -> bool:
-    return bool(simd.bits(simd.vectors_of(a, FIELDS)[0] == simd.vectors_of(b, FIELDS)[0]) == 15)
+    return bool(simd.bits(simd.vectors_of(a, SAMPLE)[0] == simd.vectors_of(b, SAMPLE)[0]) == 15)
 
 
 @simd.inlined
 def _overlap(a: View, b: View, closed: int) -> bool:
     shared = min(a[1], b[1]) - max(a[0], b[0]) + closed
-    return bool(shared >= _OVERLAP * (min(a[1] - a[0], b[1] - b[0]) + 1))
+    return bool(100 * shared >= _OVERLAP_PERCENT * (min(a[1] - a[0], b[1] - b[0]) + 1))
 
 
 @simd.inlined
@@ -100,17 +109,34 @@ def _linked(a: View, b: View) -> bool:
 
 
 @simd.inlined
-def _widest(ends: View, members: View, votes: int, histogram: View, length: int, step: int) -> int:
-    """The outermost endpoint that enough members share, or else the commonest."""
-    for row in range(length):
-        histogram[row] = 0
-    for member in range(votes):
+def _count_samples(domains: View, members: View, size: int, seen: View, samples: int) -> int:
+    """A sample may put several of its domains in one cluster, and still has one vote."""
+    for sample in range(samples):
+        seen[sample] = 0
+    votes = 0
+    for member in range(size):
+        sample = domains[members[member] * FIELDS + SAMPLE]
+        votes, seen[sample] = votes + 1 - seen[sample], 1
+    return votes
+
+
+@simd.subroutine
+def _widest(
+    ends: View, members: View, size: int, quorum: int, histogram: View, length: int, step: int
+) -> int:
+    """The outermost endpoint that a quorum of members share, or else the first of the commonest."""
+    for end in range(length):
+        histogram[end] = 0
+    for member in range(size):
         histogram[ends[members[member] * FIELDS]] += 1
-    quorum = math.ceil(_END_QUORUM * votes)
-    row = commonest = 0 if step > 0 else length - 1
-    while 0 <= row < length and histogram[commonest] < quorum:
-        commonest = row if histogram[row] > histogram[commonest] else commonest
-        row += step
+    outermost = 0 if step > 0 else length - 1
+    while 0 <= outermost < length:
+        if histogram[outermost] >= quorum:
+            return outermost
+        outermost += step
+    commonest = 0
+    for end in range(length):
+        commonest = end if histogram[end] > histogram[commonest] else commonest
     return commonest
 
 

@@ -23,7 +23,7 @@ BEFORE, AFTER, END, SCALE, SHRINK = range(5)
 EDGES = 5
 
 _TOO_LARGE = 2.0**32
-_WHOLE_BYTES = 1 << 28  # the largest table that is not cut into slabs
+WHOLE_BYTES = 1 << 28  # the largest table that is not cut into slabs
 _MOST_BYTES = 4_000_000_000  # a larger table would be granted, and the process killed as it filled
 
 
@@ -59,7 +59,7 @@ def grid_for(rows: int, cells: int, dtype: Any, checkpoints: int = 0) -> Grid:
 def slabbed_grid(lengths: Any, nodes: Any, dtype: Any) -> Grid:
     """Room for any one of these tables. Slabs of √length rows take the least memory."""
     sizes = row_size(nodes, dtype)
-    is_cut = lengths * sizes * np.dtype(dtype).itemsize > _WHOLE_BYTES
+    is_cut = lengths * sizes * np.dtype(dtype).itemsize > WHOLE_BYTES
     roots = np.ceil(np.sqrt(lengths)).astype(np.int64)
     cells = np.max(np.where(is_cut, roots, lengths) * sizes)
     checkpoints = np.max(is_cut * roots * (sizes + simd.lanes_of(dtype)))

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.clusters import FIELDS, cluster_domains
+from profilehmm.aligner.clusters import FIELDS, cluster_domains, clustering_room
+from profilehmm.aligner.endings import endings_for, prepare_endings
 from profilehmm.aligner.null2 import COUNT, TALLY, add_to_tally, mean_odds
 from profilehmm.aligner.records import SPAN
 from profilehmm.aligner.recurrence import (
-    AFTER,
-    EDGES,
-    SCALE,
+    WHOLE_BYTES,
     Grid,
     count_slabs,
     flanks_for,
@@ -24,8 +23,20 @@ from profilehmm.aligner.recurrence import (
 )
 from profilehmm.aligner.stripes import place_of, room_for, stripe
 from profilehmm.aligner.tables import WIRES, Tables
-from profilehmm.aligner.walks import SAMPLES, WALK, Scratch, start_walks, walk_slab
+from profilehmm.aligner.walks import (
+    BLOCK,
+    KEPT_BLOCKS,
+    SAMPLES,
+    WALK,
+    Scratch,
+    start_walks,
+    walk_slab,
+)
 from profilehmm.simd import SUM
+
+# A larger table may be cut into slabs. No sample can then wait for the one before to end, so each
+# has random numbers of its own, which are not HMMER's.
+_SERIAL_CELLS, _MOST_PADDING = WHOLE_BYTES // 8, 16
 
 
 def split_regions(
@@ -43,15 +54,19 @@ def split_regions(
         np.empty(tables.longest, np.int64),
         simd.aligned((tables.longest + 1) * TALLY, np.float32),
         simd.aligned((rows + 1) * TALLY, np.float32),
-        np.empty(rows + 1),
         np.empty(most_domains * FIELDS, np.int64),
-        np.empty(2 * most_domains + rows + 2, np.int64),
+        clustering_room(most_domains, SAMPLES, rows, tables.longest),
         np.empty(SAMPLES, WALK),
         simd.aligned(SAMPLES * TALLY, np.float32),
+        simd.aligned(2 * (rows + BLOCK), np.uint32),
+        simd.aligned(2 * BLOCK * KEPT_BLOCKS, np.uint32),
+        np.empty(KEPT_BLOCKS, np.int64),
+        endings_for(tables.longest, rows),
     )
     envelopes = np.zeros(len(regions) + (lengths + 32).sum(), SPAN)
     grid = slabbed_grid(lengths, nodes, np.float32)
-    return envelopes[: _split(tables, members, codes, regions, grid, scratch, envelopes)]
+    given = tables, members, codes, regions, _SERIAL_CELLS
+    return envelopes[: _split(*given, grid, scratch, envelopes)]
 
 
 @simd.kernel
@@ -60,12 +75,13 @@ def _split(
     members: NDArray[Any],
     codes: NDArray[Any],
     regions: NDArray[Any],
+    serial_cells: int,
     grid: Grid,
     scratch: Scratch,
     envelopes: NDArray[Any],
 ) -> int:
     flags, count, striped = simd.flush_denormals(), 0, -1
-    edges, finished = simd.scalars(grid.edges), simd.scalars(scratch.finished)
+    biases = simd.scalars(grid.edges)  # which are spent by then
     node_tallies = simd.vectors_of(scratch.node_tallies, TALLY)
     tallies = simd.vectors_of(scratch.residue_tallies, TALLY)
     domains = simd.scalars(scratch.domains)
@@ -76,9 +92,11 @@ def _split(
             count += 1
             continue
         first_node = tables.starts[region["profile"]]
+        wires = simd.scalars(tables.wiring) + first_node * WIRES
         if region["profile"] != striped:
             striped = region["profile"]
             stripes = stripe(SUM, tables, striped, False, scratch.stripes)
+            prepare_endings(scratch.endings, wires, stripes.nodes)
             node_tallies[0] = 0
             for node in range(stripes.nodes):
                 scratch.places[node] = place_of(stripes, node)
@@ -89,32 +107,31 @@ def _split(
         flanks = flanks_for(SUM, region["length"], True)
         sweep(SUM, stripes, residues, length, flanks, grid, True, None, None)
         for row in range(length + 1):
-            edge = edges + row * EDGES
-            finished[row] = math.log(edge[AFTER]) + edge[SCALE] - row * math.log(flanks.loop)
             tallies[row] = 0
-        wires = simd.scalars(tables.wiring) + first_node * WIRES
-        start_walks(scratch, length)
+        start_walks(scratch, grid, flanks, length)
+        serial = length * (stripes.nodes + _MOST_PADDING) <= serial_cells
         slabs, drawn = count_slabs(stripes, grid, length), 0
         for slab in range(slabs - 1, -1, -1):
             if slabs > 1:
                 sweep_slab(SUM, stripes, residues, length, flanks, grid, True, None, None, slab)
-            top, _ = slab_bounds(stripes, grid, length, slab)
-            drawn = walk_slab(stripes, wires, residues, top, flanks, grid, scratch, drawn)
+            rows = slab_bounds(stripes, grid, length, slab)
+            drawn = walk_slab(stripes, wires, residues, rows, serial, flanks, grid, scratch, drawn)
 
         # A residue's odds are the mean over samples: its domain's composition, or 1 outside.
-        finished[0] = 0
+        biases[0] = 0
         for row in range(length):
             tallies[row + 1] += tallies[row]
             tally = simd.scalars(tallies + row)
             odds = mean_odds(tally, members, residues[row]) + SAMPLES - tally[COUNT]
-            finished[row + 1] = finished[row] + math.log(max(odds / SAMPLES, 1e-30))
-        region["bias"] = finished[length]
-        for kept in range(cluster_domains(domains, drawn, SAMPLES, length, scratch.clustering)):
+            biases[row + 1] = biases[row] + math.log(max(odds / SAMPLES, 1e-30))
+        region["bias"] = biases[length]
+        found = cluster_domains(domains, drawn, SAMPLES, length, stripes.nodes, scratch.clustering)
+        for kept in range(found):
             start, stop = domains[kept * FIELDS], domains[kept * FIELDS + 1] + 1
             envelopes[count] = region
             envelope = envelopes[count]
             envelope["start"], envelope["stop"] = region["start"] + start, region["start"] + stop
-            envelope["bias"] = finished[stop] - finished[start]
+            envelope["bias"] = biases[stop] - biases[start]
             count += 1
     simd.restore_flags(flags)
     return count

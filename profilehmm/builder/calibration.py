@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
+from profilehmm.aligner.generator import FIRST_STATE, STATES, leaps
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.model.profile import Calibration, Profile
@@ -18,7 +19,6 @@ from profilehmm.model.profile import Calibration, Profile
 _SEQUENCES = 200
 _LENGTHS = (200, 200, 100)  # for the ungapped, Viterbi and Forward scores
 _FORWARD_TAIL = 0.04
-_FIRST_STATE = 1265258399  # of HMMER's generator, for its default seed
 
 
 def calibrate(profile: Profile) -> Calibration:
@@ -54,12 +54,12 @@ def calibrate(profile: Profile) -> Calibration:
 
 @functools.cache
 def _random_sequences(alphabet: Alphabet) -> list[Codes]:
-    """Three matrices of residues, drawn by a linear congruential generator."""
+    """Three matrices of residues, drawn by HMMER's generator."""
     sizes = [_SEQUENCES * length for length in _LENGTHS]
-    powers = np.cumprod([1, *[69069] * sum(sizes)], dtype=np.uint32)
-    states = powers[1:] * np.uint32(_FIRST_STATE) + np.cumsum(powers[:-1], dtype=np.uint32)
+    factors, addends = leaps(sum(sizes))
+    states = (factors * np.uint32(FIRST_STATE) + addends)[1:]
     shares = np.cumsum(alphabet.background.astype(np.float32), dtype=float)
-    codes = np.searchsorted(shares / shares[-1], states / 2**32, side="right").astype(np.uint8)
+    codes = np.searchsorted(shares / shares[-1], states / STATES, side="right").astype(np.uint8)
     return [part.reshape(_SEQUENCES, -1) for part in np.split(codes, np.cumsum(sizes)[:-1])]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import profilehmm as ph
 from profilehmm import aligner
-from profilehmm.aligner import recurrence
+from profilehmm.aligner import recurrence, sampling
 from profilehmm.aligner.domains import find_domains
 from profilehmm.aligner.records import all_pairs
 from profilehmm.alphabet import DNA, PROTEIN
@@ -17,10 +17,12 @@ from tests.pipeline.proteins import mutated, noise
 
 @pytest.fixture
 def whole_and_cut(monkeypatch):
+    monkeypatch.setattr(sampling, "_SERIAL_CELLS", 0)
+
     def run(job):
         whole = job()
         with monkeypatch.context() as patch:
-            patch.setattr(recurrence, "_WHOLE_BYTES", 0)
+            patch.setattr(recurrence, "WHOLE_BYTES", 0)
             return whole, job()
 
     return run

@@ -59,19 +59,23 @@ def test_hits_and_domains(kind, stages):
     clear = {key for hits in (ours, theirs) for key, hit in hits.items() if hit.evalue < 1e-5}
     assert len(clear) >= 10
     assert clear <= ours.keys() & theirs.keys()
-    domains, split = [], sampled_hits(theirs)
-    for key in clear:
-        hit, peer = ours[key], theirs[key]
-        # Where domains are told apart by sampling, each program draws its own samples.
-        sampled = key in split
-        bits = 0.02 + sampled * (0.5 + 0.2 * hit.bias)
-        assert hit.bits == pytest.approx(peer.score, abs=bits), key
-        if peer.evalue:
-            assert hit.log10_evalue == pytest.approx(np.log10(peer.evalue), abs=bits), key
-        for domain in (domain for domain in peer.domains if domain.i_evalue < 1e-3):
-            domains.append(any(is_same(mine, domain, sampled) for mine in hit.domains))
-            assert domains[-1] or sampled, key
-    assert np.mean(domains) >= 0.95
+    unlike = {key for key in clear if not is_same_hit(ours[key], theirs[key])}
+    assert unlike <= sampled_hits(theirs)
+    assert len(unlike) <= 1  # rounding turns about one sampled region in a thousand
+
+
+def test_sampled_regions_have_hmmers_envelopes():
+    """Diverged copies that abut or overlap, so that their edges depend on every random number."""
+    rng, profiles = np.random.default_rng(1), proteins.all_families()
+    texts = [
+        "".join(fragment(rng, mutated(rng, text, 0.3), len(text) * 3 // 4) for text in copies)
+        for profile in profiles
+        for copies in np.reshape(proteins.members(rng, profile, 60), (-1, 4)).tolist()
+    ]
+    ours, theirs = proteins.search(profiles, texts, evalue=10), proteins.hmmsearch(profiles, texts)
+    keys = sampled_hits(theirs) & ours.keys()
+    assert len(keys) > 50
+    assert np.mean([is_same_hit(ours[key], theirs[key]) for key in keys]) >= 0.98
 
 
 def sampled_hits(hits):
@@ -83,19 +87,24 @@ def sampled_hits(hits):
     return {(row[2], row[0]) for row in rows if int(row[12])}
 
 
-def is_same(ours, theirs, sampled):
-    aligned = theirs.alignment
-    ends = np.subtract(
-        [ours.ali_from, ours.ali_to, ours.hmm_from, ours.hmm_to, ours.env_from, ours.env_to],
-        [
-            *(aligned.target_from, aligned.target_to, aligned.hmm_from, aligned.hmm_to),
-            *(theirs.env_from, theirs.env_to),
-        ],
-    )
-    if sampled:
-        return abs(ends[:4]).max() <= 5 and abs(ours.bits - theirs.score) < 1 + 0.2 * ours.bias
+def is_same_hit(ours, theirs):
     return (
-        not ends.any()
+        ours.bits == pytest.approx(theirs.score, abs=0.02)
+        and ours.evalue == pytest.approx(theirs.evalue, rel=0.03, abs=1e-300)
+        and all(
+            any(is_same_domain(mine, domain) for mine in ours.domains)
+            for domain in theirs.domains
+            if domain.i_evalue < 1e-3
+        )
+    )
+
+
+def is_same_domain(ours, theirs):
+    aligned = theirs.alignment
+    return (
+        (ours.ali_from, ours.ali_to) == (aligned.target_from, aligned.target_to)
+        and (ours.hmm_from, ours.hmm_to) == (aligned.hmm_from, aligned.hmm_to)
+        and (ours.env_from, ours.env_to) == (theirs.env_from, theirs.env_to)
         and ours.bits == pytest.approx(theirs.score, abs=0.02)
         and ours.evalue == pytest.approx(theirs.i_evalue, rel=0.03)
         and ours.alignment.residues == aligned.target_sequence
