@@ -26,6 +26,12 @@ def rows_size(nodes: int) -> int:
 
 
 @simd.inlined
+def row_start(nodes: int, symbol: int, stop: int) -> int:
+    """Where `turn_profile` puts a symbol's score at the first node."""
+    return int(np.int64(symbol) if symbol < stop else _STOP_ROW) * (nodes + 3 * WIDTH) + WIDTH
+
+
+@simd.inlined
 def diagonal_score(
     table: View, nodes: int, residues: View, length: int, seed_row: int, diagonal: int
 ) -> int:

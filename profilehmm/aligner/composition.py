@@ -24,6 +24,21 @@ def composition_odds(compositions: NDArray[Any], alphabet: Alphabet) -> NDArray[
     return odds
 
 
+@simd.kernel
+def weigh_bias(
+    odds: NDArray[Any],
+    nodes: NDArray[Any],
+    codes: NDArray[Any],
+    offsets: NDArray[Any],
+    pairs: NDArray[Any],
+) -> None:
+    """Fills in each pair's `filter_bias`."""
+    for pair in pairs:
+        profile, start = pair["profile"], offsets[pair["sequence"]]
+        own, length = simd.scalars(odds[profile]), offsets[pair["sequence"] + 1] - start
+        pair["filter_bias"] = bias_nats(own, nodes[profile], simd.scalars(codes) + start, length)
+
+
 @simd.subroutine
 def bias_nats(odds: View, nodes: int, codes: View, length: int) -> float:
     """By how much the two-state null explains the sequence better than the plain one.

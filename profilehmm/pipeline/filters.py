@@ -24,8 +24,8 @@ class Shares(NamedTuple):
     forward: float
 
 
-_AS_HMMER = Shares(0.08, 0.02, 1e-3, 1e-5)
-_LOOSE = Shares(0.1, 0.1, 5e-3, 3e-4)
+_AS_HMMER = Shares(0.15, 0.02, 1e-3, 1e-5)
+_LOOSE = Shares(0.15, 0.1, 5e-3, 3e-4)
 # The last filter lets through an E-value that is asked for, in a search of this size or more. The
 # real size is known only at the end, and in a smaller search the other filters stand in the way.
 _SMALL_SEARCH = 1000
@@ -71,6 +71,13 @@ def find_seeds(
         sequences.offsets,
         theirs.astype(np.int8),
     )
+
+
+def diagonal_thresholds(library: Library, share: float) -> NDArray[np.int64]:
+    """What nhmmer asks of an ungapped segment, as in a sequence as long as the longest hit."""
+    ours, theirs = _profile_bars(library, Shares(*[share] * 4)), sequence_bars(library.max_lengths)
+    least = ours["domain"] + ours["ungapped"] + theirs["domain"] + theirs["ungapped"]
+    return np.asarray(np.ceil(least).clip(1, 128), np.int64)
 
 
 def sift(

@@ -66,10 +66,12 @@ def rows(hits, format):
     return [line.split() for line in written(hits, format).splitlines() if line[0] != "#"]
 
 
-def nhmmer(text, **options):
+def nhmmer(text, profiles=None, **options):
     target = pyhmmer.easel.TextSequence(name="seq1", sequence=text)
     targets = [target.digitize(pyhmmer.easel.Alphabet.dna())]
-    for hits in pyhmmer.nhmmer([*map(as_hmmer, families())], targets, cpus=1, **options):
+    for hits in pyhmmer.nhmmer(
+        [*map(as_hmmer, profiles or families())], targets, cpus=1, **options
+    ):
         table = io.BytesIO()
         hits.write(table, header=False)
         yield from map(str.split, table.getvalue().decode().splitlines())
@@ -93,6 +95,20 @@ def test_the_table_is_nhmmers(ours, theirs):
         evalue, bits, bias = map(float, expected[tuple(row[:8])][12:15])
         assert float(row[12]) == pytest.approx(evalue, rel=0.12, abs=0)
         assert [*map(float, row[13:15])] == pytest.approx([bits, bias], abs=0.11)
+
+
+@pytest.mark.parametrize("nodes", [14, 20, 28, 45])
+def test_short_motifs_have_nhmmers_scores(nodes):
+    """The shorter nhmmer's window, the less a hit's own composition counts against it."""
+    rng = np.random.default_rng(nodes)
+    motif = "".join(rng.choice(list("AAATTTCG"), nodes))
+    profile = ph.build([mutated(rng, motif, 0.1, BASES) for _ in range(20)], recipe="hmmer")
+    text = "".join(noise(rng, 400) + mutated(rng, motif, 0.05, BASES) for _ in range(80))
+    found = rows(ph.search(profile, [text], evalue=10), "tblout")
+    ours = {tuple(row[6:8]): float(row[13]) for row in found}
+    theirs = {tuple(row[6:8]): float(row[13]) for row in nhmmer(text, [profile], E=10)}
+    assert len(theirs) > 30
+    assert np.mean([abs(ours.get(key, 0) - bits) < 0.11 for key, bits in theirs.items()]) >= 0.95
 
 
 def test_the_other_strand_gives_the_mirror_image():
