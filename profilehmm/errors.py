@@ -1,5 +1,6 @@
 """What is the user's to fix, as opposed to a fault of ours."""
 
+from collections.abc import Collection, Iterable
 from typing import get_args
 
 
@@ -15,3 +16,13 @@ def check_choice(name: str, value: object, choices: object) -> None:
     """Refuse a value that is not among those of a `Literal`."""
     if value not in get_args(choices):
         raise InputError(f"unknown {name} {value!r}: use {', '.join(get_args(choices))}")
+
+
+def check_options(given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a keyword that is not among those which a function hands on."""
+    if unknown := [name for name in given if name not in known]:
+        from difflib import get_close_matches
+
+        close = get_close_matches(unknown[0], known, 1)
+        advice = f"did you mean {close[0]}?" if close else f"use {', '.join(known)}"
+        raise InputError(f"unknown option {unknown[0]!r}: {advice}")

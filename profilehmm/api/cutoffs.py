@@ -21,6 +21,7 @@ from profilehmm.api.scoring import Bits
 from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.builder.recipe import Recipe, RecipeName, recipe_named
 from profilehmm.errors import InputError, InputWarning
+from profilehmm.model.accessions import is_from_rfam
 from profilehmm.model.family import Cutoff, CutoffKind
 from profilehmm.model.profile import Profile
 from profilehmm.model.symbols import listed
@@ -120,7 +121,10 @@ def _suggest(
             "add members, or search by E-value"
         )
     cutoffs = {kind: Cutoff(bits, bits) for kind, bits in levels.items()}
-    return Suggestion(replace(profile, cutoffs=cutoffs), members, ours, decoys, theirs)
+    accession = profile.accession + ".1" * is_from_rfam(profile.accession)
+    return Suggestion(
+        replace(profile, cutoffs=cutoffs, accession=accession), members, ours, decoys, theirs
+    )
 
 
 def _levels(members: Bits, decoys: Bits, chance: float) -> dict[CutoffKind, float]:

@@ -14,7 +14,7 @@ from profilehmm.api.models import DatabaseSource, ModelSource
 from profilehmm.api.queries import open_queries
 from profilehmm.api.reading import SequenceSource, sequence_blocks
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
-from profilehmm.errors import InputError, check_choice
+from profilehmm.errors import InputError, check_choice, check_options
 from profilehmm.genetic_code import codon_table
 from profilehmm.io.stored_hits import StoredHits
 from profilehmm.model.hits import Hits, Query
@@ -132,6 +132,7 @@ def _find(
     progress: Progress | None = None,
     **limits: Any,
 ) -> StoredHits:
+    check_options(limits, _OPTIONS)
     resolve = resolve or ("clans" if query == "sequence" else "none")
     thresholds = Thresholds(**limits)
     stages = Stages(filters, bias_filter, bias_correction, mode, loose_filters, thresholds.evalue)
@@ -161,6 +162,9 @@ def _find(
             search = Search(job, query, thresholds, meter.advance)
             hits = search.run(chain([first], blocks), cpu, cluster, in_parts)
     return hits.showing(weak=thresholds.asks_for_weak_hits, resolve=resolve)
+
+
+_OPTIONS = [*(_find.__kwdefaults__ or ()), *Thresholds.__annotations__]
 
 
 def _cluster(client: Client | str | None) -> AbstractContextManager[Cluster | None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Literal, TypedDict, Unpack
 
-from profilehmm.errors import InputError, check_choice
+from profilehmm.errors import InputError, check_choice, check_options
 
 RecipeName = Literal["robust", "hmmer", "textbook"]
 Weights = Literal["position", "none"]
@@ -79,6 +79,7 @@ class Recipe:
 
     def but(self, **choices: Unpack[Choices]) -> Recipe:
         """This recipe with some choices overridden, and with whatever lets those take effect."""
+        check_options(choices, Choices.__annotations__)
         given = {name: value for name, value in choices.items() if value is not None}
         if "symfrac" in given and given.setdefault("hand", False):
             raise InputError("--hand and --symfrac both choose the match columns: give only one")

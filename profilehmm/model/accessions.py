@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 
@@ -13,6 +14,14 @@ def unversioned(accession: str) -> str:
     """
     stem, _, version = accession.partition(".")
     return stem if stem and version.isdigit() else accession
+
+
+def is_from_rfam(accession: str) -> bool:
+    """Rfam's cutoffs are scores of covariance models, which a profile of the family cannot reach.
+
+    Its accessions have no version, so one that has marks a family with cutoffs of the user's own.
+    """
+    return re.fullmatch(r"RF\d{5}", accession) is not None
 
 
 def nesting_pairs(

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from profilehmm.model.accessions import is_from_rfam
+
 CutoffKind = Literal["GA", "TC", "NC"]  # gathering, trusted and noise
 
 
@@ -26,3 +28,8 @@ class Family:
     cutoffs: Mapping[CutoffKind, Cutoff] = field(default_factory=dict)
     clan: str = ""  # the clan's accession
     nested: tuple[str, ...] = ()  # names or accessions of families that may lie inside this one
+
+    @property
+    def gathering(self) -> Cutoff | None:
+        """The cutoff that decides inclusion by default."""
+        return None if is_from_rfam(self.accession) else self.cutoffs.get("GA")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from profilehmm import aligner
 from profilehmm.alphabet import Alphabet
+from profilehmm.model.accessions import is_from_rfam
 from profilehmm.model.family import Cutoff, CutoffKind
 from profilehmm.model.profile import Profile
 
@@ -66,6 +67,12 @@ class Library:
     def tape_starts(self) -> NDArray[np.int64]:
         """The row at which each profile starts, and then the tape's length."""
         return np.concatenate([[0], np.cumsum(self.lengths + 1)])
+
+    @cached_property
+    def from_rfam(self) -> NDArray[np.bool_]:
+        if not self.alphabet.is_nucleic:
+            return np.zeros(len(self), bool)
+        return np.array([*map(is_from_rfam, self.accessions)], bool)
 
     def part(self, start: int, stop: int) -> Library:
         """Profiles `start` to `stop - 1`, sharing this library's memory."""

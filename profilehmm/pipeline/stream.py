@@ -47,7 +47,7 @@ class Search:
     def __init__(
         self, job: Job, query: Query, thresholds: Thresholds, progress: Callable[[float], None]
     ) -> None:
-        thresholds.warn_of_missing_cutoffs(job.library)
+        thresholds.warn_of_unfit_cutoffs(job.library)
         if job.reading.kind == "nucleotide":
             thresholds.warn_of_idle_domain_options()
         self._job, self._query, self._thresholds, self._progress = job, query, thresholds, progress

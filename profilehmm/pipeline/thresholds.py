@@ -36,23 +36,25 @@ _RIVALS = (
 
 
 class Bar(NamedTuple):
-    """For each profile, the least bits that pass or, where those are NaN, the greatest E-value."""
+    """For each profile, the least bits and the greatest E-value, either of which is enough.
+
+    NaN stands for one that does not apply.
+    """
 
     bits: NDArray[np.float64]
-    evalue: float
+    evalues: NDArray[np.float64]
 
     def passes(self, found: NDArray[Any], profiles: NDArray[Any], sizes: Any) -> NDArray[np.bool_]:
-        least = self.bits[profiles].astype(np.float32)
-        by_evalue = found["log_p"] <= np.log(self.evalue / sizes)
-        return np.asarray(np.where(np.isnan(least), by_evalue, found["bits"] >= least))
+        by_evalue = found["log_p"] <= np.log(self.evalues[profiles] / sizes)
+        return np.asarray(by_evalue | (found["bits"] >= self.bits[profiles].astype(np.float32)))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Thresholds:
     """HMMER's thresholds. Scores are bits, and a score takes the place of its E-value.
 
-    A hit is included by its family's gathering cutoff, unless the family has none or an inclusion
-    threshold is given; then an E-value of 0.01 is the default.
+    A hit is included by its family's gathering cutoff, unless the family has none, or Rfam's, or an
+    inclusion threshold is given; then an E-value of 0.01 is the default.
     """
 
     evalue: float | None = None  # by default 10
@@ -86,37 +88,45 @@ class Thresholds:
         return self.evalue is not None or self.bits is not None
 
     def reporting(self, library: Library, level: int) -> Bar:
+        """By default an E-value of 10, or a gathering cutoff however large the search."""
         if self.cutoff:
             return self.significance(library, level)
         bits = (self.bits, self.domain_bits)[level]
-        return Bar(_each(library, bits), (self.evalue, self.domain_evalue)[level] or 10)
+        evalue = (self.evalue, self.domain_evalue)[level]
+        if bits is None and evalue is None:
+            return Bar(self._gathering(library, level), _each(library, 10))
+        return Bar(_each(library, bits), _each(library, evalue))
 
     def significance(self, library: Library, level: int) -> Bar:
         """HMMER's own rule of inclusion."""
-        return self._inclusion(library, level, self.cutoff)
+        return self._inclusion(self._chosen_cutoffs(library, level), level)
 
     def inclusion(self, library: Library, level: int) -> Bar:
-        given = any(v is not None for name, v in vars(self).items() if name.startswith("include"))
-        return self._inclusion(library, level, self.cutoff or (None if given else "GA"))
+        cutoffs = self._chosen_cutoffs if self.cutoff else self._gathering
+        return self._inclusion(cutoffs(library, level), level)
 
     def least_bits(self, library: Library, size_so_far: Any) -> NDArray[np.float64]:
         """Scores below these will not be reported, however large the search turns out."""
         bar, (location, slope) = self.reporting(library, SEQUENCE), library.calibrations[:, 4:].T
-        log_p = np.log(bar.evalue / size_so_far)
-        by_evalue = np.where(log_p < 0, location - log_p / slope, -np.inf)
-        return np.where(np.isnan(bar.bits), by_evalue, bar.bits)
+        log_p = np.log(bar.evalues / size_so_far)
+        by_evalue = np.where(log_p >= 0, -np.inf, location - log_p / slope)
+        return np.asarray(np.fmin(bar.bits, by_evalue))
 
-    def warn_of_missing_cutoffs(self, library: Library) -> None:
-        if self.cutoff:
-            missing = np.isnan(library.cutoffs[:, CUTOFF_KINDS.index(self.cutoff), SEQUENCE])
-            if missing.any():
-                warnings.warn(
-                    f"{missing.sum():,} of {len(library):,} families have no {self.cutoff} cutoff "
-                    f"({library.names[int(missing.argmax())]} is the first): "
-                    "the inclusion threshold stands in",
-                    InputWarning,
-                    stacklevel=2,
-                )
+    def warn_of_unfit_cutoffs(self, library: Library) -> None:
+        if not self.cutoff:
+            return
+        missing = np.isnan(self._chosen_cutoffs(library, SEQUENCE))
+        for unfit, fault in (
+            (missing, f"have no {self.cutoff} cutoff, so the inclusion threshold stands in"),
+            (
+                library.from_rfam & ~missing,
+                "have Rfam's cutoffs, which are for covariance models and lose a profile's hits",
+            ),
+        ):
+            if unfit.any():
+                first = library.names[int(unfit.argmax())]
+                message = f"{unfit.sum():,} of {len(library):,} families {fault}"
+                warnings.warn(f"{message} ({first} is the first)", InputWarning, stacklevel=2)
 
     def warn_of_idle_domain_options(self) -> None:
         """For DNA profiles, whose hits are their own domains."""
@@ -127,13 +137,23 @@ class Thresholds:
             message = f"a DNA profile's hit has one domain, so {idle} changes nothing"
             warnings.warn(f"{message}: use the options for hits", InputWarning, stacklevel=2)
 
-    def _inclusion(self, library: Library, level: int, cutoff: CutoffKind | None) -> Bar:
-        bits = _each(library, (self.include_bits, self.include_domain_bits)[level])
-        if cutoff:
-            curated = library.cutoffs[:, CUTOFF_KINDS.index(cutoff), level]
-            bits = np.where(np.isnan(curated), bits, curated)
-        return Bar(bits, (self.include_evalue, self.include_domain_evalue)[level] or 0.01)
+    def _chosen_cutoffs(self, library: Library, level: int) -> NDArray[np.float64]:
+        if not self.cutoff:
+            return _each(library, None)
+        return library.cutoffs[:, CUTOFF_KINDS.index(self.cutoff), level]
+
+    def _gathering(self, library: Library, level: int) -> NDArray[np.float64]:
+        """The gathering cutoffs that apply unasked."""
+        given = any(v is not None for name, v in vars(self).items() if name.startswith("include"))
+        cutoffs = library.cutoffs[:, CUTOFF_KINDS.index("GA"), level]
+        return np.where(given | library.from_rfam, np.nan, cutoffs)
+
+    def _inclusion(self, cutoffs: NDArray[np.float64], level: int) -> Bar:
+        bits = (self.include_bits, self.include_domain_bits)[level]
+        evalue = (self.include_evalue, self.include_domain_evalue)[level] or 0.01
+        cutoffs = np.where(np.isnan(cutoffs), np.nan if bits is None else bits, cutoffs)
+        return Bar(cutoffs, np.where(np.isnan(cutoffs), evalue, np.nan))
 
 
-def _each(library: Library, bits: float | None) -> NDArray[np.float64]:
-    return np.full(len(library), np.nan if bits is None else bits)
+def _each(library: Library, value: float | None) -> NDArray[np.float64]:
+    return np.full(len(library), np.nan if value is None else value, float)

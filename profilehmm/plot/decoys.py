@@ -79,7 +79,7 @@ def against_decoys(
         left_out = _left_out(chosen, [*sources, *aligned], cpu)
 
     ours_read, theirs_read = (_sequences(chosen, block) for block in (ours, theirs))
-    gathering = chosen.cutoffs.get("GA")
+    gathering = chosen.gathering
     return Comparison(
         _members_bits(chosen, ours_read, left_out, cpu),
         _decoys_bits(chosen, ours_read, theirs_read, cpu),
