@@ -8,8 +8,9 @@ import numpy as np
 
 from profilehmm import aligner
 from profilehmm.aligner.modes import SEARCH_MODES, Mode, check_choices
+from profilehmm.alphabet import Alphabet
 from profilehmm.api.models import DatabaseSource, ModelSource, load
-from profilehmm.api.reading import SequenceSource, read_sequences, require_residues
+from profilehmm.api.reading import SequenceSource, alphabet_for, read_sequences, require_residues
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io import alignment_writers
@@ -29,6 +30,7 @@ def align(
     *,
     mode: Mode = "local",
     db: DatabaseSource | None = None,
+    alphabet: Alphabet | str | None = None,
     informat: str | None = None,
     cpu: int | None = None,
 ) -> MSA:
@@ -45,7 +47,7 @@ def align(
     model = load(profile, db=db)
     if not isinstance(model, Profile):
         raise InputError(f"{model.name} is not a profile: use `decode` for its state paths")
-    block = read_sequences(sequences, model.alphabet, informat)
+    block = read_sequences(sequences, alphabet_for(model.alphabet, alphabet), informat)
     if not len(block):
         raise InputError(f"{origin_of(sequences)} has no sequences to align")
     require_residues(origin_of(sequences), block)

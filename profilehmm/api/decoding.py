@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TextIO, get_args
 
 from profilehmm import catalog
 from profilehmm.aligner.modes import Mode, check_choices
+from profilehmm.alphabet import Alphabet
 from profilehmm.api.depletion import ISLAND_LABEL, checking_depletion
 from profilehmm.api.general import Block, as_hmm, symbol_blocks
 from profilehmm.api.genes import Genes, found_genes, write_genes
@@ -63,6 +64,7 @@ def decode(
     algorithm: Decoder | None = None,
     by: By = "label",
     db: DatabaseSource | None = None,
+    alphabet: Alphabet | str | None = None,
     informat: str | None = None,
     cpu: int | None = None,
 ) -> Decodings | Genes:
@@ -79,7 +81,7 @@ def decode(
     1     seq1     16   27      12  loaded
     """
     given = _decodable(model, mode, db)
-    blocks = _blocks(given, sequences, informat)
+    blocks = _blocks(given, sequences, informat, alphabet)
     if isinstance(given, GeneModel):
         return Genes(chain.from_iterable(found_genes(given, blocks, algorithm, cpu)))
     return Decodings(given, _decoded(given, blocks, algorithm, by, cpu))
@@ -96,6 +98,7 @@ def write_decoded(
     algorithm: Decoder | None = None,
     by: By = "label",
     db: DatabaseSource | None = None,
+    alphabet: Alphabet | str | None = None,
     informat: str | None = None,
     cpu: int | None = None,
 ) -> None:
@@ -118,7 +121,7 @@ def write_decoded(
     ready_made = isinstance(model, str) and model in catalog.names()
     with output(to, inputs=[sequences, db, None if ready_made else model]) as stream:
         given = _decodable(model, mode, db)
-        blocks = _blocks(given, sequences, informat)
+        blocks = _blocks(given, sequences, informat, alphabet)
         if format in ("gff3", "bed"):
             blocks = map(partial(_with_new_names, set()), blocks)
         if format == "gff3":
@@ -140,9 +143,12 @@ def _decodable(source: ModelSource, mode: Mode, db: DatabaseSource | None) -> HM
 
 
 def _blocks(
-    model: HMM | GeneModel, sequences: SequenceSource, informat: str | None
+    model: HMM | GeneModel,
+    sequences: SequenceSource,
+    informat: str | None,
+    alphabet: Alphabet | str | None,
 ) -> Iterator[Block]:
-    blocks = symbol_blocks(sequences, model.alphabet, informat)
+    blocks = symbol_blocks(sequences, model.alphabet, informat, alphabet)
     is_nucleic = model.alphabet.name in ("dna", "rna")
     if isinstance(model, HMM) and is_nucleic and ISLAND_LABEL in model.labels.names:
         return checking_depletion(model.name, blocks)

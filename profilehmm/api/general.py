@@ -14,9 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.alphabet import Alphabet
 from profilehmm.api.models import Model
 from profilehmm.api.reading import (
     SequenceSource,
+    alphabet_for,
     entries_in_memory,
     require_residues,
     sequence_blocks,
@@ -81,22 +83,30 @@ def gives_scores(model: Model) -> bool:
 
 
 def symbol_blocks(
-    source: SequenceSource, symbols: Symbols, informat: str | None = None
+    source: SequenceSource,
+    symbols: Symbols,
+    informat: str | None = None,
+    alphabet: Alphabet | str | None = None,
 ) -> Iterator[Block]:
     """Stream an input in a general model's alphabet."""
-    origin = origin_of(source)
+    origin, choice = origin_of(source), alphabet_for(symbols.residues, alphabet)
     if _is_not_text(source):
         return iter([_given_block(origin, source, symbols)])
     if symbols.residues:
-        blocks = sequence_blocks(source, symbols.residues, informat=informat)
+        blocks = sequence_blocks(source, choice, informat=informat)
         return map(partial(_residue_block, origin), blocks, count())
     batches = batched(origin, raw_entries(source, informat), BATCH_BYTES)
     return (_symbol_block(origin, batch.names, batch.texts, symbols) for batch in batches)
 
 
-def read_block(source: SequenceSource, symbols: Symbols, informat: str | None = None) -> Block:
+def read_block(
+    source: SequenceSource,
+    symbols: Symbols,
+    informat: str | None = None,
+    alphabet: Alphabet | str | None = None,
+) -> Block:
     """A whole input in a general model's alphabet."""
-    blocks = list(symbol_blocks(source, symbols, informat))
+    blocks = list(symbol_blocks(source, symbols, informat, alphabet))
     names = [name for block in blocks for name in block.names]
     return Block(origin_of(source), names, [codes for block in blocks for codes in block.codes])
 

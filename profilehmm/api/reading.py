@@ -53,7 +53,7 @@ def sequence_blocks(
     >>> list(sequence_blocks(["GATTACA", "ac-gt"]))
     [<2 dna sequences, 11 residues>]
     """
-    alphabets, is_settled = _offered(alphabet), isinstance(alphabet, str)
+    alphabets, is_settled = _offered(alphabet), isinstance(alphabet, Alphabet | str)
     if isinstance(source, str | os.PathLike):
         with open_batches(source, informat, block_residues, progress, in_pieces) as opened:
             format, batches = opened
@@ -146,6 +146,15 @@ def read_alignments(
         if informat != "afa" and not type(source).__module__.startswith("Bio.Align"):
             refuse_unrelated(IN_MEMORY, msa)
         yield msa
+
+
+def alphabet_for(wanted: Alphabet | None, given: Alphabet | str | None) -> AlphabetChoice:
+    """How to read for a model of the `wanted` residues, or of none, if the user has `given` any."""
+    if not given:
+        return wanted and [wanted]
+    if not wanted or wanted.is_nucleic != alphabet_named(given).is_nucleic:
+        raise InputError(f"the model does not read {alphabet_named(given).name}: check --alphabet")
+    return wanted
 
 
 def require_residues(origin: str, block: Sequences) -> None:

@@ -128,7 +128,7 @@ def _read(
         residues, others = suitable(residues, others, texts)
     inputs: Inputs = {symbols: read_block(source, symbols, informat) for symbols in others}
     if residues:
-        block = read_sequences(source, residues, informat)
+        block = read_sequences(source, residues[0] if named else residues, informat)
         require_residues(origin, block)
         inputs |= {alphabet: block for alphabet in residues if are_alike(alphabet, block.alphabet)}
     return inputs

@@ -145,9 +145,10 @@ def _find(
         _cluster(client) as cluster,
         open_queries(families, queries, db, None if code else alphabet, cpu) as (offered, _),
     ):
+        alphabets = _readable(offered.alphabets, alphabet, translate)
         blocks = sequence_blocks(
             sequences,
-            alphabets := _readable(offered.alphabets, alphabet, translate),
+            alphabet or alphabets,
             informat=informat,
             block_residues=_BLOCK_RESIDUES,
             progress=meter.read,

@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from profilehmm.alphabet import Alphabet
 from profilehmm.api.gene_training import train_genes
 from profilehmm.api.general import Block, as_hmm, read_block
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load
@@ -30,6 +31,7 @@ def train(
     *,
     name: str | None = None,
     db: DatabaseSource | None = None,
+    alphabet: Alphabet | str | None = None,
     informat: str | None = None,
     cpu: int | None = None,
     **options: Any,
@@ -69,7 +71,7 @@ def train(
         options["cpu"] = cpu
     if unsuited := options.keys() - inspect.signature(learn).parameters.keys():
         raise InputError(f"{given.name} is {how}: drop {min(unsuited)}")
-    block = read_block(sequences, given.alphabet, informat)
+    block = read_block(sequences, given.alphabet, informat, alphabet)
     if isinstance(given, HMM):
         options["labels"] = _in_order(labels, given, block)
     with block.naming_faults():

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from profilehmm.cli.options import (
     AlignmentMode,
+    AlphabetName,
     Cpu,
     DatabasePath,
     InFormat,
@@ -36,6 +37,7 @@ def align(
         Option(help="By default as -o's suffix says, or Stockholm. afa is aligned FASTA."),
     ] = None,
     mode: AlignmentMode = "local",
+    alphabet: AlphabetName = None,
     informat: InFormat = None,
     db: DatabasePath = None,
     cpu: Cpu = None,
@@ -47,5 +49,7 @@ def align(
 
     source = sequence_source(sequences, sequence)
     with output(out, inputs=[sequences, *model_paths(model, db)]) as stream:
-        msa = ph.align(model, source, mode=mode, db=db, informat=informat, cpu=cpu)
+        msa = ph.align(
+            model, source, mode=mode, db=db, alphabet=alphabet, informat=informat, cpu=cpu
+        )
         write_alignment(msa, stream, format or alignment_format_of(out))

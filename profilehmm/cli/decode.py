@@ -7,6 +7,7 @@ from typer import Option
 
 from profilehmm.cli.options import (
     AlignmentMode,
+    AlphabetName,
     Cpu,
     DatabasePath,
     InFormat,
@@ -60,6 +61,7 @@ def decode(
     text: SequenceText = None,
     out: Output = None,
     db: DatabasePath = None,
+    alphabet: AlphabetName = None,
     informat: InFormat = None,
     cpu: Cpu = None,
 ) -> None:
@@ -77,6 +79,7 @@ def decode(
         algorithm=algorithm,
         by=by,
         db=db,
+        alphabet=alphabet,
         informat=informat,
         cpu=cpu,
     )

@@ -63,7 +63,7 @@ InFormat = Annotated[
         "--informat",
         metavar="FORMAT",
         help="The input's format, if it is not to be detected: fasta, fastq, genbank, embl, "
-        "uniprot, stockholm, afa, a2m, a3m, clustal, phylip, phylipi, phylips or msf.",
+        "uniprot, stockholm, afa, a2m, a3m, clustal, phylip, phylipi, phylips, msf or nexus.",
     ),
 ]
 Translate = Annotated[

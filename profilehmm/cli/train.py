@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from profilehmm.cli.options import (
+    AlphabetName,
     Cpu,
     DatabasePath,
     Force,
@@ -99,6 +100,7 @@ def train(
     ] = None,
     text: SequenceText = None,
     db: DatabasePath = None,
+    alphabet: AlphabetName = None,
     informat: InFormat = None,
     cpu: Cpu = None,
     force: Force = False,
@@ -129,7 +131,14 @@ def train(
         models.check_can_save(out, [name or (model if given is None else given.name)], replace)
         start = model if given is None else given
         fit = training.train(
-            start, source, labels, name=name, informat=informat, cpu=cpu, **options
+            start,
+            source,
+            labels,
+            name=name,
+            alphabet=alphabet,
+            informat=informat,
+            cpu=cpu,
+            **options,
         )
         if curves:
             write_table(fit.columns(), curves, "tsv", {"log_probability": ".6f"})

@@ -119,7 +119,7 @@ def test_many_genes_among_proteins_are_refused(genes, proteins):
 @pytest.mark.filterwarnings("error")
 def test_a_given_alphabet_settles_it(saved, rows):
     for source in rows, saved("".join(f">a\n{row}\n" for row in rows)):
-        assert texts(read_sequences(source, "protein")) == rows
+        assert texts(read_sequences(source, "protein"), read_sequences(source, PROTEIN)) == rows * 2
 
 
 @pytest.mark.parametrize(
