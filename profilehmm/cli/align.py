@@ -48,8 +48,9 @@ def align(
     from profilehmm.io.streams import output
 
     source = sequence_source(sequences, sequence)
+    format = format or alignment_format_of(out)
     with output(out, inputs=[sequences, *model_paths(model, db)]) as stream:
         msa = ph.align(
             model, source, mode=mode, db=db, alphabet=alphabet, informat=informat, cpu=cpu
         )
-        write_alignment(msa, stream, format or alignment_format_of(out))
+        write_alignment(msa, stream, format)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from profilehmm.database.locks import has_locks
 from profilehmm.errors import InputError
-from profilehmm.io.streams.writing import _all_drafts, discard_drafts
+from profilehmm.io.streams.writing import draft_beside
 
 APPLICATION_ID = int.from_bytes(b"pHMM")
 FORMAT = 1
@@ -130,17 +130,6 @@ def publish(new: sqlite3.Connection, location: Path) -> bool:
             copy.execute("PRAGMA journal_mode = OFF")
             new.backup(copy)
         return _rename(draft, location)
-
-
-@contextlib.contextmanager
-def draft_beside(location: Path) -> Iterator[Path]:
-    """The name of a hidden file, which is gone after the block or after `discard_drafts`."""
-    draft = location.with_name(f".{location.name[:50]}.{os.urandom(4).hex()}.part")
-    _all_drafts.add(draft)
-    try:
-        yield draft
-    finally:
-        discard_drafts([draft])
 
 
 def _rename(draft: Path, location: Path) -> bool:

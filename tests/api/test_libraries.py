@@ -146,3 +146,10 @@ def test_an_archive_that_cannot_be_read_is_named(library):
     for read in (ph.read_sequences, ph.load_all):
         with pytest.raises(ph.InputError, match="is a zip archive: unpack it"):
             read(packed(library, "zip"))
+
+
+def test_an_archive_is_searched_as_its_folder_is(library):
+    queries = ["MKVLAGE"]
+    found = ph.scan(packed(library), queries).to_dataframe()
+    assert "c" in set(found["model"])
+    assert found.equals(ph.scan(library, queries).to_dataframe())

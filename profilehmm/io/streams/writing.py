@@ -109,9 +109,8 @@ class Outputs:
         if self.includes(path):
             raise InputError(f"{path} is named for two outputs: give each its own file")
         target = Path(os.path.realpath(path))
-        draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
+        draft = _new_draft(target)
         self._drafts[target], self._replace[target] = draft, replace
-        _all_drafts.add(draft)
         sink = _Sink(path, os.open(draft, _WRITE | os.O_CREAT | os.O_EXCL, 0o666))
         if old:
             with suppress(PermissionError):  # some file systems have no permissions
@@ -148,6 +147,22 @@ class Outputs:
                 return f"{target} appeared in the meantime and is kept: the output is in {other}"
             self._drafts[target].replace(target)
         return ""
+
+
+def _new_draft(target: Path) -> Path:
+    draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
+    _all_drafts.add(draft)
+    return draft
+
+
+@contextmanager
+def draft_beside(target: Path) -> Iterator[Path]:
+    """The name of a hidden file, which is gone after the block or after `discard_drafts`."""
+    draft = _new_draft(target)
+    try:
+        yield draft
+    finally:
+        discard_drafts([draft])
 
 
 def discard_drafts(drafts: Iterable[Path] = _all_drafts) -> None:
