@@ -17,6 +17,8 @@ from typing import Any
 import numba
 from numba.core import caching, serialize
 
+_SHARED_CONSTANTS = ("alphabet.py", "model/profile.py")
+
 
 class _ReadOnlyLocator(caching.InTreeCacheLocator):
     """The last resort: numba's own locators all refuse a folder that they cannot write to."""
@@ -39,9 +41,9 @@ class KernelCache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        package = Path(function.__code__.co_filename).parent
+        source = Path(function.__code__.co_filename)
         self._cache_file = _FilePerSignature(
-            Path(self._cache_path), package, self._impl.filename_base
+            Path(self._cache_path), source, function.__module__, self._impl.filename_base
         )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -61,9 +63,9 @@ class KernelCache(caching.FunctionCache):
 class _FilePerSignature:
     """Entries that are replaced whole. numba's own share an index, which writers can tangle."""
 
-    def __init__(self, folder: Path, package: Path, stem: str) -> None:
-        self.folder, self.installed, self.stem = folder, package / "__pycache__", stem
-        self.fingerprint = _fingerprint(package)
+    def __init__(self, folder: Path, source: Path, module: str, stem: str) -> None:
+        self.folder, self.installed, self.stem = folder, source.parent / "__pycache__", stem
+        self.fingerprint = _fingerprint(source.parents[max(module.count(".") - 2, 0)])
 
     def load(self, key: Any) -> Any:
         for folder in (self.folder, self.installed):
@@ -93,8 +95,11 @@ class _FilePerSignature:
 
 
 @functools.cache
-def _fingerprint(package: Path) -> bytes:
-    sources = sorted([*package.glob("*.py"), *Path(__file__).parent.glob("*.py")])
+def _fingerprint(subject: Path) -> bytes:
+    """Of all that a kernel may use: its subject's folder, this one, and the shared constants."""
+    here = Path(__file__).parent
+    shared = [here.parent / name for name in _SHARED_CONSTANTS]
+    sources = sorted([*subject.rglob("*.py"), *here.glob("*.py"), *shared])
     texts = [numba.__version__.encode(), *(source.read_bytes() for source in sources)]
     return hashlib.sha256(b"".join(texts)).digest()
 

@@ -28,7 +28,7 @@ _OPTIONS = {
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function for Python to call. It may use only its own package and this one."""
+    """Compile a function for Python to call. It may use only its subject's folder and this one."""
     dispatcher = _compile(function)
     with contextlib.suppress(RuntimeError):  # there is no source file to key an entry on
         dispatcher._cache = KernelCache(function)

@@ -66,6 +66,18 @@ def test_an_edit_to_another_file_is_noticed(package):
     assert run(package) == "70 compiled"
 
 
+def test_an_edit_in_another_folder_of_the_subject_is_noticed(package):
+    subject = package / "tool/subject"
+    for name in ("first", "second"):
+        (subject / name).mkdir(parents=True)
+    kernel = KERNEL.replace("from step", "from tool.subject.first.step")
+    (subject / "second/kernel.py").write_text(kernel)
+    (package / "kernel.py").write_text("import tool.subject.second.kernel")
+    for step in (2, 30):
+        (subject / "first/step.py").write_text(f"STEP = {step}")
+        assert [run(package), run(package)] == [f"{40 + step} compiled", f"{40 + step} loaded"]
+
+
 @pytest.mark.parametrize("damage", ["truncated", "overwritten"])
 def test_a_damaged_entry_is_replaced(package, damage):
     run(package)
