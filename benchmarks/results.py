@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import profilehmm as ph
+from profilehmm.arrays import pick, spread
 from profilehmm.model.hits import SequenceColumns
-from profilehmm.model.spans import pick, spread
 
 COUNT = 1_000_000
 LEVELS = ("hit", "domain", "sequence")

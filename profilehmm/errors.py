@@ -1,6 +1,9 @@
 """What is the user's to fix, as opposed to a fault of ours."""
 
-from collections.abc import Collection, Iterable
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Sequence
 from typing import get_args
 
 
@@ -26,3 +29,24 @@ def check_options(given: Iterable[str], known: Collection[str]) -> None:
         close = get_close_matches(unknown[0], known, 1)
         advice = f"did you mean {close[0]}?" if close else f"use {', '.join(known)}"
         raise InputError(f"unknown option {unknown[0]!r}: {advice}")
+
+
+def listed(names: Sequence[str]) -> str:
+    """For a message."""
+    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+
+
+def excerpt(text: str) -> str:
+    """The user's text, quoted and short enough for a one-line message."""
+    text = text.strip()
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def fault(origin: str, line: int, cause: str) -> InputError:
+    return InputError(f"{origin}, line {line}: {cause}")
+
+
+def check_not_negative(**settings: float) -> None:
+    for name, value in settings.items():
+        if not 0 <= value < math.inf:
+            raise InputError(f"{name} is {value}: give 0 or more")

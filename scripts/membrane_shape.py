@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from profilehmm import HMM
-from profilehmm.hmm.graph import Floats
+from profilehmm.arrays import Floats
 from profilehmm.model import lengths
 from profilehmm.model.symbols import Symbols
 

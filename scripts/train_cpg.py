@@ -8,7 +8,7 @@ import numpy as np
 
 from profilehmm import HMM, MarkovChain, catalog
 from profilehmm.api.general import read_block
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
 from profilehmm.io.labels import read_labels
 from profilehmm.io.model_json import to_json
 

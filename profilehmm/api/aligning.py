@@ -12,10 +12,9 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.reading import SequenceSource, alphabet_for, read_sequences, require_residues
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
-from profilehmm.errors import InputError, InputWarning
+from profilehmm.errors import InputError, InputWarning, excerpt
 from profilehmm.io import alignment_writers
 from profilehmm.io.alignment_writers import AlignmentFormat
-from profilehmm.io.batch import excerpt
 from profilehmm.io.streams import Destination, output
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile

@@ -17,13 +17,12 @@ from profilehmm.api.learning import learn_alignment
 from profilehmm.api.model_files import model_files
 from profilehmm.api.reading import AlignmentSource, SequenceSource, read_alignments
 from profilehmm.builder.recipe import RECIPES, Choices, Recipe, RecipeName, recipe_named
-from profilehmm.errors import InputError, InputWarning
+from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.io.streams import PathLike, label
 from profilehmm.io.text import one_word
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.symbols import listed
 from profilehmm.threads import in_order
 
 AlignmentSources = PathLike | MSA | Iterable[AlignmentSource]

@@ -22,12 +22,11 @@ from profilehmm.api.reading import SequenceSource
 from profilehmm.api.scoring import Bits, Method, profile_bits
 from profilehmm.api.searching import search
 from profilehmm.builder.recipe import Recipe
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, listed
 from profilehmm.model.hit_views import Hit
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.symbols import listed
 from profilehmm.threads import in_order
 
 _CHANCE = 1e-8  # no cutoff is easier to reach by luck: an E-value of 0.01 in a million sequences

@@ -20,11 +20,10 @@ from profilehmm.api.reading import SequenceSource
 from profilehmm.api.scoring import Bits
 from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.builder.recipe import Recipe, RecipeName, recipe_named
-from profilehmm.errors import InputError, InputWarning
+from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.model.accessions import is_from_rfam
 from profilehmm.model.family import Cutoff, CutoffKind
 from profilehmm.model.profile import Profile
-from profilehmm.model.symbols import listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from profilehmm.database import FORMAT, Added, Entry, Store
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError
 from profilehmm.io.clans import read_clans
 from profilehmm.io.streams import PathLike
-from profilehmm.model.display import Tabular
 from profilehmm.model.profile import Profile
 
 if TYPE_CHECKING:

@@ -18,13 +18,13 @@ from profilehmm.api.genes import Genes, found_genes, write_genes
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.path_reports import Decoded, joined, report_batches
 from profilehmm.api.reading import SequenceSource
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError, InputWarning, check_choice
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
 from profilehmm.io.hit_names import distinct_names
 from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by, write_table
-from profilehmm.model.display import Tabular
 from profilehmm.model.flanked import FlankedProfile
 from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from profilehmm.api.general import Block
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputWarning
-from profilehmm.hmm.graph import Floats, Integers
 
 ISLAND_LABEL = "CpG_island"
 

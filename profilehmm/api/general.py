@@ -24,9 +24,9 @@ from profilehmm.api.reading import (
     sequence_blocks,
 )
 from profilehmm.api.sources import origin_of
-from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Integers
-from profilehmm.io.batch import Entry, batched, excerpt
+from profilehmm.arrays import Integers
+from profilehmm.errors import InputError, excerpt
+from profilehmm.io.batch import Entry, batched
 from profilehmm.io.records import BATCH_BYTES, read_records
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import SequenceError, encode_all

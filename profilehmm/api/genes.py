@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 import numpy as np
 
 from profilehmm.api.general import Block
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError
 from profilehmm.io.genes import write_gene_bed, write_gene_gff3, write_proteins
 from profilehmm.io.tables import write_table
-from profilehmm.model.display import Tabular
 from profilehmm.model.genes.gene import Gene
 from profilehmm.model.genes.model import GeneModel
 

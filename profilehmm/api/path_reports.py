@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import check_choice
-from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.hmm import HMM
 from profilehmm.model.paths import StatePath
 from profilehmm.model.questions import By, Report

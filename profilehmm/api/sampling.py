@@ -10,11 +10,11 @@ import numpy as np
 
 from profilehmm.api.general import as_hmm
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load_all
-from profilehmm.errors import InputError
+from profilehmm.display import Tabular
+from profilehmm.errors import InputError, check_not_negative
 from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, Outputs
-from profilehmm.model.display import Tabular
-from profilehmm.model.general import Seed, check_not_negative
+from profilehmm.model.general import Seed
 from profilehmm.model.profile import Profile
 from profilehmm.model.sampling import draws, profile_draws
 

@@ -308,7 +308,8 @@ def _pair(
 ) -> tuple[Any, Any]:
     """The model, and the one sequence that is meant."""
     from profilehmm.api.general import read_block
-    from profilehmm.model.symbols import Symbols, listed
+    from profilehmm.errors import listed
+    from profilehmm.model.symbols import Symbols
 
     chosen = ph.load(model, db=db)
     block = read_block(source, Symbols.of(chosen.alphabet), informat)

@@ -1,7 +1,7 @@
 """Forward and Backward rows, multiplied into posteriors and expected counts."""
 
 from profilehmm import simd
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
 from profilehmm.hmm.network import Lanes, Network
 from profilehmm.hmm.sweep import reciprocal, tiles
 

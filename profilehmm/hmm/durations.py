@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from profilehmm.arrays import Floats, logarithm
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, logarithm
 
 MAX_TABLE = 1_000_000
 

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.hmm import passes
-from profilehmm.hmm.graph import Codes, Floats, Graph, Integers, Stream, batches_of, logarithm
+from profilehmm.hmm.graph import Codes, Graph, Stream, batches_of
 from profilehmm.hmm.network import BEST, LOG_SUM, SUM, Layout
 from profilehmm.hmm.sweep import FAINT
 

@@ -9,13 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer[Any]]
-
-
-def logarithm(probabilities: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.log(probabilities)
+from profilehmm.arrays import Floats, Integers
 
 
 def batches_of(sizes: Sequence[int], room: int) -> list[slice]:

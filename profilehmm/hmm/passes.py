@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from profilehmm import simd
+from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.hmm import combine
-from profilehmm.hmm.graph import Floats, Integers, Stream, logarithm
+from profilehmm.hmm.graph import Stream
 from profilehmm.hmm.network import SUM, Layout
 from profilehmm.hmm.sweep import GAVE_UP, sweep
 from profilehmm.hmm.trace import MERGED, trace

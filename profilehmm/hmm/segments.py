@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
+from profilehmm.arrays import Floats, Integers
 from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Floats, Integers, Junctions
+from profilehmm.hmm.graph import Junctions
 
 _NONE = -1
 

@@ -7,7 +7,7 @@ spans too many orders of magnitude for that, the sweep gives up rather than roun
 import math
 
 from profilehmm import simd
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
 from profilehmm.hmm.network import COMPACT, Lanes, Network
 
 FAINT = 2.0**-250  # rows stay between this and its reciprocal; no step may weigh less

@@ -5,7 +5,7 @@ whose sum reaches the value that the sweep stored, to within rounding.
 """
 
 from profilehmm import simd
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
 from profilehmm.hmm.network import Network
 
 MERGED = -1

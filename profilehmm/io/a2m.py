@@ -10,9 +10,9 @@ from functools import cache
 import numpy as np
 
 from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.arrays import Indices, Mask
 from profilehmm.io.batch import Batch
 from profilehmm.io.shape import check_size, common_length
-from profilehmm.model.spans import Indices, Mask
 
 # A cased code has one of the high bits set, or none. From `_LOWER` up it is an insertion.
 CODE_BITS, _UPPER, _LOWER, _DOT = 31, 32, 64, 128

@@ -8,6 +8,7 @@ from typing import Literal, TextIO, cast
 import numpy as np
 
 from profilehmm.alphabet import Codes
+from profilehmm.arrays import interleaved, looked_up, slices
 from profilehmm.errors import InputError, check_choice
 from profilehmm.io.printf import as_grid, exact_scores, side_by_side
 from profilehmm.io.stockholm import COLUMN_TAGS
@@ -15,7 +16,6 @@ from profilehmm.io.streams import Destination
 from profilehmm.io.tables import format_named_by
 from profilehmm.io.text import all_visible, distinct_words, one_word, one_words, visible
 from profilehmm.model.msa import MSA
-from profilehmm.model.spans import interleaved, looked_up, slices
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
 # These do not mark where an alignment ends, so several would be read as one.

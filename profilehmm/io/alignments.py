@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from profilehmm.alphabet import NOT_COLUMNS, PROTEIN, Alphabet, Codes
+from profilehmm.arrays import Indices
 from profilehmm.errors import InputError
 from profilehmm.io import a2m
 from profilehmm.io.batch import Batch
@@ -24,7 +25,6 @@ from profilehmm.io.text import one_word
 from profilehmm.model.composition import Composition
 from profilehmm.model.likeness import are_unrelated
 from profilehmm.model.msa import MSA
-from profilehmm.model.spans import Indices
 
 _RAGGED = "all rows of an alignment must be equally long"
 _UNALIGNED = (

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from profilehmm.errors import InputError
+from profilehmm.arrays import Indices
+from profilehmm.errors import excerpt
 from profilehmm.model.composition import spread_sample
-from profilehmm.model.spans import Indices
 
 Entry = tuple[str, str, bytes]  # a record's name, description and text
 
@@ -102,13 +102,3 @@ def batched(origin: str, entries: Iterable[Entry], size: int) -> Iterator[Batch]
             gathered, total = [], 0
     if gathered:
         yield Batch.of(origin, gathered)
-
-
-def excerpt(text: str) -> str:
-    """The user's text, quoted and short enough for a one-line message."""
-    text = text.strip()
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def fault(origin: str, line: int, cause: str) -> InputError:
-    return InputError(f"{origin}, line {line}: {cause}")

@@ -12,8 +12,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, TextIO
 
-from profilehmm.errors import InputError
-from profilehmm.io.batch import Batch, Entry, batched, excerpt, fault
+from profilehmm.errors import InputError, excerpt, fault
+from profilehmm.io.batch import Batch, Entry, batched
 
 SEQUENCE_FORMATS = ("fastq", "genbank", "embl", "uniprot")
 _UNIPROT_LINES = ("ID", "DE", "  ", "//")

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from itertools import chain, count
 from typing import Any, TextIO
 
-from profilehmm.errors import InputWarning
-from profilehmm.io.batch import Batch, excerpt, fault
+from profilehmm.errors import InputWarning, excerpt, fault
+from profilehmm.io.batch import Batch
 
 
 class Rows:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.arrays import pick, slices
 from profilehmm.io.printf import alike
-from profilehmm.model.spans import pick, slices
 
 Column = Sequence[Any] | NDArray[Any]
 Columns = Mapping[str, Column]

@@ -22,13 +22,13 @@ from profilehmm.alphabet import (
     are_rows,
     dots_are_stops,
 )
+from profilehmm.arrays import Indices
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io import limits
 from profilehmm.io.batch import Batch, Pieces
 from profilehmm.io.records import warn_of_no_sequences
 from profilehmm.model.composition import PLAIN_LENGTH, SAMPLE_BYTES, Composition
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.spans import Indices
 
 # Comment lines; invisible characters, as pasted from web pages; and the NUL that ends an MMseqs2
 # entry or the Ctrl-Z that ends a DOS file.

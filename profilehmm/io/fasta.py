@@ -10,10 +10,10 @@ from typing import TextIO
 
 import numpy as np
 
-from profilehmm.errors import InputWarning
+from profilehmm.arrays import Indices
+from profilehmm.errors import InputWarning, fault
 from profilehmm.io import limits
-from profilehmm.io.batch import Batch, Pieces, fault
-from profilehmm.model.spans import Indices
+from profilehmm.io.batch import Batch, Pieces
 
 _MAX_CHUNK, _PIECE = 1 << 22, 1 << 24
 _SPACE_BEFORE_HEADER = " \t\xa0\ufeff\x00"  # between joined files: byte order marks, or NULs

@@ -6,8 +6,7 @@ import re
 import warnings
 from typing import TextIO
 
-from profilehmm.errors import InputError, InputWarning
-from profilehmm.io.batch import excerpt, fault
+from profilehmm.errors import InputError, InputWarning, excerpt, fault
 from profilehmm.io.streams import first_lines
 
 FASTA_FORMATS = ("fasta", "afa", "a2m", "a3m")

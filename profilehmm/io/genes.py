@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TextIO
 
-from profilehmm.io.batch import fault
+from profilehmm.errors import fault
 from profilehmm.io.features import Feature, read_gff3, write_gff3
 from profilehmm.io.streams import PathLike, label
 from profilehmm.io.text import one_word

@@ -7,6 +7,7 @@ from typing import TextIO
 
 import numpy as np
 
+from profilehmm.arrays import pick, slices
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
 from profilehmm.io.stored_hits import StoredHits
 from profilehmm.model.hit_columns import (
@@ -17,7 +18,6 @@ from profilehmm.model.hit_columns import (
     filled,
 )
 from profilehmm.model.hits import ROWS_AT_ONCE
-from profilehmm.model.spans import pick, slices
 
 _ATTRIBUTES = (
     "accession",

@@ -8,6 +8,7 @@ from typing import TextIO
 
 import numpy as np
 
+from profilehmm.arrays import pick, slices, spread
 from profilehmm.io.alignment_writers import AlignmentFormat, check_holds, write_alignment
 from profilehmm.io.printf import printf
 from profilehmm.io.stored_hits import StoredHits
@@ -15,7 +16,6 @@ from profilehmm.io.text import all_visible, one_word
 from profilehmm.model.hit_columns import evalues
 from profilehmm.model.hits import Hits
 from profilehmm.model.pairwise import Alignments, steps_of
-from profilehmm.model.spans import pick, slices, spread
 
 _DOMAINS_AT_ONCE = 1 << 9  # whose residues stay in the cache
 _SCORES_AT_ONCE = 1 << 16  # of which many print alike

@@ -6,8 +6,8 @@ import re
 from dataclasses import replace
 from typing import TextIO
 
-from profilehmm.errors import InputError
-from profilehmm.io.batch import Batch, excerpt, fault
+from profilehmm.errors import InputError, excerpt, fault
+from profilehmm.io.batch import Batch
 from profilehmm.io.blocks import Rows
 
 _DECLARATION = re.compile(r"\s*Name:\s*(\S+).*?\sLen:\s*([0-9]{1,9})\b")

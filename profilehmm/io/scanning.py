@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.alphabet import Codes
+from profilehmm.arrays import Indices, Lines
 from profilehmm.io.batch import Pieces
-from profilehmm.model.lines import Lines
-from profilehmm.model.spans import Indices
 
 _IGNORED = 254
 _LINE_END = ord("\n")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from profilehmm.errors import InputError
+from profilehmm.arrays import Indices
+from profilehmm.errors import InputError, excerpt
 from profilehmm.io import limits
-from profilehmm.io.batch import Batch, excerpt
-from profilehmm.model.spans import Indices
+from profilehmm.io.batch import Batch
 
 
 def common_length(batch: Batch, lengths: Indices, unit: str, cure: str) -> int:

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TextIO
 
-from profilehmm.io.batch import Batch, excerpt, fault
+from profilehmm.errors import excerpt, fault
+from profilehmm.io.batch import Batch
 from profilehmm.io.blocks import Rows
 from profilehmm.io.text import one_word
 from profilehmm.model.family import Cutoff

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.arrays import Indices, joined_texts, pick
 from profilehmm.io.hit_names import distinct_names, surely_distinct
 from profilehmm.io.shelf import Shelf, Sorter
 from profilehmm.model.hit_arrays import joined, rank_keys, taken
 from profilehmm.model.hits import Hits, SequenceColumns
-from profilehmm.model.lines import joined_texts
 from profilehmm.model.selection import Resolve
-from profilehmm.model.spans import Indices, pick
 
 PART_HITS, PART_SEQUENCES = 1 << 15, 1 << 15
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.arrays import Indices, covered, pick, runs
 from profilehmm.model.hit_columns import Table, along_sequences, evalues
-from profilehmm.model.spans import Indices, covered, pick, runs
 
 if TYPE_CHECKING:
     from profilehmm.model.hits import Hits

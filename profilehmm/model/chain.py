@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError, check_choice
-from profilehmm.hmm.graph import Floats, Integers, logarithm
 from profilehmm.model import general
 from profilehmm.model.contexts import check_order, context_names
 from profilehmm.model.general import Algorithm, GeneralModel, Null, Seed, by_name

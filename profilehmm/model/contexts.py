@@ -10,8 +10,8 @@ from itertools import product
 
 import numpy as np
 
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.symbols import Symbols
 
 MAX_CONTEXTS = 1 << 22

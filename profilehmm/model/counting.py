@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from profilehmm import hmm as kernels
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.contexts import letter_counts
 from profilehmm.model.general import SequenceError, encode_all
 from profilehmm.model.paths import edges_along, with_silent_states

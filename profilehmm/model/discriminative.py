@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats
+from profilehmm.arrays import Floats
+from profilehmm.errors import InputError, check_not_negative
 from profilehmm.model.counting import Examples, Tally, from_counts
-from profilehmm.model.general import Seed, check_not_negative, encode_all
+from profilehmm.model.general import Seed, encode_all
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.model.ties import pooled
 from profilehmm.model.training import Fit

@@ -19,7 +19,7 @@ from profilehmm.aligner.dual import probabilities
 from profilehmm.aligner.modes import SEARCH_MODES, Mode
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.aligner.tables import ENTRY, EXIT, log_odds
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
 from profilehmm.model.general import SequenceError
 from profilehmm.model.hmm import HMM
 from profilehmm.model.paths import Segments, StatePath

@@ -12,9 +12,10 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 import numpy as np
 
 from profilehmm.alphabet import ALPHABETS
+from profilehmm.arrays import Floats, Integers
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Graph, Integers
-from profilehmm.model.display import Tabular
+from profilehmm.hmm.graph import Graph
 from profilehmm.model.parameters import Table
 from profilehmm.model.symbols import SequenceLike, Symbols, is_numeric, is_one_array
 
@@ -179,12 +180,6 @@ def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Int
         except InputError as error:
             raise SequenceError(number, str(error)) from None
     return encoded
-
-
-def check_not_negative(**settings: float) -> None:
-    for name, value in settings.items():
-        if not 0 <= value < math.inf:
-            raise InputError(f"{name} is {value}: give 0 or more")
 
 
 def by_name(names: Sequence[str], values: Floats) -> dict[str, float]:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.model.spans import Indices, Mask, gathered, spread
+from profilehmm.arrays import Indices, Mask, gathered, spread
 
 Arrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 

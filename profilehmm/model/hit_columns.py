@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.model.spans import Indices, covered, pick
+from profilehmm.arrays import Indices, covered, pick
 
 if TYPE_CHECKING:
     from profilehmm.model.hits import Hits

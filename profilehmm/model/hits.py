@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
+from profilehmm.arrays import pick, runs, slices
+from profilehmm.display import ROWS_IN_A_NOTEBOOK, as_html
 from profilehmm.errors import InputError, check_choice
 from profilehmm.model.annotation import Annotation
-from profilehmm.model.display import ROWS_IN_A_NOTEBOOK, as_html
 from profilehmm.model.hit_columns import (
     NUMBER_FORMATS,
     Table,
@@ -28,7 +29,6 @@ from profilehmm.model.hit_views import Hit, hit_views
 from profilehmm.model.msa import MSA
 from profilehmm.model.pairwise import steps_of
 from profilehmm.model.selection import Resolve, Selection, select
-from profilehmm.model.spans import pick, runs, slices
 from profilehmm.model.traces import stack
 
 if TYPE_CHECKING:

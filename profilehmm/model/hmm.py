@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from profilehmm import hmm as kernels
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError, check_choice
 from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Codes, Floats, Graph, Integers
+from profilehmm.hmm.graph import Codes, Graph
 from profilehmm.model import discriminative, lengths, paths, questions, sampling, training
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
 from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name, encode_all

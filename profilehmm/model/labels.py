@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.parameters import Axis
 from profilehmm.model.symbols import SequenceLike, Symbols, check_names, flattened
 

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from profilehmm import hmm as kernels
+from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Graph
+from profilehmm.hmm.graph import Graph
 from profilehmm.model.parameters import Axis
 
 if TYPE_CHECKING:

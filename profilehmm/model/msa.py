@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from profilehmm.alphabet import Alphabet, Codes, alphabet_named
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError
-from profilehmm.model.display import Tabular
 from profilehmm.model.family import Family
 from profilehmm.model.sequences import Sequences, check_counts, checked_codes
 

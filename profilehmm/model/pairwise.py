@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.arrays import Indices, Mask, gathered, interleaved, looked_up, pick, spread
 from profilehmm.errors import InputError
 from profilehmm.model.hit_columns import as_read
-from profilehmm.model.spans import Indices, Mask, gathered, interleaved, looked_up, pick, spread
 from profilehmm.model.traces import CONFIDENCE_MARKS
 
 if TYPE_CHECKING:

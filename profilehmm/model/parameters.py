@@ -9,10 +9,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Graph, Integers
+from profilehmm.arrays import Floats, Integers
+from profilehmm.errors import InputError, listed
+from profilehmm.hmm.graph import Graph
 from profilehmm.model.contexts import context_names
-from profilehmm.model.symbols import Symbols, listed
+from profilehmm.model.symbols import Symbols
 
 # An array or nested lists; or mappings by name, in which what is left out is zero.
 Table: TypeAlias = Any

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from profilehmm.arrays import Floats, Integers, logarithm
+from profilehmm.display import Tabular, as_html
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Graph, Integers, logarithm
-from profilehmm.model.display import Tabular, as_html
+from profilehmm.hmm.graph import Graph
 from profilehmm.model.symbols import SequenceLike, Symbols
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from profilehmm import aligner
 from profilehmm.aligner.modes import Algorithm, Mode, check_choices
 from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError
 from profilehmm.model.composition import Composition
-from profilehmm.model.display import Tabular
 from profilehmm.model.family import Family
 from profilehmm.model.profile_results import ProfilePath, ProfileTable
 from profilehmm.model.sequences import Sequences

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.modes import SEARCH_MODES
-from profilehmm.model.display import Tabular
+from profilehmm.display import Tabular
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import hmm as kernels
+from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError, check_choice
-from profilehmm.hmm.graph import Codes, Floats, Graph, Integers, logarithm
+from profilehmm.hmm.graph import Codes, Graph
 from profilehmm.model.general import Algorithm, SequenceError, encode_all
 from profilehmm.model.paths import StatePath, path_of
 from profilehmm.model.symbols import SequenceLike

@@ -10,8 +10,8 @@ import numpy as np
 
 from profilehmm import hmm as kernels
 from profilehmm.alphabet import Codes
+from profilehmm.arrays import Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Integers
 from profilehmm.model.contexts import with_unknowns
 from profilehmm.model.general import Seed
 from profilehmm.model.paths import StatePath, path_of

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from profilehmm.arrays import Indices, pick
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError
-from profilehmm.model.display import Tabular
-from profilehmm.model.spans import Indices, pick
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from profilehmm.arrays import Indices, Mask, runs, spread, winners
 from profilehmm.model.accessions import nesting_pairs
-from profilehmm.model.spans import Indices, Mask, runs, spread, winners
 
 if TYPE_CHECKING:
     from profilehmm.model.hits import FamilyColumns, Hits

@@ -17,9 +17,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from profilehmm import hmm as kernels
+from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError
 from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Codes, Floats, Graph, Integers, Junctions, logarithm
+from profilehmm.hmm.graph import Codes, Graph, Junctions
 from profilehmm.model.parameters import Axis, made
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from profilehmm.alphabet import Alphabet, Codes, alphabet_named, are_rows
+from profilehmm.display import ROWS_IN_A_NOTEBOOK, Tabular
 from profilehmm.errors import InputError
-from profilehmm.model.display import ROWS_IN_A_NOTEBOOK, Tabular
 
 if TYPE_CHECKING:
     import pandas as pd

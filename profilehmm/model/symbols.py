@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from numbers import Integral
@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from profilehmm.alphabet import ALPHABETS, Alphabet
-from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
+from profilehmm.errors import InputError, listed
 
 # Text, a list of symbols, a NumPy array of symbol numbers, or a Biopython Seq or SeqRecord.
 SequenceLike: TypeAlias = Any
@@ -265,8 +265,3 @@ def check_names(what: str, names: Iterable[str]) -> None:
             raise InputError(f"{what} {name!r} is listed {count} times: list it once")
         if name.split() != [name]:
             raise InputError(f"{what} {name!r} is empty or holds a space: rename it")
-
-
-def listed(names: Sequence[str]) -> str:
-    """For a message."""
-    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Graph, Integers
+from profilehmm.hmm.graph import Graph
 from profilehmm.model.parameters import Axis
 
 Groups = tuple[tuple[str, ...], ...]

@@ -9,19 +9,13 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import numpy as np
 
-from profilehmm.errors import InputError, check_choice
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
+from profilehmm.display import Tabular
+from profilehmm.errors import InputError, check_choice, check_not_negative
 from profilehmm.model import counting
 from profilehmm.model.contexts import letter_counts
 from profilehmm.model.counting import Examples, Tally, from_counts, pseudocounts
-from profilehmm.model.display import Tabular
-from profilehmm.model.general import (
-    NamedModel,
-    Seed,
-    SequenceError,
-    check_not_negative,
-    encode_all,
-)
+from profilehmm.model.general import NamedModel, Seed, SequenceError, encode_all
 from profilehmm.model.matching import matched_to, traded_back
 from profilehmm.model.paths import as_route, emitted_along, first_zero
 from profilehmm.model.symbols import SequenceLike

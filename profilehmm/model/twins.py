@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from profilehmm.hmm.graph import Floats, Graph, Integers
+from profilehmm.arrays import Floats, Integers
+from profilehmm.hmm.graph import Graph
 
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.alphabet import DNA, PROTEIN, Codes
+from profilehmm.arrays import Indices, spread
 from profilehmm.genetic_code import codon_table, reverse_complement
-from profilehmm.model.spans import Indices, spread
 
 # Where a fragment lies in its sequence, from 0 on the plus strand. A protein's strand is 0.
 LOCUS = np.dtype(

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import PROTEIN, Codes
+from profilehmm.arrays import Indices, gathered, slices
 from profilehmm.model.hits import Kind
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.spans import Indices, gathered, slices
 from profilehmm.pipeline import cuts
 
 Strand = Literal["both", "plus", "minus"]

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from profilehmm.arrays import Indices, joined_texts
 from profilehmm.io import stored_hits
 from profilehmm.io.stored_hits import Part
 from profilehmm.model.hit_arrays import joined
 from profilehmm.model.hits import SequenceColumns
-from profilehmm.model.lines import joined_texts
-from profilehmm.model.spans import Indices
 from profilehmm.pipeline.block import Findings
 from profilehmm.pipeline.costs import Costs
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from profilehmm.arrays import Indices
 from profilehmm.errors import InputWarning
 from profilehmm.io.shelf import Shelf
 from profilehmm.io.stored_hits import Part, StoredHits
 from profilehmm.model.hits import FamilyColumns, Hits, Query
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.spans import Indices
 from profilehmm.pipeline import work
 from profilehmm.pipeline.block import Findings
 from profilehmm.pipeline.costs import Costs

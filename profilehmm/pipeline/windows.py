@@ -11,10 +11,10 @@ from profilehmm.aligner.composition import composition_odds, weigh_bias
 from profilehmm.aligner.diagonals import find_diagonals
 from profilehmm.aligner.records import PAIR
 from profilehmm.aligner.seeds import NODE_BITS, POSITION_BITS, PROFILE_SHIFT
+from profilehmm.arrays import Indices, gathered
 from profilehmm.model.library import Library
 from profilehmm.model.profile import II, MI, Profile
 from profilehmm.model.sequences import Sequences
-from profilehmm.model.spans import Indices, gathered
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.filters import Shares

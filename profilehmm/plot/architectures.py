@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Polygon, Rectangle
 from numpy.typing import NDArray
 
+from profilehmm.arrays import Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Integers
 from profilehmm.model.hits import Hits
 from profilehmm.plot import heat, style
 from profilehmm.plot.labels import GAP, Labels, text_width

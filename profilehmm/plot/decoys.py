@@ -28,9 +28,9 @@ from profilehmm.api.model_files import model_files
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.reading import SequenceSource, read_alignments
 from profilehmm.api.sources import refuse_shared_stdin
+from profilehmm.arrays import Floats, Integers
 from profilehmm.builder.recipe import RECIPES
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences

@@ -14,7 +14,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import AsinhNorm, ListedColormap
 from matplotlib.transforms import Bbox, TransformedBbox, offset_copy
 
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
 from profilehmm.plot import style
 from profilehmm.plot.labels import GAP, Labels, text_width
 from profilehmm.plot.style import FONT, LINEAR_BITS, SMALL_FONT, number, plain

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from profilehmm.api.models import ModelSource, load
+from profilehmm.arrays import Floats, logarithm
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, logarithm
 from profilehmm.model.profile import Profile
 from profilehmm.plot.style import counted, plain
 

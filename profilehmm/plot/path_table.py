@@ -13,8 +13,8 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from profilehmm.aligner.modes import Mode
 from profilehmm.api.general import as_hmm
 from profilehmm.api.models import ModelSource, load
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.general import Algorithm
 from profilehmm.model.hmm import HMM
 from profilehmm.model.profile import Profile

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from profilehmm.aligner.modes import Mode
 from profilehmm.api.general import as_hmm
 from profilehmm.api.models import ModelSource, load
+from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats
 from profilehmm.model.paths import Segments
 from profilehmm.model.profile import Profile
 from profilehmm.model.symbols import SequenceLike, Symbols

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, listed
 from profilehmm.io.stored_hits import StoredHits
 from profilehmm.model.hits import Hits
 from profilehmm.model.scores import ScoreTable
-from profilehmm.model.symbols import listed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
 
 _LEAST_CHANCE_BITS = 5
 _MOST_LEADERS = 25

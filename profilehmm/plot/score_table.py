@@ -11,10 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
+from profilehmm.arrays import Floats, pick
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats
 from profilehmm.model.scores import ScoreTable
-from profilehmm.model.spans import pick
 from profilehmm.plot import heat, style
 from profilehmm.plot.labels import Labels
 from profilehmm.plot.score_inputs import Scores, as_table

@@ -13,7 +13,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 
 from profilehmm.api.models import ModelSource
-from profilehmm.hmm.graph import Floats
+from profilehmm.arrays import Floats
 from profilehmm.model.profile import DD, MD, MI, Profile
 from profilehmm.plot import style
 from profilehmm.plot.labels import Labels

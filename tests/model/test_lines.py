@@ -3,8 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from profilehmm.model.lines import Lines, joined_texts
-from profilehmm.model.spans import pick
+from profilehmm.arrays import Lines, joined_texts, pick
 
 TEXTS = ["first", "", "naïve name", "\x1c\u2028", "last"]
 

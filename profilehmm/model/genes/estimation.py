@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from profilehmm.alphabet import DNA, Codes
+from profilehmm.arrays import Floats, Integers
 from profilehmm.genetic_code import reverse_complement
 from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.genes import sensors
 from profilehmm.model.genes.gene import Gene, Span

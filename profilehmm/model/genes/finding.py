@@ -14,8 +14,9 @@ import numpy as np
 
 from profilehmm import hmm as kernels
 from profilehmm.alphabet import Codes
+from profilehmm.arrays import Floats, Integers
 from profilehmm.genetic_code import reverse_complement
-from profilehmm.hmm.graph import Floats, Integers, Junctions, batches_of
+from profilehmm.hmm.graph import Junctions, batches_of
 from profilehmm.model.genes.gene import Gene
 from profilehmm.model.genes.grammar import (
     INITIAL,

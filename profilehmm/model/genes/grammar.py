@@ -15,8 +15,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from profilehmm.alphabet import DNA, PROTEIN, Codes
+from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.genetic_code import codon_table
-from profilehmm.hmm.graph import Floats, Integers, logarithm
 from profilehmm.model.genes import sensors
 from profilehmm.model.genes.sensors import MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 

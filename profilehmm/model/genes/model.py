@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.genetic_code import codon_table
 from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Floats
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import NamedModel, by_name
 from profilehmm.model.genes.finding import Finder

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profilehmm.alphabet import DNA, Codes
-from profilehmm.hmm.graph import Floats, Integers
+from profilehmm.arrays import Floats, Integers
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.contexts import InContext, code_table
 from profilehmm.model.symbols import Symbols

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from profilehmm.alphabet import DNA, Codes
+from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Floats, Integers
 from profilehmm.model.genes.sensors import padded
 
 TILTED = ("codon1", "codon2", "codon3", "noncoding")
