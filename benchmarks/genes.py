@@ -15,8 +15,8 @@ from pathlib import Path
 from common import process, use_cores
 
 import profilehmm as ph
-from profilehmm.io.genes import read_annotation, write_gene_gff3
-from profilehmm.model.genes.examples import usable
+from profilehmm.genes.examples import usable
+from profilehmm.genes.formats import read_annotation, write_gene_gff3
 
 UNITS = {
     "exons": lambda gene: gene.exons,

@@ -28,11 +28,11 @@ from .api.searching import search_to_disk as search_to_disk
 from .api.training import train as train
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
+from .genes.model import GeneModel as GeneModel
 from .hmm.durations import Duration as Duration
 from .io.stored_hits import StoredHits as StoredHits
 from .model import lengths as lengths
 from .model.chain import MarkovChain as MarkovChain
-from .model.genes.model import GeneModel as GeneModel
 from .model.hits import Hits as Hits
 from .model.hmm import HMM as HMM
 from .model.msa import MSA as MSA

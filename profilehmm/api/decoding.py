@@ -14,25 +14,27 @@ from profilehmm.aligner.modes import Mode, check_choices
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.depletion import ISLAND_LABEL, checking_depletion
 from profilehmm.api.general import Block, as_hmm, symbol_blocks
-from profilehmm.api.genes import Genes, found_genes, write_genes
 from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.path_reports import Decoded, joined, report_batches
 from profilehmm.api.reading import SequenceSource
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, InputWarning, check_choice
+from profilehmm.genes.gene import Gene
+from profilehmm.genes.model import GeneModel
+from profilehmm.genes.results import Genes, write_genes
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
 from profilehmm.io.hit_names import distinct_names
 from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by, write_table
 from profilehmm.model.flanked import FlankedProfile
-from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
 from profilehmm.model.profile import Profile
 from profilehmm.model.questions import By, Decoder, Report
 
 if TYPE_CHECKING:
     import pandas as pd
+
 
 Format = Literal[TableFormat, "bed", "gff3", "labels", "proteins"]
 
@@ -227,3 +229,22 @@ def _write_path(stream: TextIO, format: Format, item: Decoded) -> None:
             end=ends,
             attributes={"Name": labels},
         )
+
+
+def found_genes(
+    model: GeneModel, blocks: Iterator[Block], algorithm: str | None, cpu: int | None
+) -> Iterator[list[Gene]]:
+    """Those of each block of the input, numbered on from one sequence to the next."""
+    if algorithm not in (None, "viterbi"):
+        raise InputError(
+            f"{model.name} is a gene model, which is decoded by Viterbi: drop --algorithm"
+        )
+    count = 0
+
+    def in_block(block: Block) -> list[Gene]:
+        nonlocal count
+        genes = model._finder.genes(block.names, block.codes, count + 1, cpu)
+        count += len(genes)
+        return genes
+
+    return map(in_block, blocks)

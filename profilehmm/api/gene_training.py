@@ -14,12 +14,12 @@ from profilehmm.alphabet import Codes
 from profilehmm.api.general import Block, read_block
 from profilehmm.api.reading import SequenceSource
 from profilehmm.errors import InputError, InputWarning, excerpt, listed
-from profilehmm.io.genes import read_annotation
+from profilehmm.genes.estimation import estimate
+from profilehmm.genes.examples import usable
+from profilehmm.genes.formats import read_annotation
+from profilehmm.genes.model import GeneModel
+from profilehmm.genes.sensors import BASES
 from profilehmm.io.streams import label
-from profilehmm.model.genes.estimation import estimate
-from profilehmm.model.genes.examples import usable
-from profilehmm.model.genes.model import GeneModel
-from profilehmm.model.genes.sensors import BASES
 from profilehmm.model.training import Fit
 
 _FEW_GENES = 50

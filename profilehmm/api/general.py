@@ -26,11 +26,11 @@ from profilehmm.api.reading import (
 from profilehmm.api.sources import origin_of
 from profilehmm.arrays import Integers
 from profilehmm.errors import InputError, excerpt
+from profilehmm.genes.model import GeneModel
 from profilehmm.io.batch import Entry, batched
 from profilehmm.io.records import BATCH_BYTES, read_records
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import SequenceError, encode_all
-from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile

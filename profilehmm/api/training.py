@@ -14,11 +14,11 @@ from profilehmm.api.general import Block, as_hmm, read_block
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load
 from profilehmm.api.reading import SequenceSource
 from profilehmm.errors import InputError, listed
+from profilehmm.genes.model import GeneModel
 from profilehmm.io.labels import read_labels
 from profilehmm.io.model_json import Stored
 from profilehmm.io.streams import PathLike
 from profilehmm.model.chain import MarkovChain
-from profilehmm.model.genes.model import GeneModel
 from profilehmm.model.hmm import HMM
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.model.training import Fit

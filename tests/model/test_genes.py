@@ -5,8 +5,8 @@ import pytest
 from Bio.Seq import reverse_complement, translate
 
 import profilehmm as ph
+from profilehmm.genes import finding, tilts
 from profilehmm.hmm.durations import Duration
-from profilehmm.model.genes import finding, tilts
 from tests.model.genomes import annotation, files, genome, noise, spliced
 
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
+from profilehmm.genes.finding import Finder
+from profilehmm.genes.gc_content import TILTED, Tilt
+from profilehmm.genes.gene import Gene
+from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
+from profilehmm.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 from profilehmm.genetic_code import codon_table
 from profilehmm.hmm.durations import Duration
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import NamedModel, by_name
-from profilehmm.model.genes.finding import Finder
-from profilehmm.model.genes.gene import Gene
-from profilehmm.model.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
-from profilehmm.model.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
-from profilehmm.model.genes.tilts import TILTED, Tilt
 from profilehmm.model.parameters import Axis, Table, distribution, made
 from profilehmm.model.symbols import SequenceLike
 

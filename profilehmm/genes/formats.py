@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TextIO
 
 from profilehmm.errors import fault
+from profilehmm.genes.gene import Gene
 from profilehmm.io.features import Feature, read_gff3, write_gff3
 from profilehmm.io.streams import PathLike, label
 from profilehmm.io.text import one_word
-from profilehmm.model.genes.gene import Gene
 
 _CODING = ("cds", "so:0000316")
 _GTF_PAIR = re.compile(r'(\S+) +"?([^"]*)"?')

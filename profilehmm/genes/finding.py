@@ -15,10 +15,9 @@ import numpy as np
 from profilehmm import hmm as kernels
 from profilehmm.alphabet import Codes
 from profilehmm.arrays import Floats, Integers
-from profilehmm.genetic_code import reverse_complement
-from profilehmm.hmm.graph import Junctions, batches_of
-from profilehmm.model.genes.gene import Gene
-from profilehmm.model.genes.grammar import (
+from profilehmm.genes.gc_content import levels
+from profilehmm.genes.gene import Gene
+from profilehmm.genes.grammar import (
     INITIAL,
     INTRON,
     MARGIN,
@@ -28,12 +27,13 @@ from profilehmm.model.genes.grammar import (
     TRACKS,
     Grammar,
 )
-from profilehmm.model.genes.sensors import padded
-from profilehmm.model.genes.tilts import levels
+from profilehmm.genes.sensors import padded
+from profilehmm.genetic_code import reverse_complement
+from profilehmm.hmm.graph import Junctions, batches_of
 from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
-    from profilehmm.model.genes.model import GeneModel
+    from profilehmm.genes.model import GeneModel
 
 _PIECE = 1 << 16  # bases at a time
 

@@ -12,7 +12,7 @@ import numpy as np
 from profilehmm.alphabet import DNA, Codes
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.model.genes.sensors import padded
+from profilehmm.genes.sensors import padded
 
 TILTED = ("codon1", "codon2", "codon3", "noncoding")
 LEVELS = np.linspace(0, 1, 101)  # shares of G and C

@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from profilehmm.alphabet import DNA, PROTEIN, Codes
+from profilehmm.genes.gene import Gene
+from profilehmm.genes.grammar import ACCEPTORS, DONORS, START_CODONS
 from profilehmm.genetic_code import reverse_complement, translate
-from profilehmm.model.genes.gene import Gene
-from profilehmm.model.genes.grammar import ACCEPTORS, DONORS, START_CODONS
 
 _SHORTEST_INTRON = 12  # what is shorter patches a frameshift
 _RAREST_START = 0.01  # of genes; a rarer first codon more likely marks a partial gene

@@ -11,15 +11,15 @@ import numpy as np
 
 from profilehmm.alphabet import DNA, Codes
 from profilehmm.arrays import Floats, Integers
+from profilehmm.genes import sensors
+from profilehmm.genes.gc_content import LEVELS, TILTED, Tilt, levels
+from profilehmm.genes.gene import Gene, Span
+from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, GAPS
+from profilehmm.genes.model import GeneModel
+from profilehmm.genes.sensors import MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 from profilehmm.genetic_code import reverse_complement
 from profilehmm.hmm.durations import Duration
 from profilehmm.model.chain import MarkovChain
-from profilehmm.model.genes import sensors
-from profilehmm.model.genes.gene import Gene, Span
-from profilehmm.model.genes.grammar import CHOICES, CONTENTS, DURATIONS, GAPS
-from profilehmm.model.genes.model import GeneModel
-from profilehmm.model.genes.sensors import MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
-from profilehmm.model.genes.tilts import LEVELS, TILTED, Tilt, levels
 
 # Stretches are dealt out to parts, to validate the chains. Repeats and paralogues stay together.
 _PARTS, _STRETCH = 5, 20_000

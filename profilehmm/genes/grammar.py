@@ -16,12 +16,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from profilehmm.alphabet import DNA, PROTEIN, Codes
 from profilehmm.arrays import Floats, Integers, logarithm
+from profilehmm.genes import sensors
+from profilehmm.genes.sensors import MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 from profilehmm.genetic_code import codon_table
-from profilehmm.model.genes import sensors
-from profilehmm.model.genes.sensors import MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 
 if TYPE_CHECKING:
-    from profilehmm.model.genes.model import GeneModel
+    from profilehmm.genes.model import GeneModel
 
 GAPS = ("convergent", "divergent", "tandem")
 EXONS = ("single", "initial", "internal", "terminal")

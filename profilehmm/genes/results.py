@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
-from profilehmm.api.general import Block
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError
-from profilehmm.io.genes import write_gene_bed, write_gene_gff3, write_proteins
+from profilehmm.genes.formats import write_gene_bed, write_gene_gff3, write_proteins
+from profilehmm.genes.gene import Gene
 from profilehmm.io.tables import write_table
-from profilehmm.model.genes.gene import Gene
-from profilehmm.model.genes.model import GeneModel
 
 if TYPE_CHECKING:
     import pandas as pd
+
 
 _WRITERS = {"gff3": write_gene_gff3, "bed": write_gene_bed, "proteins": write_proteins}
 
@@ -34,25 +33,6 @@ class Genes(list[Gene], Tabular):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} genes>"
-
-
-def found_genes(
-    model: GeneModel, blocks: Iterator[Block], algorithm: str | None, cpu: int | None
-) -> Iterator[list[Gene]]:
-    """Those of each block of the input, numbered on from one sequence to the next."""
-    if algorithm not in (None, "viterbi"):
-        raise InputError(
-            f"{model.name} is a gene model, which is decoded by Viterbi: drop --algorithm"
-        )
-    count = 0
-
-    def in_block(block: Block) -> list[Gene]:
-        nonlocal count
-        genes = model._finder.genes(block.names, block.codes, count + 1, cpu)
-        count += len(genes)
-        return genes
-
-    return map(in_block, blocks)
 
 
 def write_genes(
