@@ -23,8 +23,8 @@ import profilehmm as ph
 from profilehmm.api.families import open_families
 from profilehmm.api.reading import sequence_blocks
 from profilehmm.api.searching import scan_to_disk
-from profilehmm.io.shelf import Shelf
-from profilehmm.io.stored_hits import Part
+from profilehmm.hits.stored import Part
+from profilehmm.io.spill import Shelf
 from profilehmm.pipeline import work
 from profilehmm.pipeline.ranking import Ranking
 from profilehmm.pipeline.thresholds import Thresholds

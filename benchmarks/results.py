@@ -14,7 +14,7 @@ import numpy as np
 
 import profilehmm as ph
 from profilehmm.arrays import pick, spread
-from profilehmm.model.hits import SequenceColumns
+from profilehmm.hits.hits import SequenceColumns
 
 COUNT = 1_000_000
 LEVELS = ("hit", "domain", "sequence")

@@ -18,7 +18,6 @@ from .api.models import load_all as load_all
 from .api.models import save as save
 from .api.reading import read_alignments as read_alignments
 from .api.reading import read_sequences as read_sequences
-from .api.results import write_hits as write_hits
 from .api.sampling import sample as sample
 from .api.scoring import score as score
 from .api.searching import scan as scan
@@ -29,15 +28,16 @@ from .api.training import train as train
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .genes.model import GeneModel as GeneModel
+from .hits.formats.choosing import write_hits as write_hits
+from .hits.hits import Hits as Hits
+from .hits.score_table import ScoreTable as ScoreTable
+from .hits.stored import StoredHits as StoredHits
 from .hmm.durations import Duration as Duration
-from .io.stored_hits import StoredHits as StoredHits
 from .model import lengths as lengths
 from .model.chain import MarkovChain as MarkovChain
-from .model.hits import Hits as Hits
 from .model.hmm import HMM as HMM
 from .model.msa import MSA as MSA
 from .model.paths import StatePath as StatePath
 from .model.profile import Profile as Profile
-from .model.scores import ScoreTable as ScoreTable
 from .model.sequences import Sequences as Sequences
 from .model.training import Fit as Fit

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any, TypeVar, cast, overload
@@ -139,44 +139,3 @@ def runs(keys: NDArray[Any]) -> tuple[Indices, Indices]:
     """Where each run of equal keys starts, and its size. No key is negative."""
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     return starts, np.diff(starts, append=len(keys))
-
-
-def covered(groups: Indices, starts: Indices, ends: Indices, count: int) -> NDArray[Any]:
-    """For each of `count` groups, how many positions lie in at least one of its intervals.
-
-    >>> covered(np.array([0, 0]), np.array([1, 3]), np.array([4, 9]), 2).tolist()
-    [9.0, 0.0]
-    """
-    order, reach = _sweep(groups, starts, ends)
-    fresh = ends[order] - np.maximum(reach, starts[order] - 1)
-    return np.bincount(groups[order], fresh.clip(0), count)
-
-
-def winners(
-    groups: Indices, starts: Indices, ends: Indices, may_overlap: Callable[[Indices, Indices], Mask]
-) -> Mask:
-    """Of intervals that come best first, those that overlap no earlier winner of their group.
-
-    >>> starts, ends = np.array([1, 5, 9]), np.array([5, 9, 12])
-    >>> winners(np.zeros(3, int), starts, ends, np.equal).tolist()
-    [True, False, True]
-    """
-    order, reach = _sweep(groups, starts, ends)
-    piles = np.empty(len(order), np.int64)  # chains of overlapping intervals
-    piles[order] = np.cumsum(starts[order] > reach)
-    undecided, won = np.argsort(piles, kind="stable"), np.zeros(len(order), bool)
-    while len(undecided):  # each round settles the best that is left of every pile
-        firsts, sizes = runs(piles[undecided])
-        won[undecided[firsts]] = True
-        rivals = undecided[firsts].repeat(sizes)
-        apart = (starts[undecided] > ends[rivals]) | (ends[undecided] < starts[rivals])
-        undecided = undecided[(apart | may_overlap(undecided, rivals)) & (undecided != rivals)]
-    return won
-
-
-def _sweep(groups: Indices, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
-    """The intervals by group and start, and how far those before each one in its group reach."""
-    shifts = groups.astype(np.int64) * (int(ends.max(initial=0)) + 1)
-    order = np.argsort(shifts + starts, kind="stable")
-    reach = np.maximum.accumulate(np.append(0, (shifts + ends)[order]))[:-1]
-    return order, reach - shifts[order]

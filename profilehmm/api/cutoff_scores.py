@@ -23,7 +23,7 @@ from profilehmm.api.scoring import Bits, Method, profile_bits
 from profilehmm.api.searching import search
 from profilehmm.builder.recipe import Recipe
 from profilehmm.errors import InputError, listed
-from profilehmm.model.hit_views import Hit
+from profilehmm.hits.views import Hit
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
 from profilehmm.model.sequences import Sequences

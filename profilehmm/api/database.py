@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from profilehmm.api.models import Model, ModelSource
     from profilehmm.api.reading import SequenceSource
-    from profilehmm.model.hits import Hits
+    from profilehmm.hits.hits import Hits
 
 
 class Database(Tabular):

@@ -23,10 +23,10 @@ from profilehmm.genes.gene import Gene
 from profilehmm.genes.model import GeneModel
 from profilehmm.genes.results import Genes, write_genes
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
-from profilehmm.io.hit_names import distinct_names
 from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by, write_table
+from profilehmm.io.text import distinct_names
 from profilehmm.model.flanked import FlankedProfile
 from profilehmm.model.hmm import HMM
 from profilehmm.model.profile import Profile

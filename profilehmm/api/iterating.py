@@ -12,7 +12,6 @@ import numpy as np
 
 from profilehmm import builder
 from profilehmm.alphabet import PROTEIN, Alphabet, Codes
-from profilehmm.api.merging import merged, part_of
 from profilehmm.api.models import DatabaseSource, ModelSource
 from profilehmm.api.queries import open_queries
 from profilehmm.api.reading import SequenceSource, read_sequences
@@ -20,10 +19,11 @@ from profilehmm.api.searching import search
 from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.builder.recipe import RECIPES
 from profilehmm.errors import InputError
-from profilehmm.model.hits import Hits
+from profilehmm.hits.hits import Hits
+from profilehmm.hits.merging import merged, part_of
+from profilehmm.hits.selection import Resolve
 from profilehmm.model.msa import MSA
 from profilehmm.model.profile import Profile
-from profilehmm.model.selection import Resolve
 from profilehmm.threads import in_order
 
 # Stricter than a single search's, since one false hit draws its whole family into the next round.

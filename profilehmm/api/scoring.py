@@ -19,10 +19,10 @@ from profilehmm.api.reading import SequenceSource, read_sequences, require_resid
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
 from profilehmm.api.suiting import alphabet_of, are_alike, first_texts, rereadable, suitable
 from profilehmm.errors import InputError, InputWarning, listed
+from profilehmm.hits.score_table import ScoreTable
 from profilehmm.io.text import distinct_words
 from profilehmm.model.general import GeneralModel, Null
 from profilehmm.model.profile import Profile
-from profilehmm.model.scores import ScoreTable
 from profilehmm.model.sequences import Sequences
 from profilehmm.model.symbols import Symbols
 from profilehmm.pipeline import work

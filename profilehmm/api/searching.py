@@ -16,10 +16,10 @@ from profilehmm.api.reading import SequenceSource, sequence_blocks
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
 from profilehmm.errors import InputError, check_choice, check_options
 from profilehmm.genetic_code import codon_table
-from profilehmm.io.stored_hits import StoredHits
-from profilehmm.model.hits import Hits, Query
+from profilehmm.hits.hits import Hits, Query
+from profilehmm.hits.selection import Resolve
+from profilehmm.hits.stored import StoredHits
 from profilehmm.model.library import Library
-from profilehmm.model.selection import Resolve
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline.fragments import Reading, Strand
 from profilehmm.pipeline.job import Job

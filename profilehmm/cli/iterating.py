@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import BadParameter, Option
 
 if TYPE_CHECKING:
+    from profilehmm.hits.hits import Hits
     from profilehmm.io.streams import Outputs
-    from profilehmm.model.hits import Hits
 
 Queries = Annotated[
     bool,

@@ -29,7 +29,7 @@ from profilehmm.cli.progress import progress_bar
 from profilehmm.errors import InputError
 
 if TYPE_CHECKING:
-    from profilehmm.model.hits import Hits
+    from profilehmm.hits.hits import Hits
 
 app = typer.Typer()
 
@@ -167,11 +167,11 @@ def find(
     ] = False,
 ) -> None:
     from profilehmm.api.models import check_can_save
-    from profilehmm.api.results import WITH_RESIDUES, HitFormat, hit_writer
     from profilehmm.api.searching import scan_to_disk, search_to_disk
     from profilehmm.api.sources import refuse_shared_stdin
+    from profilehmm.hits.formats.choosing import WITH_RESIDUES, HitFormat, hit_writer
+    from profilehmm.hits.stored import StoredHits
     from profilehmm.io.alignment_writers import ONE_ALIGNMENT, alignment_format_of, check_holds
-    from profilehmm.io.stored_hits import StoredHits
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import format_named_by
     from profilehmm.pipeline.thresholds import Thresholds
@@ -277,8 +277,8 @@ def _loaded(
 
 
 def _show_costs(hits: "Hits") -> None:
+    from profilehmm.hits.records import StageCost
     from profilehmm.io.tables import write_table
-    from profilehmm.model.hits import StageCost
 
     columns: dict[str, list[Any]] = {"stage": list(hits.costs)}
     columns |= {name: [getattr(c, name) for c in hits.costs.values()] for name in StageCost._fields}

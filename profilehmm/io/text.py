@@ -1,7 +1,12 @@
 """Keeping users' text inert where it is shown."""
 
+from __future__ import annotations
+
 import re
+import warnings
 from collections.abc import Sequence
+
+from profilehmm.errors import InputWarning
 
 _CONTROLS = [
     *range(0x20),
@@ -60,3 +65,15 @@ def distinct_words(names: Sequence[str]) -> list[str]:
             words[index] = f"{word}_{uses[word]}"
             taken.add(words[index])
     return words
+
+
+def distinct_names(names: Sequence[str], kind: str) -> Sequence[str]:
+    """`distinct_words`, with a warning if a name comes again."""
+    if repeats := len(names) - len(set(names)):
+        warnings.warn(
+            f"{repeats:,} of {len(names):,} {kind} names repeat an earlier one: "
+            "in HMMER's tables, GFF3 and BED they end in _2, _3 and so on",
+            InputWarning,
+            stacklevel=2,
+        )
+    return distinct_words(names)

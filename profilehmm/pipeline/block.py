@@ -14,12 +14,10 @@ from profilehmm.aligner.domains import (
 )
 from profilehmm.aligner.records import STEP, all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
-from profilehmm.model.hit_arrays import taken
-from profilehmm.model.hits import DOMAIN, HIT
+from profilehmm.hits.records import DOMAIN, HIT, Costs, taken
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import filters
-from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.stages import Stages
 
 

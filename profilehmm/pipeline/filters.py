@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from profilehmm import aligner
 from profilehmm.aligner.scores import UNITS_PER_BIT, UNITS_PER_NAT
 from profilehmm.aligner.statistics import LN2, gumbel_bits, null_nats
-from profilehmm.model.hits import StageCost
+from profilehmm.hits.records import Costs, StageCost
 from profilehmm.model.library import Library
 from profilehmm.model.sequences import Sequences
-from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.stages import Stages
 
 

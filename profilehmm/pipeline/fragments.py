@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from profilehmm.alphabet import PROTEIN, Codes
 from profilehmm.arrays import Indices, gathered, slices
-from profilehmm.model.hits import Kind
+from profilehmm.hits.hits import Kind
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import cuts
 

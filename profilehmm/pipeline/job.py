@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.model.hit_arrays import joined
+from profilehmm.hits.records import Costs, joined
 from profilehmm.model.library import Library
 from profilehmm.pipeline import cuts, work
 from profilehmm.pipeline.block import Findings, search_block
-from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.fragments import Fragments, Reading, place
 from profilehmm.pipeline.nucleotide import search_stretches
 from profilehmm.pipeline.stages import Stages

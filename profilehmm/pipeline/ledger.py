@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from profilehmm.arrays import Indices, joined_texts
-from profilehmm.io import stored_hits
-from profilehmm.io.stored_hits import Part
-from profilehmm.model.hit_arrays import joined
-from profilehmm.model.hits import SequenceColumns
+from profilehmm.hits import stored as stored_hits
+from profilehmm.hits.hits import SequenceColumns
+from profilehmm.hits.records import Costs, joined
+from profilehmm.hits.stored import Part
 from profilehmm.pipeline.block import Findings
-from profilehmm.pipeline.costs import Costs
 
 
 class Arrival(NamedTuple):

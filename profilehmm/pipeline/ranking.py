@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.arrays import Indices, spread
-from profilehmm.io.stored_hits import Part
-from profilehmm.model.hit_arrays import rank_keys
-from profilehmm.model.hits import Kind, Query
+from profilehmm.hits.hits import Kind, Query
+from profilehmm.hits.records import rank_keys
+from profilehmm.hits.stored import Part
 from profilehmm.model.library import Library
 from profilehmm.pipeline.nucleotide import duplicates
 from profilehmm.pipeline.thresholds import DOMAIN, SEQUENCE, Thresholds

@@ -13,13 +13,13 @@ import numpy as np
 
 from profilehmm.arrays import Indices
 from profilehmm.errors import InputWarning
-from profilehmm.io.shelf import Shelf
-from profilehmm.io.stored_hits import Part, StoredHits
-from profilehmm.model.hits import FamilyColumns, Hits, Query
+from profilehmm.hits.hits import FamilyColumns, Hits, Query
+from profilehmm.hits.records import Costs
+from profilehmm.hits.stored import Part, StoredHits
+from profilehmm.io.spill import Shelf
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import work
 from profilehmm.pipeline.block import Findings
-from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.cuts import LEAST_CODONS
 from profilehmm.pipeline.job import Job, Unit
 from profilehmm.pipeline.ledger import Arrival, Ledger

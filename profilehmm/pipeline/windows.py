@@ -12,11 +12,11 @@ from profilehmm.aligner.diagonals import find_diagonals
 from profilehmm.aligner.records import PAIR
 from profilehmm.aligner.seeds import NODE_BITS, POSITION_BITS, PROFILE_SHIFT
 from profilehmm.arrays import Indices, gathered
+from profilehmm.hits.records import Costs
 from profilehmm.model.library import Library
 from profilehmm.model.profile import II, MI, Profile
 from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import filters
-from profilehmm.pipeline.costs import Costs
 from profilehmm.pipeline.filters import Shares
 from profilehmm.pipeline.stages import Stages
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from profilehmm.arrays import Integers
 from profilehmm.errors import InputError
-from profilehmm.model.hits import Hits
+from profilehmm.hits.hits import Hits
 from profilehmm.plot import heat, style
 from profilehmm.plot.labels import GAP, Labels, text_width
 from profilehmm.plot.style import SMALL_FONT, counted, plain

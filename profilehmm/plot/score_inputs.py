@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from profilehmm.errors import InputError, listed
-from profilehmm.io.stored_hits import StoredHits
-from profilehmm.model.hits import Hits
-from profilehmm.model.scores import ScoreTable
+from profilehmm.hits.hits import Hits
+from profilehmm.hits.score_table import ScoreTable
+from profilehmm.hits.stored import StoredHits
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from profilehmm.arrays import Floats, pick
 from profilehmm.errors import InputError
-from profilehmm.model.scores import ScoreTable
+from profilehmm.hits.score_table import ScoreTable
 from profilehmm.plot import heat, style
 from profilehmm.plot.labels import Labels
 from profilehmm.plot.score_inputs import Scores, as_table

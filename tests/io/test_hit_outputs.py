@@ -9,8 +9,8 @@ from urllib.parse import unquote
 import pytest
 from Bio import AlignIO, SearchIO, SeqIO
 
-from profilehmm.api.results import HitFormat, write_hits
 from profilehmm.errors import InputError, InputWarning
+from profilehmm.hits.formats.choosing import HitFormat, write_hits
 from profilehmm.io.alignment_writers import ONE_ALIGNMENT
 from tests.model.findings import made
 

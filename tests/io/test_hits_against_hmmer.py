@@ -5,8 +5,8 @@ import io
 import pyhmmer
 import pytest
 
-from profilehmm.api.results import write_hits
 from profilehmm.api.searching import scan, search
+from profilehmm.hits.formats.choosing import write_hits
 from tests.api.examples import QUERIES, family
 from tests.database.samples import hmmer_text
 

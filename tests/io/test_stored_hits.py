@@ -14,8 +14,9 @@ from Bio.SeqRecord import SeqRecord
 import profilehmm as ph
 from profilehmm.api import searching
 from profilehmm.api.searching import scan_to_disk, search_to_disk
-from profilehmm.io import hit_names, stored_hits
-from profilehmm.io.shelf import Sorter
+from profilehmm.hits import stored as hit_names
+from profilehmm.hits import stored as stored_hits
+from profilehmm.io.spill import Sorter
 from profilehmm.pipeline import fragments
 from tests.api.examples import family
 from tests.pipeline.proteins import flanked, fragment, members, noise

@@ -7,7 +7,8 @@ import numpy as np
 
 from profilehmm.aligner.records import STEP
 from profilehmm.alphabet import PROTEIN
-from profilehmm.model.hits import DOMAIN, HIT, FamilyColumns, Hits, SequenceColumns
+from profilehmm.hits.hits import FamilyColumns, Hits, SequenceColumns
+from profilehmm.hits.records import DOMAIN, HIT
 
 NODES, RESIDUES, SIZE = 200, 400, 1000
 

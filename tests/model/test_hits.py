@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from profilehmm.errors import InputError
-from profilehmm.model import hits as module
+from profilehmm.hits import hits as module
 from tests.model.findings import made
 
 LEVELS = ["hit", "domain", "sequence"]

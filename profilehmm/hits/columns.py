@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.arrays import Indices, covered, pick
+from profilehmm.arrays import Indices, pick
+from profilehmm.hits.intervals import covered
 
 if TYPE_CHECKING:
-    from profilehmm.model.hits import Hits
+    from profilehmm.hits.hits import Hits
 
 Table = dict[str, NDArray[Any] | list[str]]
 Draft = dict[str, NDArray[Any] | Callable[[], list[str]]]  # whose texts are picked when wanted

@@ -7,10 +7,10 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from profilehmm.io.stored_hits import StoredHits
+from profilehmm.hits.columns import NUMBER_FORMATS, Table
+from profilehmm.hits.hits import Hits, Level
+from profilehmm.hits.stored import StoredHits
 from profilehmm.io.tables import TableFormat, write_table
-from profilehmm.model.hit_columns import NUMBER_FORMATS, Table
-from profilehmm.model.hits import Hits, Level
 
 _WIDTH = 100  # where no terminal says otherwise
 _COVERAGE = {"hmm%": "model_coverage", "seq%": "sequence_coverage"}

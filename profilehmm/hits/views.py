@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from profilehmm.model.hit_columns import Draft, domain_columns, hit_columns
-from profilehmm.model.pairwise import Alignment, Alignments
+from profilehmm.hits.columns import Draft, domain_columns, hit_columns
+from profilehmm.hits.pairwise import Alignment, Alignments
 
 if TYPE_CHECKING:
-    from profilehmm.model.hits import Hits
+    from profilehmm.hits.hits import Hits
 
 Value = TypeVar("Value")
 

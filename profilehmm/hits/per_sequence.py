@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.arrays import Indices, covered, pick, runs
-from profilehmm.model.hit_columns import Table, along_sequences, evalues
+from profilehmm.arrays import Indices, pick, runs
+from profilehmm.hits.columns import Table, along_sequences, evalues
+from profilehmm.hits.intervals import covered
 
 if TYPE_CHECKING:
-    from profilehmm.model.hits import Hits
+    from profilehmm.hits.hits import Hits
 
 _NONE = -1
 _NO_HIT = np.array(

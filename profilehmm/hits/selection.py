@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from profilehmm.arrays import Indices, Mask, runs, spread, winners
+from profilehmm.arrays import Indices, Mask, runs, spread
+from profilehmm.hits.intervals import winners
 from profilehmm.model.accessions import nesting_pairs
 
 if TYPE_CHECKING:
-    from profilehmm.model.hits import FamilyColumns, Hits
+    from profilehmm.hits.hits import FamilyColumns, Hits
 
 Resolve = Literal["none", "clans", "all"]  # among which families overlapping domains compete
 

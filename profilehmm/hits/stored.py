@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.arrays import Indices, joined_texts, pick
-from profilehmm.io.hit_names import distinct_names, surely_distinct
-from profilehmm.io.shelf import Shelf, Sorter
-from profilehmm.model.hit_arrays import joined, rank_keys, taken
-from profilehmm.model.hits import Hits, SequenceColumns
-from profilehmm.model.selection import Resolve
+from profilehmm.hits.hits import Hits, SequenceColumns
+from profilehmm.hits.records import joined, rank_keys, taken
+from profilehmm.hits.selection import Resolve
+from profilehmm.io.spill import Shelf, Sorter
+from profilehmm.io.text import distinct_names, distinct_words
 
 PART_HITS, PART_SEQUENCES = 1 << 15, 1 << 15
 
@@ -138,3 +138,23 @@ def _shown(found: Hits) -> Part:
     for verdict in ("reported", "included"):
         domains[verdict] &= is_shown
     return Part.of(found)._replace(domains=domains).cut(found.shown.hits)
+
+
+_HASHES_AT_ONCE = 1 << 18
+
+
+def surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
+    """Whether `distinct_names` would leave them all alone, judged without holding them all."""
+    hashes, count = Shelf[NDArray[Any]](), 0
+    for names in map(list, batches):
+        if distinct_words(names) != names:
+            return False
+        hashes.add(_union([np.fromiter(map(hash, names), np.int64, len(names))]))
+        count += len(names)
+    sorter = Sorter[NDArray[Any]](_HASHES_AT_ONCE, len, np.asarray, lambda a, rows: a[rows], _union)
+    return sum(map(len, sorter.sorted(hashes))) == count
+
+
+def _union(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    every = np.sort(np.concatenate(parts))  # many times faster than `np.unique`
+    return np.delete(every, np.flatnonzero(every[1:] == every[:-1]))

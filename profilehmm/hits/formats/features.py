@@ -8,16 +8,10 @@ from typing import TextIO
 import numpy as np
 
 from profilehmm.arrays import pick, slices
+from profilehmm.hits.columns import NUMBER_FORMATS, Table, along_sequences, domain_columns, filled
+from profilehmm.hits.hits import ROWS_AT_ONCE
+from profilehmm.hits.stored import StoredHits
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
-from profilehmm.io.stored_hits import StoredHits
-from profilehmm.model.hit_columns import (
-    NUMBER_FORMATS,
-    Table,
-    along_sequences,
-    domain_columns,
-    filled,
-)
-from profilehmm.model.hits import ROWS_AT_ONCE
 
 _ATTRIBUTES = (
     "accession",

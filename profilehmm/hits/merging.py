@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from profilehmm.model.hit_arrays import joined, taken
-from profilehmm.model.hits import Hits
-from profilehmm.pipeline.costs import Costs
+from profilehmm.hits.hits import Hits
+from profilehmm.hits.records import Costs, joined, taken
 
 
 def part_of(found: Hits, numbers: Sequence[int], kept: Sequence[bool], whole: Hits) -> Hits:

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.arrays import Indices, pick, runs, slices, spread
+from profilehmm.hits.columns import as_read, evalues
+from profilehmm.hits.hits import ROWS_AT_ONCE, Hits
+from profilehmm.hits.selection import every_domain
+from profilehmm.hits.stored import StoredHits
 from profilehmm.io.printf import Field, printf
-from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.text import all_visible, one_word
-from profilehmm.model.hit_columns import as_read, evalues
-from profilehmm.model.hits import ROWS_AT_ONCE, Hits
-from profilehmm.model.selection import every_domain
 
 _NAME_WIDTH, _ACCESSION_WIDTH = 20, 10
 _SCORES = ("%9.2g", "%6.1f", "%5.1f")

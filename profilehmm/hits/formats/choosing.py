@@ -7,15 +7,15 @@ from functools import partial
 from typing import Literal, TextIO, cast, get_args
 
 from profilehmm.errors import InputError, check_choice
+from profilehmm.hits.formats.features import write_hit_bed, write_hit_gff3
+from profilehmm.hits.formats.hmmer import write_domtblout, write_tblout
+from profilehmm.hits.formats.residues import write_domain_fasta, write_pairwise, write_stacked
+from profilehmm.hits.formats.tables import write_hit_table
+from profilehmm.hits.hits import Hits, Level
+from profilehmm.hits.stored import StoredHits
 from profilehmm.io.alignment_writers import AlignmentFormat
-from profilehmm.io.hit_features import write_hit_bed, write_hit_gff3
-from profilehmm.io.hit_residues import write_domain_fasta, write_pairwise, write_stacked
-from profilehmm.io.hit_tables import write_hit_table
-from profilehmm.io.hmmer_tables import write_domtblout, write_tblout
-from profilehmm.io.stored_hits import StoredHits
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by
-from profilehmm.model.hits import Hits, Level
 
 HitFormat = Literal[  # a suffix takes the first that it fits, so .fa is unaligned
     TableFormat, "gff3", "bed", "alignments", "tblout", "domtblout", "fasta", AlignmentFormat

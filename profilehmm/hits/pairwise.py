@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from profilehmm.arrays import Indices, Mask, gathered, interleaved, looked_up, pick, spread
 from profilehmm.errors import InputError
-from profilehmm.model.hit_columns import as_read
+from profilehmm.hits.columns import as_read
 from profilehmm.model.traces import CONFIDENCE_MARKS
 
 if TYPE_CHECKING:
-    from profilehmm.model.hits import Hits
+    from profilehmm.hits.hits import Hits
 
 Texts = Iterable[str]
 

@@ -15,8 +15,7 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.arrays import pick, runs, slices
 from profilehmm.display import ROWS_IN_A_NOTEBOOK, as_html
 from profilehmm.errors import InputError, check_choice
-from profilehmm.model.annotation import Annotation
-from profilehmm.model.hit_columns import (
+from profilehmm.hits.columns import (
     NUMBER_FORMATS,
     Table,
     along_sequences,
@@ -25,60 +24,23 @@ from profilehmm.model.hit_columns import (
     filled,
     hit_columns,
 )
-from profilehmm.model.hit_views import Hit, hit_views
+from profilehmm.hits.pairwise import steps_of
+from profilehmm.hits.per_sequence import Annotation
+from profilehmm.hits.records import StageCost
+from profilehmm.hits.selection import Resolve, Selection, select
+from profilehmm.hits.views import Hit, hit_views
 from profilehmm.model.msa import MSA
-from profilehmm.model.pairwise import steps_of
-from profilehmm.model.selection import Resolve, Selection, select
 from profilehmm.model.traces import stack
 
 if TYPE_CHECKING:
     import pandas as pd
+
 
 Query = Literal["sequence", "profile"]  # what `scan` and `search` each rank the other kind for
 Kind = Literal["protein", "nucleotide", "translated"]  # the last: protein profiles against DNA
 Level = Literal["hit", "domain", "sequence"]  # what a table has a row for
 
 ROWS_AT_ONCE = 1 << 14
-
-_VERDICT = [
-    ("bits", np.float32),
-    ("bias", np.float32),  # the bits already taken off for biased composition
-    ("log_p", np.float64),  # ln P(a random sequence scores this much)
-    ("reported", np.bool_),
-    ("included", np.bool_),  # by the gathering cutoff, where the family has one
-    ("significant", np.bool_),  # what HMMER's tables count as included
-]
-
-HIT = np.dtype(
-    [
-        ("profile", np.int32),
-        ("sequence", np.int64),  # an index into `Hits.sequences`
-        *_VERDICT,
-        ("expected", np.float32),  # number of domains
-        ("regions", np.int32),
-        ("sampled", np.int32),  # regions that may hold several domains
-        ("overlaps", np.int32),  # envelopes that overlap the one before
-        ("first_domain", np.int64),
-        ("domains", np.int32),
-    ]
-)
-
-# Coordinates count from 1 and include both ends. In DNA they are bases of the plus strand.
-DOMAIN = np.dtype(
-    [
-        *_VERDICT,
-        ("hmm_from", np.int32),
-        ("hmm_to", np.int32),
-        ("ali_from", np.int64),
-        ("ali_to", np.int64),
-        ("env_from", np.int64),
-        ("env_to", np.int64),
-        ("strand", np.int8),  # 1 or −1, or 0 in a protein
-        ("accuracy", np.float32),
-        ("first_step", np.int64),
-        ("steps", np.int32),  # in its alignment
-    ]
-)
 
 
 class FamilyColumns(NamedTuple):
@@ -105,12 +67,6 @@ class SequenceColumns(NamedTuple):
         """`name/from-to`, as Pfam and HMMER call the aligned part of a sequence."""
         parts = zip(pick(self.names, sequences), *as_read(domains, "ali").tolist(), strict=True)
         return [f"{name}/{first}-{last}" for name, first, last in parts]
-
-
-class StageCost(NamedTuple):
-    taken: int
-    passed: int
-    seconds: float
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
