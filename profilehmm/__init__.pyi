@@ -36,8 +36,8 @@ from .hmm.durations import Duration as Duration
 from .model import lengths as lengths
 from .model.chain import MarkovChain as MarkovChain
 from .model.hmm import HMM as HMM
-from .model.msa import MSA as MSA
 from .model.paths import StatePath as StatePath
-from .model.profile import Profile as Profile
-from .model.sequences import Sequences as Sequences
 from .model.training import Fit as Fit
+from .profiles.profile import Profile as Profile
+from .sequences.msa import MSA as MSA
+from .sequences.unaligned import Sequences as Sequences

@@ -12,7 +12,7 @@ from membrane_shape import blank_model
 
 import profilehmm as ph
 from profilehmm import HMM, catalog
-from profilehmm.io.model_json import to_json
+from profilehmm.database.model_json import to_json
 from profilehmm.io.streams import open_text
 from profilehmm.model.topology import Topology
 

@@ -17,8 +17,8 @@ from profilehmm.aligner.regions import MOST_CELLS
 from profilehmm.aligner.tables import local_odds
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
-    from profilehmm.model.sequences import Sequences
+    from profilehmm.profiles.profile import Profile
+    from profilehmm.sequences.unaligned import Sequences
 
 
 def align_each(profile: Profile, sequences: Sequences, mode: Mode = "local") -> NDArray[Any]:

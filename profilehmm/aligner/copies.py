@@ -23,8 +23,8 @@ from profilehmm.aligner.tables import Tables
 
 if TYPE_CHECKING:
     from profilehmm.alphabet import Codes
-    from profilehmm.model.profile import Profile
-    from profilehmm.model.sequences import Sequences
+    from profilehmm.profiles.profile import Profile
+    from profilehmm.sequences.unaligned import Sequences
 
 _SURE = 10  # tenths: one residue that is so sure of its column settles which copy is meant
 _SEVERAL = 1.7  # expected domains

@@ -20,8 +20,8 @@ from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.aligner.tables import Tables, local_odds
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
-    from profilehmm.model.sequences import Sequences
+    from profilehmm.profiles.profile import Profile
+    from profilehmm.sequences.unaligned import Sequences
 
 Note = Callable[[str, int, int], None]  # told of each stage, and how many it took and passed
 

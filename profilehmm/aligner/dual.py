@@ -14,7 +14,7 @@ from profilehmm.aligner.substitution import mutated
 from profilehmm.alphabet import PROTEIN
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
 
 _INNER_ENDS = 0.5  # the chance that a path starts, or that it stops, anywhere but the profile's end
 _MUTATED = 0.25  # the share of each match state that is spread over similar residues

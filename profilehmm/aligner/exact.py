@@ -37,7 +37,7 @@ from profilehmm.alphabet import Codes
 from profilehmm.simd import LOG_SUM, PRECISE_BEST, Semiring
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
 
 NO_FLANKS = Flanks(-np.inf, 0.0, -np.inf, 0.0)
 _BOTH = tuple[NDArray[np.float64], NDArray[np.float64]]  # residues × M, and residues × (M + 1)

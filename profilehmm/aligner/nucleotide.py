@@ -13,8 +13,8 @@ from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.aligner.tables import Tables, local_odds
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
-    from profilehmm.model.sequences import Sequences
+    from profilehmm.profiles.profile import Profile
+    from profilehmm.sequences.unaligned import Sequences
 
 _OVERHANG = 20  # the most bases by which an envelope may outreach its alignment
 _LEAST_BASES = 8  # in an alignment

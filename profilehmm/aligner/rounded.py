@@ -18,7 +18,7 @@ from profilehmm.alphabet import Codes
 from profilehmm.simd.semirings import Best
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
 
 _WORDS = Best(np.int16(-32768), np.int16(0))
 _FINE_UNITS_PER_NAT = 500 / math.log(2)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from profilehmm.alphabet import Alphabet
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
 
 UNITS_PER_BIT = 3
 UNITS_PER_NAT = UNITS_PER_BIT / math.log(2)

@@ -18,8 +18,8 @@ from profilehmm.aligner.tables import local_odds, log_odds
 from profilehmm.simd import LOG_SUM, PRECISE_BEST, SUM
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
-    from profilehmm.model.sequences import Sequences
+    from profilehmm.profiles.profile import Profile
+    from profilehmm.sequences.unaligned import Sequences
 
 
 def score_bits(

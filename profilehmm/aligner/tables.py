@@ -14,7 +14,7 @@ from profilehmm.aligner.modes import Mode
 from profilehmm.aligner.scores import ambiguous_nats, nats, symbol_nats
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
 
 # The columns of `Tables.wiring`. OPEN is M→I times I→M, since an insertion pays each once.
 # EXIT includes the paths that leave through delete states, and ENTRY those that enter so.

@@ -13,13 +13,13 @@ from profilehmm.api.models import DatabaseSource, ModelSource, load
 from profilehmm.api.reading import SequenceSource, alphabet_for, read_sequences, require_residues
 from profilehmm.api.sources import origin_of, refuse_shared_stdin
 from profilehmm.errors import InputError, InputWarning, excerpt
-from profilehmm.io import alignment_writers
-from profilehmm.io.alignment_writers import AlignmentFormat
 from profilehmm.io.streams import Destination, output
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
-from profilehmm.model.traces import stack
 from profilehmm.pipeline import work
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.formats import writers as alignment_writers
+from profilehmm.sequences.formats.writers import AlignmentFormat
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.stacking import stack
 from profilehmm.threads import in_order
 
 

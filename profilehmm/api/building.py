@@ -20,9 +20,9 @@ from profilehmm.builder.recipe import RECIPES, Choices, Recipe, RecipeName, reci
 from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.io.streams import PathLike, label
 from profilehmm.io.text import one_word
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 AlignmentSources = PathLike | MSA | Iterable[AlignmentSource]

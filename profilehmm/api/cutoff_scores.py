@@ -24,9 +24,9 @@ from profilehmm.api.searching import search
 from profilehmm.builder.recipe import Recipe
 from profilehmm.errors import InputError, listed
 from profilehmm.hits.views import Hit
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 _CHANCE = 1e-8  # no cutoff is easier to reach by luck: an E-value of 0.01 in a million sequences

@@ -21,9 +21,9 @@ from profilehmm.api.scoring import Bits
 from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.builder.recipe import Recipe, RecipeName, recipe_named
 from profilehmm.errors import InputError, InputWarning, listed
-from profilehmm.model.accessions import is_from_rfam
-from profilehmm.model.family import Cutoff, CutoffKind
-from profilehmm.model.profile import Profile
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.accessions import is_from_rfam
+from profilehmm.sequences.family import Cutoff, CutoffKind
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from profilehmm.database import FORMAT, Added, Entry, Store
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError
-from profilehmm.io.clans import read_clans
 from profilehmm.io.streams import PathLike
-from profilehmm.model.profile import Profile
+from profilehmm.profiles.formats.clans import read_clans
+from profilehmm.profiles.profile import Profile
 
 if TYPE_CHECKING:
     import pandas as pd

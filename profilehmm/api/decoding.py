@@ -29,8 +29,8 @@ from profilehmm.io.tables import TableFormat, format_named_by, write_table
 from profilehmm.io.text import distinct_names
 from profilehmm.model.flanked import FlankedProfile
 from profilehmm.model.hmm import HMM
-from profilehmm.model.profile import Profile
 from profilehmm.model.questions import By, Decoder, Report
+from profilehmm.profiles.profile import Profile
 
 if TYPE_CHECKING:
     import pandas as pd

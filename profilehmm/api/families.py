@@ -15,8 +15,8 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.api.models import DatabaseSource, ModelSource, is_database, load_all, open_store
 from profilehmm.builder.annotation import max_length
 from profilehmm.errors import InputError
-from profilehmm.model.library import Library
-from profilehmm.model.profile import Profile
+from profilehmm.profiles.library import Library
+from profilehmm.profiles.profile import Profile
 
 
 @dataclass(frozen=True)

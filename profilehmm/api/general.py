@@ -27,15 +27,15 @@ from profilehmm.api.sources import origin_of
 from profilehmm.arrays import Integers
 from profilehmm.errors import InputError, excerpt
 from profilehmm.genes.model import GeneModel
-from profilehmm.io.batch import Entry, batched
-from profilehmm.io.records import BATCH_BYTES, read_records
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.general import SequenceError, encode_all
 from profilehmm.model.hmm import HMM
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
 from profilehmm.model.symbols import Symbols, is_one_array
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.formats.batch import Entry, batched
+from profilehmm.sequences.formats.records import BATCH_BYTES, read_records
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.unaligned import Sequences
 
 _COMMENT = re.compile(r"(?m)^[ \t]*[#;].*")
 

@@ -22,8 +22,8 @@ from profilehmm.errors import InputError
 from profilehmm.hits.hits import Hits
 from profilehmm.hits.merging import merged, part_of
 from profilehmm.hits.selection import Resolve
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.msa import MSA
 from profilehmm.threads import in_order
 
 # Stricter than a single search's, since one false hit draws its whole family into the next round.

@@ -12,7 +12,7 @@ from profilehmm.api.sources import origin_of
 from profilehmm.errors import InputError
 from profilehmm.io.streams import uncompressed_name
 from profilehmm.io.text import one_word
-from profilehmm.model.msa import MSA
+from profilehmm.sequences.msa import MSA
 
 _RESTARTS = 2
 

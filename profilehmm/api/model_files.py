@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 from profilehmm.api.library_folders import is_named_as_other, may_hold_models
 from profilehmm.database import Store, is_sqlite
 from profilehmm.errors import InputError
-from profilehmm.io.clans import Clans, holds_clans, read_clans
-from profilehmm.io.hmmer import holds_profiles, read_profiles
 from profilehmm.io.streams import PathLike, label, open_bytes, uncompressed_name
 from profilehmm.io.streams.reading import Member, archive_kind, peek
+from profilehmm.profiles.formats.clans import Clans, holds_clans, read_clans
+from profilehmm.profiles.formats.hmmer import holds_profiles, read_profiles
 
 if TYPE_CHECKING:
     from profilehmm.database.changes import Model
@@ -43,7 +43,7 @@ class ModelFile:
         elif self.content == "profiles":
             yield from read_profiles(self.path)
         elif self.content == "json":
-            from profilehmm.io.model_json import read_model
+            from profilehmm.database.model_json import read_model
 
             yield read_model(self.path)
         else:

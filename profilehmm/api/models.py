@@ -15,16 +15,16 @@ from profilehmm.api.model_files import ModelFile, model_files
 from profilehmm.api.sources import origin_of
 from profilehmm.database import Store, is_sqlite
 from profilehmm.errors import InputError
-from profilehmm.io.clans import Clans
-from profilehmm.io.hmmer import write_profiles
 from profilehmm.io.streams import PathLike, output
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
+from profilehmm.profiles.formats.clans import Clans
+from profilehmm.profiles.formats.hmmer import write_profiles
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.msa import MSA
 
 if TYPE_CHECKING:
     from Bio.Align import Alignment, MultipleSeqAlignment
 
-    from profilehmm.io.model_json import Stored
+    from profilehmm.database.model_json import Stored
 
 
 @runtime_checkable
@@ -98,7 +98,7 @@ def save(
         elif (second := next(stream, None)) is not None:
             _refuse_together(first, second)
         else:
-            from profilehmm.io.model_json import to_json
+            from profilehmm.database.model_json import to_json
 
             text.write(to_json(first))
 

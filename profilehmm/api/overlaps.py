@@ -10,11 +10,11 @@ from dataclasses import replace
 from profilehmm.api.models import DatabaseSource, open_store
 from profilehmm.api.searching import scan
 from profilehmm.errors import InputWarning
-from profilehmm.io.clans import Clans
-from profilehmm.model.accessions import nesting_pairs
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
+from profilehmm.profiles.formats.clans import Clans
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.accessions import nesting_pairs
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.unaligned import Sequences
 
 
 def warn_of_overlaps(

@@ -18,10 +18,10 @@ from profilehmm.api.models import DatabaseSource, open_store
 from profilehmm.api.reading import read_sequences
 from profilehmm.api.sources import origin_of
 from profilehmm.errors import InputError
-from profilehmm.io.biopython import SEQUENCE_FORMATS
-from profilehmm.io.records import open_batches
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS
+from profilehmm.sequences.formats.records import open_batches
+from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 

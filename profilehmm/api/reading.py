@@ -13,14 +13,14 @@ import numpy as np
 from profilehmm.alphabet import PROTEIN, Alphabet, alphabet_named
 from profilehmm.api.sources import IN_MEMORY
 from profilehmm.errors import InputError
-from profilehmm.io.alignments import read_alignment_file, refuse_unrelated, to_msa
-from profilehmm.io.batch import Batch, Entry, batched
-from profilehmm.io.biopython import SEQUENCE_FORMATS, alignment_batch, entries
-from profilehmm.io.encoding import encode_batches, suited, wrong_alphabet
-from profilehmm.io.records import BATCH_BYTES, is_named_a2m, open_batches
 from profilehmm.io.streams import PathLike, Progress, label
-from profilehmm.model.msa import MSA
-from profilehmm.model.sequences import Sequences
+from profilehmm.sequences.formats.alignments import read_alignment_file, refuse_unrelated, to_msa
+from profilehmm.sequences.formats.batch import Batch, Entry, batched
+from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS, alignment_batch, entries
+from profilehmm.sequences.formats.encoding import encode_batches, suited, wrong_alphabet
+from profilehmm.sequences.formats.records import BATCH_BYTES, is_named_a2m, open_batches
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.unaligned import Sequences
 
 if TYPE_CHECKING:
     from Bio.Align import Alignment, MultipleSeqAlignment

@@ -15,8 +15,9 @@ from profilehmm.errors import InputError, check_not_negative
 from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, Outputs
 from profilehmm.model.general import Seed
-from profilehmm.model.profile import Profile
-from profilehmm.model.sampling import draws, profile_draws
+from profilehmm.model.sampling import draws
+from profilehmm.profiles.profile import Profile
+from profilehmm.profiles.sampling import profile_draws
 
 if TYPE_CHECKING:
     import pandas as pd

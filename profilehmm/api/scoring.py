@@ -22,10 +22,10 @@ from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.hits.score_table import ScoreTable
 from profilehmm.io.text import distinct_words
 from profilehmm.model.general import GeneralModel, Null
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
 from profilehmm.model.symbols import Symbols
 from profilehmm.pipeline import work
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 Bits = NDArray[np.float64]

@@ -19,13 +19,13 @@ from profilehmm.genetic_code import codon_table
 from profilehmm.hits.hits import Hits, Query
 from profilehmm.hits.selection import Resolve
 from profilehmm.hits.stored import StoredHits
-from profilehmm.model.library import Library
-from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline.fragments import Reading, Strand
 from profilehmm.pipeline.job import Job
 from profilehmm.pipeline.stages import Stages
 from profilehmm.pipeline.stream import Search
 from profilehmm.pipeline.thresholds import Thresholds
+from profilehmm.profiles.library import Library
+from profilehmm.sequences.unaligned import Sequences
 
 if TYPE_CHECKING:
     from distributed import Client

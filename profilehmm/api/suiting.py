@@ -16,12 +16,12 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.api.general import raw_entries, without_comments
 from profilehmm.api.models import Model
 from profilehmm.api.reading import SequenceSource
-from profilehmm.io.batch import batched
-from profilehmm.model.composition import SAMPLE_BYTES
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
 from profilehmm.model.symbols import Symbols
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.formats.batch import batched
+from profilehmm.sequences.guessing import SAMPLE_BYTES
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.unaligned import Sequences
 
 _NEARLY_ALL = 0.9
 

@@ -13,10 +13,10 @@ from profilehmm.api.gene_training import train_genes
 from profilehmm.api.general import Block, as_hmm, read_block
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load
 from profilehmm.api.reading import SequenceSource
+from profilehmm.database.model_json import Stored
 from profilehmm.errors import InputError, listed
 from profilehmm.genes.model import GeneModel
 from profilehmm.io.labels import read_labels
-from profilehmm.io.model_json import Stored
 from profilehmm.io.streams import PathLike
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.hmm import HMM

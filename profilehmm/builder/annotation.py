@@ -9,9 +9,11 @@ import numpy as np
 
 from profilehmm import simd
 from profilehmm.aligner.tables import ENTRY, local_odds
+from profilehmm.alphabet import Codes
 from profilehmm.builder.calibration import calibrate
 from profilehmm.builder.rows import Reals
-from profilehmm.model.profile import DD, DM, II, IM, MD, MI, MM, Probabilities, Profile
+from profilehmm.profiles.profile import DD, DM, II, IM, MD, MI, MM, Probabilities, Profile
+from profilehmm.sequences.msa import MSA
 
 _LONGER_SHARE = 1e-7  # of the profile's sequences may exceed its `max_length`
 
@@ -71,3 +73,23 @@ def _outlast(t: Probabilities, limit: int, mass: Reals) -> int:
             break
     simd.restore_flags(flags)
     return length
+
+
+def checksum(msa: MSA) -> int:
+    alphabet = msa.alphabet
+    hmmer_order = f"{alphabet.letters}-{''.join(alphabet.ambiguous)}*~"
+    numbers = np.array([hmmer_order.index(symbol) for symbol in alphabet.symbols], np.uint8)
+    return int(_one_at_a_time(simd.frozen(np.asarray(msa.rows, np.uint8).ravel()), numbers))
+
+
+@simd.kernel
+def _one_at_a_time(codes: Codes, numbers: Codes) -> np.uint32:
+    """Jenkins' hash. numba widens each result, hence the casts."""
+    value = np.uint32(0)
+    for code in codes:
+        value = np.uint32(value + numbers[code])
+        value = np.uint32(value + (value << 10))
+        value = np.uint32(value ^ (value >> 6))
+    value = np.uint32(value + (value << 3))
+    value = np.uint32(value ^ (value >> 11))
+    return np.uint32(value + (value << 15))

@@ -14,7 +14,7 @@ from profilehmm import aligner
 from profilehmm.aligner.generator import FIRST_STATE, STATES, leaps
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.alphabet import Alphabet, Codes
-from profilehmm.model.profile import Calibration, Profile
+from profilehmm.profiles.profile import Calibration, Profile
 
 _SEQUENCES = 200
 _LENGTHS = (200, 200, 100)  # for the ungapped, Viterbi and Forward scores

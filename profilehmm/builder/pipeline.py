@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from profilehmm.builder import pseudocounts
-from profilehmm.builder.annotation import finish
-from profilehmm.builder.checksum import checksum
+from profilehmm.builder.annotation import checksum, finish
 from profilehmm.builder.columns import fragments, match_columns
 from profilehmm.builder.counts import count
 from profilehmm.builder.effective import effective_number
@@ -17,9 +16,9 @@ from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Indices, flags_of, rows_of
 from profilehmm.builder.weights import sequence_weights
 from profilehmm.errors import InputError
-from profilehmm.model.family import Family
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import MAX_NODES, Profile
+from profilehmm.profiles.profile import MAX_NODES, Profile
+from profilehmm.sequences.family import Family
+from profilehmm.sequences.msa import MSA
 
 
 def from_alignment(msa: MSA, recipe: Recipe, *, searchable: bool = True) -> Profile:

@@ -9,7 +9,7 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.builder.priors import priors_for
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Reals
-from profilehmm.model.profile import DD, DM, IM, MD, MM
+from profilehmm.profiles.profile import DD, DM, IM, MD, MM
 
 _ONWARD = [MM, IM, DM]  # the first transition out of each kind of state
 _SOURCE = [0, 0, 0, 1, 1, 2, 2]  # the kind of state that each transition leaves

@@ -9,7 +9,7 @@ from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.builder.annotation import finish
 from profilehmm.builder.priors import priors_for
 from profilehmm.errors import InputError
-from profilehmm.model.profile import Profile
+from profilehmm.profiles.profile import Profile
 
 
 def single_sequence(codes: Codes, alphabet: Alphabet, name: str, description: str = "") -> Profile:

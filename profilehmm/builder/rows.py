@@ -13,7 +13,7 @@ from profilehmm import simd
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.builder.recipe import Recipe
 from profilehmm.errors import InputError
-from profilehmm.model.msa import MSA
+from profilehmm.sequences.msa import MSA
 
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from profilehmm.errors import InputError
 
 if TYPE_CHECKING:
-    from profilehmm.io.model_json import Stored
+    from profilehmm.database.model_json import Stored
 
 _FOLDER = Path(__file__).parent
 
@@ -25,7 +25,7 @@ def get(name: str) -> Stored:
     >>> get("casino")
     <HMM casino: 2 states over 123456>
     """
-    from profilehmm.io.model_json import read_model
+    from profilehmm.database.model_json import read_model
 
     if name not in names():
         raise InputError(f"no ready-made model is called {name!r}: use {', '.join(names())}")

@@ -44,8 +44,8 @@ def align(
 ) -> None:
     """Align sequences to a profile. No residue is left out."""
     import profilehmm as ph
-    from profilehmm.io.alignment_writers import alignment_format_of, write_alignment
     from profilehmm.io.streams import output
+    from profilehmm.sequences.formats.writers import alignment_format_of, write_alignment
 
     source = sequence_source(sequences, sequence)
     format = format or alignment_format_of(out)

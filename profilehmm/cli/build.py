@@ -15,8 +15,8 @@ from profilehmm.builder.recipe import Effective, Matrix, Pseudocounts, RecipeNam
 from profilehmm.cli.options import AlphabetName, Cpu, Force, InFormat, ProfileName, Replace
 
 if TYPE_CHECKING:
-    from profilehmm.model.msa import MSA
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
+    from profilehmm.sequences.msa import MSA
 
 app = typer.Typer()
 
@@ -90,10 +90,10 @@ def build(
     from profilehmm.api.building import build_all
     from profilehmm.api.learning import learn_alignment
     from profilehmm.api.models import check_can_save, is_database, save
-    from profilehmm.io.alignment_writers import alignment_format_of, write_alignment
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
     from profilehmm.io.text import one_word
+    from profilehmm.sequences.formats.writers import alignment_format_of, write_alignment
 
     settings: dict[str, Any] = {"alphabet": alphabet, "informat": informat, "cpu": cpu}
     learning: dict[str, Any] = {"seed": seed, "restarts": restarts}

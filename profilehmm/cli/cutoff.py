@@ -61,10 +61,10 @@ def cutoff(
     from profilehmm.api.building import alignments_in
     from profilehmm.api.models import check_can_save, is_database, names_database
     from profilehmm.api.sources import refuse_shared_stdin
-    from profilehmm.io.hmmer import write_profiles
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import format_named_by, write_table
     from profilehmm.io.text import one_word
+    from profilehmm.profiles.formats.hmmer import write_profiles
 
     if save == "-" and out in (None, "-"):
         raise typer.BadParameter("--save-profile - needs standard output: give the table -o FILE")

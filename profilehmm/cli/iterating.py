@@ -50,8 +50,8 @@ def searcher(
     """A stand-in for `search` that iterates, and saves the last alignments and profiles."""
     from profilehmm.api.iterating import iterate
     from profilehmm.api.models import names_database, save
-    from profilehmm.io.alignment_writers import alignment_format_of, write_alignment
-    from profilehmm.io.hmmer import write_profiles
+    from profilehmm.profiles.formats.hmmer import write_profiles
+    from profilehmm.sequences.formats.writers import alignment_format_of, write_alignment
 
     alignments = None if alignment is None else outputs.text(alignment)
     is_stored = names_database(profile)

@@ -106,8 +106,8 @@ def sequence_source(path: str | None, text: str | None) -> str | list[str]:
     if path is None:
         return [text or ""]
     if path != "-" and Path(path).is_file():  # else swapped arguments are first faulted as models
-        from profilehmm.io.formats import refuse_other_files
         from profilehmm.io.streams import open_text
+        from profilehmm.sequences.formats.detection import refuse_other_files
 
         with open_text(path) as stream:
             refuse_other_files(path, stream.readline(100))

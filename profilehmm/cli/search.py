@@ -171,10 +171,10 @@ def find(
     from profilehmm.api.sources import refuse_shared_stdin
     from profilehmm.hits.formats.choosing import WITH_RESIDUES, HitFormat, hit_writer
     from profilehmm.hits.stored import StoredHits
-    from profilehmm.io.alignment_writers import ONE_ALIGNMENT, alignment_format_of, check_holds
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import format_named_by
     from profilehmm.pipeline.thresholds import Thresholds
+    from profilehmm.sequences.formats.writers import ONE_ALIGNMENT, alignment_format_of, check_holds
 
     source = sequence_source(sequences, sequence)
     iterating.check_usage(context.info_name, iterations, save_profile, out)

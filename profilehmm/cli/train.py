@@ -108,7 +108,7 @@ def train(
 ) -> None:
     """Learn a general model's probabilities, or a gene finder."""
     from profilehmm.api import models, training
-    from profilehmm.io.model_json import to_json
+    from profilehmm.database.model_json import to_json
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
 

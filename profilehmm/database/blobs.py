@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from profilehmm.aligner.scores import FILTER_COLUMNS
 from profilehmm.alphabet import Alphabet
 from profilehmm.database.file import DamageError
-from profilehmm.model.family import Cutoff
-from profilehmm.model.library import CUTOFF_KINDS, Library
-from profilehmm.model.profile import MAX_NODES, Calibration, Profile
+from profilehmm.profiles.library import CUTOFF_KINDS, Library
+from profilehmm.profiles.profile import MAX_NODES, Calibration, Profile
+from profilehmm.sequences.family import Cutoff
 
 _ANNOTATIONS = ("consensus", "reference", "structure", "mask")
 _SMALL_FIELDS = (*_ANNOTATIONS, "sequence_count", "effective_count", "checksum")

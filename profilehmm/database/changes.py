@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from profilehmm.database import blobs
 from profilehmm.database.file import damage_caught
 from profilehmm.errors import InputError
-from profilehmm.io.clans import Clans, Membership
-from profilehmm.model.profile import Profile
+from profilehmm.profiles.formats.clans import Clans, Membership
+from profilehmm.profiles.profile import Profile
 
 if TYPE_CHECKING:
-    from profilehmm.io.model_json import Stored
+    from profilehmm.database.model_json import Stored
 
     Model = Profile | Stored
 
@@ -140,7 +140,7 @@ def _row(model: Model, summary: bytes, scores: bytes, checksum: int) -> _Row:
         text, arrays = blobs.pack_profile(model)
         kind, accession, clan, nested = PROFILE, model.accession, model.clan, model.nested
     else:
-        from profilehmm.io.model_json import to_json
+        from profilehmm.database.model_json import to_json
 
         text, arrays = to_json(model), b""
         kind, accession, clan, nested = model.kind, "", "", ()

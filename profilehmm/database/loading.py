@@ -12,7 +12,7 @@ from profilehmm.alphabet import ALPHABETS, Alphabet
 from profilehmm.database import blobs
 from profilehmm.database.changes import PROFILE
 from profilehmm.database.file import DamageError
-from profilehmm.model.library import Library
+from profilehmm.profiles.library import Library
 
 if TYPE_CHECKING:
     from profilehmm.database.changes import Model
@@ -46,7 +46,7 @@ def model_of(row: tuple[Any, ...]) -> Model:
     if blobs.crc32(summary, text, arrays) != crc32:
         raise DamageError(f"{name} fails its checksum")
     if kind != PROFILE:
-        from profilehmm.io.model_json import from_json
+        from profilehmm.database.model_json import from_json
 
         return from_json(text, name)
     family = {"name": name, "accession": accession, "description": description}

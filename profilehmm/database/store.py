@@ -14,9 +14,9 @@ from profilehmm.alphabet import ALPHABETS, Alphabet
 from profilehmm.database import changes, file, loading
 from profilehmm.database.changes import PROFILE, Added
 from profilehmm.errors import InputError
-from profilehmm.io.clans import Clans
 from profilehmm.io.streams import PathLike
-from profilehmm.model.library import Library
+from profilehmm.profiles.formats.clans import Clans
+from profilehmm.profiles.library import Library
 
 if TYPE_CHECKING:
     from profilehmm.database.changes import Model

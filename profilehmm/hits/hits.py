@@ -29,8 +29,8 @@ from profilehmm.hits.per_sequence import Annotation
 from profilehmm.hits.records import StageCost
 from profilehmm.hits.selection import Resolve, Selection, select
 from profilehmm.hits.views import Hit, hit_views
-from profilehmm.model.msa import MSA
-from profilehmm.model.traces import stack
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.stacking import stack
 
 if TYPE_CHECKING:
     import pandas as pd

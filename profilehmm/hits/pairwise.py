@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from profilehmm.arrays import Indices, Mask, gathered, interleaved, looked_up, pick, spread
 from profilehmm.errors import InputError
 from profilehmm.hits.columns import as_read
-from profilehmm.model.traces import CONFIDENCE_MARKS
+from profilehmm.sequences.stacking import CONFIDENCE_MARKS
 
 if TYPE_CHECKING:
     from profilehmm.hits.hits import Hits

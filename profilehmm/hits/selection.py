@@ -9,7 +9,7 @@ import numpy as np
 
 from profilehmm.arrays import Indices, Mask, runs, spread
 from profilehmm.hits.intervals import winners
-from profilehmm.model.accessions import nesting_pairs
+from profilehmm.sequences.accessions import nesting_pairs
 
 if TYPE_CHECKING:
     from profilehmm.hits.hits import FamilyColumns, Hits

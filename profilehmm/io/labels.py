@@ -13,10 +13,10 @@ import numpy as np
 from profilehmm.arrays import Integers
 from profilehmm.errors import InputError, InputWarning, excerpt, fault, listed
 from profilehmm.io.features import Feature, read_bed, read_gff3
-from profilehmm.io.records import Record, read_records
 from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.model.labels import Labels
+from profilehmm.sequences.formats.records import Record, read_records
 
 
 def write_record(stream: TextIO, name: str, text: str) -> None:

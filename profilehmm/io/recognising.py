@@ -3,8 +3,8 @@
 import re
 
 from profilehmm.errors import InputError
-from profilehmm.io.hmmer import holds_profiles
 from profilehmm.io.streams import PathLike, open_bytes
+from profilehmm.profiles.formats.hmmer import holds_profiles
 
 DATABASE = "a database"
 

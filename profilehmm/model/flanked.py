@@ -25,11 +25,11 @@ from profilehmm.model.hmm import HMM
 from profilehmm.model.paths import Segments, StatePath
 from profilehmm.model.profile_states import STEPS
 from profilehmm.model.questions import By, Decoder, impossible
-from profilehmm.model.sequences import Sequences
+from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
 
 _BEGIN, _END = "begin", "end"
 _USUAL_LENGTH = 400  # each path has a model for its own

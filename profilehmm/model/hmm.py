@@ -28,7 +28,7 @@ from profilehmm.model.ties import Groups, Ties, as_groups
 if TYPE_CHECKING:
     import pandas as pd
 
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
 
 ParameterTable = Literal["transitions", "emissions"]
 

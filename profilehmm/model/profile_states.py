@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from profilehmm.model.profile import Profile
+    from profilehmm.profiles.profile import Profile
 
 # The columns of `Profile.transitions`: from which kind of state, to which, and how many nodes on.
 STEPS = ("MM1", "MI0", "MD1", "IM1", "II0", "DM1", "DD1")

@@ -15,10 +15,10 @@ from profilehmm.aligner.domains import (
 from profilehmm.aligner.records import STEP, all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
 from profilehmm.hits.records import DOMAIN, HIT, Costs, taken
-from profilehmm.model.library import Library
-from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.stages import Stages
+from profilehmm.profiles.library import Library
+from profilehmm.sequences.unaligned import Sequences
 
 
 class Findings(NamedTuple):

@@ -20,10 +20,10 @@ from distributed.utils import silence_logging_cmgr
 from numpy.typing import NDArray
 
 from profilehmm.errors import InputError
-from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import plugins, work
 from profilehmm.pipeline.block import Findings
 from profilehmm.pipeline.job import Job, Unit
+from profilehmm.sequences.unaligned import Sequences
 
 _AHEAD = 3  # units in flight for each thread of the cluster
 # A unit holds this many of a thread's or, if that is more, one for every so many threads. However

@@ -9,9 +9,9 @@ from profilehmm import aligner
 from profilehmm.aligner.scores import UNITS_PER_BIT, UNITS_PER_NAT
 from profilehmm.aligner.statistics import LN2, gumbel_bits, null_nats
 from profilehmm.hits.records import Costs, StageCost
-from profilehmm.model.library import Library
-from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline.stages import Stages
+from profilehmm.profiles.library import Library
+from profilehmm.sequences.unaligned import Sequences
 
 
 class Shares(NamedTuple):

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from profilehmm.alphabet import PROTEIN, Codes
 from profilehmm.arrays import Indices, gathered, slices
 from profilehmm.hits.hits import Kind
-from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import cuts
+from profilehmm.sequences.unaligned import Sequences
 
 Strand = Literal["both", "plus", "minus"]
 

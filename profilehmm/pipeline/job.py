@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.hits.records import Costs, joined
-from profilehmm.model.library import Library
 from profilehmm.pipeline import cuts, work
 from profilehmm.pipeline.block import Findings, search_block
 from profilehmm.pipeline.fragments import Fragments, Reading, place
 from profilehmm.pipeline.nucleotide import search_stretches
 from profilehmm.pipeline.stages import Stages
+from profilehmm.profiles.library import Library
 
 
 class Unit(NamedTuple):

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from profilehmm.aligner.nucleotide import find_hits, hit_scores
 from profilehmm.aligner.statistics import null_nats
 from profilehmm.hits.records import HIT, Costs
-from profilehmm.model.library import Library
-from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline.block import Findings, located_domains
 from profilehmm.pipeline.stages import Stages
 from profilehmm.pipeline.windows import filtered_windows
+from profilehmm.profiles.library import Library
+from profilehmm.sequences.unaligned import Sequences
 
 
 def search_stretches(library: Library, stretches: Sequences, stages: Stages) -> Findings:

@@ -10,9 +10,9 @@ from profilehmm.arrays import Indices, spread
 from profilehmm.hits.hits import Kind, Query
 from profilehmm.hits.records import rank_keys
 from profilehmm.hits.stored import Part
-from profilehmm.model.library import Library
 from profilehmm.pipeline.nucleotide import duplicates
 from profilehmm.pipeline.thresholds import DOMAIN, SEQUENCE, Thresholds
+from profilehmm.profiles.library import Library
 
 
 class Ranking:

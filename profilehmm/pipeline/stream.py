@@ -17,7 +17,6 @@ from profilehmm.hits.hits import FamilyColumns, Hits, Query
 from profilehmm.hits.records import Costs
 from profilehmm.hits.stored import Part, StoredHits
 from profilehmm.io.spill import Shelf
-from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import work
 from profilehmm.pipeline.block import Findings
 from profilehmm.pipeline.cuts import LEAST_CODONS
@@ -25,6 +24,7 @@ from profilehmm.pipeline.job import Job, Unit
 from profilehmm.pipeline.ledger import Arrival, Ledger
 from profilehmm.pipeline.ranking import Ranking
 from profilehmm.pipeline.thresholds import Thresholds
+from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 if TYPE_CHECKING:

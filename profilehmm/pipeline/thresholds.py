@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.model.family import CutoffKind
-from profilehmm.model.library import CUTOFF_KINDS, Library
+from profilehmm.profiles.library import CUTOFF_KINDS, Library
+from profilehmm.sequences.family import CutoffKind
 
 SEQUENCE, DOMAIN = range(2)
 

@@ -13,12 +13,12 @@ from profilehmm.aligner.records import PAIR
 from profilehmm.aligner.seeds import NODE_BITS, POSITION_BITS, PROFILE_SHIFT
 from profilehmm.arrays import Indices, gathered
 from profilehmm.hits.records import Costs
-from profilehmm.model.library import Library
-from profilehmm.model.profile import II, MI, Profile
-from profilehmm.model.sequences import Sequences
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.filters import Shares
 from profilehmm.pipeline.stages import Stages
+from profilehmm.profiles.library import Library
+from profilehmm.profiles.profile import II, MI, Profile
+from profilehmm.sequences.unaligned import Sequences
 
 # About nhmmer's shares with filters on and off, and the most bases whose bias a filter counts.
 _SHARES = {True: Shares(0.05, 0.03, 3e-3, 3e-5), False: Shares(0.6, 0.3, 0.9999, 1)}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.model.sequences import Sequences
+from profilehmm.sequences.unaligned import Sequences
 
 # Cells in a unit, about a tenth of a second's worth.
 FILTERED_CELLS, UNFILTERED_CELLS, EXACT_CELLS = 1 << 34, 1 << 28, 1 << 24

@@ -31,10 +31,10 @@ from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.arrays import Floats, Integers
 from profilehmm.builder.recipe import RECIPES
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.model.msa import MSA
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
 from profilehmm.model.symbols import Symbols
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.unaligned import Sequences
 
 _DECOYS, _DECOY_SYMBOLS = 1_000, 1_000_000  # members are shuffled again until either is reached
 

@@ -9,8 +9,8 @@ import numpy as np
 from profilehmm.api.models import ModelSource, load
 from profilehmm.arrays import Floats, logarithm
 from profilehmm.errors import InputError
-from profilehmm.model.profile import Profile
 from profilehmm.plot.style import counted, plain
+from profilehmm.profiles.profile import Profile
 
 
 class Nodes(NamedTuple):

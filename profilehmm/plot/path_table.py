@@ -17,9 +17,9 @@ from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
 from profilehmm.model.general import Algorithm
 from profilehmm.model.hmm import HMM
-from profilehmm.model.profile import Profile
 from profilehmm.model.symbols import SequenceLike, Symbols
 from profilehmm.plot import heat, style
+from profilehmm.profiles.profile import Profile
 
 _MOST_CELLS = 30_000_000
 _MOST_NAMED_STATES, _MOST_NUMBERED_POSITIONS = 41, 22

@@ -15,9 +15,9 @@ from profilehmm.api.models import ModelSource, load
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.model.paths import Segments
-from profilehmm.model.profile import Profile
 from profilehmm.model.symbols import SequenceLike, Symbols
 from profilehmm.plot import style
+from profilehmm.profiles.profile import Profile
 
 _MOST_POINTS = 2_000
 _TRACK = 1.07, 0.07  # the segments' floor and height, above probability 1

@@ -14,10 +14,10 @@ from matplotlib.textpath import TextPath
 
 from profilehmm.api.models import ModelSource
 from profilehmm.arrays import Floats
-from profilehmm.model.profile import DD, MD, MI, Profile
 from profilehmm.plot import style
 from profilehmm.plot.labels import Labels
 from profilehmm.plot.nodes import Nodes
+from profilehmm.profiles.profile import DD, MD, MI, Profile
 
 _AMINO_GROUPS = {
     "AILMV": style.INK,

@@ -16,9 +16,9 @@ from profilehmm.api.general import as_hmm
 from profilehmm.api.models import ModelSource, load
 from profilehmm.errors import InputError
 from profilehmm.model.hmm import HMM
-from profilehmm.model.profile import Profile
 from profilehmm.plot import style
 from profilehmm.plot.labels import text_width
+from profilehmm.profiles.profile import Profile
 
 # Places are complex numbers, in units of a state's radius.
 _MOST_STATES, _MOST_BARS, _MOST_NUMBERS_IN_A_RING = 40, 8, 24

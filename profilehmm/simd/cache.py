@@ -17,7 +17,7 @@ from typing import Any
 import numba
 from numba.core import caching, serialize
 
-_SHARED_CONSTANTS = ("alphabet.py", "model/profile.py")
+_SHARED_CONSTANTS = ("alphabet.py", "profiles/profile.py")
 
 
 class _ReadOnlyLocator(caching.InTreeCacheLocator):

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from profilehmm.alphabet import DNA
-from profilehmm.model.profile import Profile
+from profilehmm.profiles.profile import Profile
 
 MM, MI, MD, IM, II, DM, DD = range(7)
 

@@ -6,7 +6,7 @@ import pytest
 from profilehmm.aligner.expectations import expected_counts
 from profilehmm.aligner.tables import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN, Tables, local_odds
 from profilehmm.alphabet import DNA, PROTEIN
-from profilehmm.model.sequences import Sequences
+from profilehmm.sequences.unaligned import Sequences
 from tests.aligner.plain import random_profile
 
 

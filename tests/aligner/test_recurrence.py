@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from profilehmm import aligner, simd
 from profilehmm.alphabet import DNA
-from profilehmm.model.sequences import Sequences
+from profilehmm.sequences.unaligned import Sequences
 from tests.aligner import plain
 
 MODES = ["local", "glocal", "global"]

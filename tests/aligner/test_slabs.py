@@ -9,7 +9,7 @@ from profilehmm.aligner import recurrence, sampling
 from profilehmm.aligner.domains import find_domains
 from profilehmm.aligner.records import all_pairs
 from profilehmm.alphabet import DNA, PROTEIN
-from profilehmm.model.sequences import Sequences
+from profilehmm.sequences.unaligned import Sequences
 from tests.aligner import plain
 from tests.api.examples import family
 from tests.pipeline.proteins import mutated, noise

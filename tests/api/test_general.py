@@ -12,7 +12,7 @@ from profilehmm import catalog
 from profilehmm.api.decoding import decode
 from profilehmm.api.sampling import sample
 from profilehmm.api.training import train
-from profilehmm.model.profile import DD, DM, II, IM, MD, MI, MM
+from profilehmm.profiles.profile import DD, DM, II, IM, MD, MI, MM
 
 ISLAND = "examples/AL162458_island.fa"
 CASINO, COIN = catalog.get("casino"), catalog.get("coin")

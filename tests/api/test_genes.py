@@ -7,8 +7,8 @@ import pytest
 from Bio.Seq import translate
 
 import profilehmm as ph
+from profilehmm.database.model_json import from_json, to_json
 from profilehmm.genes.formats import read_annotation
-from profilehmm.io.model_json import from_json, to_json
 from tests.cli.running import run
 from tests.model.genomes import annotation, files, genome, line, spliced
 

@@ -7,7 +7,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import profilehmm as ph
-from profilehmm.io.hmmer import read_profiles
+from profilehmm.profiles.formats.hmmer import read_profiles
 from tests.api.examples import ROOT, family
 from tests.cli.running import run
 from tests.pipeline.test_dna import noise

@@ -11,8 +11,8 @@ from pyhmmer import easel
 from profilehmm.alphabet import DNA, PROTEIN, RNA
 from profilehmm.api.reading import read_alignments, read_sequences, sequence_blocks
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.io import limits
-from profilehmm.model.sequences import Sequences
+from profilehmm.sequences.formats import batch as limits
+from profilehmm.sequences.unaligned import Sequences
 
 GENE = "ATGGCGTTAACCGATCAA" * 10
 PEPTIDE = "MKVLEEQWARDFPHY" * 10

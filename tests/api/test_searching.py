@@ -9,7 +9,7 @@ from Bio import SeqIO
 import profilehmm as ph
 from profilehmm.api import searching
 from profilehmm.api.searching import scan, search
-from profilehmm.model.family import Cutoff
+from profilehmm.sequences.family import Cutoff
 from tests.api.examples import QUERIES, families, family
 
 GENE = "ATGGCTAGCTTAGGCATCGATCGGATCCGATTACAGGCTTAACGGTCAGTCCATGCAAGT"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from profilehmm.alphabet import PROTEIN
-from profilehmm.model.msa import MSA
+from profilehmm.sequences.msa import MSA
 
 
 def msa_of(rows, alphabet=PROTEIN, **annotation):

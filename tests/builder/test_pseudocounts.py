@@ -10,7 +10,7 @@ from profilehmm import builder
 from profilehmm.aligner.substitution import substitutions
 from profilehmm.alphabet import DNA, PROTEIN
 from profilehmm.builder.priors import priors_for
-from profilehmm.model.profile import DD, DM, II, IM, MD, MI, MM
+from profilehmm.profiles.profile import DD, DM, II, IM, MD, MI, MM
 from tests.builder.alignments import msa_of
 
 MOTIF = ["ACA---ATG", "TCAACTATC", "ACAC--AGC", "AGA---ATC", "ACCG--ATC"]

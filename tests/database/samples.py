@@ -6,9 +6,9 @@ import io
 import numpy as np
 
 from profilehmm.alphabet import PROTEIN
-from profilehmm.io.hmmer import write_profiles
-from profilehmm.model.family import Cutoff
-from profilehmm.model.profile import Calibration, Profile
+from profilehmm.profiles.formats.hmmer import write_profiles
+from profilehmm.profiles.profile import Calibration, Profile
+from profilehmm.sequences.family import Cutoff
 
 
 def random_profile(name="family", nodes=5, alphabet=PROTEIN, seed=0, zeros=0.0, **fields):

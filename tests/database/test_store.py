@@ -12,8 +12,8 @@ import pytest
 from profilehmm.alphabet import DNA, PROTEIN, RNA
 from profilehmm.database import Store, file
 from profilehmm.errors import InputError
-from profilehmm.io.clans import Clans, Membership
-from profilehmm.model.library import Library
+from profilehmm.profiles.formats.clans import Clans, Membership
+from profilehmm.profiles.library import Library
 from tests.database.samples import assert_same, random_profile
 
 PROFILES = [

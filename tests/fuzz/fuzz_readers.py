@@ -16,14 +16,14 @@ import atheris
 with atheris.instrument_imports(include=["profilehmm"]):
     from profilehmm import catalog
     from profilehmm.api.reading import read_alignments, sequence_blocks
+    from profilehmm.database.model_json import read_model, to_json
     from profilehmm.errors import InputError
-    from profilehmm.io import fasta
-    from profilehmm.io.clans import read_clans
     from profilehmm.io.features import read_bed, read_gff3
-    from profilehmm.io.hmmer import read_profiles
     from profilehmm.io.labels import read_labels
-    from profilehmm.io.model_json import read_model, to_json
-    from profilehmm.io.records import read_records
+    from profilehmm.profiles.formats.clans import read_clans
+    from profilehmm.profiles.formats.hmmer import read_profiles
+    from profilehmm.sequences.formats import fasta
+    from profilehmm.sequences.formats.records import read_records
 
 FASTA = ">a first\nMKVL*\nEQ\n\n>b\r\n; note\n1 acd ef-.\n>\n"
 A3M = "#4\t1\n>ss_pred\nCCHH\n>a\nAC-T\n>b\naAcgCG-t\n"

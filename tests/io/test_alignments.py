@@ -11,8 +11,8 @@ from pyhmmer import easel
 from profilehmm.alphabet import PROTEIN, RNA
 from profilehmm.api.reading import read_alignments, read_sequences
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.io.alignment_writers import write_alignment
-from profilehmm.model.msa import MSA
+from profilehmm.sequences.formats.writers import write_alignment
+from profilehmm.sequences.msa import MSA
 
 seeded = settings(derandomize=True, deadline=None, max_examples=50, database=None)
 STOCKHOLM = """# STOCKHOLM 1.0

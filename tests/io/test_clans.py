@@ -1,7 +1,7 @@
 import pytest
 
 from profilehmm.errors import InputError
-from profilehmm.io.clans import Clans, Membership, holds_clans, read_clans
+from profilehmm.profiles.formats.clans import Clans, Membership, holds_clans, read_clans
 
 TABLE = 'PF00001\tCL0192\tGPCR_A\t7tm_1\tA "7, TM" receptor\nPF00015\t\t\tMCPsignal\t"MCP\n'
 DAT = """# STOCKHOLM 1.0

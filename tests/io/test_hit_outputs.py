@@ -11,7 +11,7 @@ from Bio import AlignIO, SearchIO, SeqIO
 
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.hits.formats.choosing import HitFormat, write_hits
-from profilehmm.io.alignment_writers import ONE_ALIGNMENT
+from profilehmm.sequences.formats.writers import ONE_ALIGNMENT
 from tests.model.findings import made
 
 ODD = ["=1+1", '"q" a;b=c,d', "tab\there", "[bold]<b>$x$", "#1 %s", "é\x1b[31m\n"]

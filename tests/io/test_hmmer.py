@@ -12,7 +12,7 @@ from pyhmmer.plan7 import HMMFile
 
 from profilehmm.alphabet import DNA, PROTEIN, RNA
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.io.hmmer import read_profiles
+from profilehmm.profiles.formats.hmmer import read_profiles
 from tests.database.samples import assert_same, hmmer_text, random_profile
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from profilehmm import InputError, MarkovChain, catalog
-from profilehmm.io.model_json import from_json, read_model, to_json
+from profilehmm.database.model_json import from_json, read_model, to_json
 from profilehmm.model import lengths
 from tests.hmm.oracle import random_model
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.io import limits
-from profilehmm.io.records import Record, open_batches, read_records
+from profilehmm.sequences.formats import batch as limits
+from profilehmm.sequences.formats.records import Record, open_batches, read_records
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 names = st.text("ab|>#;é1", min_size=1, max_size=6)

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from profilehmm.alphabet import NOT_RESIDUES, PROTEIN
-from profilehmm.io.batch import Pieces
-from profilehmm.io.scanning import split_records, translated
+from profilehmm.sequences.formats.batch import Pieces
+from profilehmm.sequences.formats.fasta_kernels import split_records, translated
 
 seeded = settings(derandomize=True, deadline=None)
 

@@ -6,7 +6,7 @@ import pytest
 
 import profilehmm as ph
 from profilehmm import DNA, PROTEIN, InputError, InputWarning
-from profilehmm.model.likeness import _excess, are_unrelated
+from profilehmm.sequences.likeness import _excess, are_unrelated
 
 
 def drawn(alphabet, count, length):

@@ -5,7 +5,7 @@ import pytest
 
 from profilehmm.aligner.records import STEP
 from profilehmm.alphabet import DNA
-from profilehmm.model import traces
+from profilehmm.sequences import stacking as traces
 
 
 def stacked(nodes, paths, rng=None):

@@ -11,8 +11,8 @@ from Bio.Seq import reverse_complement
 
 import profilehmm as ph
 from profilehmm.api import searching
-from profilehmm.io import fasta
 from profilehmm.pipeline import cuts, fragments
+from profilehmm.sequences.formats import fasta
 from tests.pipeline.proteins import as_hmmer, mutated
 
 BASES = "ACGT"

@@ -8,7 +8,7 @@ import pytest
 import profilehmm as ph
 from profilehmm.aligner.dual import probabilities
 from profilehmm.aligner.tables import ENTRY, EXIT, local_odds
-from profilehmm.model.profile import MM
+from profilehmm.profiles.profile import MM
 from tests.api.examples import family
 from tests.pipeline import proteins
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import profilehmm as ph
-from profilehmm.model.family import Cutoff
+from profilehmm.sequences.family import Cutoff
 from tests.api.examples import QUERIES, family
 from tests.pipeline import test_dna
 from tests.pipeline.proteins import mutated

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import profilehmm as ph
 from profilehmm.cli.main import app
-from profilehmm.model.family import Cutoff
+from profilehmm.sequences.family import Cutoff
 
 SH3, QUERIES = "alignments/sh3.sto", "examples/queries.fa"
 

@@ -18,8 +18,8 @@ from profilehmm.builder import pseudocounts
 from profilehmm.builder.counts import resolved
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Indices, Reals
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.unaligned import Sequences
 
 _PRIORS = Recipe()
 _MUTATED = 0.4  # the share of each match state that is spread over similar residues

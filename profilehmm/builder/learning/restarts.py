@@ -16,9 +16,9 @@ from profilehmm.builder.learning.training import Firmness, Training
 from profilehmm.builder.query import query_profile
 from profilehmm.builder.rows import Reals
 from profilehmm.errors import InputError
-from profilehmm.model.msa import MSA
-from profilehmm.model.sequences import Sequences
-from profilehmm.model.traces import stack
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.stacking import stack
+from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 _SAMPLE = 50  # sequences that all but the last rounds see

@@ -12,7 +12,7 @@ from profilehmm.aligner import score_bits
 from profilehmm.builder.query import query_profile
 from profilehmm.errors import listed
 from profilehmm.genetic_code import reverse_complement
-from profilehmm.model.sequences import Sequences
+from profilehmm.sequences.unaligned import Sequences
 
 _SURE_BITS = 12  # that the other strand needs, beyond twice what this one scores, as in a hairpin
 

@@ -20,9 +20,9 @@ from profilehmm.builder.learning.drafts import Aligned, Drafts
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Reals, rows_of
 from profilehmm.builder.weights import sequence_weights
-from profilehmm.model.profile import Profile
-from profilehmm.model.sequences import Sequences
-from profilehmm.model.traces import stack
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.stacking import stack
+from profilehmm.sequences.unaligned import Sequences
 
 _FOLDS = 5
 _INERTIA = 0.3  # of a fold of one sequence; all move at once, and two could keep trading places

@@ -13,9 +13,9 @@ from profilehmm.hits.formats.residues import write_domain_fasta, write_pairwise,
 from profilehmm.hits.formats.tables import write_hit_table
 from profilehmm.hits.hits import Hits, Level
 from profilehmm.hits.stored import StoredHits
-from profilehmm.io.alignment_writers import AlignmentFormat
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by
+from profilehmm.sequences.formats.writers import AlignmentFormat
 
 HitFormat = Literal[  # a suffix takes the first that it fits, so .fa is unaligned
     TableFormat, "gff3", "bed", "alignments", "tblout", "domtblout", "fasta", AlignmentFormat

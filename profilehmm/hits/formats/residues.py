@@ -13,9 +13,9 @@ from profilehmm.hits.columns import evalues
 from profilehmm.hits.hits import Hits
 from profilehmm.hits.pairwise import Alignments, steps_of
 from profilehmm.hits.stored import StoredHits
-from profilehmm.io.alignment_writers import AlignmentFormat, check_holds, write_alignment
 from profilehmm.io.printf import printf
 from profilehmm.io.text import all_visible, one_word
+from profilehmm.sequences.formats.writers import AlignmentFormat, check_holds, write_alignment
 
 _DOMAINS_AT_ONCE = 1 << 9  # whose residues stay in the cache
 _SCORES_AT_ONCE = 1 << 16  # of which many print alike

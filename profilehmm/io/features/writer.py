@@ -9,7 +9,7 @@ from typing import TextIO
 
 import numpy as np
 
-from profilehmm.io.cells import Column, cells, row_slices
+from profilehmm.io.tables import Column, cells, row_slices
 from profilehmm.io.text import one_words
 
 Field = Column | str | int | None  # a value for each feature, or one for all

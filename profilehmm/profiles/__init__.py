@@ -1,0 +1,1 @@
+"""Profile HMMs, singly and in libraries."""

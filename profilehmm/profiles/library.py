@@ -1,0 +1,92 @@
+"""Many profiles of one alphabet, as the columns that a search needs before any hit is found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm import aligner
+from profilehmm.alphabet import Alphabet
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.accessions import is_from_rfam
+from profilehmm.sequences.family import Cutoff, CutoffKind
+
+CUTOFF_KINDS: tuple[CutoffKind, ...] = get_args(CutoffKind)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Library:
+    """Entry `i` of each column belongs to one profile; `fetch(i)` loads the whole of it."""
+
+    alphabet: Alphabet
+    names: Sequence[str]
+    accessions: Sequence[str]
+    descriptions: Sequence[str]
+    clans: Sequence[str]
+    nested: Sequence[tuple[str, ...]]
+    lengths: NDArray[np.int64]
+    max_lengths: NDArray[np.int64]  # 0 where unknown
+    calibrations: NDArray[np.float64]  # profiles × the fields of `Calibration`; NaN where unknown
+    compositions: NDArray[np.float32]  # profiles × residues; NaN where unknown
+    cutoffs: NDArray[np.float64]  # profiles × (GA, TC, NC) × (sequence, domain); NaN where unknown
+    tape: NDArray[np.int8]  # see `aligner.filter_tape`
+    fetch: Callable[[int], Profile]
+
+    @classmethod
+    def of(cls, profiles: Sequence[Profile]) -> Library:
+        """The library of one or more profiles that are in memory."""
+        alphabet = profiles[0].alphabet
+        no_cutoff, no_composition = Cutoff(np.nan, np.nan), np.full(alphabet.size, np.nan)
+        return cls(
+            alphabet=alphabet,
+            names=[p.name for p in profiles],
+            accessions=[p.accession for p in profiles],
+            descriptions=[p.description for p in profiles],
+            clans=[p.clan for p in profiles],
+            nested=[p.nested for p in profiles],
+            lengths=np.array([len(p) for p in profiles]),
+            max_lengths=np.array([p.max_length or 0 for p in profiles]),
+            calibrations=np.array([p.calibration or [np.nan] * 6 for p in profiles]),
+            compositions=np.array(
+                [no_composition if p.composition is None else p.composition for p in profiles],
+                np.float32,
+            ),
+            cutoffs=np.array(
+                [[p.cutoffs.get(kind, no_cutoff) for kind in CUTOFF_KINDS] for p in profiles]
+            ),
+            tape=aligner.filter_tape(profiles),
+            fetch=profiles.__getitem__,
+        )
+
+    @cached_property
+    def tape_starts(self) -> NDArray[np.int64]:
+        """The row at which each profile starts, and then the tape's length."""
+        return np.concatenate([[0], np.cumsum(self.lengths + 1)])
+
+    @cached_property
+    def from_rfam(self) -> NDArray[np.bool_]:
+        if not self.alphabet.is_nucleic:
+            return np.zeros(len(self), bool)
+        return np.array([*map(is_from_rfam, self.accessions)], bool)
+
+    def part(self, start: int, stop: int) -> Library:
+        """Profiles `start` to `stop - 1`, sharing this library's memory."""
+        others = ("alphabet", "tape", "fetch")
+        names = [field.name for field in fields(self) if field.name not in others]
+        return replace(
+            self,
+            tape=self.tape[self.tape_starts[start] : self.tape_starts[stop]],
+            fetch=lambda index: self.fetch(start + index),
+            **{name: getattr(self, name)[start:stop] for name in names},
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<Library of {len(self):,} {self.alphabet.name} profiles>"

@@ -1,0 +1,1 @@
+"""Sequences and alignments as files: a module for each format."""

@@ -1,0 +1,130 @@
+"""Records as a file spells them, before any alphabet is applied."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, Self
+
+import numpy as np
+
+from profilehmm.arrays import Indices
+from profilehmm.errors import InputError, excerpt
+from profilehmm.sequences.formats import batch as limits
+from profilehmm.sequences.guessing import spread_sample
+
+Entry = tuple[str, str, bytes]  # a record's name, description and text
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces(Sequence[bytes]):
+    """Texts that stay where they lie in a buffer."""
+
+    buffer: bytes
+    starts: Indices
+    stops: Indices
+
+    @classmethod
+    def of(cls, texts: Sequence[bytes]) -> Pieces:
+        if isinstance(texts, Pieces):
+            return texts
+        offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
+        return cls(b"".join(texts), offsets[:-1], offsets[1:])
+
+    @property
+    def size(self) -> int:
+        return int((self.stops - self.starts).sum())
+
+    def samples(self) -> Iterator[bytes]:
+        """The texts; but of a long one, such as a chromosome, only enough to judge it by."""
+        spans = map(slice, self.starts.data, self.stops.data)
+        return map(spread_sample, map(memoryview(self.buffer).__getitem__, spans))
+
+    def __getitem__(self, index: int) -> bytes:  # type: ignore[override]
+        return self.buffer[self.starts[index] : self.stops[index]]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.buffer.__getitem__, map(slice, self.starts.data, self.stops.data))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Consecutive sequences, or the rows of one alignment. Columns keep Python's work low."""
+
+    origin: str  # what messages call the file
+    names: Sequence[str]
+    descriptions: Sequence[str]
+    texts: Sequence[bytes]  # UTF-8, with any line breaks
+    lines: Sequence[int] = ()  # where each text starts, if the reader knows
+    annotation: dict[str, Any] = field(default_factory=dict)  # fields of an `MSA`
+    unfinished: bool = False  # whether its one record goes on in the next batch
+
+    @classmethod
+    def of(cls, origin: str, entries: Sequence[Entry]) -> Self:
+        names, descriptions, texts = zip(*entries, strict=True) if entries else ((), (), ())
+        return cls(origin, list(names), list(descriptions), list(texts))
+
+    def place(self, index: int, offset: int = 0) -> str:
+        """The file, line and name that a message gives for a byte of a record's text."""
+        name = excerpt(self.names[index])
+        if not self.lines:
+            return f"{self.origin}, sequence {name}"
+        line = self.lines[index] + (offset and self.texts[index].count(b"\n", 0, offset))
+        return f"{self.origin}, line {line}, sequence {name}"
+
+    def select(self, indices: Sequence[int]) -> Self:
+        def chosen(column: Sequence[Any]) -> list[Any]:
+            return [column[index] for index in indices] if column else []
+
+        return replace(
+            self,
+            names=chosen(self.names),
+            descriptions=chosen(self.descriptions),
+            texts=chosen(self.texts),
+            lines=chosen(self.lines),
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+def batched(origin: str, entries: Iterable[Entry], size: int) -> Iterator[Batch]:
+    """Gather entries into batches of about `size` bytes."""
+    gathered, total = [], 0
+    for entry in entries:
+        gathered.append(entry)
+        total += len(entry[2]) + 1
+        if total >= size:
+            yield Batch.of(origin, gathered)
+            gathered, total = [], 0
+    if gathered:
+        yield Batch.of(origin, gathered)
+
+
+PROTEIN_RESIDUES = 10_000_000
+NUCLEOTIDES = 2**31 - 1  # in one sequence
+RECORD_BYTES = 2**32  # of one record's text, with its line ends
+ALIGNMENT_ROWS = 10_000_000
+ALIGNMENT_CELLS = 2**32  # rows × columns
+
+
+def common_length(batch: Batch, lengths: Indices, unit: str, cure: str) -> int:
+    """The length that all rows share. The first that differs from most is named in an error."""
+    if (lengths == lengths[0]).all():
+        return int(lengths[0])
+    [(usual, _)] = Counter(lengths.tolist()).most_common(1)
+    odd, other = int((lengths != usual).argmax()), batch.names[(lengths == usual).argmax()]
+    sizes = f"{lengths[odd]:,} {unit}, but {excerpt(other)} has {usual:,}"
+    raise InputError(f"{batch.place(odd)}: this row has {sizes}; {cure}")
+
+
+def check_size(origin: str, rows: int, columns: int) -> None:
+    if rows > limits.ALIGNMENT_ROWS or rows * columns > limits.ALIGNMENT_CELLS:
+        limit = f"{limits.ALIGNMENT_ROWS:,} rows and {limits.ALIGNMENT_CELLS:,} cells"
+        size = f"{rows:,} rows of {columns:,} columns"
+        raise InputError(f"{origin}: {size} are over the limit of {limit}; use fewer rows")

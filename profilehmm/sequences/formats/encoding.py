@@ -1,0 +1,209 @@
+"""From batches of text to blocks of residue codes, in an alphabet that suits them."""
+
+from __future__ import annotations
+
+import logging
+import re
+import warnings
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+import numpy as np
+
+from profilehmm.alphabet import (
+    INVALID,
+    MISSING,
+    NOT_RESIDUES,
+    PROTEIN,
+    Alphabet,
+    Codes,
+    are_rows,
+    dots_are_stops,
+)
+from profilehmm.arrays import Indices
+from profilehmm.errors import InputError, InputWarning
+from profilehmm.sequences.formats import batch as limits
+from profilehmm.sequences.formats.batch import Batch, Pieces
+from profilehmm.sequences.formats.records import warn_of_no_sequences
+from profilehmm.sequences.guessing import PLAIN_LENGTH, SAMPLE_BYTES, Composition
+from profilehmm.sequences.unaligned import Sequences
+
+# Comment lines; invisible characters, as pasted from web pages; and the NUL that ends an MMseqs2
+# entry or the Ctrl-Z that ends a DOS file.
+_CLUTTER = re.compile(r"(?m)(?<=\n)([ \t]*[#;].*|[\x00\x1a]$)|[^\S\n]+|[\ufeff\u200b\xad]")
+_COMMENT = re.compile(rb"\n[ \t]*[#;].*")
+_HASH, _SEMICOLON = b"#;"
+_NOT_DOTS = NOT_RESIDUES.replace(b".", b"")
+_SAMPLE_ROWS = 100
+_IS_BASE = np.array([symbol in "ACGTUN" for symbol in PROTEIN.symbols])
+_TO_TRANSLATE = "translate it first, or use --translate with scan or search"
+_IF_PROTEIN = "if it is protein, give --alphabet protein"
+
+
+@dataclass
+class _Tally:
+    """Doubtful records of one kind."""
+
+    count: int = 0
+    first: str = ""  # its place
+
+    def add(self, batch: Batch, indices: Sequence[int]) -> None:
+        self.count += len(indices)
+        if indices and not self.first:
+            self.first = batch.place(indices[0])
+
+    def message(self, doubt: str, total: int) -> str:
+        return f"{self.first}: {doubt} ({self.count:,} of {total:,} records)"
+
+
+def encode_batches(
+    batches: Iterator[Batch],
+    origin: str,
+    offered: Collection[Alphabet],
+    is_settled: bool = False,
+    is_alignment: bool = False,
+) -> Iterator[Sequences]:
+    """A block for each batch, in whichever `offered` alphabet (any, if none) suits the first.
+
+    Where the user has settled the alphabet, proteins are not suspected of being DNA.
+    """
+    composition, are_equally_long, batches = sampled(batches)
+    alphabet = suited(composition.likeliest, offered)
+    may_be_nucleic = alphabet is PROTEIN and not is_settled
+    if may_be_nucleic and composition.is_plainly_nucleic:
+        raise InputError(f"{wrong_alphabet(origin, composition.likeliest)}; {_IF_PROTEIN}")
+    total, empty, nucleic, dotted = 0, _Tally(), _Tally(), _Tally()
+    for batch in batches:
+        block = _encode(batch, alphabet, is_alignment or are_equally_long, dotted)
+        total += len(block)
+        empty.add(batch, np.flatnonzero(block.lengths == 0).tolist())
+        nucleic.add(batch, _nucleic_records(batch, block) if may_be_nucleic else [])
+        if nucleic.count > 2 + total / 10:  # more than strays, or proteins of low complexity
+            found = nucleic.message("this is DNA or RNA among proteins", total)
+            raise InputError(f"{found}; {_TO_TRANSLATE}; {_IF_PROTEIN}")
+        del batch  # a chromosome's text must go before the next is read
+        yield block
+        del block
+    if not total:
+        warn_of_no_sequences(origin)
+    if nucleic.count:
+        doubt = nucleic.message("this looks like DNA or RNA, but is read as protein", total)
+        warnings.warn(f"{doubt}; {_TO_TRANSLATE}", InputWarning, stacklevel=2)
+    if empty.count:
+        doubt = empty.message("this record has no residues", total)
+        warnings.warn(doubt, InputWarning, stacklevel=2)
+    if dotted.count:
+        note = dotted.message("'.' is read as a stop", total)
+        logging.getLogger("profilehmm").info("%s; --informat afa reads it as a gap", note)
+
+
+def sampled(batches: Iterator[Batch]) -> tuple[Composition, bool, Iterator[Batch]]:
+    """The letters of the first records, whether they are equally long, and the batches again."""
+    head, packed, size = deque[Batch](), list[Pieces](), 0
+    while size < SAMPLE_BYTES and (batch := next(batches, None)):
+        packed.append(Pieces.of(batch.texts))
+        head.append(replace(batch, texts=packed[-1]))
+        size += packed[-1].size + len(batch)
+
+    def sample() -> Iterator[bytes]:
+        for text in chain.from_iterable(pieces.samples() for pieces in packed):
+            yield _COMMENT.sub(b"", text) if _HASH in text or _SEMICOLON in text else text
+
+    again = chain((head.popleft() for _ in range(len(head))), batches)  # which holds on to none
+    return Composition(sample()), are_rows(islice(sample(), _SAMPLE_ROWS)), again
+
+
+def suited(found: Alphabet, offered: Collection[Alphabet]) -> Alphabet:
+    """The offered alphabet nearest to the one found. DNA and RNA read each other."""
+    if not offered or found in offered:
+        return found
+    return min(offered, key=lambda alphabet: alphabet.is_nucleic != found.is_nucleic)
+
+
+def wrong_alphabet(place: str, found: Alphabet) -> InputError:
+    if found.is_nucleic:
+        return InputError(f"{place}: this is {found!r}, where protein is wanted; {_TO_TRANSLATE}")
+    return InputError(f"{place}: this is protein, where DNA or RNA is wanted; use protein models")
+
+
+def _encode(batch: Batch, alphabet: Alphabet, is_alignment: bool, dotted: _Tally) -> Sequences:
+    if is_alignment or alphabet.is_nucleic:
+        ignored = NOT_RESIDUES + MISSING * is_alignment
+        codes, lengths = translated(batch, alphabet.translation, ignored)
+    else:
+        codes, lengths = _proteins(batch, dotted)
+    filled = np.flatnonzero(lengths)
+    lasts = lengths.cumsum()[filled] - 1
+    if (is_stop := codes[lasts] == alphabet.stop).any() and not batch.unfinished:
+        codes = np.delete(codes, lasts[is_stop])
+        lengths[filled] -= is_stop
+    limit = limits.NUCLEOTIDES if alphabet.is_nucleic else limits.PROTEIN_RESIDUES
+    if lengths.max() > limit or (batch.unfinished and not alphabet.is_nucleic):
+        count = f"{'at least ' * batch.unfinished}{lengths.max():,}"
+        size = f"{count} residues are over the {alphabet.name} limit of {limit:,}"
+        raise InputError(f"{batch.place(int(lengths.argmax()))}: {size}; split the sequence")
+    residues = codes, np.append(0, lengths.cumsum())
+    return Sequences(alphabet, batch.names, batch.descriptions, *residues, batch.unfinished)
+
+
+def _proteins(batch: Batch, dotted: _Tally) -> tuple[Codes, Indices]:
+    """As `translated`, with each dot as a stop or left out as a gap."""
+    codes, lengths = translated(batch, PROTEIN.translation, _NOT_DOTS)
+    if codes.max(initial=0) < PROTEIN.gap:
+        return codes, lengths
+    dots, ends = np.flatnonzero(codes == PROTEIN.gap), lengths.cumsum()
+    owners = ends.searchsorted(dots, "right")
+    inner = np.unique(owners[dots + 1 < ends[owners]]).tolist()  # a last dot goes either way
+    stopped = [index for index in inner if dots_are_stops(batch.texts[index])]
+    dotted.add(batch, stopped)
+    is_stop = np.isin(owners, stopped)
+    codes[dots[is_stop]] = PROTEIN.stop
+    lengths -= np.bincount(owners[~is_stop], minlength=len(lengths))
+    return np.delete(codes, dots[~is_stop]), lengths
+
+
+def translated(batch: Batch, table: bytes, ignored: bytes) -> tuple[Codes, Indices]:
+    """The texts' codes end to end, less the `ignored` bytes, and how many each has.
+
+    A letter that is `INVALID` in the table is an `InputError`.
+    """
+    from profilehmm.sequences.formats import fasta_kernels as scanning
+
+    codes, offsets = scanning.translated(Pieces.of(batch.texts), table, ignored)
+    if codes.max(initial=0) < INVALID:
+        return codes, np.diff(offsets)
+    texts = list(batch.texts)
+    for index, text in enumerate(texts):
+        if INVALID in text.translate(table, ignored):
+            texts[index] = text = _uncluttered(text)
+            if INVALID in text.translate(table, ignored):
+                raise _foreign_letter(replace(batch.select([index]), texts=[text]), table, ignored)
+    return translated(replace(batch, texts=texts), table, ignored)
+
+
+def _uncluttered(text: bytes) -> bytes:
+    """The text less comments and invisible characters. Its line breaks stay, for messages."""
+    return _CLUTTER.sub("", text.decode(errors="replace")).encode()
+
+
+def _foreign_letter(record: Batch, table: bytes, ignored: bytes) -> InputError:
+    [text] = record.texts
+    is_foreign = bytes(code == INVALID and byte not in ignored for byte, code in enumerate(table))
+    offset = text.translate(is_foreign).index(1)
+    letter = text[offset : offset + 4].decode(errors="replace")[0]
+    place = record.place(0, offset)
+    is_letter = letter.isascii() and letter.isalpha()  # and so an amino acid
+    if is_letter and Composition([text]).likeliest is PROTEIN:
+        return wrong_alphabet(place, PROTEIN)
+    cause = f"{letter!r} is not a {'base' if is_letter else 'residue'}"
+    return InputError(f"{place}: {cause}; remove it, or write X for an unknown (N in DNA)")
+
+
+def _nucleic_records(batch: Batch, block: Sequences) -> list[int]:
+    """Hardly a protein starts with eight letters that are all bases, which makes the test cheap."""
+    long = np.flatnonzero(block.lengths >= PLAIN_LENGTH)
+    starts = block.codes[block.offsets[long, None] + np.arange(8)]
+    suspects = long[_IS_BASE[starts].all(axis=1)].tolist()
+    return [index for index in suspects if Composition([batch.texts[index]]).is_plainly_nucleic]

@@ -1,0 +1,104 @@
+"""A multiple sequence alignment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from profilehmm.alphabet import Alphabet, Codes, alphabet_named
+from profilehmm.display import Tabular
+from profilehmm.errors import InputError
+from profilehmm.sequences.family import Family
+from profilehmm.sequences.unaligned import Sequences, check_counts, checked_codes
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from Bio.Align import MultipleSeqAlignment
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MSA(Family, Tabular):
+    """Aligned rows of codes. Each annotation is one character a column, or empty."""
+
+    alphabet: Alphabet
+    names: Sequence[str]
+    rows: Codes  # sequences × columns
+    descriptions: Sequence[str] = ()
+    reference: str = ""  # Stockholm's RF line, or A2M's case as `x` and `.`
+    structure: str = ""  # SS_cons
+    mask: str = ""  # MM
+    confidence: Codes | None = None  # like `rows`, but the ASCII marks of Stockholm's PP lines
+
+    @property
+    def width(self) -> int:
+        return int(self.rows.shape[1])
+
+    def checked(self) -> MSA:
+        """The alignment as kernels need it, as `Sequences.checked`."""
+        alphabet = alphabet_named(self.alphabet)
+        rows = checked_codes(self.rows, 2, alphabet, len(alphabet.symbols))
+        check_counts(len(rows), names=self.names, descriptions=self.descriptions or self.names)
+        for field in ("reference", "structure", "mask"):
+            if (length := len(getattr(self, field))) not in (0, rows.shape[1]):
+                sizes = f"{length:,} columns, but the rows have {rows.shape[1]:,}"
+                raise InputError(f"the {field} of alignment {self.name} has {sizes}")
+        is_same = rows is self.rows and alphabet is self.alphabet
+        return self if is_same else replace(self, alphabet=alphabet, rows=rows)
+
+    def unaligned(self) -> Sequences:
+        """The rows without their gaps."""
+        msa = self.checked()
+        is_residue = msa.rows < msa.alphabet.gap
+        offsets = np.append(0, is_residue.sum(axis=1).cumsum())
+        descriptions = msa.descriptions or [""] * len(msa)
+        return Sequences(msa.alphabet, msa.names, descriptions, msa.rows[is_residue], offsets)
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row for each sequence: its name, description and aligned residues."""
+        import pandas as pd
+
+        columns = {
+            "name": self.names,
+            "description": self.descriptions or [""] * len(self),
+            "aligned": [*map(self.alphabet.decode, self.rows)],
+        }
+        return pd.DataFrame(columns, dtype="string")
+
+    def _repr_html_(self) -> str:
+        return f'<div style="font-family: monospace">{super()._repr_html_()}</div>'
+
+    def to_biopython(self) -> MultipleSeqAlignment:
+        """The alignment in upper case with `-` for gaps, annotated as `Bio.AlignIO` would do it.
+
+        >>> import profilehmm as ph
+        >>> next(ph.read_alignments(["AC-T", "acgt"])).to_biopython()[0].seq
+        Seq('AC-T')
+        """
+        from Bio.Align import MultipleSeqAlignment
+        from Bio.Seq import Seq
+        from Bio.SeqRecord import SeqRecord
+
+        descriptions = self.descriptions or [""] * len(self)
+        records = [
+            SeqRecord(Seq(self.alphabet.decode(row).replace("~", "-")), name, name, description)
+            for name, description, row in zip(self.names, descriptions, self.rows, strict=True)
+        ]
+        if self.confidence is not None:
+            for record, marks in zip(records, self.confidence, strict=True):
+                record.letter_annotations["posterior_probability"] = marks.tobytes().decode()
+        columns = {
+            "reference_annotation": self.reference,
+            "secondary_structure": self.structure,
+            "GC:MM": self.mask,
+        }
+        known = {key: marks for key, marks in columns.items() if marks}
+        return MultipleSeqAlignment(records, column_annotations=known)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<MSA {self.name}: {len(self):,} {self.alphabet.name} rows, {self.width:,} columns>"
