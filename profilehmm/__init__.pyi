@@ -32,12 +32,12 @@ from .hits.formats.choosing import write_hits as write_hits
 from .hits.hits import Hits as Hits
 from .hits.score_table import ScoreTable as ScoreTable
 from .hits.stored import StoredHits as StoredHits
-from .hmm.durations import Duration as Duration
 from .model import lengths as lengths
 from .model.chain import MarkovChain as MarkovChain
+from .model.engine.durations import Duration as Duration
 from .model.hmm import HMM as HMM
 from .model.paths import StatePath as StatePath
-from .model.training import Fit as Fit
+from .model.training.fit import Fit as Fit
 from .profiles.profile import Profile as Profile
 from .sequences.msa import MSA as MSA
 from .sequences.unaligned import Sequences as Sequences

@@ -10,7 +10,7 @@ from profilehmm import HMM, MarkovChain, catalog
 from profilehmm.api.general import read_block
 from profilehmm.arrays import Floats, Integers
 from profilehmm.database.model_json import to_json
-from profilehmm.io.labels import read_labels
+from profilehmm.model.formats.labels import read_labels
 
 BACKGROUND, ISLAND = "background", "CpG_island"
 # Where the finder's classes start from: G+C content, and CpG observed over expected.

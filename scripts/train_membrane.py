@@ -14,7 +14,7 @@ import profilehmm as ph
 from profilehmm import HMM, catalog
 from profilehmm.database.model_json import to_json
 from profilehmm.io.streams import open_text
-from profilehmm.model.topology import Topology
+from profilehmm.model.formats.topology import Topology
 
 SET160 = "set160"
 LONGEST = 1500  # of the proteins trained on: longer ones cost much and teach little

@@ -15,7 +15,6 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.api.depletion import ISLAND_LABEL, checking_depletion
 from profilehmm.api.general import Block, as_hmm, symbol_blocks
 from profilehmm.api.models import DatabaseSource, ModelSource, load
-from profilehmm.api.path_reports import Decoded, joined, report_batches
 from profilehmm.api.reading import SequenceSource
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, InputWarning, check_choice
@@ -23,13 +22,14 @@ from profilehmm.genes.gene import Gene
 from profilehmm.genes.model import GeneModel
 from profilehmm.genes.results import Genes, write_genes
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
-from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by, write_table
 from profilehmm.io.text import distinct_names
 from profilehmm.model.flanked import FlankedProfile
+from profilehmm.model.formats.labels import write_record
+from profilehmm.model.formats.reports import Decoded, joined, report_batches
 from profilehmm.model.hmm import HMM
-from profilehmm.model.questions import By, Decoder, Report
+from profilehmm.model.inference import By, Decoder, Report
 from profilehmm.profiles.profile import Profile
 
 if TYPE_CHECKING:

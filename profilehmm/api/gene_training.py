@@ -20,7 +20,7 @@ from profilehmm.genes.formats import read_annotation
 from profilehmm.genes.model import GeneModel
 from profilehmm.genes.sensors import BASES
 from profilehmm.io.streams import label
-from profilehmm.model.training import Fit
+from profilehmm.model.training.fit import Fit
 
 _FEW_GENES = 50
 

@@ -27,8 +27,8 @@ from profilehmm.api.sources import origin_of
 from profilehmm.arrays import Integers
 from profilehmm.errors import InputError, excerpt
 from profilehmm.genes.model import GeneModel
+from profilehmm.model.base import SequenceError, encode_all
 from profilehmm.model.chain import MarkovChain
-from profilehmm.model.general import SequenceError, encode_all
 from profilehmm.model.hmm import HMM
 from profilehmm.model.symbols import Symbols, is_one_array
 from profilehmm.profiles.profile import Profile

@@ -188,7 +188,7 @@ def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> I
         for member in source:
             yield from _parts(member, store, cleanup)
     else:
-        from profilehmm.model.general import NamedModel
+        from profilehmm.model.base import NamedModel
 
         if not isinstance(source, NamedModel):
             raise TypeError(f"expected a model, alignment or path, not {type(source).__name__}")

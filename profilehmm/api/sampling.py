@@ -12,9 +12,9 @@ from profilehmm.api.general import as_hmm
 from profilehmm.api.models import DatabaseSource, Model, ModelSource, load_all
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, check_not_negative
-from profilehmm.io.labels import write_record
 from profilehmm.io.streams import Destination, Outputs
-from profilehmm.model.general import Seed
+from profilehmm.model.base import Seed
+from profilehmm.model.formats.labels import write_record
 from profilehmm.model.sampling import draws
 from profilehmm.profiles.profile import Profile
 from profilehmm.profiles.sampling import profile_draws

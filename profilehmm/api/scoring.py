@@ -21,7 +21,7 @@ from profilehmm.api.suiting import alphabet_of, are_alike, first_texts, rereadab
 from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.hits.score_table import ScoreTable
 from profilehmm.io.text import distinct_words
-from profilehmm.model.general import GeneralModel, Null
+from profilehmm.model.base import GeneralModel, Null
 from profilehmm.model.symbols import Symbols
 from profilehmm.pipeline import work
 from profilehmm.profiles.profile import Profile

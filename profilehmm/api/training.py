@@ -16,12 +16,12 @@ from profilehmm.api.reading import SequenceSource
 from profilehmm.database.model_json import Stored
 from profilehmm.errors import InputError, listed
 from profilehmm.genes.model import GeneModel
-from profilehmm.io.labels import read_labels
 from profilehmm.io.streams import PathLike
 from profilehmm.model.chain import MarkovChain
+from profilehmm.model.formats.labels import read_labels
 from profilehmm.model.hmm import HMM
 from profilehmm.model.symbols import SequenceLike
-from profilehmm.model.training import Fit
+from profilehmm.model.training.fit import Fit
 
 
 def train(

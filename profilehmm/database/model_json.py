@@ -9,8 +9,8 @@ from typing import Any, get_args
 from profilehmm.errors import InputError
 from profilehmm.genes.model import GeneModel
 from profilehmm.io.streams import PathLike, label, open_text
+from profilehmm.model.base import NamedModel
 from profilehmm.model.chain import MarkovChain
-from profilehmm.model.general import NamedModel
 from profilehmm.model.hmm import HMM
 
 FORMAT = 1  # a database holds this JSON, so a new number here needs one there too

@@ -18,8 +18,8 @@ from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, GAPS
 from profilehmm.genes.model import GeneModel
 from profilehmm.genes.sensors import MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 from profilehmm.genetic_code import reverse_complement
-from profilehmm.hmm.durations import Duration
 from profilehmm.model.chain import MarkovChain
+from profilehmm.model.engine.durations import Duration
 
 # Stretches are dealt out to parts, to validate the chains. Repeats and paralogues stay together.
 _PARTS, _STRETCH = 5, 20_000

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from profilehmm import hmm as kernels
 from profilehmm.alphabet import Codes
 from profilehmm.arrays import Floats, Integers
 from profilehmm.genes.gc_content import levels
@@ -29,7 +28,8 @@ from profilehmm.genes.grammar import (
 )
 from profilehmm.genes.sensors import padded
 from profilehmm.genetic_code import reverse_complement
-from profilehmm.hmm.graph import Junctions, batches_of
+from profilehmm.model import engine as kernels
+from profilehmm.model.engine.graph import Junctions, batches_of
 from profilehmm.threads import in_order
 
 if TYPE_CHECKING:

@@ -17,9 +17,9 @@ from profilehmm.genes.gene import Gene
 from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
 from profilehmm.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 from profilehmm.genetic_code import codon_table
-from profilehmm.hmm.durations import Duration
+from profilehmm.model.base import NamedModel, by_name
 from profilehmm.model.chain import MarkovChain
-from profilehmm.model.general import NamedModel, by_name
+from profilehmm.model.engine.durations import Duration
 from profilehmm.model.parameters import Axis, Table, distribution, made
 from profilehmm.model.symbols import SequenceLike
 

@@ -1,1 +1,1 @@
-"""The immutable objects that users hold. Their methods only call kernels."""
+"""General models: HMMs of any shape, and Markov chains."""

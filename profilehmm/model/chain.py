@@ -10,15 +10,15 @@ import numpy as np
 
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError, check_choice
-from profilehmm.model import general
+from profilehmm.model import base as general
+from profilehmm.model.base import Algorithm, GeneralModel, Null, Seed, by_name
 from profilehmm.model.contexts import check_order, context_names
-from profilehmm.model.general import Algorithm, GeneralModel, Null, Seed, by_name
 from profilehmm.model.hmm import HMM
+from profilehmm.model.inference import impossible
 from profilehmm.model.parameters import Axis, Table, conditional, distribution, divisors
-from profilehmm.model.questions import impossible
 from profilehmm.model.sampling import Sample
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols
-from profilehmm.model.training import Fit
+from profilehmm.model.training.fit import Fit
 
 if TYPE_CHECKING:
     import pandas as pd

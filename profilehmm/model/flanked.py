@@ -20,11 +20,11 @@ from profilehmm.aligner.modes import SEARCH_MODES, Mode
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.aligner.tables import ENTRY, EXIT, log_odds
 from profilehmm.arrays import Floats, Integers
-from profilehmm.model.general import SequenceError
+from profilehmm.model.base import SequenceError
+from profilehmm.model.from_profile import STEPS
 from profilehmm.model.hmm import HMM
+from profilehmm.model.inference import By, Decoder, impossible
 from profilehmm.model.paths import Segments, StatePath
-from profilehmm.model.profile_states import STEPS
-from profilehmm.model.questions import By, Decoder, impossible
 from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 

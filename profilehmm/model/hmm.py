@@ -9,21 +9,24 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
-from profilehmm import hmm as kernels
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError, check_choice
-from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Codes, Graph
-from profilehmm.model import discriminative, lengths, paths, questions, sampling, training
+from profilehmm.model import engine as kernels
+from profilehmm.model import inference as questions
+from profilehmm.model import lengths, paths, sampling
+from profilehmm.model.base import Algorithm, GeneralModel, Null, by_name, encode_all
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
-from profilehmm.model.general import Algorithm, GeneralModel, Null, by_name, encode_all
+from profilehmm.model.engine.durations import Duration
+from profilehmm.model.engine.graph import Codes, Graph
+from profilehmm.model.from_profile import profile_arguments
+from profilehmm.model.inference import Decoder, Report
 from profilehmm.model.labels import Labels
 from profilehmm.model.parameters import Axis, Table, emission_table, state_graph, weights_by_state
-from profilehmm.model.profile_states import profile_arguments
-from profilehmm.model.questions import Decoder, Report
 from profilehmm.model.semi_markov import SemiMarkov, checked_durations
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols, check_names
 from profilehmm.model.ties import Groups, Ties, as_groups
+from profilehmm.model.training import discriminative
+from profilehmm.model.training import fit as training
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from profilehmm import hmm as kernels
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Graph
+from profilehmm.model import engine as kernels
+from profilehmm.model.engine.graph import Graph
 from profilehmm.model.parameters import Axis
 
 if TYPE_CHECKING:

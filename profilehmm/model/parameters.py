@@ -11,8 +11,8 @@ import numpy as np
 
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError, listed
-from profilehmm.hmm.graph import Graph
 from profilehmm.model.contexts import context_names
+from profilehmm.model.engine.graph import Graph
 from profilehmm.model.symbols import Symbols
 
 # An array or nested lists; or mappings by name, in which what is left out is zero.

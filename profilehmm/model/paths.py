@@ -13,7 +13,7 @@ import numpy as np
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.display import Tabular, as_html
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Graph
+from profilehmm.model.engine.graph import Graph
 from profilehmm.model.symbols import SequenceLike, Symbols
 
 if TYPE_CHECKING:

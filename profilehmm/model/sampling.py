@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from profilehmm import hmm as kernels
 from profilehmm.arrays import Integers
 from profilehmm.errors import InputError
+from profilehmm.model import engine as kernels
+from profilehmm.model.base import Seed
 from profilehmm.model.contexts import with_unknowns
-from profilehmm.model.general import Seed
 from profilehmm.model.paths import StatePath, path_of
 
 if TYPE_CHECKING:

@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from profilehmm import hmm as kernels
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError
-from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Codes, Graph, Junctions
+from profilehmm.model import engine as kernels
+from profilehmm.model.engine.durations import Duration
+from profilehmm.model.engine.graph import Codes, Graph, Junctions
 from profilehmm.model.parameters import Axis, made
 
 if TYPE_CHECKING:

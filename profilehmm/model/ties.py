@@ -9,7 +9,7 @@ import numpy as np
 
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Graph
+from profilehmm.model.engine.graph import Graph
 from profilehmm.model.parameters import Axis
 
 Groups = tuple[tuple[str, ...], ...]

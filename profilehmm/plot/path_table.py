@@ -15,7 +15,7 @@ from profilehmm.api.general import as_hmm
 from profilehmm.api.models import ModelSource, load
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.model.general import Algorithm
+from profilehmm.model.base import Algorithm
 from profilehmm.model.hmm import HMM
 from profilehmm.model.symbols import SequenceLike, Symbols
 from profilehmm.plot import heat, style

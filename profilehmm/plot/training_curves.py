@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from profilehmm.model.general import NamedModel
-from profilehmm.model.training import Fit
+from profilehmm.model.base import NamedModel
+from profilehmm.model.training.fit import Fit
 from profilehmm.plot import style
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import profilehmm as ph
-from profilehmm.io.labels import read_labels
+from profilehmm.model.formats.labels import read_labels
 from tests.cli.running import run
 
 PROTEINS = Path(__file__).parents[2] / "examples/membrane.fa"

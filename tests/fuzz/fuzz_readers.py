@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["profilehmm"]):
     from profilehmm.database.model_json import read_model, to_json
     from profilehmm.errors import InputError
     from profilehmm.io.features import read_bed, read_gff3
-    from profilehmm.io.labels import read_labels
+    from profilehmm.model.formats.labels import read_labels
     from profilehmm.profiles.formats.clans import read_clans
     from profilehmm.profiles.formats.hmmer import read_profiles
     from profilehmm.sequences.formats import fasta

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from profilehmm import InputError
-from profilehmm.hmm import engine, passes
+from profilehmm.model.engine import engine, passes
 from tests.hmm.oracle import all_paths, emitters, ln, random_model
 
 

@@ -5,7 +5,7 @@ import pytest
 from hmmlearn.hmm import CategoricalHMM
 
 from profilehmm import HMM
-from profilehmm.hmm import passes
+from profilehmm.model.engine import passes
 from tests.hmm.oracle import in_logs, random_model
 
 

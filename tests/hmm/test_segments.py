@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import profilehmm as ph
-from profilehmm.hmm import SegmentDecoder
-from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Junctions
 from profilehmm.model import lengths, semi_markov
+from profilehmm.model.engine import SegmentDecoder
+from profilehmm.model.engine.durations import Duration
+from profilehmm.model.engine.graph import Junctions
 from profilehmm.model.semi_markov import SemiMarkov
 from tests.cli.running import run
 

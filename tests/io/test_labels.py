@@ -1,7 +1,7 @@
 import pytest
 
 from profilehmm import InputError, InputWarning, catalog
-from profilehmm.io.labels import read_labels
+from profilehmm.model.formats.labels import read_labels
 
 PLAIN = catalog.get("casino").labels
 WITH_BACKGROUND = catalog.get("casino").replace(background="fair").labels

@@ -6,7 +6,7 @@ from Bio.Seq import reverse_complement, translate
 
 import profilehmm as ph
 from profilehmm.genes import finding, tilts
-from profilehmm.hmm.durations import Duration
+from profilehmm.model.engine.durations import Duration
 from tests.model.genomes import annotation, files, genome, noise, spliced
 
 

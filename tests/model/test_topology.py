@@ -1,7 +1,7 @@
 import pytest
 
 import profilehmm as ph
-from profilehmm.model.topology import Topology
+from profilehmm.model.formats.topology import Topology
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from profilehmm import HMM, InputError, catalog
-from profilehmm.hmm import passes
 from profilehmm.model import lengths
-from profilehmm.model.matching import matched_to
+from profilehmm.model.engine import passes
+from profilehmm.model.training.label_switching import matched_to
 from tests.hmm.oracle import random_model
 
 CASINO = catalog.get("casino")

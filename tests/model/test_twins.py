@@ -5,7 +5,7 @@ import profilehmm as ph
 from profilehmm import catalog
 from profilehmm.api.general import as_hmm
 from profilehmm.model import lengths
-from profilehmm.model.twins import twins
+from profilehmm.model.training.twins import twins
 
 BLANK = catalog.get("casino").replace(emissions=np.full((2, 6), 1 / 6))
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from profilehmm.arrays import Floats, Integers
-from profilehmm.hmm.graph import Graph
+from profilehmm.model.engine.graph import Graph
 
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM

@@ -11,10 +11,10 @@ import numpy as np
 
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import check_choice
+from profilehmm.model.formats.topology import Topology
 from profilehmm.model.hmm import HMM
+from profilehmm.model.inference import By, Report
 from profilehmm.model.paths import StatePath
-from profilehmm.model.questions import By, Report
-from profilehmm.model.topology import Topology
 
 Columns = dict[str, Any]
 

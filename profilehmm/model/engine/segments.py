@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.arrays import Floats, Integers
-from profilehmm.hmm.durations import Duration
-from profilehmm.hmm.graph import Junctions
+from profilehmm.model.engine.durations import Duration
+from profilehmm.model.engine.graph import Junctions
 
 _NONE = -1
 

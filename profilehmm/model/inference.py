@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm import hmm as kernels
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError, check_choice
-from profilehmm.hmm.graph import Codes, Graph
-from profilehmm.model.general import Algorithm, SequenceError, encode_all
+from profilehmm.model import engine as kernels
+from profilehmm.model.base import Algorithm, SequenceError, encode_all
+from profilehmm.model.engine.graph import Codes, Graph
 from profilehmm.model.paths import StatePath, path_of
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.threads import in_order

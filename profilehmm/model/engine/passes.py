@@ -12,11 +12,11 @@ import numpy as np
 
 from profilehmm import simd
 from profilehmm.arrays import Floats, Integers, logarithm
-from profilehmm.hmm import combine
-from profilehmm.hmm.graph import Stream
-from profilehmm.hmm.network import SUM, Layout
-from profilehmm.hmm.sweep import GAVE_UP, sweep
-from profilehmm.hmm.trace import MERGED, trace
+from profilehmm.model.engine import combine
+from profilehmm.model.engine.graph import Stream
+from profilehmm.model.engine.network import SUM, Layout
+from profilehmm.model.engine.sweep import GAVE_UP, sweep
+from profilehmm.model.engine.trace import MERGED, trace
 
 FORWARD, BACKWARD = 1, -1
 BLOCK_CELLS = 1 << 17

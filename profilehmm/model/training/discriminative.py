@@ -13,11 +13,11 @@ import numpy as np
 
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError, check_not_negative
-from profilehmm.model.counting import Examples, Tally, from_counts
-from profilehmm.model.general import Seed, encode_all
+from profilehmm.model.base import Seed, encode_all
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.model.ties import pooled
-from profilehmm.model.training import Fit
+from profilehmm.model.training.counting import Examples, Tally, from_counts
+from profilehmm.model.training.fit import Fit
 
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from profilehmm import hmm as kernels
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
+from profilehmm.model import engine as kernels
+from profilehmm.model.base import SequenceError, encode_all
 from profilehmm.model.contexts import letter_counts
-from profilehmm.model.general import SequenceError, encode_all
+from profilehmm.model.inference import dead_end, impossible
 from profilehmm.model.paths import edges_along, with_silent_states
-from profilehmm.model.questions import dead_end, impossible
 from profilehmm.model.symbols import SequenceLike, is_one_array
 from profilehmm.model.ties import pooled
 from profilehmm.threads import in_order

@@ -8,7 +8,7 @@ import math
 
 from profilehmm import simd
 from profilehmm.arrays import Floats, Integers
-from profilehmm.hmm.network import COMPACT, Lanes, Network
+from profilehmm.model.engine.network import COMPACT, Lanes, Network
 
 FAINT = 2.0**-250  # rows stay between this and its reciprocal; no step may weigh less
 _UNSAFE = 2.0**-700  # a step on from here might have underflowed

@@ -14,7 +14,7 @@ import numpy as np
 
 from profilehmm import simd
 from profilehmm.arrays import Floats, Integers, logarithm
-from profilehmm.hmm.graph import Graph
+from profilehmm.model.engine.graph import Graph
 
 COMPACT = 8  # a row of up to this many slots can stay in registers, as one tile that lists all
 _LEAP_CODES = 1 << 13

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from profilehmm.arrays import Floats, Integers, logarithm
-from profilehmm.hmm import passes
-from profilehmm.hmm.graph import Codes, Graph, Stream, batches_of
-from profilehmm.hmm.network import BEST, LOG_SUM, SUM, Layout
-from profilehmm.hmm.sweep import FAINT
+from profilehmm.model.engine import passes
+from profilehmm.model.engine.graph import Codes, Graph, Stream, batches_of
+from profilehmm.model.engine.network import BEST, LOG_SUM, SUM, Layout
+from profilehmm.model.engine.sweep import FAINT
 
 Answer = TypeVar("Answer")
 

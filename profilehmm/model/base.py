@@ -15,7 +15,7 @@ from profilehmm.alphabet import ALPHABETS
 from profilehmm.arrays import Floats, Integers
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError
-from profilehmm.hmm.graph import Graph
+from profilehmm.model.engine.graph import Graph
 from profilehmm.model.parameters import Table
 from profilehmm.model.symbols import SequenceLike, Symbols, is_numeric, is_one_array
 

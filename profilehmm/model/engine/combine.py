@@ -2,8 +2,8 @@
 
 from profilehmm import simd
 from profilehmm.arrays import Floats, Integers
-from profilehmm.hmm.network import Lanes, Network
-from profilehmm.hmm.sweep import reciprocal, tiles
+from profilehmm.model.engine.network import Lanes, Network
+from profilehmm.model.engine.sweep import reciprocal, tiles
 
 _RUN = 48  # rows at a time, which stay in the nearest cache while every edge visits them
 

@@ -12,14 +12,14 @@ import numpy as np
 from profilehmm.arrays import Floats, Integers
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, check_choice, check_not_negative
-from profilehmm.model import counting
+from profilehmm.model.base import NamedModel, Seed, SequenceError, encode_all
 from profilehmm.model.contexts import letter_counts
-from profilehmm.model.counting import Examples, Tally, from_counts, pseudocounts
-from profilehmm.model.general import NamedModel, Seed, SequenceError, encode_all
-from profilehmm.model.matching import matched_to, traded_back
 from profilehmm.model.paths import as_route, emitted_along, first_zero
 from profilehmm.model.symbols import SequenceLike
-from profilehmm.model.twins import twins
+from profilehmm.model.training import counting
+from profilehmm.model.training.counting import Examples, Tally, from_counts, pseudocounts
+from profilehmm.model.training.label_switching import matched_to, traded_back
+from profilehmm.model.training.twins import twins
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ whose sum reaches the value that the sweep stored, to within rounding.
 
 from profilehmm import simd
 from profilehmm.arrays import Floats, Integers
-from profilehmm.hmm.network import Network
+from profilehmm.model.engine.network import Network
 
 MERGED = -1
 _ROUNDING = 2.0**-50

@@ -1,0 +1,1 @@
+"""Labels and decoded paths as files and tables."""

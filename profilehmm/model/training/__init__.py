@@ -1,0 +1,1 @@
+"""Learning a general model's probabilities."""
