@@ -20,8 +20,8 @@ from common import process, use_cores
 from distributed import Client, LocalCluster
 
 import profilehmm as ph
-from profilehmm.api.families import open_families
-from profilehmm.api.reading import sequence_blocks
+from profilehmm.api.inputs.families import open_families
+from profilehmm.api.inputs.sequences import sequence_blocks
 from profilehmm.api.searching import scan_to_disk
 from profilehmm.hits.stored import Part
 from profilehmm.io.spill import Shelf

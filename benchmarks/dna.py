@@ -13,7 +13,7 @@ import numpy as np
 from common import process, report, use_cores
 
 import profilehmm as ph
-from profilehmm.pipeline.fragments import Reading
+from profilehmm.pipeline.kinds.fragments import Reading
 
 
 def write_fasta(path, block):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from profilehmm import HMM, MarkovChain, catalog
-from profilehmm.api.general import read_block
+from profilehmm.api.inputs.symbols import read_block
 from profilehmm.arrays import Floats, Integers
 from profilehmm.database.model_json import to_json
 from profilehmm.model.formats.labels import read_labels

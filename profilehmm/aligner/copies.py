@@ -8,23 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.domains import align_spans
-from profilehmm.aligner.exact import Exact
-from profilehmm.aligner.modes import Mode
+from profilehmm.aligner.domains.finding import align_spans
+from profilehmm.aligner.domains.regions import find_regions
+from profilehmm.aligner.dp.exact import Exact
+from profilehmm.aligner.dp.weights import Tables
+from profilehmm.aligner.modes import Mode, Plan7
 from profilehmm.aligner.records import PAIR
-from profilehmm.aligner.regions import find_regions
-from profilehmm.aligner.tables import Tables
-
-if TYPE_CHECKING:
-    from profilehmm.alphabet import Codes
-    from profilehmm.profiles.profile import Profile
-    from profilehmm.sequences.unaligned import Sequences
+from profilehmm.alphabet import Codes
+from profilehmm.sequences.unaligned import Sequences
 
 _SURE = 10  # tenths: one residue that is so sure of its column settles which copy is meant
 _SEVERAL = 1.7  # expected domains
@@ -49,7 +46,7 @@ class _Copy(NamedTuple):
 
 
 def realign_best_copies(
-    profiles: Sequence[Profile],
+    profiles: Sequence[Plan7],
     tables: Tables,
     sequences: Sequences,
     spans: NDArray[Any],
@@ -111,7 +108,7 @@ def _own_stretch(
 
 
 def _best_in(
-    profile: Profile,
+    profile: Plan7,
     codes: Codes,
     mode: Mode,
     length: int,

@@ -9,14 +9,19 @@ import numpy as np
 from profilehmm import aligner
 from profilehmm.aligner.modes import SEARCH_MODES, Mode, check_choices
 from profilehmm.alphabet import Alphabet
-from profilehmm.api.models import DatabaseSource, ModelSource, load
-from profilehmm.api.reading import SequenceSource, alphabet_for, read_sequences, require_residues
-from profilehmm.api.sources import origin_of, refuse_shared_stdin
+from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
+from profilehmm.api.inputs.sequences import (
+    SequenceSource,
+    alphabet_for,
+    read_sequences,
+    require_residues,
+)
+from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
 from profilehmm.errors import InputError, InputWarning, excerpt
 from profilehmm.io.streams import Destination, output
 from profilehmm.pipeline import work
 from profilehmm.profiles.profile import Profile
-from profilehmm.sequences.formats import writers as alignment_writers
+from profilehmm.sequences.formats import writers
 from profilehmm.sequences.formats.writers import AlignmentFormat
 from profilehmm.sequences.msa import MSA
 from profilehmm.sequences.stacking import stack
@@ -76,6 +81,6 @@ def write_alignment(
     >seq1
     ACA-ATG
     """
-    format = format or alignment_writers.alignment_format_of(to)
+    format = format or writers.alignment_format_of(to)
     with output(to) as stream:
-        alignment_writers.write_alignment(msa, stream, format)
+        writers.write_alignment(msa, stream, format)

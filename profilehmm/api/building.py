@@ -9,16 +9,22 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from numbers import Integral
 from typing import Any, NamedTuple, Unpack
 
 from profilehmm import builder
 from profilehmm.alphabet import Alphabet
-from profilehmm.api.learning import learn_alignment
-from profilehmm.api.model_files import model_files
-from profilehmm.api.reading import AlignmentSource, SequenceSource, read_alignments
+from profilehmm.api.inputs.model_files import model_files
+from profilehmm.api.inputs.sequences import (
+    AlignmentSource,
+    SequenceSource,
+    read_alignments,
+    read_sequences,
+)
+from profilehmm.api.inputs.sources import origin_of
 from profilehmm.builder.recipe import RECIPES, Choices, Recipe, RecipeName, recipe_named
 from profilehmm.errors import InputError, InputWarning, listed
-from profilehmm.io.streams import PathLike, label
+from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.msa import MSA
@@ -206,3 +212,40 @@ def _with_distinct_names(jobs: Iterable[_Job]) -> Iterator[_Job]:
             )
         origins[name] = job.origin
         yield job
+
+
+_RESTARTS = 2
+
+
+def learn_alignment(
+    source: SequenceSource,
+    *,
+    alphabet: Alphabet | str | None = None,
+    informat: str | None = None,
+    seed: int | None = None,
+    restarts: int | None = None,
+    cpu: int | None = None,
+) -> MSA:
+    """Align the sequences of one family by training a profile on them. Gaps in them are ignored.
+
+    Training starts from one sequence and `restarts` others (2 by default), on `cpu` threads, and
+    goes on from the best. The same `seed` (0 by default) gives the same alignment. No residue is
+    lost, but DNA or RNA on the rarer strand is reverse-complemented, with a note. The alignment's
+    `reference` marks the learnt match columns, which `build` then follows.
+
+    >>> msa = learn_alignment(["MKTAYIAKQRQISFVK", "MKTAYIAKQWWRQISFVK", "MKTAYLAKQRQISFIK"])
+    >>> [msa.alphabet.decode(row) for row in msa.rows]
+    ['MKTAYIAKQ--RQISFVK', 'MKTAYIAKQWWRQISFVK', 'MKTAYLAKQ--RQISFIK']
+    """
+    for what, number in (("seed", seed), ("restarts", restarts)):
+        if number is not None and not (isinstance(number, Integral) and number >= 0):
+            raise InputError(f"{what} is {number!r}: give a whole number, 0 or more")
+    origin, name = origin_of(source), source.name if isinstance(source, MSA) else ""
+    if isinstance(source, str | os.PathLike):
+        name = one_word(uncompressed_name(source).stem)
+    sequences = read_sequences(source, alphabet, informat)
+    try:
+        starts = 1 + (_RESTARTS if restarts is None else restarts)
+        return builder.from_sequences(sequences, name or "alignment", seed or 0, starts, cpu)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None

@@ -19,8 +19,8 @@ from profilehmm.profiles.profile import Profile
 if TYPE_CHECKING:
     import pandas as pd
 
-    from profilehmm.api.models import Model, ModelSource
-    from profilehmm.api.reading import SequenceSource
+    from profilehmm.api.inputs.models import Model, ModelSource
+    from profilehmm.api.inputs.sequences import SequenceSource
     from profilehmm.hits.hits import Hits
 
 
@@ -65,7 +65,7 @@ class Database(Tabular):
 
         A name that comes twice is refused; so is one that is already there, unless `replace`.
         """
-        from profilehmm.api.models import contents
+        from profilehmm.api.inputs.models import contents
 
         self._is_untouched = False
         if any(source is self or self._is_at(source) for source in sources):
@@ -128,7 +128,7 @@ class Database(Tabular):
 
         A text file holds profiles of one alphabet or one general model; a `.db` holds any mix.
         """
-        from profilehmm.api.models import names_database, save
+        from profilehmm.api.inputs.models import names_database, save
 
         if self._is_at(path):
             raise InputError(f"{path} is the database itself: export to another file")

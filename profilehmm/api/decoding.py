@@ -13,9 +13,9 @@ from profilehmm import catalog
 from profilehmm.aligner.modes import Mode, check_choices
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.depletion import ISLAND_LABEL, checking_depletion
-from profilehmm.api.general import Block, as_hmm, symbol_blocks
-from profilehmm.api.models import DatabaseSource, ModelSource, load
-from profilehmm.api.reading import SequenceSource
+from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
+from profilehmm.api.inputs.sequences import SequenceSource
+from profilehmm.api.inputs.symbols import Block, as_hmm, symbol_blocks
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, InputWarning, check_choice
 from profilehmm.genes.gene import Gene

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from profilehmm.api.general import Block
+from profilehmm.api.inputs.symbols import Block
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputWarning
 

@@ -11,8 +11,8 @@ from typing import NoReturn
 import numpy as np
 
 from profilehmm.alphabet import Codes
-from profilehmm.api.general import Block, read_block
-from profilehmm.api.reading import SequenceSource
+from profilehmm.api.inputs.sequences import SequenceSource
+from profilehmm.api.inputs.symbols import Block, read_block
 from profilehmm.errors import InputError, InputWarning, excerpt, listed
 from profilehmm.genes.estimation import estimate
 from profilehmm.genes.examples import usable

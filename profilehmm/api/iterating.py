@@ -12,11 +12,11 @@ import numpy as np
 
 from profilehmm import builder
 from profilehmm.alphabet import PROTEIN, Alphabet, Codes
-from profilehmm.api.models import DatabaseSource, ModelSource
-from profilehmm.api.queries import open_queries
-from profilehmm.api.reading import SequenceSource, read_sequences
+from profilehmm.api.inputs.models import DatabaseSource, ModelSource
+from profilehmm.api.inputs.queries import open_queries
+from profilehmm.api.inputs.sequences import SequenceSource, read_sequences
+from profilehmm.api.inputs.sources import refuse_shared_stdin
 from profilehmm.api.searching import search
-from profilehmm.api.sources import refuse_shared_stdin
 from profilehmm.builder.recipe import RECIPES
 from profilehmm.errors import InputError
 from profilehmm.hits.hits import Hits

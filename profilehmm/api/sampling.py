@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from profilehmm.api.general import as_hmm
-from profilehmm.api.models import DatabaseSource, Model, ModelSource, load_all
+from profilehmm.api.inputs.models import DatabaseSource, Model, ModelSource, load_all
+from profilehmm.api.inputs.symbols import as_hmm
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, check_not_negative
 from profilehmm.io.streams import Destination, Outputs

@@ -13,11 +13,17 @@ from numpy.typing import NDArray
 from profilehmm import aligner
 from profilehmm.aligner.modes import SEARCH_MODES, Algorithm, Mode, check_choices
 from profilehmm.alphabet import Alphabet, alphabet_named
-from profilehmm.api.general import Block, gives_scores, read_block, require_scores
-from profilehmm.api.models import DatabaseSource, Model, ModelSource, load, load_all
-from profilehmm.api.reading import SequenceSource, read_sequences, require_residues
-from profilehmm.api.sources import origin_of, refuse_shared_stdin
-from profilehmm.api.suiting import alphabet_of, are_alike, first_texts, rereadable, suitable
+from profilehmm.api.inputs.alphabets import (
+    alphabet_of,
+    are_alike,
+    first_texts,
+    rereadable,
+    suitable,
+)
+from profilehmm.api.inputs.models import DatabaseSource, Model, ModelSource, load, load_all
+from profilehmm.api.inputs.sequences import SequenceSource, read_sequences, require_residues
+from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
+from profilehmm.api.inputs.symbols import Block, gives_scores, read_block, require_scores
 from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.hits.score_table import ScoreTable
 from profilehmm.io.text import distinct_words

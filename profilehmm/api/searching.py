@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 from profilehmm.aligner.modes import SearchMode
 from profilehmm.alphabet import DNA, PROTEIN, RNA, Alphabet, alphabet_named
-from profilehmm.api.models import DatabaseSource, ModelSource
-from profilehmm.api.queries import open_queries
-from profilehmm.api.reading import SequenceSource, sequence_blocks
-from profilehmm.api.sources import origin_of, refuse_shared_stdin
+from profilehmm.api.inputs.models import DatabaseSource, ModelSource
+from profilehmm.api.inputs.queries import open_queries
+from profilehmm.api.inputs.sequences import SequenceSource, sequence_blocks
+from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
 from profilehmm.errors import InputError, check_choice, check_options
 from profilehmm.genetic_code import codon_table
 from profilehmm.hits.hits import Hits, Query
 from profilehmm.hits.selection import Resolve
 from profilehmm.hits.stored import StoredHits
-from profilehmm.pipeline.fragments import Reading, Strand
 from profilehmm.pipeline.job import Job
-from profilehmm.pipeline.stages import Stages
+from profilehmm.pipeline.kinds.fragments import Reading, Strand
+from profilehmm.pipeline.options import Stages
 from profilehmm.pipeline.stream import Search
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.profiles.library import Library
@@ -30,7 +30,7 @@ from profilehmm.sequences.unaligned import Sequences
 if TYPE_CHECKING:
     from distributed import Client
 
-    from profilehmm.pipeline.cluster import Cluster
+    from profilehmm.pipeline.cluster.client import Cluster
 
 Progress = Callable[[float, float | None], object]  # residues done, and about how many there are
 
@@ -172,7 +172,7 @@ def _cluster(client: Client | str | None) -> AbstractContextManager[Cluster | No
     if client is None:
         return nullcontext()
     try:
-        from profilehmm.pipeline.cluster import connected
+        from profilehmm.pipeline.cluster.client import connected
     except ModuleNotFoundError as error:
         raise InputError("a cluster needs Dask: pip install 'dask[distributed]'") from error
     return connected(client)

@@ -10,9 +10,9 @@ from typing import Any
 
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.gene_training import train_genes
-from profilehmm.api.general import Block, as_hmm, read_block
-from profilehmm.api.models import DatabaseSource, Model, ModelSource, load
-from profilehmm.api.reading import SequenceSource
+from profilehmm.api.inputs.models import DatabaseSource, Model, ModelSource, load
+from profilehmm.api.inputs.sequences import SequenceSource
+from profilehmm.api.inputs.symbols import Block, as_hmm, read_block
 from profilehmm.database.model_json import Stored
 from profilehmm.errors import InputError, listed
 from profilehmm.genes.model import GeneModel

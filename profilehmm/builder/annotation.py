@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from profilehmm import simd
-from profilehmm.aligner.tables import ENTRY, local_odds
+from profilehmm.aligner.dp.weights import ENTRY, local_odds
 from profilehmm.alphabet import Codes
 from profilehmm.builder.calibration import calibrate
 from profilehmm.builder.rows import Reals

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from profilehmm.aligner.substitution import substitutions
 from profilehmm.alphabet import Alphabet
 from profilehmm.builder.priors import priors_for
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Reals
 from profilehmm.profiles.profile import DD, DM, IM, MD, MM
+from profilehmm.sequences.substitution import substitutions
 
 _ONWARD = [MM, IM, DM]  # the first transition out of each kind of state
 _SOURCE = [0, 0, 0, 1, 1, 2, 2]  # the kind of state that each transition leaves

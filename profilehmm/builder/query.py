@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from profilehmm.aligner.substitution import substitutions
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.builder.annotation import finish
 from profilehmm.builder.priors import priors_for
 from profilehmm.errors import InputError
 from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.substitution import substitutions
 
 
 def single_sequence(codes: Codes, alphabet: Alphabet, name: str, description: str = "") -> Profile:

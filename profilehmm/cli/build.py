@@ -87,9 +87,8 @@ def build(
     replace: Replace = False,
 ) -> None:
     """Build profiles from alignments, or from unaligned sequences."""
-    from profilehmm.api.building import build_all
-    from profilehmm.api.learning import learn_alignment
-    from profilehmm.api.models import check_can_save, is_database, save
+    from profilehmm.api.building import build_all, learn_alignment
+    from profilehmm.api.inputs.models import check_can_save, is_database, save
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table
     from profilehmm.io.text import one_word
@@ -144,7 +143,7 @@ def _names(
 ) -> Iterator[str]:
     """What the profiles will be called. A pipe's alignments cannot be read ahead."""
     from profilehmm.api.building import alignments_in
-    from profilehmm.api.model_files import model_files
+    from profilehmm.api.inputs.model_files import model_files
     from profilehmm.io.streams import uncompressed_name
 
     paths = [

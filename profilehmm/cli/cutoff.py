@@ -59,8 +59,8 @@ def cutoff(
     """
     import profilehmm as ph
     from profilehmm.api.building import alignments_in
-    from profilehmm.api.models import check_can_save, is_database, names_database
-    from profilehmm.api.sources import refuse_shared_stdin
+    from profilehmm.api.inputs.models import check_can_save, is_database, names_database
+    from profilehmm.api.inputs.sources import refuse_shared_stdin
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import format_named_by, write_table
     from profilehmm.io.text import one_word

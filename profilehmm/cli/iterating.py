@@ -48,8 +48,8 @@ def searcher(
     replace: bool,
 ) -> Callable[..., "Hits"]:
     """A stand-in for `search` that iterates, and saves the last alignments and profiles."""
+    from profilehmm.api.inputs.models import names_database, save
     from profilehmm.api.iterating import iterate
-    from profilehmm.api.models import names_database, save
     from profilehmm.profiles.formats.hmmer import write_profiles
     from profilehmm.sequences.formats.writers import alignment_format_of, write_alignment
 

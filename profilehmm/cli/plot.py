@@ -77,7 +77,7 @@ def _picture(
     os.environ["MPLBACKEND"] = "agg"
     from matplotlib import pyplot as plt
 
-    from profilehmm.api.sources import refuse_shared_stdin
+    from profilehmm.api.inputs.sources import refuse_shared_stdin
     from profilehmm.io.streams import output_bytes
 
     def save(ax: "Axes") -> None:
@@ -307,7 +307,7 @@ def _pair(
     model: str, source: str | list[str], name: str | None, informat: str | None, db: str | None
 ) -> tuple[Any, Any]:
     """The model, and the one sequence that is meant."""
-    from profilehmm.api.general import read_block
+    from profilehmm.api.inputs.symbols import read_block
     from profilehmm.errors import listed
     from profilehmm.model.symbols import Symbols
 

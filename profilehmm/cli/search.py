@@ -166,9 +166,9 @@ def find(
         bool, Option("--stats", help="Show what each stage passed and cost, on stderr.")
     ] = False,
 ) -> None:
-    from profilehmm.api.models import check_can_save
+    from profilehmm.api.inputs.models import check_can_save
+    from profilehmm.api.inputs.sources import refuse_shared_stdin
     from profilehmm.api.searching import scan_to_disk, search_to_disk
-    from profilehmm.api.sources import refuse_shared_stdin
     from profilehmm.hits.formats.choosing import WITH_RESIDUES, HitFormat, hit_writer
     from profilehmm.hits.stored import StoredHits
     from profilehmm.io.streams import Outputs
@@ -266,7 +266,7 @@ def _loaded(
     check_names: Callable[[Sequence[str]], None],
 ) -> object:
     """The profiles or query sequences, whose names are checked first. A pipe is read only once."""
-    from profilehmm.api.queries import open_queries
+    from profilehmm.api.inputs.queries import open_queries
 
     with open_queries(families, queries, db, alphabet, cpu) as (offered, block):
         libraries = [offered.library(alphabet) for alphabet in offered.alphabets]

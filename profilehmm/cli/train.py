@@ -107,7 +107,8 @@ def train(
     replace: Replace = False,
 ) -> None:
     """Learn a general model's probabilities, or a gene finder."""
-    from profilehmm.api import models, training
+    from profilehmm.api import training
+    from profilehmm.api.inputs import models
     from profilehmm.database.model_json import to_json
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import write_table

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.aligner.scores import FILTER_COLUMNS
+from profilehmm.aligner.filters.table import FILTER_COLUMNS
 from profilehmm.alphabet import Alphabet
 from profilehmm.database.file import DamageError
 from profilehmm.profiles.library import CUTOFF_KINDS, Library

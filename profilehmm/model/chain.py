@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from profilehmm.arrays import Floats, Integers, logarithm
-from profilehmm.errors import InputError, check_choice
-from profilehmm.model import base as general
+from profilehmm.errors import InputError, check_choice, check_not_negative
+from profilehmm.model import base
 from profilehmm.model.base import Algorithm, GeneralModel, Null, Seed, by_name
 from profilehmm.model.contexts import check_order, context_names
 from profilehmm.model.hmm import HMM
@@ -94,10 +94,10 @@ class MarkovChain(GeneralModel):
         """Count runs of symbols, skipping those with an ambiguous one. Unseen rows are uniform."""
         symbols = Symbols.of(alphabet)
         check_order(symbols, order)
-        general.check_not_negative(pseudocount=pseudocount)
+        check_not_negative(pseudocount=pseudocount)
         size, contexts = symbols.size, symbols.size**order
         steps, (starts, ends) = np.zeros(contexts * size), np.zeros((2, contexts))
-        for codes in general.encode_all(symbols, sequences):
+        for codes in base.encode_all(symbols, sequences):
             for words in _words(codes, order + 1, size):
                 np.add.at(steps, words, 1)
             if len(codes) >= order:
@@ -150,7 +150,7 @@ class MarkovChain(GeneralModel):
         order: int | None = None,
     ) -> Fit[MarkovChain]:
         """`estimate` a chain like this one. It keeps its zeros, unless its `order` changes."""
-        codes = general.encode_all(self.alphabet, sequences)
+        codes = base.encode_all(self.alphabet, sequences)
         before = self.log_probabilities(codes)
         counted = self.estimate(
             codes,
@@ -172,7 +172,7 @@ class MarkovChain(GeneralModel):
     ) -> Floats:
         """A chain has one path, so all algorithms agree. Ambiguous symbols are summed over."""
         check_choice("algorithm", algorithm, Algorithm)
-        encoded = general.encode_all(self.alphabet, sequences)
+        encoded = base.encode_all(self.alphabet, sequences)
         if len(self) * self.alphabet.size <= 64:  # then the engine is quicker than looking up
             return self.hmm.log_probabilities(encoded)
         return np.array([self._look_up(codes) for codes in encoded], float)

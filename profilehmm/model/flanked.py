@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from profilehmm import aligner
-from profilehmm.aligner.dual import probabilities
+from profilehmm.aligner.dp.dual import probabilities
+from profilehmm.aligner.dp.weights import ENTRY, EXIT, log_odds
 from profilehmm.aligner.modes import SEARCH_MODES, Mode
 from profilehmm.aligner.statistics import LN2, null_nats
-from profilehmm.aligner.tables import ENTRY, EXIT, log_odds
 from profilehmm.arrays import Floats, Integers
 from profilehmm.model.base import SequenceError
 from profilehmm.model.from_profile import STEPS

@@ -12,8 +12,7 @@ import numpy as np
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError, check_choice
 from profilehmm.model import engine as kernels
-from profilehmm.model import inference as questions
-from profilehmm.model import lengths, paths, sampling
+from profilehmm.model import inference, lengths, paths, sampling
 from profilehmm.model.base import Algorithm, GeneralModel, Null, by_name, encode_all
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
 from profilehmm.model.engine.durations import Duration
@@ -171,14 +170,14 @@ class HMM(GeneralModel):
         return np.concatenate([np.empty(0), *totals])
 
     joint_log_probability = paths.joint_log_probability
-    viterbi = questions.viterbi
-    posterior = questions.posterior
-    posteriors = questions.posteriors
-    decode = questions.decode
-    joint_posterior = questions.joint_posterior
-    substring_log_probability = questions.substring_log_probability
-    table = questions.table
-    back_pointers = questions.back_pointers
+    viterbi = inference.viterbi
+    posterior = inference.posterior
+    posteriors = inference.posteriors
+    decode = inference.decode
+    joint_posterior = inference.joint_posterior
+    substring_log_probability = inference.substring_log_probability
+    table = inference.table
+    back_pointers = inference.back_pointers
     sample = sampling.sample
     with_length = lengths.with_length
     length_distribution = lengths.length_distribution

@@ -13,12 +13,12 @@ from profilehmm.model import engine as kernels
 from profilehmm.model.base import Seed
 from profilehmm.model.contexts import with_unknowns
 from profilehmm.model.paths import StatePath, path_of
+from profilehmm.sequences.limits import LONGEST_SAMPLE
 
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
 
-MAX_LENGTH = 100_000_000
 _MOST_STEPS = 1 << 16  # at a time
 
 
@@ -47,8 +47,8 @@ def draws(
     graph, size = model.graph, model.alphabet.size
     if graph.has_end and length is not None:
         raise InputError(f"{model.name} has an end, so it draws its own lengths: give none")
-    if not graph.has_end and not (length is not None and 0 <= length <= MAX_LENGTH):
-        raise InputError(f"{model.name} has no end, so give a length, up to {MAX_LENGTH:,}")
+    if not graph.has_end and not (length is not None and 0 <= length <= LONGEST_SAMPLE):
+        raise InputError(f"{model.name} has no end, so give a length, up to {LONGEST_SAMPLE:,}")
     walk = kernels.Walk(
         *(graph.starts, graph.targets, graph.probabilities),
         emits=np.isin(np.arange(graph.size), graph.emitting),
@@ -58,7 +58,7 @@ def draws(
         length=-1 if length is None else length,
     )
     place, steps, begun = (graph.size, walk.contexts - 1, 0), 256, list[Integers]()
-    while place[2] <= MAX_LENGTH:
+    while place[2] <= LONGEST_SAMPLE:
         noted = np.empty((2, steps), np.int32)
         place, count = kernels.walk(walk, place, rng.random(2 * steps), noted[1], noted[0])
         start, steps = 0, min(2 * steps, _MOST_STEPS)
@@ -68,5 +68,5 @@ def draws(
             start, begun = stop + 1, []
         begun.append(noted[:, start:count])
     raise InputError(
-        f"{model.name} did not end in {MAX_LENGTH:,} symbols: let each state reach the end"
+        f"{model.name} did not end in {LONGEST_SAMPLE:,} symbols: let each state reach the end"
     )

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
-from profilehmm.aligner.scores import UNITS_PER_BIT, UNITS_PER_NAT
+from profilehmm.aligner.filters.table import UNITS_PER_BIT, UNITS_PER_NAT
 from profilehmm.aligner.statistics import LN2, gumbel_bits, null_nats
 from profilehmm.hits.records import Costs, StageCost
-from profilehmm.pipeline.stages import Stages
+from profilehmm.pipeline.options import Stages
 from profilehmm.profiles.library import Library
 from profilehmm.sequences.unaligned import Sequences
 

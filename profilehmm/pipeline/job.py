@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.hits.records import Costs, joined
-from profilehmm.pipeline import cuts, work
-from profilehmm.pipeline.block import Findings, search_block
-from profilehmm.pipeline.fragments import Fragments, Reading, place
-from profilehmm.pipeline.nucleotide import search_stretches
-from profilehmm.pipeline.stages import Stages
+from profilehmm.pipeline import work
+from profilehmm.pipeline.findings import Findings
+from profilehmm.pipeline.kinds import cuts
+from profilehmm.pipeline.kinds.fragments import Fragments, Reading, place
+from profilehmm.pipeline.kinds.nucleotide import search_stretches
+from profilehmm.pipeline.kinds.protein import search_block
+from profilehmm.pipeline.options import Stages
 from profilehmm.profiles.library import Library
 
 

@@ -10,7 +10,7 @@ from profilehmm.arrays import Indices, spread
 from profilehmm.hits.hits import Kind, Query
 from profilehmm.hits.records import rank_keys
 from profilehmm.hits.stored import Part
-from profilehmm.pipeline.nucleotide import duplicates
+from profilehmm.pipeline.kinds.nucleotide import duplicates
 from profilehmm.pipeline.thresholds import DOMAIN, SEQUENCE, Thresholds
 from profilehmm.profiles.library import Library
 

@@ -18,17 +18,17 @@ from profilehmm.hits.records import Costs
 from profilehmm.hits.stored import Part, StoredHits
 from profilehmm.io.spill import Shelf
 from profilehmm.pipeline import work
-from profilehmm.pipeline.block import Findings
-from profilehmm.pipeline.cuts import LEAST_CODONS
+from profilehmm.pipeline.collecting import Arrival, Ledger
+from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.job import Job, Unit
-from profilehmm.pipeline.ledger import Arrival, Ledger
+from profilehmm.pipeline.kinds.cuts import LEAST_CODONS
 from profilehmm.pipeline.ranking import Ranking
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
-    from profilehmm.pipeline.cluster import Cluster
+    from profilehmm.pipeline.cluster.client import Cluster
 
 
 class _Ticket(NamedTuple):

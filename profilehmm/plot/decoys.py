@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from profilehmm import builder
-from profilehmm.api.cutoff_scores import (
+from profilehmm.api.cutoffs.scores import (
     Members,
     as_searched,
     chance_bits,
@@ -23,11 +23,11 @@ from profilehmm.api.cutoff_scores import (
     members_of,
     without_notes,
 )
-from profilehmm.api.general import Block, read_block, require_scores
-from profilehmm.api.model_files import model_files
-from profilehmm.api.models import DatabaseSource, ModelSource, load
-from profilehmm.api.reading import SequenceSource, read_alignments
-from profilehmm.api.sources import refuse_shared_stdin
+from profilehmm.api.inputs.model_files import model_files
+from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
+from profilehmm.api.inputs.sequences import SequenceSource, read_alignments
+from profilehmm.api.inputs.sources import refuse_shared_stdin
+from profilehmm.api.inputs.symbols import Block, read_block, require_scores
 from profilehmm.arrays import Floats, Integers
 from profilehmm.builder.recipe import RECIPES
 from profilehmm.errors import InputError, InputWarning

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from matplotlib.axes import Axes
 
-from profilehmm.api.models import ModelSource
+from profilehmm.api.inputs.models import ModelSource
 from profilehmm.plot import heat, style
 from profilehmm.plot.nodes import Nodes
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from profilehmm.api.models import ModelSource, load
+from profilehmm.api.inputs.models import ModelSource, load
 from profilehmm.arrays import Floats, logarithm
 from profilehmm.errors import InputError
 from profilehmm.plot.style import counted, plain

@@ -11,8 +11,8 @@ from matplotlib.collections import PatchCollection
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
 from profilehmm.aligner.modes import Mode
-from profilehmm.api.general import as_hmm
-from profilehmm.api.models import ModelSource, load
+from profilehmm.api.inputs.models import ModelSource, load
+from profilehmm.api.inputs.symbols import as_hmm
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
 from profilehmm.model.base import Algorithm

@@ -10,8 +10,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from profilehmm.aligner.modes import Mode
-from profilehmm.api.general import as_hmm
-from profilehmm.api.models import ModelSource, load
+from profilehmm.api.inputs.models import ModelSource, load
+from profilehmm.api.inputs.symbols import as_hmm
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.model.paths import Segments

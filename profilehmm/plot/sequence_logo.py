@@ -12,7 +12,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 
-from profilehmm.api.models import ModelSource
+from profilehmm.api.inputs.models import ModelSource
 from profilehmm.arrays import Floats
 from profilehmm.plot import style
 from profilehmm.plot.labels import Labels

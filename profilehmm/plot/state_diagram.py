@@ -12,8 +12,8 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Circle, FancyArrowPatch, Rectangle
 from matplotlib.path import Path
 
-from profilehmm.api.general import as_hmm
-from profilehmm.api.models import ModelSource, load
+from profilehmm.api.inputs.models import ModelSource, load
+from profilehmm.api.inputs.symbols import as_hmm
 from profilehmm.errors import InputError
 from profilehmm.model.hmm import HMM
 from profilehmm.plot import style

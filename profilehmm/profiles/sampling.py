@@ -10,7 +10,7 @@ import numpy as np
 
 from profilehmm.alphabet import Codes
 from profilehmm.errors import InputError
-from profilehmm.model.sampling import MAX_LENGTH
+from profilehmm.sequences.limits import LONGEST_SAMPLE
 
 if TYPE_CHECKING:
     from profilehmm.profiles.profile import Probabilities, Profile
@@ -40,7 +40,7 @@ def profile_draws(
             np.copyto(matched[node], resumed[node], where=~matched[node - 1])
         rows, nodes = np.nonzero((matched & (1 - chances <= to_insert)).T)
         runs = rng.geometric(from_insert[nodes, 0].clip(1e-12, 1))
-        if runs.sum() > MAX_LENGTH:
+        if runs.sum() > LONGEST_SAMPLE:
             raise InputError(f"{profile.name} has an insert state that never ends: rebuild it")
         matched[0] = False
         cells = (rows * len(matched) + nodes + 1).repeat(runs)

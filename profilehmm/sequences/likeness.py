@@ -8,8 +8,8 @@ from statistics import median_low
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.aligner.substitution import Reals, substitutions
 from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.sequences.substitution import Reals, substitutions
 
 _ROWS, _COLUMNS = 256, 1500  # more would add only time
 _ABOVE_CHANCE, _BELOW_FAMILY = 2.33, 3  # in standard deviations: P = 0.01, and 0.001

@@ -167,7 +167,7 @@ def test_threads_do_not_change_paths(algorithm):
 
 @pytest.mark.parametrize("batch_bytes", [1, 1000])
 def test_gff3_keeps_namesakes_apart(tmp_path, monkeypatch, batch_bytes):
-    monkeypatch.setattr("profilehmm.api.general.BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr("profilehmm.api.inputs.symbols.BATCH_BYTES", batch_bytes)
     (rolls := tmp_path / "rolls.fa").write_text(">a\n666666\n>a\n66666666\n")
     with pytest.warns(ph.InputWarning, match="end in _2"):
         ph.write_decoded(CASINO, rolls, out := tmp_path / "runs.gff3")

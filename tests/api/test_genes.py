@@ -10,7 +10,7 @@ import profilehmm as ph
 from profilehmm.database.model_json import from_json, to_json
 from profilehmm.genes.formats import read_annotation
 from tests.cli.running import run
-from tests.model.genomes import annotation, files, genome, line, spliced
+from tests.genes.genomes import annotation, files, genome, line, spliced
 
 TEXT, KNOWN = genome(1)
 

@@ -7,7 +7,7 @@ from Bio import AlignIO
 
 import profilehmm as ph
 from profilehmm.alphabet import DNA
-from profilehmm.api.models import is_database
+from profilehmm.api.inputs.models import is_database
 from tests.database.samples import assert_same, hmmer_text, random_profile
 
 A, B = random_profile("a", accession="PF00001.3"), random_profile("b", seed=1)

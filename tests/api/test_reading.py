@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from pyhmmer import easel
 
 from profilehmm.alphabet import DNA, PROTEIN, RNA
-from profilehmm.api.reading import read_alignments, read_sequences, sequence_blocks
+from profilehmm.api.inputs.sequences import read_alignments, read_sequences, sequence_blocks
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.sequences.formats import batch as limits
+from profilehmm.sequences import limits
 from profilehmm.sequences.unaligned import Sequences
 
 GENE = "ATGGCGTTAACCGATCAA" * 10

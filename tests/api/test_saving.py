@@ -3,7 +3,7 @@
 import pytest
 
 import profilehmm as ph
-from profilehmm.api.models import check_can_save, names_database
+from profilehmm.api.inputs.models import check_can_save, names_database
 
 
 @pytest.fixture

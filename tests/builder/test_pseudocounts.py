@@ -7,10 +7,10 @@ import pytest
 from Bio.Align import substitution_matrices
 
 from profilehmm import builder
-from profilehmm.aligner.substitution import substitutions
 from profilehmm.alphabet import DNA, PROTEIN
 from profilehmm.builder.priors import priors_for
 from profilehmm.profiles.profile import DD, DM, II, IM, MD, MI, MM
+from profilehmm.sequences.substitution import substitutions
 from tests.builder.alignments import msa_of
 
 MOTIF = ["ACA---ATG", "TCAACTATC", "ACAC--AGC", "AGA---ATC", "ACCG--ATC"]

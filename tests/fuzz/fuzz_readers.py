@@ -15,7 +15,7 @@ import atheris
 
 with atheris.instrument_imports(include=["profilehmm"]):
     from profilehmm import catalog
-    from profilehmm.api.reading import read_alignments, sequence_blocks
+    from profilehmm.api.inputs.sequences import read_alignments, sequence_blocks
     from profilehmm.database.model_json import read_model, to_json
     from profilehmm.errors import InputError
     from profilehmm.io.features import read_bed, read_gff3

@@ -10,7 +10,7 @@ from Bio.SeqRecord import SeqRecord
 
 from profilehmm import HMM, InputError, catalog
 from profilehmm.model import lengths, paths
-from tests.hmm.oracle import random_model
+from tests.model.engine.oracle import random_model
 
 CASINO = catalog.get("casino")
 WEATHER = HMM(

@@ -15,7 +15,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import profilehmm as ph
-from profilehmm.pipeline import cluster, work
+from profilehmm.pipeline import work
+from profilehmm.pipeline.cluster import client as cluster
 from tests.api.examples import ROOT, family
 from tests.cli.running import run
 from tests.pipeline.proteins import flanked, members

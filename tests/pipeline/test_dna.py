@@ -11,7 +11,7 @@ from Bio.Seq import reverse_complement
 
 import profilehmm as ph
 from profilehmm.api import searching
-from profilehmm.pipeline import cuts, fragments
+from profilehmm.pipeline.kinds import cuts, fragments
 from profilehmm.sequences.formats import fasta
 from tests.pipeline.proteins import as_hmmer, mutated
 

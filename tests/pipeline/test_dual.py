@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import profilehmm as ph
-from profilehmm.aligner.dual import probabilities
-from profilehmm.aligner.tables import ENTRY, EXIT, local_odds
+from profilehmm.aligner.dp.dual import probabilities
+from profilehmm.aligner.dp.weights import ENTRY, EXIT, local_odds
 from profilehmm.profiles.profile import MM
 from tests.api.examples import family
 from tests.pipeline import proteins

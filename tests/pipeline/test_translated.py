@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import profilehmm as ph
 from profilehmm.api import searching
-from profilehmm.pipeline import fragments
+from profilehmm.pipeline.kinds import fragments
 from tests.api.examples import QUERIES, families, family
 from tests.pipeline import test_dna
 from tests.pipeline.test_dna import noise, rows, written

@@ -7,7 +7,7 @@ from matplotlib import pyplot as plt
 import profilehmm as ph
 from profilehmm import plot
 from profilehmm.plot.score_layout import arranged, chance_bits
-from tests.model.findings import made
+from tests.hits.findings import made
 from tests.plot.looking import assert_tidy, colour_at, key, labels, pixels, written
 
 

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.copies import realign_best_copies
-from profilehmm.aligner.domains import align_spans
-from profilehmm.aligner.expectations import Tallies, expected_counts
+from profilehmm.aligner.domains.finding import align_spans
+from profilehmm.aligner.dp.expectations import Tallies, expected_counts
+from profilehmm.aligner.dp.weights import ENTRY, EXIT, Tables, local_odds
 from profilehmm.aligner.records import SPAN
-from profilehmm.aligner.substitution import mutated
-from profilehmm.aligner.tables import ENTRY, EXIT, Tables, local_odds
 from profilehmm.alphabet import Alphabet
 from profilehmm.builder import pseudocounts
 from profilehmm.builder.counts import resolved
 from profilehmm.builder.recipe import Recipe
 from profilehmm.builder.rows import Indices, Reals
 from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.substitution import mutated
 from profilehmm.sequences.unaligned import Sequences
 
 _PRIORS = Recipe()

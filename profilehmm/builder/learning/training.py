@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.aligner.expectations import Tallies
+from profilehmm.aligner.dp.expectations import Tallies
 from profilehmm.builder.columns import occupancy
 from profilehmm.builder.counts import Counts, count
 from profilehmm.builder.learning.drafts import Aligned, Drafts

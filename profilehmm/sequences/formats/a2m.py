@@ -11,7 +11,8 @@ import numpy as np
 
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.arrays import Indices, Mask
-from profilehmm.sequences.formats.batch import Batch, check_size, common_length
+from profilehmm.sequences.formats.batch import Batch, common_length
+from profilehmm.sequences.limits import check_size
 
 # A cased code has one of the high bits set, or none. From `_LOWER` up it is an insertion.
 CODE_BITS, _UPPER, _LOWER, _DOT = 31, 32, 64, 128

@@ -15,7 +15,7 @@ from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.sequences.formats import a2m
-from profilehmm.sequences.formats.batch import Batch, check_size, common_length
+from profilehmm.sequences.formats.batch import Batch, common_length
 from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS
 from profilehmm.sequences.formats.detection import FASTA_FORMATS
 from profilehmm.sequences.formats.encoding import sampled, translated
@@ -23,6 +23,7 @@ from profilehmm.sequences.formats.records import is_named_a2m, open_batches
 from profilehmm.sequences.formats.stockholm import COLUMN_TAGS
 from profilehmm.sequences.guessing import Composition
 from profilehmm.sequences.likeness import are_unrelated
+from profilehmm.sequences.limits import check_size
 from profilehmm.sequences.msa import MSA
 
 _RAGGED = "all rows of an alignment must be equally long"

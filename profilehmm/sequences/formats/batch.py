@@ -12,7 +12,6 @@ import numpy as np
 
 from profilehmm.arrays import Indices
 from profilehmm.errors import InputError, excerpt
-from profilehmm.sequences.formats import batch as limits
 from profilehmm.sequences.guessing import spread_sample
 
 Entry = tuple[str, str, bytes]  # a record's name, description and text
@@ -106,13 +105,6 @@ def batched(origin: str, entries: Iterable[Entry], size: int) -> Iterator[Batch]
         yield Batch.of(origin, gathered)
 
 
-PROTEIN_RESIDUES = 10_000_000
-NUCLEOTIDES = 2**31 - 1  # in one sequence
-RECORD_BYTES = 2**32  # of one record's text, with its line ends
-ALIGNMENT_ROWS = 10_000_000
-ALIGNMENT_CELLS = 2**32  # rows × columns
-
-
 def common_length(batch: Batch, lengths: Indices, unit: str, cure: str) -> int:
     """The length that all rows share. The first that differs from most is named in an error."""
     if (lengths == lengths[0]).all():
@@ -121,10 +113,3 @@ def common_length(batch: Batch, lengths: Indices, unit: str, cure: str) -> int:
     odd, other = int((lengths != usual).argmax()), batch.names[(lengths == usual).argmax()]
     sizes = f"{lengths[odd]:,} {unit}, but {excerpt(other)} has {usual:,}"
     raise InputError(f"{batch.place(odd)}: this row has {sizes}; {cure}")
-
-
-def check_size(origin: str, rows: int, columns: int) -> None:
-    if rows > limits.ALIGNMENT_ROWS or rows * columns > limits.ALIGNMENT_CELLS:
-        limit = f"{limits.ALIGNMENT_ROWS:,} rows and {limits.ALIGNMENT_CELLS:,} cells"
-        size = f"{rows:,} rows of {columns:,} columns"
-        raise InputError(f"{origin}: {size} are over the limit of {limit}; use fewer rows")

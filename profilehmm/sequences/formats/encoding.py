@@ -24,7 +24,7 @@ from profilehmm.alphabet import (
 )
 from profilehmm.arrays import Indices
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.sequences.formats import batch as limits
+from profilehmm.sequences import limits
 from profilehmm.sequences.formats.batch import Batch, Pieces
 from profilehmm.sequences.formats.records import warn_of_no_sequences
 from profilehmm.sequences.guessing import PLAIN_LENGTH, SAMPLE_BYTES, Composition
@@ -169,9 +169,9 @@ def translated(batch: Batch, table: bytes, ignored: bytes) -> tuple[Codes, Indic
 
     A letter that is `INVALID` in the table is an `InputError`.
     """
-    from profilehmm.sequences.formats import fasta_kernels as scanning
+    from profilehmm.sequences.formats import fasta_kernels
 
-    codes, offsets = scanning.translated(Pieces.of(batch.texts), table, ignored)
+    codes, offsets = fasta_kernels.translated(Pieces.of(batch.texts), table, ignored)
     if codes.max(initial=0) < INVALID:
         return codes, np.diff(offsets)
     texts = list(batch.texts)

@@ -12,7 +12,7 @@ import numpy as np
 
 from profilehmm.arrays import Indices
 from profilehmm.errors import InputWarning, fault
-from profilehmm.sequences.formats import batch as limits
+from profilehmm.sequences import limits
 from profilehmm.sequences.formats.batch import Batch, Pieces
 
 _MAX_CHUNK, _PIECE = 1 << 22, 1 << 24

@@ -48,7 +48,7 @@ def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockho
 
     >>> import sys
     >>> from dataclasses import replace
-    >>> from profilehmm.api.reading import read_alignments
+    >>> from profilehmm import read_alignments
     >>> [msa] = read_alignments(["AC-T", "A-GT"])
     >>> write_alignment(replace(msa, reference="xx.x"), sys.stdout, "a2m")
     >seq1

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from profilehmm.errors import InputError
+from profilehmm.io.recognising import FIRST_WORD, HMMER_BINARY
 from profilehmm.io.streams import PathLike, label, open_text
 from profilehmm.profiles.formats.hmmer.body import parse_body
 from profilehmm.profiles.formats.hmmer.header import VERSIONS, Header, LineError
@@ -17,17 +18,7 @@ from profilehmm.profiles.profile import Profile
 _BLOCK = 1 << 22
 _LONGEST_RECORD = 1 << 27  # bytes: well above a profile of the most nodes allowed
 
-# Byte-order marks also lie between records, where files from Windows were joined.
-_FIRST_WORD = re.compile(rb"(?:^|\r)(?:\xef\xbb\xbf)?+[ \t]*([^#\s]\S*)", re.MULTILINE)
 _TABLE_HEADING = re.compile(rb"\n[ \t]*HMM[ \t].*\n\s*m->m.*\n")
-# The magic numbers of .h3m, .h3f, .h3p and .h3i files, and of the first from a big-endian CPU.
-_BINARY = re.compile(rb".(\xed\xed\xe8|[\xe6\xf0]\xe6\xb3|\xd3\xc9\xb3)|\xe8\xed\xed")
-
-
-def holds_profiles(head: bytes) -> bool:
-    """Whether a file that begins so is HMMER's, even of a kind that `read_profiles` refuses."""
-    first = _FIRST_WORD.search(head)
-    return bool(_BINARY.match(head) or (first and re.match(rb"HMMER\d[./]", first[1])))
 
 
 def read_profiles(path: PathLike) -> Iterator[Profile]:
@@ -35,12 +26,12 @@ def read_profiles(path: PathLike) -> Iterator[Profile]:
     line, count = 1, 0
     with open_text(path) as stream:
         for record, is_whole in _records(stream.buffer):
-            if not count and _BINARY.match(record):
+            if not count and HMMER_BINARY.match(record):
                 raise InputError(
                     f"{label(path)} is one of HMMER's binary files: give the text file that it "
                     "was pressed from, or make one from the .h3m file with hmmconvert"
                 )
-            if first := _FIRST_WORD.search(record):
+            if first := FIRST_WORD.search(record):
                 start = first.start(1)
                 try:
                     yield _parse(first[1].decode(errors="replace"), record, start, is_whole)

@@ -1,0 +1,1 @@
+"""From a pair's Forward score to its domains."""

@@ -1,0 +1,146 @@
+"""From pairs to their domains, and from those to the bias-corrected scores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm import simd
+from profilehmm.aligner.domains.envelopes import score_envelopes
+from profilehmm.aligner.domains.regions import find_regions
+from profilehmm.aligner.domains.splitting import split_regions
+from profilehmm.aligner.dp.exact import Exact
+from profilehmm.aligner.dp.weights import Tables, local_odds
+from profilehmm.aligner.modes import SEARCH_MODES, Mode, Plan7
+from profilehmm.aligner.records import STEP
+from profilehmm.aligner.statistics import LN2, null_nats
+from profilehmm.sequences.unaligned import Sequences
+
+Note = Callable[[str, int, int], None]  # told of each stage, and how many it took and passed
+
+_NULL2_PRIOR_NATS = math.log(1 / 256)
+
+
+class Domains(NamedTuple):
+    regions: NDArray[Any]
+    envelopes: NDArray[Any]
+    steps: NDArray[Any]
+
+
+class Scores(NamedTuple):
+    bits: NDArray[np.float64]
+    bias: NDArray[np.float64]  # the bits that the correction took off
+
+
+def find_domains(
+    profiles: Sequence[Plan7],
+    sequences: Sequences,
+    pairs: NDArray[Any],
+    *,
+    align: bool,
+    mode: Mode = "local",
+    background: NDArray[Any] | None = None,
+    note: Note = lambda stage, taken, passed: None,
+) -> Domains:
+    """Fills in each pair's Forward score, and analyses those that exceed their `least`."""
+    tables = local_odds(profiles, background, mode)
+    regions, envelopes = find_envelopes(tables, sequences, pairs, note)
+    steps = align_spans(profiles, tables, sequences, envelopes, align, mode)
+    whole = envelopes[envelopes["sampled"] == 0]
+    regions["bias"][whole["region"]] = whole["bias"]
+    found = envelopes[np.isfinite(envelopes["forward"])]
+    note("aligning domains", len(envelopes), len(found))
+    return Domains(regions, found, steps)
+
+
+def find_envelopes(
+    tables: Tables, sequences: Sequences, pairs: NDArray[Any], note: Note
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The regions that hold domains, and the envelopes of those."""
+    codes, profiles = simd.frozen(sequences.codes), len(tables.starts) - 1
+    note("loading profiles", profiles, profiles)
+    regions = find_regions(tables, codes, sequences.offsets, pairs)
+    note("Forward and Backward", len(pairs), len(regions))
+    envelopes = split_regions(tables, sequences.alphabet.members, codes, regions)
+    note("splitting regions", len(regions), len(envelopes))
+    return regions, envelopes
+
+
+def align_spans(
+    profiles: Sequence[Plan7],
+    tables: Tables,
+    sequences: Sequences,
+    spans: NDArray[Any],
+    align: bool,
+    mode: Mode = "local",
+    nulls: NDArray[Any] | None = None,
+) -> NDArray[Any]:
+    """Scores each span as one domain and, if asked to align, returns a step for each residue.
+
+    `nulls` has each profile's background, if the tables were not made with the alphabet's.
+    """
+    sizes = _sizes(spans)
+    steps = np.zeros(sizes.sum() * align, STEP)
+    spans["first_step"] = np.cumsum(sizes) - sizes
+    if mode in SEARCH_MODES and sizes.any():
+        members = sequences.alphabet.members
+        score_envelopes(tables, members, simd.frozen(sequences.codes), spans, steps)
+    if not align:
+        return steps
+    for index in np.flatnonzero((spans["accuracy"] == 0) & (sizes > 0)):
+        span = spans[index]  # in another mode, or beyond the range of float32
+        own = steps[span["first_step"] :][: sizes[index]]
+        own["code"] = sequences.codes[span["start"] : span["stop"]]
+        null = None if nulls is None else nulls[span["profile"]]
+        exact = Exact(profiles[span["profile"]], own["code"], mode, False, span["length"], null)
+        span["forward"], own["node"], confidence = exact.most_accurate()
+        span["accuracy"], own["confidence"] = confidence.mean(), confidence * 10 + 0.5
+        nodes = tables.starts[span["profile"]] + own["node"].clip(1) - 1
+        own["favoured"] = (own["node"] > 0) & (tables.emissions[nodes, 0, own["code"]] > 1)
+    return steps
+
+
+def aligned_ends(spans: NDArray[Any], steps: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The first and last residue of each span that a match state takes, counted from its start."""
+    matched, origins = np.flatnonzero(steps["node"] > 0), spans["first_step"]
+    first, after = matched.searchsorted([origins, origins + _sizes(spans)])
+    return matched[first] - origins, matched[after - 1] - origins
+
+
+def domain_scores(envelopes: NDArray[Any], bias_correction: bool) -> Scores:
+    nats = envelopes["forward"] + _flanks_nats(envelopes["length"], _sizes(envelopes))
+    return _corrected(nats, envelopes["bias"], envelopes["length"], bias_correction)
+
+
+def sequence_scores(
+    pairs: NDArray[Any], lengths: NDArray[np.int64], domains: Domains, bias_correction: bool
+) -> Scores:
+    """Forward over the whole sequence or, if that is better, the sum of its unbiased domains."""
+
+    def summed(spans: NDArray[Any], values: NDArray[Any] | None) -> NDArray[Any]:
+        return np.bincount(spans["pair"], values, len(pairs))
+
+    regions, envelopes = domains.regions, domains.envelopes
+    whole = _corrected(pairs["forward"], summed(regions, regions["bias"]), lengths, bias_correction)
+    sound = envelopes[envelopes["forward"] > envelopes["bias"] * bias_correction]
+    nats = summed(sound, sound["forward"]) + _flanks_nats(lengths, summed(sound, _sizes(sound)))
+    parts = _corrected(nats, summed(sound, sound["bias"]), lengths, bias_correction)
+    better = (summed(sound, None) > 0) & (parts.bits > whole.bits)
+    return Scores(*np.where(better, parts, whole))
+
+
+def _sizes(spans: NDArray[Any]) -> Any:
+    return spans["stop"] - spans["start"]
+
+
+def _flanks_nats(lengths: NDArray[Any], in_domains: NDArray[Any]) -> Any:
+    return (in_domains - lengths) * np.log1p(3 / lengths)
+
+
+def _corrected(nats: Any, bias_nats: Any, lengths: NDArray[Any], bias_correction: bool) -> Scores:
+    penalty = np.logaddexp(0, _NULL2_PRIOR_NATS + bias_nats) * bias_correction
+    return Scores((nats - null_nats(lengths) - penalty) / LN2, penalty / LN2)

@@ -1,0 +1,1 @@
+"""Dynamic programming over Plan 7 profiles: Forward, Backward, Viterbi and their uses."""

@@ -1,0 +1,231 @@
+"""One sequence against one profile, in any mode, on float64 logarithms that never underflow."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm import simd
+from profilehmm.aligner.dp.accuracy import Alignment, alignment_for, sweep_accuracy, trace_accuracy
+from profilehmm.aligner.dp.batch import Swept, sweep_each
+from profilehmm.aligner.dp.emissions import nats
+from profilehmm.aligner.dp.posteriors import (
+    BOUNDS,
+    Passes,
+    find_bounds,
+    find_posteriors,
+    slab_posteriors,
+)
+from profilehmm.aligner.dp.recurrence import (
+    Flanks,
+    Grid,
+    count_slabs,
+    flanks_for,
+    slab_bounds,
+    slabbed_grid,
+    sweep,
+    sweep_slab,
+)
+from profilehmm.aligner.dp.stripes import room_for, row_size, stripe
+from profilehmm.aligner.dp.traceback import NO_TRAIL, trace_slab
+from profilehmm.aligner.dp.weights import Tables, log_odds
+from profilehmm.aligner.modes import Mode, Plan7
+from profilehmm.aligner.statistics import LN2, null_nats
+from profilehmm.alphabet import Codes
+from profilehmm.simd import LOG_SUM, PRECISE_BEST, Semiring
+
+NO_FLANKS = Flanks(-np.inf, 0.0, -np.inf, 0.0)
+_BOTH = tuple[NDArray[np.float64], NDArray[np.float64]]  # residues × M, and residues × (M + 1)
+
+
+def bracketed(codes: Codes, offsets: NDArray[np.int64], mark: int) -> tuple[Codes, NDArray[Any]]:
+    """The sequences with a mark at both ends of each, for global mode's begin and end states."""
+    ends = np.concatenate([offsets[:-1], offsets[1:]])
+    return np.insert(codes, ends, mark), offsets + 2 * np.arange(len(offsets))
+
+
+class Exact:
+    """Tables have a row for each residue, and a column for each match or insert state.
+
+    Paths are as in `paths`. `flanked` is the length of the sequence that the codes are part of.
+    """
+
+    def __init__(
+        self,
+        profile: Plan7,
+        codes: Codes,
+        mode: Mode,
+        multihit: bool,
+        flanked: int = 0,
+        background: NDArray[Any] | None = None,
+    ) -> None:
+        self.profile, self.mode, self.length = profile, mode, len(codes)
+        self.background = background
+        self.marks = int(mode == "global")
+        offsets = np.array([0, len(codes)])
+        if self.marks:
+            codes, offsets = bracketed(codes, offsets, profile.alphabet.gap)
+            self.flanks, self.null = NO_FLANKS, 0.0
+        else:
+            self.flanks = flanks_for(LOG_SUM, flanked or len(codes), multihit)
+            self.null = float(null_nats(len(codes)))
+        self.codes, self.offsets = simd.frozen(codes), offsets
+
+    def viterbi(self) -> tuple[float, NDArray[np.int32], NDArray[np.bool_]]:
+        """The best path's bits, the path, and the residues at which its domains start."""
+        tables = self._tables(PRECISE_BEST)
+        path, firsts = np.zeros(len(self.codes), np.int32), np.zeros(len(self.codes), bool)
+        grid = slabbed_grid(len(self.codes), tables.longest, float)
+        total = _viterbi(tables, self.codes, self.flanks, room_for(tables), grid, path, firsts)
+        return self._bits(total), self._unmarked(path), firsts[self.marks :][: self.length]
+
+    def table(self, algorithm: str) -> tuple[float, _BOTH]:
+        """The total, and each cell, in bits. Backward cells leave out their own residue."""
+        ring = PRECISE_BEST if algorithm == "viterbi" else LOG_SUM
+        backward = algorithm == "backward"
+        tables = self._tables(ring)
+        total, grid = self._sweep(ring, tables, backward)
+        match, insert = self._cells(tables, grid, backward)
+        if backward:
+            insert = np.roll(insert, -1, axis=1)  # the mirror's inserts come before their nodes
+            match, insert = (
+                cells + self.flanks.finish_nats - self.flanks.begin for cells in (match, insert)
+            )
+        else:
+            emitted = tables.emissions[:, :, self.codes]
+            match, insert = match + emitted[:, 0].T, insert + emitted[:, 1].T
+        match, insert = self._by_state(match, insert, -np.inf)
+        # The recurrence pays for both ends of an insertion when it opens one.
+        _, opening, _, closing, *_ = nats(self.profile.transitions.T)
+        prepaid = opening if backward else closing
+        insert = insert - np.where(np.isfinite(prepaid), prepaid, 0)
+        return self._bits(total[0]), (match / LN2, insert / LN2)
+
+    def posteriors(self) -> tuple[float, _BOTH]:
+        """Forward's bits, and the probability that each state emits each residue."""
+        tables = self._tables(LOG_SUM)
+        total, forward = self._sweep(LOG_SUM, tables, backward=False)
+        _, backward = self._sweep(LOG_SUM, tables, backward=True)
+        if total[0] > -np.inf:
+            room, bounds = room_for(tables), np.empty(len(self.codes) * BOUNDS)
+            _combine(tables, self.codes, self.flanks, total[0], room, forward, backward, bounds)
+        else:
+            forward.cells[:] = 0
+        match, insert = self._cells(tables, forward, False)
+        return self._bits(total[0]), self._by_state(match.clip(0), insert.clip(0), 0)
+
+    def most_accurate(self) -> tuple[float, NDArray[np.int32], NDArray[np.float32]]:
+        """Forward's nats, the one-domain path that is most often right, and its posteriors."""
+        tables, rows = self._tables(LOG_SUM), len(self.codes)
+        allowed = tables.allowed(-np.inf)
+        rooms = room_for(tables), room_for(tables), room_for(allowed)
+        forward, backward = (slabbed_grid(rows, tables.longest, float) for _ in range(2))
+        found, bounds = alignment_for(backward), np.empty(rows * BOUNDS)
+        given = tables, allowed, self.codes, self.flanks
+        total = _accurate(*given, rooms, forward, backward, bounds, found)
+        return total, self._unmarked(found.path), found.confidence[self.marks :][: self.length]
+
+    def _tables(self, ring: Semiring) -> Tables:
+        return log_odds(self.profile, self.mode, ring is PRECISE_BEST, self.background)
+
+    def _sweep(self, ring: Semiring, tables: Tables, backward: bool) -> Swept:
+        given = (ring, tables, self.codes, self.offsets, self.flanks)
+        return sweep_each(*given, backward=backward, keep_cells=True)
+
+    def _cells(self, tables: Tables, grid: Grid, backward: bool) -> _BOTH:
+        rows, size = len(self.codes), row_size(tables.longest, float)
+        lanes = simd.lanes_of(float)
+        striped = grid.cells[: rows * size].reshape(rows, 2, size // 2 // lanes, lanes)
+        cells = striped.transpose(1, 0, 3, 2).reshape(2, rows, size // 2)
+        match, insert = (cells[:, ::-1, ::-1] if backward else cells)[:, :, : tables.longest]
+        return match, insert
+
+    def _by_state(self, match: NDArray[Any], insert: NDArray[Any], nothing: float) -> _BOTH:
+        if self.marks:
+            return match[1:-1, 1:-1], insert[1:-1, :-1]
+        return match, np.pad(insert[:, :-1], ((0, 0), (1, 1)), constant_values=nothing)
+
+    def _unmarked(self, path: NDArray[np.int32]) -> NDArray[np.int32]:
+        """Global mode numbers its begin state 1, so the insert state before node 1 becomes 0."""
+        return (path - np.sign(path))[1:-1] if self.marks else path
+
+    def _bits(self, total_nats: float) -> float:
+        return float(total_nats - self.null) / LN2
+
+
+@simd.kernel
+def _viterbi(
+    tables: Tables,
+    codes: NDArray[Any],
+    flanks: Flanks,
+    room: NDArray[Any],
+    grid: Grid,
+    path: NDArray[Any],
+    firsts: NDArray[Any],
+) -> float:
+    stripes = stripe(PRECISE_BEST, tables, 0, False, room)
+    wires, residues, length = simd.scalars(tables.wiring), simd.scalars(codes), len(codes)
+    total = sweep(PRECISE_BEST, stripes, residues, length, flanks, grid, True, True, None)
+    if total == -np.inf:
+        return total
+    steps, starts = simd.scalars(path), simd.scalars(firsts.view(np.uint8))
+    slabs, trail = count_slabs(stripes, grid, length), NO_TRAIL
+    for slab in range(slabs - 1, -1, -1):
+        if slabs > 1:
+            sweep_slab(
+                PRECISE_BEST, stripes, residues, length, flanks, grid, True, True, None, slab
+            )
+        rows = slab_bounds(stripes, grid, length, slab)
+        trail = trace_slab(stripes, wires, residues, flanks, grid, rows, trail, steps, starts)
+    return total
+
+
+@simd.kernel
+def _combine(
+    tables: Tables,
+    codes: NDArray[Any],
+    flanks: Flanks,
+    total: float,
+    room: NDArray[Any],
+    forward: Grid,
+    backward: Grid,
+    bounds: NDArray[Any],
+) -> None:
+    stripes = stripe(LOG_SUM, tables, 0, False, room)
+    residues, found = simd.scalars(codes), simd.scalars(bounds)
+    find_bounds(LOG_SUM, forward, backward, len(codes), flanks, total, found)
+    find_posteriors(LOG_SUM, stripes, residues, len(codes), forward, backward, found, True)
+
+
+@simd.kernel
+def _accurate(
+    tables: Tables,
+    allowed: Tables,
+    codes: NDArray[Any],
+    flanks: Flanks,
+    rooms: tuple[NDArray[Any], ...],
+    forward: Grid,
+    backward: Grid,
+    room_for_bounds: NDArray[Any],
+    alignment: Alignment,
+) -> float:
+    stripes = stripe(LOG_SUM, tables, 0, False, rooms[0])
+    mirror = stripe(LOG_SUM, tables, 0, True, rooms[1])
+    possible = stripe(PRECISE_BEST, allowed, 0, False, rooms[2])
+    residues, length, bounds = simd.scalars(codes), len(codes), simd.scalars(room_for_bounds)
+    flags = simd.flush_denormals()
+    total = sweep(LOG_SUM, stripes, residues, length, flanks, forward, True, True, None)
+    if total > -np.inf:
+        sweep(LOG_SUM, mirror, residues, length, flanks, backward, True, True, None)
+        find_bounds(LOG_SUM, forward, backward, length, flanks, total, bounds)
+        passes = Passes(
+            LOG_SUM, stripes, mirror, residues, length, flanks, forward, backward, bounds, True
+        )
+        for slab in range(count_slabs(stripes, forward, length)):
+            slab_posteriors(passes, slab)
+            sweep_accuracy(PRECISE_BEST, possible, passes, alignment, slab)
+        trace_accuracy(PRECISE_BEST, possible, simd.scalars(allowed.wiring), passes, alignment)
+    simd.restore_flags(flags)
+    return total

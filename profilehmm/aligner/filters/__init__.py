@@ -1,0 +1,1 @@
+"""The filters, which spare most pairs the cost of Forward."""

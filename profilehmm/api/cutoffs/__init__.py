@@ -1,0 +1,1 @@
+"""Gathering cutoffs for families of one's own."""

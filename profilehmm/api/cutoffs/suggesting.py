@@ -1,0 +1,145 @@
+"""Gathering cutoffs for families of one's own, from their members and from decoys."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from profilehmm.alphabet import Alphabet
+from profilehmm.api.building import AlignmentSources, alignments_in, build_all, each_source
+from profilehmm.api.cutoffs.overlaps import warn_of_overlaps
+from profilehmm.api.cutoffs.scores import chance_bits, decoy_scores, left_out_bits, members_of
+from profilehmm.api.inputs.models import DatabaseSource
+from profilehmm.api.inputs.sequences import SequenceSource
+from profilehmm.api.inputs.sources import refuse_shared_stdin
+from profilehmm.api.scoring import Bits
+from profilehmm.builder.recipe import Recipe, RecipeName, recipe_named
+from profilehmm.errors import InputError, InputWarning, listed
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.accessions import is_from_rfam
+from profilehmm.sequences.family import Cutoff, CutoffKind
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Suggestion:
+    """A profile with its new GA, TC and NC cutoffs, and the scores in bits that they rest on."""
+
+    profile: Profile
+    members: Sequence[str]
+    members_bits: Bits  # each under a profile built without it
+    decoys: Sequence[str]  # only those that score above chance
+    decoys_bits: Bits
+
+    @property
+    def cutoff(self) -> float:
+        return self.profile.cutoffs["GA"].sequence
+
+    @property
+    def missed(self) -> list[str]:
+        """The members that fall short of the cutoff when they are left out."""
+        return list(compress(self.members, self.members_bits < self.cutoff))
+
+    @property
+    def taken(self) -> list[str]:
+        """The decoys that reach the cutoff."""
+        return list(compress(self.decoys, self.decoys_bits >= self.cutoff))
+
+    def summary(self) -> dict[str, Any]:
+        """A row of the command's table."""
+        return {
+            "model": self.profile.name,
+            "gathering": self.cutoff,
+            "trusted": self.profile.cutoffs["TC"].sequence,
+            "noise": self.profile.cutoffs["NC"].sequence,
+            "members": len(self.members),
+            "members_missed": len(self.missed),
+            "decoys_taken": len(self.taken),
+        }
+
+    def __repr__(self) -> str:
+        kept = f"{len(self.members) - len(self.missed):,} of {len(self.members):,} members"
+        return f"<Suggestion for {self.profile.name}: {self.cutoff:g} bits, {kept}>"
+
+
+def suggest_cutoffs(
+    alignments: AlignmentSources,
+    decoys: SequenceSource | None = None,
+    *,
+    name: str | None = None,
+    db: DatabaseSource | None = None,
+    recipe: RecipeName | Recipe = "robust",
+    alphabet: Alphabet | str | None = None,
+    informat: str | None = None,
+    cpu: int | None = None,
+) -> list[Suggestion]:
+    """Build each alignment, and find the score that best parts its members from the `decoys`.
+
+    `alignments` are as for `build_all`, as are `name` and `informat`. Each member is scored by a
+    profile built without it, and members among the decoys are left out. Warns of members missed,
+    of decoys taken, and of families that take each other's members, here or in `db`. To store the
+    cutoffs, `save` the profiles.
+
+    >>> [found] = suggest_cutoffs("alignments/sh2.sto")
+    >>> 20 < found.cutoff < found.members_bits.min()
+    np.True_
+    """
+    sources = list(each_source(alignments))
+    refuse_shared_stdin(*sources, decoys)
+    msas = [members_of(msa) for msa in alignments_in(sources, alphabet, informat)]
+    if len({msa.alphabet.is_nucleic for msa in msas}) != 1:
+        raise InputError("give one or more alignments, either all of protein or all of DNA or RNA")
+    profiles = list(build_all(msas, name=name, recipe=recipe, cpu=cpu))
+    rivals = decoy_scores(profiles, [msa.unaligned() for msa in msas], decoys, alphabet, cpu)
+    suggestions = [
+        _suggest(profile, msa.names, left_out_bits(msa, recipe_named(recipe), cpu), *theirs)
+        for profile, msa, theirs in zip(profiles, msas, rivals, strict=True)
+    ]
+    for found in suggestions:
+        for names, fault in ((found.missed, "misses members"), (found.taken, "takes decoys")):
+            if names:
+                message = f"{found.profile.name} at {found.cutoff:g} bits {fault} ({len(names):,})"
+                warnings.warn(f"{message}: {listed(names)}", InputWarning, stacklevel=2)
+    warn_of_overlaps([found.profile for found in suggestions], msas, db, cpu)
+    return suggestions
+
+
+def _suggest(
+    profile: Profile, members: Sequence[str], ours: Bits, decoys: Sequence[str], theirs: Bits
+) -> Suggestion:
+    chance = chance_bits(profile)
+    levels = _levels(ours, theirs, chance)
+    if not levels:
+        raise InputError(
+            f"no member of {profile.name}, when left out, scores above chance ({chance:.1f} bits): "
+            "add members, or search by E-value"
+        )
+    cutoffs = {kind: Cutoff(bits, bits) for kind, bits in levels.items()}
+    accession = profile.accession + ".1" * is_from_rfam(profile.accession)
+    return Suggestion(
+        replace(profile, cutoffs=cutoffs, accession=accession), members, ours, decoys, theirs
+    )
+
+
+def _levels(members: Bits, decoys: Bits, chance: float) -> dict[CutoffKind, float]:
+    """The ends and middle of the gap that makes the fewest errors; of two as good, the higher.
+
+    It counts in hundredths of a bit, as HMMER's files do, so that storing changes no verdict.
+
+    >>> _levels(np.array([43.691, 60]), np.array([43.683]), 20)
+    {'GA': 43.69, 'TC': 43.69, 'NC': 43.68}
+    """
+    ours, theirs = (np.floor(100 * np.sort(bits)) for bits in (members, decoys))
+    least = math.floor(100 * chance)
+    candidates = np.unique(ours[ours > least])[::-1]
+    if not len(candidates):
+        return {}
+    errors = ours.searchsorted(candidates) + len(theirs) - theirs.searchsorted(candidates)
+    trusted = int(candidates[errors.argmin()])
+    noise = int(theirs[theirs < trusted].max(initial=least))
+    return {"GA": (trusted + noise + 1) // 2 / 100, "TC": trusted / 100, "NC": noise / 100}

@@ -1,0 +1,1 @@
+"""From paths, names and other libraries' objects to ours."""

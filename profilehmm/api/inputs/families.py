@@ -1,0 +1,95 @@
+"""From whatever holds families to the library of those that suit the sequences."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from itertools import chain
+from typing import Any, cast
+
+import numpy as np
+
+from profilehmm.alphabet import Alphabet
+from profilehmm.api.inputs.models import (
+    DatabaseSource,
+    ModelSource,
+    is_database,
+    load_all,
+    open_store,
+)
+from profilehmm.builder.annotation import max_length
+from profilehmm.errors import InputError
+from profilehmm.profiles.library import Library
+from profilehmm.profiles.profile import Profile
+
+
+@dataclass(frozen=True)
+class Families:
+    """A collection of models, whose profiles may be of several alphabets."""
+
+    count: int  # of models of every kind
+    alphabets: Sequence[Alphabet]
+    library: Callable[[Alphabet], Library]
+
+    def __post_init__(self) -> None:
+        if not self.count:
+            raise InputError("the database is empty: add families with `profilehmm db add`")
+        if not self.alphabets:
+            raise InputError(
+                "a search needs profiles, and these are general models: use `score` or `decode`"
+            )
+
+    def suiting(self, alphabet: Alphabet) -> Library:
+        """The profiles that can read this alphabet. DNA and RNA read each other."""
+        kin = [other for other in self.alphabets if other.is_nucleic == alphabet.is_nucleic]
+        if not kin:
+            raise InputError(
+                f"the sequences are taken as {alphabet.name}, but the profiles are "
+                f"{self.alphabets[0].name}: check --alphabet and the families"
+            )
+        library = _joined(*map(self.library, kin)) if len(kin) > 1 else self.library(kin[0])
+        if len(library) < self.count:
+            could_translate = alphabet.is_nucleic and len(kin) < len(self.alphabets)
+            logging.getLogger("profilehmm").info(
+                "left out %d of %d models, which are not %s profiles%s",
+                self.count - len(library),
+                self.count,
+                "DNA or RNA" if alphabet.is_nucleic else "protein",
+                "; --translate uses the protein ones" * could_translate,
+            )
+        if alphabet.is_nucleic and not library.max_lengths.all():  # files older than nhmmer
+            known = enumerate(library.max_lengths.tolist())
+            longest = [length or max_length(library.fetch(index)) for index, length in known]
+            library = replace(library, max_lengths=np.array(longest))
+        return replace(library, alphabet=alphabet)
+
+
+@contextmanager
+def open_families(
+    source: ModelSource | DatabaseSource, db: DatabaseSource | None = None
+) -> Iterator[Families]:
+    """A database stays in one state meanwhile, and loads a profile only when it is asked for."""
+    if db is None and is_database(source):
+        with open_store(cast(DatabaseSource, source)) as store, store.snapshot():
+            yield Families(sum(store.counts().values()), store.alphabets(), store.library)
+        return
+    models = load_all(cast(ModelSource, source), db=db)
+    profiles: dict[Alphabet, list[Profile]] = {}
+    for model in models:
+        if isinstance(model, Profile):
+            profiles.setdefault(model.alphabet, []).append(model)
+    yield Families(len(models), list(profiles), lambda alphabet: Library.of(profiles[alphabet]))
+
+
+def _joined(first: Library, second: Library) -> Library:
+    def fetch(index: int) -> Profile:
+        return first.fetch(index) if index < len(first) else second.fetch(index - len(first))
+
+    def column(name: str) -> Any:
+        parts = getattr(first, name), getattr(second, name)
+        return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else list(chain(*parts))
+
+    names = {field.name for field in fields(Library)} - {"alphabet", "fetch"}
+    return replace(first, fetch=fetch, **{name: column(name) for name in names})

@@ -1,0 +1,146 @@
+"""What a file of models holds, told by its content, and how each kind is read."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, Literal
+
+from profilehmm.api.inputs.library_folders import is_named_as_other, may_hold_models
+from profilehmm.database import Store, is_sqlite
+from profilehmm.errors import InputError
+from profilehmm.io.recognising import holds_profiles
+from profilehmm.io.streams import PathLike, label, open_bytes, uncompressed_name
+from profilehmm.io.streams.reading import Member, archive_kind, peek
+from profilehmm.profiles.formats.clans import Clans, holds_clans, read_clans
+from profilehmm.profiles.formats.hmmer import read_profiles
+
+if TYPE_CHECKING:
+    from profilehmm.database.changes import Model
+
+Content = Literal["database", "profiles", "json", "clans", "alignments"]
+
+_NAMED = 12  # of the files left out
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A file that can be read more than once."""
+
+    path: PathLike
+    content: Content
+
+    def read(self) -> Iterator[Model | Clans]:
+        """All but alignments, which have to be built."""
+        if self.content == "database":
+            with Store(self.path) as store, store.snapshot():
+                yield store.clans()
+                yield from store.models()
+        elif self.content == "profiles":
+            yield from read_profiles(self.path)
+        elif self.content == "json":
+            from profilehmm.database.model_json import read_model
+
+            yield read_model(self.path)
+        else:
+            yield read_clans(self.path)
+
+
+def model_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[ModelFile]:
+    """The file, or those of a folder or tar archive by name. `cleanup` removes any copy made."""
+    if path != "-" and Path(path).is_dir():
+        try:
+            visible = sorted(p for p in Path(path).iterdir() if not p.name.startswith("."))
+        except OSError as error:
+            raise InputError(f"cannot list {path}: {error.strerror}") from None
+        return _library(f"the folder {path}", visible, cleanup)
+    if _is_database(path):
+        return [ModelFile(path, "database")]
+    with open_bytes(path) as stream:
+        if archive_kind(peek(stream)) == "tar":
+            from profilehmm.io.streams.archives import tar_members
+
+            members = tar_members(stream, label(path), cleanup)
+            return _library(f"the tar archive {label(path)}", members, cleanup)
+        return [_examine(path, stream, cleanup)]
+
+
+def _library(
+    origin: str, paths: Iterable[PathLike], cleanup: contextlib.ExitStack
+) -> list[ModelFile]:
+    found = {path: _library_file(path, cleanup) for path in paths}
+    files = [file for file in found.values() if file]
+    names = [Path(path).name for path, file in found.items() if not file]
+    others = ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (
+        len(names) > _NAMED
+    )
+    if not files:
+        raise InputError(f"{origin} holds no alignments or models{others and ', only '}{others}")
+    if others:
+        logging.getLogger("profilehmm").info("in %s, not read as models: %s", origin, others)
+    return files
+
+
+def _library_file(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile | None:
+    """None for what only lies beside the models: a list, a table, or the archive they came in."""
+    if is_named_as_other(path) or Path(path).is_dir():
+        return None
+    if _is_database(path):
+        return ModelFile(path, "database")
+    with open_bytes(path) as stream:
+        head = peek(stream)
+        if archive_kind(head):
+            return None
+        if _content(head) in ("json", "alignments") and not may_hold_models(path, _text(head)):
+            return None
+        return _examine(path, stream, cleanup)
+
+
+def _is_database(path: PathLike) -> bool:
+    return path != "-" and is_sqlite(Path(path))
+
+
+def _examine(path: PathLike, stream: BinaryIO, cleanup: contextlib.ExitStack) -> ModelFile:
+    if not (head := peek(stream)):
+        raise InputError(f"{label(path)} is empty")
+    content = _content(head)
+    is_pipe = path == "-" or not (isinstance(path, Member) or Path(path).is_file())
+    if content == "database" or is_pipe:  # SQLite reads plain files only, and a pipe reads once
+        path = cleanup.enter_context(_stand_in(path))
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+    if content == "alignments" and Path(path).suffix == ".db":
+        content = "database"  # one that has lost its first bytes is still better named as one
+    return ModelFile(path, content)
+
+
+def _content(head: bytes) -> Content:
+    """Whatever is nothing else is left to the readers of alignments."""
+    if head.startswith(b"SQLite format 3\0"):
+        return "database"
+    if holds_profiles(head):
+        return "profiles"
+    text = _text(head)
+    if text.lstrip().startswith(("{", "[")):
+        return "json"
+    return "clans" if holds_clans(text) else "alignments"
+
+
+def _text(head: bytes) -> str:
+    return head.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextlib.contextmanager
+def _stand_in(original: PathLike) -> Iterator[Path]:
+    """Where to put a temporary copy. Errors about the copy name the original."""
+    with tempfile.TemporaryDirectory(prefix="profilehmm-") as folder:
+        copy = Path(folder, uncompressed_name(original))
+        try:
+            yield copy
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), label(original))) from None

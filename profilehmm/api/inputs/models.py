@@ -1,0 +1,225 @@
+"""Loading and saving models of every kind."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, runtime_checkable
+
+from profilehmm import catalog
+from profilehmm.api.inputs.model_files import ModelFile, model_files
+from profilehmm.api.inputs.sources import origin_of
+from profilehmm.database import Store, is_sqlite
+from profilehmm.errors import InputError
+from profilehmm.io.streams import PathLike, output
+from profilehmm.profiles.formats.clans import Clans
+from profilehmm.profiles.formats.hmmer import write_profiles
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.msa import MSA
+
+if TYPE_CHECKING:
+    from Bio.Align import Alignment, MultipleSeqAlignment
+
+    from profilehmm.database.model_json import Stored
+
+
+@runtime_checkable
+class _OpenDatabase(Protocol):
+    store: Store
+
+
+Model: TypeAlias = "Profile | Stored"  # as text, so that a search need not import them
+ModelSource: TypeAlias = (
+    "PathLike | Model | MSA | MultipleSeqAlignment | Alignment | Iterable[ModelSource]"
+)
+DatabaseSource: TypeAlias = PathLike | Store | _OpenDatabase
+
+
+def load_all(source: ModelSource, *, db: DatabaseSource | None = None) -> list[Model]:
+    """Every model of a database, HMMER3 file, alignment, model JSON, or folder or list of those.
+
+    A string is first taken as a name: within `db` if that is given, else of a ready-made model.
+    Alignments are built with the default recipe, profiles are calibrated if they are not yet,
+    and clan files among the sources are applied. `-` is stdin.
+
+    >>> load_all("alignments/motif.fa")
+    [<Profile motif: ... nodes>]
+    """
+    return _with_clans(list(contents(source, db=db)), source)
+
+
+def load(source: ModelSource, *, db: DatabaseSource | None = None) -> Model:
+    """As `load_all`, where the source has to hold exactly one model.
+
+    >>> load("casino").kind
+    'hmm'
+    """
+    items: list[Model | Clans] = []
+    for item in contents(source, db=db):
+        if not isinstance(item, Clans) and not all(isinstance(i, Clans) for i in items):
+            raise InputError(
+                f"{origin_of(source)} holds several models, and one is needed here: "
+                f"name one, such as {item.name!r}, within a database given as --db"
+            )
+        items.append(item)
+    return _with_clans(items, source)[0]
+
+
+def save(
+    models: Model | Iterable[Model],
+    path: PathLike | None,
+    *,
+    force: bool = False,
+    replace: bool = False,
+    inputs: Iterable[object] = (),
+) -> None:
+    """Write profiles as HMMER3 text or one general model as JSON, or add any to a database.
+
+    `path` is a database if it is one already or ends in `.db`; None and `-` are stdout. An
+    existing text file is replaced only with `force`, and a model in a database with `replace`.
+    A text file that is among the paths in `inputs` is never replaced.
+    """
+    stream = map(_calibrated, models if isinstance(models, Iterable) else [models])
+    if path is not None and names_database(path):
+        with Store(path, create=True) as store:
+            store.add(stream, replace=replace)
+        return
+    with output(path, replace=force, inputs=inputs) as text:
+        first = next(stream, None)
+        if first is None:
+            raise InputError("there are no models to write")
+        if isinstance(first, Profile):
+            rest = (m if isinstance(m, Profile) else _refuse_together(first, m) for m in stream)
+            write_profiles(itertools.chain([first], rest), text)
+        elif (second := next(stream, None)) is not None:
+            _refuse_together(first, second)
+        else:
+            from profilehmm.database.model_json import to_json
+
+            text.write(to_json(first))
+
+
+def check_can_save(to: PathLike | None, names: Iterable[str], replace: bool = False) -> None:
+    """Refuse, before the work of making them, models of these names that `save` would refuse.
+
+    Nothing is created. Whether a text file may be replaced is judged when it is opened.
+    """
+    if to is None or to == "-":
+        return
+    if not Path(to).resolve().parent.is_dir():
+        raise InputError(f"cannot write {to}: its folder does not exist")
+    if names_database(to):
+        with Store(to, create=True) as store:
+            store.check_can_add(names, replace=replace)
+
+
+def names_database(path: PathLike | None) -> bool:
+    """Whether `save` takes the path for a database: it is one by its content, or ends in `.db`."""
+    if path is None or path == "-":
+        return False
+    return Path(path).suffix.lower() == ".db" or is_sqlite(Path(path))
+
+
+def is_database(source: object) -> bool:
+    """Whether `open_store` can open the source, so that its models need not all be loaded."""
+    if isinstance(source, Store | _OpenDatabase):
+        return True
+    if not isinstance(source, str | os.PathLike) or source == "-":
+        return False
+    return not (isinstance(source, str) and source in catalog.names()) and is_sqlite(Path(source))
+
+
+@contextlib.contextmanager
+def open_store(db: DatabaseSource) -> Iterator[Store]:
+    """The store of a path, which is closed afterwards, or of an open `Database`, which is not."""
+    if isinstance(db, Store | _OpenDatabase):
+        yield db if isinstance(db, Store) else db.store
+    else:
+        with Store(db) as store:
+            yield store
+
+
+def contents(source: ModelSource, *, db: DatabaseSource | None = None) -> Iterator[Model | Clans]:
+    """The models and clan files of a source, in order, loaded one at a time."""
+    with contextlib.ExitStack() as cleanup:
+        store = None if db is None else cleanup.enter_context(open_store(db))
+        for are_alignments, parts in itertools.groupby(
+            _parts(source, store, cleanup), _is_alignment
+        ):
+            if are_alignments:  # together, so that they are built on all cores
+                from profilehmm.api.building import build_all
+
+                yield from build_all([p.path if isinstance(p, ModelFile) else p for p in parts])
+                continue
+            for part in parts:
+                for item in part.read() if isinstance(part, ModelFile) else [part]:
+                    yield item if isinstance(item, Clans) else _calibrated(item)
+
+
+def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> Iterator[Any]:
+    """Flatten a source into models, alignment objects and files."""
+    if isinstance(source, str) and store is not None:
+        if store.find(source) or not (source == "-" or os.path.lexists(source)):
+            yield store.get(source)
+            return
+    elif isinstance(source, str) and source in catalog.names():
+        yield catalog.get(source)
+        return
+    if isinstance(source, str | os.PathLike):
+        if isinstance(source, str) and source.isidentifier() and not os.path.lexists(source):
+            if source == "genes":
+                raise InputError(
+                    "each species needs its own gene model: make one from an annotated genome of "
+                    "it or a close relative, with train genes GENOME --labels GFF3 -o genes.json"
+                )
+            raise InputError(
+                f"{source} is neither a file nor a ready-made model ({', '.join(catalog.names())})"
+            )
+        yield from model_files(source, cleanup)
+    elif isinstance(source, Store):
+        yield from source.models()
+    elif isinstance(source, Profile | Clans) or _is_alignment(source):
+        yield source
+    elif isinstance(source, Iterable) and not isinstance(source, bytes):
+        for member in source:
+            yield from _parts(member, store, cleanup)
+    else:
+        from profilehmm.model.base import NamedModel
+
+        if not isinstance(source, NamedModel):
+            raise TypeError(f"expected a model, alignment or path, not {type(source).__name__}")
+        yield source
+
+
+def _is_alignment(part: object) -> bool:
+    if isinstance(part, ModelFile):
+        return part.content == "alignments"
+    return isinstance(part, MSA) or type(part).__module__.startswith("Bio.")
+
+
+def _calibrated(model: Model) -> Model:
+    """Without a calibration a profile has no E-values, and HMMER finds nothing with it."""
+    if not isinstance(model, Profile) or model.calibration:
+        return model
+    from profilehmm.builder.calibration import calibrate
+
+    return dataclasses.replace(model, calibration=calibrate(model))
+
+
+def _with_clans(items: list[Model | Clans], source: ModelSource) -> list[Model]:
+    clans = Clans(membership for i in items if isinstance(i, Clans) for membership in i)
+    models = [item for item in items if not isinstance(item, Clans)]
+    if not models:
+        raise InputError(f"{origin_of(source)} holds no models")
+    return [clans.apply(model) if isinstance(model, Profile) else model for model in models]
+
+
+def _refuse_together(first: Model, other: Model) -> NoReturn:
+    raise InputError(
+        f"{first.name} and {other.name} cannot share a text file, which holds profiles or one "
+        "general model: choose among them, or write to a .db file"
+    )

@@ -1,0 +1,158 @@
+"""General models applied to files: reading sequences in their alphabets."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.alphabet import Alphabet
+from profilehmm.api.inputs.models import Model
+from profilehmm.api.inputs.sequences import (
+    SequenceSource,
+    alphabet_for,
+    entries_in_memory,
+    require_residues,
+    sequence_blocks,
+)
+from profilehmm.api.inputs.sources import origin_of
+from profilehmm.arrays import Integers
+from profilehmm.errors import InputError, excerpt
+from profilehmm.genes.model import GeneModel
+from profilehmm.model.base import SequenceError, encode_all
+from profilehmm.model.chain import MarkovChain
+from profilehmm.model.hmm import HMM
+from profilehmm.model.symbols import Symbols, is_one_array
+from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.formats.batch import Entry, batched
+from profilehmm.sequences.formats.records import BATCH_BYTES, read_records
+from profilehmm.sequences.msa import MSA
+from profilehmm.sequences.unaligned import Sequences
+
+_COMMENT = re.compile(r"(?m)^[ \t]*[#;].*")
+
+
+class Block(NamedTuple):
+    """Some sequences of an input, as symbol numbers."""
+
+    origin: str
+    names: Sequence[str]
+    codes: list[Integers]
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.fromiter(map(len, self.codes), np.int64, len(self.codes))
+
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except SequenceError as error:
+            name = excerpt(self.names[error.number])
+            raise InputError(f"{self.origin}, sequence {name}: {error.cause}") from None
+
+
+def as_hmm(model: Model) -> HMM:
+    if isinstance(model, GeneModel):
+        raise InputError(
+            f"{model.name} is a gene model, which only finds genes: use it with decode"
+        )
+    if isinstance(model, Profile):
+        return HMM.from_profile(model)
+    return model.hmm if isinstance(model, MarkovChain) else model
+
+
+def require_scores(model: Model) -> Profile | HMM | MarkovChain:
+    """The model, unless it can only be decoded."""
+    if isinstance(model, HMM | GeneModel):
+        model = as_hmm(model)
+        model._refuse_durations()
+    return model
+
+
+def gives_scores(model: Model) -> bool:
+    return not (isinstance(model, GeneModel) or (isinstance(model, HMM) and model.durations))
+
+
+def symbol_blocks(
+    source: SequenceSource,
+    symbols: Symbols,
+    informat: str | None = None,
+    alphabet: Alphabet | str | None = None,
+) -> Iterator[Block]:
+    """Stream an input in a general model's alphabet."""
+    origin, choice = origin_of(source), alphabet_for(symbols.residues, alphabet)
+    if _is_not_text(source):
+        return iter([_given_block(origin, source, symbols)])
+    if symbols.residues:
+        blocks = sequence_blocks(source, choice, informat=informat)
+        return map(partial(_residue_block, origin), blocks, count())
+    batches = batched(origin, raw_entries(source, informat), BATCH_BYTES)
+    return (_symbol_block(origin, batch.names, batch.texts, symbols) for batch in batches)
+
+
+def read_block(
+    source: SequenceSource,
+    symbols: Symbols,
+    informat: str | None = None,
+    alphabet: Alphabet | str | None = None,
+) -> Block:
+    """A whole input in a general model's alphabet."""
+    blocks = list(symbol_blocks(source, symbols, informat, alphabet))
+    names = [name for block in blocks for name in block.names]
+    return Block(origin_of(source), names, [codes for block in blocks for codes in block.codes])
+
+
+def raw_entries(source: SequenceSource, informat: str | None) -> Iterator[Entry]:
+    if isinstance(source, str | os.PathLike):
+        return ((r.name, r.description, r.text.encode()) for r in read_records(source, informat))
+    if isinstance(source, Sequences | MSA):
+        block = source.unaligned() if isinstance(source, MSA) else source
+        return ((name, "", block.text(row).encode()) for row, name in enumerate(block.names))
+    return entries_in_memory(source)
+
+
+def _is_not_text(source: object) -> bool:
+    """Whether it is or holds arrays or lists of symbols, which only a general model reads."""
+    if isinstance(source, np.ndarray):
+        return source.ndim > 1 or is_one_array(source)
+    items = source.values() if isinstance(source, Mapping) else source
+    kinds = (np.ndarray, list, tuple, Integral)
+    return isinstance(items, list | tuple | ValuesView) and any(isinstance(x, kinds) for x in items)
+
+
+def _given_block(origin: str, source: Any, symbols: Symbols) -> Block:
+    if isinstance(source, Mapping):
+        block = Block(origin, list(map(str, source)), [])
+        with block.naming_faults():
+            return block._replace(codes=encode_all(symbols, source))
+    codes = encode_all(symbols, source)
+    return Block(origin, [f"seq{number + 1}" for number in range(len(codes))], codes)
+
+
+def _residue_block(origin: str, block: Sequences, number: int) -> Block:
+    if number == 0:
+        require_residues(origin, block)
+    return Block(origin, block.names, [block.residues(row) for row in range(len(block))])
+
+
+def _symbol_block(
+    origin: str, names: Sequence[str], texts: Sequence[bytes], symbols: Symbols
+) -> Block:
+    block, lines = Block(origin, names, []), [text.decode(errors="replace") for text in texts]
+    if not any(name.startswith(("#", ";")) for name in symbols.names):
+        lines = list(map(without_comments, lines))
+    with block.naming_faults():
+        return block._replace(codes=encode_all(symbols, lines))
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text) if "#" in text or ";" in text else text

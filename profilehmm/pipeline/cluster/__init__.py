@@ -1,0 +1,1 @@
+"""Searching on a Dask cluster."""

@@ -1,0 +1,67 @@
+"""What a search remembers of a run of sequences and of their hits, until it can rank them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from profilehmm.arrays import Indices, joined_texts
+from profilehmm.hits import stored as stored_hits
+from profilehmm.hits.hits import SequenceColumns
+from profilehmm.hits.records import Costs, joined
+from profilehmm.hits.stored import Part
+from profilehmm.pipeline.findings import Findings
+
+
+class Arrival(NamedTuple):
+    """A block without its residues. A sequence's *size* is what it adds to that of the search."""
+
+    names: Sequence[str]
+    descriptions: Sequence[str]
+    totals: Indices  # a row of lengths, and one of sizes
+    unfinished: bool
+
+
+class Ledger:
+    """`first` counts the sequences of the ledgers before."""
+
+    def __init__(self, first: int = 0) -> None:
+        self._first = first
+        self._blocks, self._sequences = list[Arrival](), 0
+        self._unfinished: Indices | None = None  # the totals so far of a sequence that goes on
+        self._findings, self._hits = [Findings.nothing(Costs())], 0
+
+    @property
+    def is_full(self) -> bool:
+        """Never within a sequence, whose hits are ranked together."""
+        return self._unfinished is None and (
+            self._hits >= stored_hits.PART_HITS or self._sequences >= stored_hits.PART_SEQUENCES
+        )
+
+    def successor(self) -> "Ledger":
+        return Ledger(self._first + self._sequences)
+
+    def add_block(self, block: Arrival) -> None:
+        if self._unfinished is not None:
+            block.totals[:, :1] += self._unfinished
+        self._unfinished = block.totals if block.unfinished else None
+        if not block.unfinished:
+            self._blocks.append(block)
+            self._sequences += len(block.names)
+
+    def add_findings(self, found: Findings) -> None:
+        if len(found.hits):
+            self._findings.append(found._replace(consensus={}))
+            self._hits += len(found.hits)
+
+    def close(self) -> tuple[Part, Indices]:
+        """The hits, which have no verdicts yet, and the sizes of their sequences."""
+        hits, domains, steps = joined(self._findings)
+        self._findings.clear()
+        hits["sequence"] -= self._first
+        lengths, sizes = np.hstack([np.empty((2, 0), np.int64), *(b.totals for b in self._blocks)])
+        names = joined_texts([block.names for block in self._blocks])
+        descriptions = joined_texts([block.descriptions for block in self._blocks])
+        numbers = self._first + 1 + np.arange(len(lengths))
+        sequences = SequenceColumns(names, descriptions, lengths, numbers)
+        return Part(hits, domains, steps, sequences, np.empty(0)), sizes

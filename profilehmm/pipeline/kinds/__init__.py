@@ -1,0 +1,1 @@
+"""The kinds of search: protein, nucleotide and translated."""

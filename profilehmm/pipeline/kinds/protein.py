@@ -1,0 +1,84 @@
+"""The unit of work: some profiles against one block of sequences, through every stage."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profilehmm.aligner.domains.finding import Domains, domain_scores, find_domains, sequence_scores
+from profilehmm.aligner.records import all_pairs
+from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
+from profilehmm.hits.records import HIT, Costs
+from profilehmm.pipeline import filters
+from profilehmm.pipeline.findings import Findings, located_domains
+from profilehmm.pipeline.options import Stages
+from profilehmm.profiles.library import Library
+from profilehmm.sequences.unaligned import Sequences
+
+
+def search_block(
+    library: Library, sequences: Sequences, stages: Stages, least_bits: NDArray[np.float64]
+) -> Findings:
+    """`least_bits` says, for each profile, below what score a hit could never be reported."""
+    costs = Costs()
+    if stages.filters:
+        shares = filters.shares_for(stages)
+        pairs = filters.filtered_pairs(library, sequences, shares, stages.bias_filter, costs)
+        pairs["least"] = filters.least_forward_nats(library, pairs, shares)
+    else:
+        pairs = all_pairs(len(library), sequences.lengths)
+    if not len(pairs):
+        return Findings.nothing(costs)
+    lengths = sequences.lengths[pairs["sequence"]]
+    # No correction raises a score above the plain Forward score.
+    pairs["least"] = np.maximum(pairs["least"], least_bits[pairs["profile"]] * LN2 - 1e-3)
+    pairs["least"] += null_nats(lengths)
+
+    needed, pairs["profile"] = np.unique(pairs["profile"], return_inverse=True)
+    profiles = [library.fetch(index) for index in needed.tolist()]
+    found = find_domains(profiles, sequences, pairs, align=True, mode=stages.mode, note=costs.note)
+    pairs["profile"] = needed[pairs["profile"]]
+    hits = _hits(library, pairs, lengths, found, stages.bias_correction)
+    domains = _domains(library, sequences, pairs, found, stages.bias_correction)
+    consensus = {int(index): p.consensus for index, p in zip(needed, profiles, strict=True)}
+    costs.note("scoring", len(found.envelopes), len(hits))
+    return Findings(hits, domains, found.steps, consensus, costs)
+
+
+def _hits(
+    library: Library,
+    pairs: NDArray[Any],
+    lengths: NDArray[Any],
+    found: Domains,
+    bias_correction: bool,
+) -> NDArray[Any]:
+    regions, envelopes = found.regions, found.envelopes
+    before, after = envelopes[:-1], envelopes[1:]
+    overlapping = (after["region"] == before["region"]) & (after["start"] < before["stop"])
+    hits = np.zeros(len(pairs), HIT)
+    for name in ("profile", "sequence", "expected"):
+        hits[name] = pairs[name]
+    hits["regions"] = np.bincount(regions["pair"], None, len(pairs))
+    hits["sampled"] = np.bincount(regions["pair"], regions["sampled"], len(pairs))
+    hits["overlaps"] = np.bincount(after["pair"], overlapping, len(pairs))
+    hits["domains"] = np.bincount(envelopes["pair"], None, len(pairs))
+    hits["first_domain"] = np.cumsum(hits["domains"]) - hits["domains"]
+    bits, hits["bias"] = sequence_scores(pairs, lengths, found, bias_correction)
+    hits["bits"] = bits
+    hits["log_p"] = forward_log_p(bits, *library.calibrations[pairs["profile"], 4:].T)
+    return hits[hits["domains"] > 0]
+
+
+def _domains(
+    library: Library,
+    sequences: Sequences,
+    pairs: NDArray[Any],
+    found: Domains,
+    bias_correction: bool,
+) -> NDArray[Any]:
+    owners = pairs[found.envelopes["pair"]]
+    domains = located_domains(found.envelopes, found.steps, sequences.offsets[owners["sequence"]])
+    bits, domains["bias"] = domain_scores(found.envelopes, bias_correction)
+    domains["bits"] = bits
+    domains["log_p"] = forward_log_p(bits, *library.calibrations[owners["profile"], 4:].T)
+    return domains
