@@ -26,8 +26,9 @@ from profilehmm.api.searching import scan_to_disk
 from profilehmm.hits.stored import Part
 from profilehmm.io.spill import Shelf
 from profilehmm.pipeline import work
+from profilehmm.pipeline.kinds.protein import Protein
+from profilehmm.pipeline.options import completed
 from profilehmm.pipeline.ranking import Ranking
-from profilehmm.pipeline.thresholds import Thresholds
 
 
 def two_workers():
@@ -76,7 +77,7 @@ def client(families, proteins):
     part, ones = Part.of(hits), np.ones(len(some), int)
     size = len(pickle.dumps(part)) / len(some)
     print(f"a protein: {len(part.hits) / len(some):.1f} hits, {len(hits) / len(some):.1f} shown")
-    ranking = Ranking(library, Thresholds(), "sequence", "protein", len(library))
+    ranking = Ranking(library, "sequence", Protein(completed({})), len(library))
     taken, shelf = processor_seconds(lambda: Shelf([ranking.rank(part, ones)]))
     print(f"ranking and storing: {len(some) / taken:,.0f} proteins a second, of {size:.0f} bytes")
     taken, _ = processor_seconds(lambda: ph.write_hits(next(iter(shelf)).like(hits), os.devnull))

@@ -13,7 +13,8 @@ import numpy as np
 from common import process, report, use_cores
 
 import profilehmm as ph
-from profilehmm.pipeline.kinds.fragments import Reading
+from profilehmm.pipeline.kinds.translated import Translated
+from profilehmm.pipeline.options import completed
 
 
 def write_fasta(path, block):
@@ -34,7 +35,7 @@ def compare(what, profiles, target, folder, translate=False):
     seconds, _ = process(*ours, dna)
     if translate:
         peer = ("hmmsearch", "--cpu", 0, library)
-        frames = [found.residues for _, found in Reading("translated").fragments([target])]
+        frames = [found.residues for _, found in Translated(completed({})).fragments([target])]
         rows = [block.residues(row) for block in frames for row in range(len(block))]
         write_fasta(dna, ph.Sequences.from_codes(ph.PROTEIN, rows))
     report(what, seconds, process(*peer, dna)[0], peer[0])

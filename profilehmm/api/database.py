@@ -17,10 +17,13 @@ from profilehmm.profiles.formats.clans import read_clans
 from profilehmm.profiles.profile import Profile
 
 if TYPE_CHECKING:
+    from typing import Unpack
+
     import pandas as pd
 
     from profilehmm.api.inputs.models import Model, ModelSource
     from profilehmm.api.inputs.sequences import SequenceSource
+    from profilehmm.api.search_options import SearchOptions
     from profilehmm.hits.hits import Hits
 
 
@@ -161,13 +164,13 @@ class Database(Tabular):
             )
         return chosen
 
-    def scan(self, sequences: SequenceSource, **options: Any) -> Hits:
+    def scan(self, sequences: SequenceSource, **options: Unpack[SearchOptions]) -> Hits:
         """For each sequence, rank the families. The options are those of `profilehmm.scan`."""
         from profilehmm.api.searching import scan
 
         return scan(self.store, sequences, **options)
 
-    def search(self, sequences: SequenceSource, **options: Any) -> Hits:
+    def search(self, sequences: SequenceSource, **options: Unpack[SearchOptions]) -> Hits:
         """For each family, rank the sequences. The options are those of `profilehmm.search`."""
         from profilehmm.api.searching import search
 

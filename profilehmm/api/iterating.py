@@ -6,22 +6,22 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from profilehmm import builder
-from profilehmm.alphabet import PROTEIN, Alphabet, Codes
+from profilehmm.alphabet import PROTEIN, Codes
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource
 from profilehmm.api.inputs.queries import open_queries
 from profilehmm.api.inputs.sequences import SequenceSource, read_sequences
 from profilehmm.api.inputs.sources import refuse_shared_stdin
+from profilehmm.api.search_options import SearchOptions, lists_options
 from profilehmm.api.searching import search
 from profilehmm.builder.recipe import RECIPES
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, check_options
 from profilehmm.hits.hits import Hits
 from profilehmm.hits.merging import merged, part_of
-from profilehmm.hits.selection import Resolve
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.msa import MSA
 from profilehmm.threads import in_order
@@ -94,18 +94,12 @@ class _Chase:
         return self.last
 
 
+@lists_options
 def iterate(
     families: ModelSource | DatabaseSource | SequenceSource,
     sequences: SequenceSource,
     iterations: int = 5,
-    *,
-    queries: bool = False,
-    resolve: Resolve = "none",
-    alphabet: Alphabet | str | None = None,
-    informat: str | None = None,
-    db: DatabaseSource | None = None,
-    cpu: int | None = None,
-    **options: Any,
+    **options: Unpack[SearchOptions],
 ) -> Iterated:
     """Search up to `iterations` times, each time with a profile of what the last one included.
 
@@ -120,15 +114,13 @@ def iterate(
     """
     if iterations < 1:
         raise InputError(f"iterations must be at least 1, not {iterations}")
-    options = {"loose_filters": True} | _with_inclusion(options)
+    check_options(options, SearchOptions.__annotations__)
+    each_round, cpu = _for_each_round(options), options.get("cpu")
     refuse_shared_stdin(families, sequences)
     translated = PROTEIN if options.get("translate") else None
-    with open_queries(families, queries, db, None if translated else alphabet, cpu) as (
-        offered,
-        block,
-    ):
-        expected = None if translated else offered.alphabets
-        targets = read_sequences(sequences, alphabet or expected, informat)
+    with open_queries(families, options) as (offered, block):
+        expected = options.get("alphabet") or (None if translated else offered.alphabets)
+        targets = read_sequences(sequences, expected, options.get("informat"))
         library = offered.suiting(searched := translated or targets.alphabet)
         starts = [replace(library.fetch(i), alphabet=searched) for i in range(len(library))]
     codes = [None if block is None else block.residues(i) for i in range(len(starts))]
@@ -136,7 +128,7 @@ def iterate(
 
     active, rounds, parts = chases, list[Round](), list[Hits]()
     for number in range(1, iterations + 1):
-        hits = search([chase.profile for chase in active], targets, cpu=cpu, **options)
+        hits = search([chase.profile for chase in active], targets, **each_round)
         results = _advance(active, hits, number, number == iterations, cpu)
         _report(results, number == iterations)
         rounds += results
@@ -145,11 +137,15 @@ def iterate(
         if not (active := [chase for chase in active if not chase.converged]):
             break
     profiles, converged = [c.profile for c in chases], [c.converged for c in chases]
-    return Iterated(merged(parts).showing(resolve=resolve), profiles, converged, rounds, codes)
+    hits = merged(parts).showing(resolve=options.get("resolve"))
+    return Iterated(hits, profiles, converged, rounds, codes)
 
 
-def _with_inclusion(options: Mapping[str, Any]) -> dict[str, Any]:
+def _for_each_round(options: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value is not None}
+    for name in ("queries", "db", "alphabet", "informat", "resolve"):  # these apply once
+        given.pop(name, None)
+    given.setdefault("loose_filters", True)
     if "cutoff" in given:
         raise InputError("a cutoff does not hold for a rebuilt profile: use --incE or --incT")
     for level in ("include", "include_domain"):

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from profilehmm.aligner.modes import SearchMode
 from profilehmm.alphabet import DNA, PROTEIN, RNA, Alphabet, alphabet_named
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource
 from profilehmm.api.inputs.queries import open_queries
 from profilehmm.api.inputs.sequences import SequenceSource, sequence_blocks
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
+from profilehmm.api.search_options import Progress, SearchOptions, lists_options
 from profilehmm.errors import InputError, check_choice, check_options
-from profilehmm.genetic_code import codon_table
 from profilehmm.hits.hits import Hits, Query
 from profilehmm.hits.selection import Resolve
 from profilehmm.hits.stored import StoredHits
 from profilehmm.pipeline.job import Job
-from profilehmm.pipeline.kinds.fragments import Reading, Strand
-from profilehmm.pipeline.options import Stages
+from profilehmm.pipeline.kinds.base import Kind
+from profilehmm.pipeline.kinds.nucleotide import Nucleotide
+from profilehmm.pipeline.kinds.protein import Protein
+from profilehmm.pipeline.kinds.translated import Translated
+from profilehmm.pipeline.options import PipelineOptions, completed
 from profilehmm.pipeline.stream import Search
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.profiles.library import Library
@@ -32,51 +34,35 @@ if TYPE_CHECKING:
 
     from profilehmm.pipeline.cluster.client import Cluster
 
-Progress = Callable[[float, float | None], object]  # residues done, and about how many there are
 
 _BLOCK_RESIDUES = 4_000_000  # a database's profiles are loaded anew for each block
 
 
-def scan(families: ModelSource | DatabaseSource, sequences: SequenceSource, **options: Any) -> Hits:
+@lists_options
+def scan(
+    families: ModelSource | DatabaseSource,
+    sequences: SequenceSource,
+    **options: Unpack[SearchOptions],
+) -> Hits:
     """For each sequence, rank the families, and keep the best of overlapping domains in a clan.
 
     `families` is a database or whatever `load_all` takes, and `sequences` whatever
     `read_sequences` takes. Only included hits are shown, unless `evalue` or `bits` is given.
 
-    Options, with HMMER's spellings:
-        evalue, bits, domain_evalue, domain_bits: what is reported (-E, -T, --domE, --domT).
-        include_evalue, include_bits, include_domain_evalue, include_domain_bits: what is
-            included (--incE and so on). By default, what reaches its family's gathering cutoff
-            or, in a family without one, an E-value of 0.01.
-        cutoff: "GA", "TC" or "NC", to report and include by it (--cut_ga and so on).
-        search_size, domain_size: the numbers of comparisons behind E-values (-Z, --domZ).
-        filters, bias_filter, bias_correction: False turns one off (--max, --nobias, --nonull2).
-        loose_filters: True passes five times as many pairs, as dual mode and `iterate` do.
-        mode: "local", or "dual" to favour whole domains and find more distant relatives.
-        translate: True searches DNA with protein profiles, in all six frames.
-        genetic_code: NCBI's number of the code to translate by; by default 1.
-        strand: of DNA, "both", "plus" (--watson) or "minus" (--crick).
-        resolve: "none", "clans" or "all", as in `Hits.showing`.
-        alignments: False leaves out the domains' residues, which are most of a result's size.
-        alphabet, informat: of the sequences, if they are not to be detected.
-        queries: True takes `families` as sequences, each a query of its own as in phmmer. A file
-            of one sequence, a `Sequences` or a lone Biopython record is always taken so.
-        db: the database in which `families` are names.
-        cpu: threads; by default one for each core.
-        client: a Dask `distributed.Client`, or a scheduler's address, to work in their place.
-        progress: called with the residues done and an estimate of their total, or None.
-
     >>> hits = scan(["alignments/sh2.sto", "alignments/globin.sto"], "examples/queries.fa")
     >>> sorted({hit.model for hit in hits})
     ['globin', 'sh2']
     """
-    return _find("sequence", families, sequences, in_parts=False, **options).whole()
+    return _find("sequence", families, sequences, options, in_parts=False).whole()
 
 
+@lists_options
 def search(
-    families: ModelSource | DatabaseSource, sequences: SequenceSource, **options: Any
+    families: ModelSource | DatabaseSource,
+    sequences: SequenceSource,
+    **options: Unpack[SearchOptions],
 ) -> Hits:
-    """For each family, rank the sequences. The options are those of `scan`.
+    """For each family, rank the sequences. The arguments are those of `scan`.
 
     E-values count the sequences, where those of `scan` count the families, and overlapping
     domains are all kept unless `resolve` is given.
@@ -85,11 +71,14 @@ def search(
     >>> hit.domains
     [<Domain globin at tr|P91593|P91593_CHIPA 22-152: ... bits, E = ...>]
     """
-    return _find("profile", families, sequences, in_parts=False, **options).whole()
+    return _find("profile", families, sequences, options, in_parts=False).whole()
 
 
+@lists_options
 def scan_to_disk(
-    families: ModelSource | DatabaseSource, sequences: SequenceSource, **options: Any
+    families: ModelSource | DatabaseSource,
+    sequences: SequenceSource,
+    **options: Unpack[SearchOptions],
 ) -> StoredHits:
     """`scan` in constant memory: the result is in a temporary file, and comes back in parts.
 
@@ -97,59 +86,39 @@ def scan_to_disk(
     >>> [hit.model for part in stored.by_rank() for hit in part]
     ['globin']
     """
-    return _find("sequence", families, sequences, in_parts=True, **options)
+    return _find("sequence", families, sequences, options, in_parts=True)
 
 
+@lists_options
 def search_to_disk(
-    families: ModelSource | DatabaseSource, sequences: SequenceSource, **options: Any
+    families: ModelSource | DatabaseSource,
+    sequences: SequenceSource,
+    **options: Unpack[SearchOptions],
 ) -> StoredHits:
     """`search` in constant memory, as `scan_to_disk`."""
-    return _find("profile", families, sequences, in_parts=True, **options)
+    return _find("profile", families, sequences, options, in_parts=True)
 
 
 def _find(
     query: Query,
     families: ModelSource | DatabaseSource,
     sequences: SequenceSource,
-    *,
+    given: SearchOptions,
     in_parts: bool,
-    alignments: bool = True,
-    queries: bool = False,
-    mode: SearchMode = "local",
-    translate: bool = False,
-    genetic_code: int | None = None,
-    strand: Strand = "both",
-    resolve: Resolve | None = None,
-    filters: bool = True,
-    bias_filter: bool = True,
-    bias_correction: bool = True,
-    loose_filters: bool = False,
-    alphabet: Alphabet | str | None = None,
-    informat: str | None = None,
-    db: DatabaseSource | None = None,
-    cpu: int | None = None,
-    client: Client | str | None = None,
-    progress: Progress | None = None,
-    **limits: Any,
 ) -> StoredHits:
-    check_options(limits, _OPTIONS)
-    resolve = resolve or ("clans" if query == "sequence" else "none")
-    thresholds = Thresholds(**limits)
-    stages = Stages(filters, bias_filter, bias_correction, mode, loose_filters, thresholds.evalue)
-    check_choice("mode", mode, SearchMode)
-    check_choice("strand", strand, Strand)
+    check_options(given, SearchOptions.__annotations__)
+    options = completed(given)
+    alphabet, cpu, translate = given.get("alphabet"), given.get("cpu"), options["translate"]
+    resolve = given.get("resolve") or ("clans" if query == "sequence" else "none")
     check_choice("resolution", resolve, Resolve)
     refuse_shared_stdin(families, sequences)
-    meter, code = _Meter(progress), _genetic_code(translate, genetic_code)
-    with (
-        _cluster(client) as cluster,
-        open_queries(families, queries, db, None if code else alphabet, cpu) as (offered, _),
-    ):
+    meter = _Meter(given.get("progress"))
+    with _cluster(given.get("client")) as cluster, open_queries(families, given) as (offered, _):
         alphabets = _readable(offered.alphabets, alphabet, translate)
         blocks = sequence_blocks(
             sequences,
             alphabet or alphabets,
-            informat=informat,
+            informat=given.get("informat"),
             block_residues=_BLOCK_RESIDUES,
             progress=meter.read,
             in_pieces=True,
@@ -159,13 +128,9 @@ def _find(
             if translate and not first.alphabet.is_nucleic:
                 raise InputError(f"{origin_of(sequences)} is protein already: drop --translate")
             library = offered.suiting(PROTEIN if translate else first.alphabet)
-            job = Job(library, _reading(library, code, strand, mode), stages, alignments)
-            search = Search(job, query, thresholds, meter.advance)
+            search = Search(Job(library, _kind(library, options)), query, meter.advance)
             hits = search.run(chain([first], blocks), cpu, cluster, in_parts)
-    return hits.showing(weak=thresholds.asks_for_weak_hits, resolve=resolve)
-
-
-_OPTIONS = [*(_find.__kwdefaults__ or ()), *Thresholds.__annotations__]
+    return hits.showing(weak=Thresholds(options).asks_for_weak_hits, resolve=resolve)
 
 
 def _cluster(client: Client | str | None) -> AbstractContextManager[Cluster | None]:
@@ -176,15 +141,6 @@ def _cluster(client: Client | str | None) -> AbstractContextManager[Cluster | No
     except ModuleNotFoundError as error:
         raise InputError("a cluster needs Dask: pip install 'dask[distributed]'") from error
     return connected(client)
-
-
-def _genetic_code(translate: bool, number: int | None) -> int | None:
-    if number is not None and not translate:
-        raise InputError("a genetic code is for translating: add --translate")
-    if not translate:
-        return None
-    codon_table(number := 1 if number is None else number)
-    return number
 
 
 def _readable(
@@ -198,17 +154,17 @@ def _readable(
     return [DNA, RNA, PROTEIN] if translate else offered
 
 
-def _reading(library: Library, code: int | None, strand: Strand, mode: SearchMode) -> Reading:
-    if code:
-        return Reading("translated", strand, code)
+def _kind(library: Library, options: PipelineOptions) -> Kind:
+    if options["translate"]:
+        return Translated(options)
     if not library.alphabet.is_nucleic:
-        if strand != "both":
+        if options["strand"] != "both":
             raise InputError("proteins have no strands: drop --watson or --crick")
-        return Reading()
-    if mode != "local":
-        raise InputError(f"{mode} mode is for protein profiles: drop --mode")
+        return Protein(options)
+    if options["mode"] != "local":
+        raise InputError(f"{options['mode']} mode is for protein profiles: drop --mode")
     longest = max(library.max_lengths.max(), library.lengths.max())  # a file's MAXL may be less
-    return Reading("nucleotide", strand, longest_hit=int(longest))
+    return Nucleotide(options, int(longest))
 
 
 @dataclass

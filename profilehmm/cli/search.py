@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -123,23 +124,27 @@ def find(
     fasta: Annotated[File, _file("--fasta", "Also write included domains as FASTA.")] = None,
     evalue: Annotated[Number, _number("-E", "Show hits to this E-value, also weak ones.")] = None,
     bits: Annotated[Number, _number("-T", "Show hits from this score, also weak ones.")] = None,
-    dom_e: Annotated[Number, _number("--domE", "Report domains to this conditional E.")] = None,
-    dom_t: Annotated[Number, _number("--domT", "Report domains from this score.")] = None,
-    inc_e: Annotated[
+    domain_evalue: Annotated[
+        Number, _number("--domE", "Report domains to this conditional E.")
+    ] = None,
+    domain_bits: Annotated[Number, _number("--domT", "Report domains from this score.")] = None,
+    include_evalue: Annotated[
         Number, _number("--incE", "Include hits to this E-value; by default GA, or else 0.01.")
     ] = None,
-    inc_t: Annotated[Number, _number("--incT", "Include hits from this score.")] = None,
-    inc_dom_e: Annotated[
+    include_bits: Annotated[Number, _number("--incT", "Include hits from this score.")] = None,
+    include_domain_evalue: Annotated[
         Number, _number("--incdomE", "Include domains to this conditional E.")
     ] = None,
-    inc_dom_t: Annotated[Number, _number("--incdomT", "Include domains from this score.")] = None,
+    include_domain_bits: Annotated[
+        Number, _number("--incdomT", "Include domains from this score.")
+    ] = None,
     ga: Annotated[bool, Option("--cut_ga", help="Report and include by gathering cutoff.")] = False,
     tc: Annotated[bool, Option("--cut_tc", help="Report and include by trusted cutoff.")] = False,
     nc: Annotated[bool, Option("--cut_nc", help="Report and include by noise cutoff.")] = False,
-    size: Annotated[
+    search_size: Annotated[
         Number, _number("-Z", "Comparisons behind E-values; megabases in search with DNA profiles.")
     ] = None,
-    dom_size: Annotated[Number, _number("--domZ", "The same for conditional E-values.")] = None,
+    domain_size: Annotated[Number, _number("--domZ", "The same for conditional E-values.")] = None,
     mode: Annotated[
         Literal["local", "dual"],
         Option(help="Align as HMMER does, or favour whole domains and find more distant ones."),
@@ -159,8 +164,11 @@ def find(
     force: Force = False,
     replace: Replace = False,
     cpu: Cpu = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Search on the Dask cluster of this scheduler.")
+    client: Annotated[
+        str | None,
+        Option(
+            "--scheduler", metavar="ADDRESS", help="Search on the Dask cluster of this scheduler."
+        ),
     ] = None,
     stats: Annotated[
         bool, Option("--stats", help="Show what each stage passed and cost, on stderr.")
@@ -168,34 +176,32 @@ def find(
 ) -> None:
     from profilehmm.api.inputs.models import check_can_save
     from profilehmm.api.inputs.sources import refuse_shared_stdin
+    from profilehmm.api.search_options import SearchOptions
     from profilehmm.api.searching import scan_to_disk, search_to_disk
     from profilehmm.hits.formats.choosing import WITH_RESIDUES, HitFormat, hit_writer
     from profilehmm.hits.stored import StoredHits
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import format_named_by
-    from profilehmm.pipeline.thresholds import Thresholds
+    from profilehmm.pipeline.options import completed
+    from profilehmm.profiles.library import CUTOFF_KINDS
     from profilehmm.sequences.formats.writers import ONE_ALIGNMENT, alignment_format_of, check_holds
 
     source = sequence_source(sequences, sequence)
     iterating.check_usage(context.info_name, iterations, save_profile, out)
-    cutoffs = [kind for kind, wanted in (("GA", ga), ("TC", tc), ("NC", nc)) if wanted]
+    cutoffs = list(compress(CUTOFF_KINDS, (ga, tc, nc)))
     if len(cutoffs) > 1:
         raise BadParameter("give only one of --cut_ga, --cut_tc and --cut_nc")
-    limits: dict[str, Any] = {
-        "evalue": evalue,
-        "bits": bits,
-        "domain_evalue": dom_e,
-        "domain_bits": dom_t,
-        "include_evalue": inc_e,
-        "include_bits": inc_t,
-        "include_domain_evalue": inc_dom_e,
-        "include_domain_bits": inc_dom_t,
-        "cutoff": cutoffs[0] if cutoffs else None,
-        "search_size": size,
-        "domain_size": dom_size,
-    }
+    # A parameter that has an option's name is that option. The others are spelled as in HMMER.
+    options: Any = {k: v for k, v in context.params.items() if k in SearchOptions.__annotations__}
+    options |= SearchOptions(
+        cutoff=cutoffs[0] if cutoffs else None,
+        strand="both" if watson == crick else "plus" if watson else "minus",
+        filters=not no_filters,
+        bias_filter=not no_bias,
+        bias_correction=not no_null2,
+    )
     try:
-        Thresholds(**limits)
+        completed(options)
         main = hit_writer(format, out, per, unmatched)
         aligned_as = alignment_format_of(alignment)
     except InputError as error:
@@ -226,28 +232,9 @@ def find(
         wanted: object = families
         if for_one_family or save_profile:
             refuse_shared_stdin(families, source)
-            of_queries = None if translate else alphabet
-            wanted = _loaded(families, queries, db, of_queries, cpu, check_names)
+            wanted = _loaded(families, options, check_names)
         with progress_bar("residues") as progress:
-            hits = run(
-                wanted,
-                source,
-                queries=queries,
-                mode=mode,
-                translate=translate,
-                genetic_code=genetic_code,
-                strand="both" if watson == crick else "plus" if watson else "minus",
-                filters=not no_filters,
-                bias_filter=not no_bias,
-                bias_correction=not no_null2,
-                alphabet=alphabet,
-                informat=informat,
-                db=db,
-                cpu=cpu,
-                client=scheduler,
-                progress=progress,
-                **limits,
-            ).showing(resolve=resolve)
+            hits = run(wanted, source, progress=progress, **options)
         stored = hits if isinstance(hits, StoredHits) else StoredHits(hits)
         for write, stream in jobs:
             write(stored, stream)
@@ -257,18 +244,11 @@ def find(
         _show_costs(stored.first)
 
 
-def _loaded(
-    families: str,
-    queries: bool,
-    db: str | None,
-    alphabet: str | None,
-    cpu: int | None,
-    check_names: Callable[[Sequence[str]], None],
-) -> object:
+def _loaded(families: str, options: Any, check_names: Callable[[Sequence[str]], None]) -> object:
     """The profiles or query sequences, whose names are checked first. A pipe is read only once."""
     from profilehmm.api.inputs.queries import open_queries
 
-    with open_queries(families, queries, db, alphabet, cpu) as (offered, block):
+    with open_queries(families, options) as (offered, block):
         libraries = [offered.library(alphabet) for alphabet in offered.alphabets]
         check_names([name for library in libraries for name in library.names])
         if block is not None:

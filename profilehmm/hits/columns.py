@@ -42,7 +42,7 @@ def hit_columns(found: Hits, rows: slice) -> Draft:
     residues = covered(owners, domains["ali_from"], domains["ali_to"], len(hits))
     return {
         **_names(found, hits),
-        **({} if found.kind == "protein" else _place_of_hits(found, hits, offsets)),
+        **(_place_of_hits(found, hits, offsets) if found.traits.has_strands else {}),
         "rank": shown.ranks[rows],
         **_verdicts(found, hits),
         "domains": counts,
@@ -97,10 +97,10 @@ def _place_of_hits(found: Hits, hits: NDArray[Any], offsets: Indices) -> Draft:
 
 def _strands(found: Hits, hits: NDArray[Any], domains: NDArray[Any]) -> Draft:
     """Frames are BLAST's: 1 to 3 from the first base, and −1 to −3 from the last."""
-    if found.kind == "protein":
+    if not found.traits.has_strands:
         return {}
     table: Draft = {"strand": partial(pick, ".+-", domains["strand"])}
-    if found.kind == "translated":
+    if found.traits.bases_per_residue > 1:
         beyond = found.sequences.lengths[hits["sequence"]] - domains["ali_to"]
         is_plus = domains["strand"] > 0
         table["frame"] = np.where(is_plus, (domains["ali_from"] - 1) % 3 + 1, -1 - beyond % 3)

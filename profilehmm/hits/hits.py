@@ -26,7 +26,7 @@ from profilehmm.hits.columns import (
 )
 from profilehmm.hits.pairwise import steps_of
 from profilehmm.hits.per_sequence import Annotation
-from profilehmm.hits.records import StageCost
+from profilehmm.hits.records import KINDS, KindName, KindTraits, StageCost
 from profilehmm.hits.selection import Resolve, Selection, select
 from profilehmm.hits.views import Hit, hit_views
 from profilehmm.sequences.msa import MSA
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 
 
 Query = Literal["sequence", "profile"]  # what `scan` and `search` each rank the other kind for
-Kind = Literal["protein", "nucleotide", "translated"]  # the last: protein profiles against DNA
 Level = Literal["hit", "domain", "sequence"]  # what a table has a row for
 
 ROWS_AT_ONCE = 1 << 14
@@ -85,7 +84,7 @@ class Hits(Sequence[Hit]):
     """
 
     query: Query
-    kind: Kind
+    kind: KindName
     alphabet: Alphabet  # of the profiles and the alignments
     families: FamilyColumns
     sequences: SequenceColumns
@@ -101,6 +100,10 @@ class Hits(Sequence[Hit]):
 
     def __post_init__(self) -> None:
         check_choice("resolution", self.resolve, Resolve)
+
+    @property
+    def traits(self) -> KindTraits:
+        return KINDS[self.kind]
 
     @cached_property
     def shown(self) -> Selection:
@@ -210,7 +213,7 @@ class Hits(Sequence[Hit]):
         import pandas as pd
 
         table = filled(hit_columns(self, slice(0, min(len(self), ROWS_IN_A_NOTEBOOK))))
-        places = [] if self.kind == "protein" else ["ali_from", "ali_to", "strand"]
+        places = ["ali_from", "ali_to", "strand"] if self.traits.has_strands else []
         names = ["sequence", "model", *places, "bits", "evalue", "included", "domains"]
         names += ["model_coverage", "sequence_coverage", "model_description"]
         cells = {n: [format(v, NUMBER_FORMATS.get(n, "")) for v in table[n]] for n in names}

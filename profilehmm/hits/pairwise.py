@@ -107,7 +107,7 @@ class Alignments:
 
         first_node, last_node = ends(self.consensus, ".", self.domains["hmm_from"], 1, 1)
         signs = np.where(self.domains["strand"] < 0, -1, 1)[owners]
-        span = 3 if self.found.kind == "translated" else 1
+        span = self.found.traits.bases_per_residue
         first, last = ends(self.residues, "-", as_read(self.domains, "ali")[0], signs, span)
         cuts = starts.tolist(), stops.tolist()
         consensus, similarity, residues, confidence = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,22 @@ DOMAIN = np.dtype(
         ("steps", np.int32),  # in its alignment
     ]
 )
+
+
+class KindTraits(NamedTuple):
+    """What the hits of one kind of search are like."""
+
+    has_strands: bool
+    bases_per_residue: int  # of the sequence, for each residue of an alignment
+    hit_is_domain: bool  # as in nhmmer; otherwise a hit is a sequence, with any number of domains
+
+
+KindName = Literal["protein", "nucleotide", "translated"]
+KINDS: dict[KindName, KindTraits] = {
+    "protein": KindTraits(False, 1, False),
+    "nucleotide": KindTraits(True, 1, True),
+    "translated": KindTraits(True, 3, False),
+}
 
 
 class StageCost(NamedTuple):

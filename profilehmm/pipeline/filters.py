@@ -9,7 +9,7 @@ from profilehmm import aligner
 from profilehmm.aligner.filters.table import UNITS_PER_BIT, UNITS_PER_NAT
 from profilehmm.aligner.statistics import LN2, gumbel_bits, null_nats
 from profilehmm.hits.records import Costs, StageCost
-from profilehmm.pipeline.options import Stages
+from profilehmm.pipeline.options import PipelineOptions
 from profilehmm.profiles.library import Library
 from profilehmm.sequences.unaligned import Sequences
 
@@ -33,10 +33,10 @@ _GAPPED_SLACK = 1  # in the filters' units: bands see only some of the paths
 _LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
 
 
-def shares_for(stages: Stages) -> Shares:
+def shares_for(options: PipelineOptions) -> Shares:
     """The filters align locally, so they underrate the faint whole domains of dual mode."""
-    shares = _LOOSE if stages.loose_filters or stages.mode == "dual" else _AS_HMMER
-    asked = min((stages.evalue or 0) / _SMALL_SEARCH, 1)
+    shares = _LOOSE if options["loose_filters"] or options["mode"] == "dual" else _AS_HMMER
+    asked = min((options["evalue"] or 0) / _SMALL_SEARCH, 1)
     return shares._replace(forward=max(shares.forward, asked))
 
 

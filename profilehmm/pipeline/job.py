@@ -9,11 +9,8 @@ from numpy.typing import NDArray
 from profilehmm.hits.records import Costs, joined
 from profilehmm.pipeline import work
 from profilehmm.pipeline.findings import Findings
-from profilehmm.pipeline.kinds import cuts
-from profilehmm.pipeline.kinds.fragments import Fragments, Reading, place
-from profilehmm.pipeline.kinds.nucleotide import search_stretches
-from profilehmm.pipeline.kinds.protein import search_block
-from profilehmm.pipeline.options import Stages
+from profilehmm.pipeline.kinds.base import Kind
+from profilehmm.pipeline.kinds.fragments import Fragments
 from profilehmm.profiles.library import Library
 
 
@@ -25,14 +22,12 @@ class Unit(NamedTuple):
 
 class Job(NamedTuple):
     library: Library
-    reading: Reading
-    stages: Stages
-    alignments: bool = True  # they are most of a hit's bytes
+    kind: Kind
 
     @property
     def cells(self) -> int:
         """In a unit of a thread's work."""
-        return work.FILTERED_CELLS if self.stages.filters else work.UNFILTERED_CELLS
+        return work.FILTERED_CELLS if self.kind.options["filters"] else work.UNFILTERED_CELLS
 
     def search_in_steps(self, unit: Unit, has_ended: Callable[[], bool]) -> Findings:
         """`search` for a unit of any size. It leaves out `consensus`, which is large to send."""
@@ -50,21 +45,15 @@ class Job(NamedTuple):
 
     def search(self, unit: Unit) -> Findings:
         """The hits, with the numbers of their profiles and sequences in the whole search."""
-        residues, loci = unit.fragments
-        if not len(loci):
+        if not len(unit.fragments.loci):
             return Findings.nothing(Costs())
         library = self.library.part(unit.profiles.start, unit.profiles.stop)
-        if self.reading.kind == "nucleotide":
-            found = search_stretches(library, residues, self.stages)
-        else:
-            found = search_block(library, residues, self.stages, unit.least_bits)
-        hits, domains, loci = found.hits, found.domains, loci[found.hits["sequence"]]
-        place(hits, domains, loci, self.reading.kind)
+        found = self.kind.search(library, unit.fragments, unit.least_bits)
+        hits, domains, loci = found.hits, found.domains, unit.fragments.loci[found.hits["sequence"]]
+        self.kind.place(hits, domains, loci)
         kept = hits["bits"] >= unit.least_bits[hits["profile"]] - 1e-3
-        if self.reading.kind == "nucleotide":  # a hit in a margin may be cut short
-            starts, stops = cuts.cores(loci, self.reading.margin)
-            kept &= (domains["ali_to"] > starts) & (domains["ali_from"] <= stops)
-        if not self.alignments:
+        kept &= self.kind.belong(domains, loci)
+        if not self.kind.options["alignments"]:
             domains["steps"] = 0
         hits["profile"] += unit.profiles.start
         consensus = {unit.profiles.start + i: text for i, text in found.consensus.items()}

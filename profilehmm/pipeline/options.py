@@ -1,16 +1,115 @@
-"""The choices that a search makes for all of its pairs."""
+"""The options that decide what a search finds. Each is annotated with its command-line flag."""
 
-from typing import NamedTuple
+from typing import Annotated, Any, Literal, TypedDict, cast, get_args
+
+import numpy as np
 
 from profilehmm.aligner.modes import SearchMode
+from profilehmm.errors import InputError, check_choice
+from profilehmm.genetic_code import codon_table
+from profilehmm.sequences.family import CutoffKind
+
+Strand = Literal["both", "plus", "minus"]
 
 
-class Stages(NamedTuple):
-    """Which stages run, and how they align."""
+class PipelineOptions(TypedDict, total=False):
+    """What is searched, by which stages, and what is reported. Scores are bits.
 
-    filters: bool = True
-    bias_filter: bool = True
-    bias_correction: bool = True
-    mode: SearchMode = "local"
-    loose_filters: bool = False  # as dual mode's always are
-    evalue: float | None = None  # to which hits were asked for, which may loosen the last filter
+    Attributes:
+        evalue: Report and show hits up to this E-value, weak ones too.
+        bits: The same, from this score.
+        domain_evalue: Report domains up to this conditional E-value; by default 10.
+        domain_bits: The same, from this score.
+        include_evalue: Include hits up to this E-value. By default a hit is included by its
+            family's gathering cutoff or, if there is none, at 0.01.
+        include_bits: The same, from this score.
+        include_domain_evalue: Include domains up to this conditional E-value.
+        include_domain_bits: The same, from this score.
+        cutoff: Report and include by each family's "GA", "TC" or "NC" cutoff.
+        search_size: The number of comparisons behind E-values.
+        domain_size: The same, for conditional E-values.
+        filters: False scores every pair in full, which is slow.
+        bias_filter: False skips the composition filter.
+        bias_correction: False leaves scores uncorrected for composition (null2).
+        loose_filters: True passes five times as many pairs, as dual mode and `iterate` do.
+        mode: "local", or "dual" to favour whole domains and find more distant relatives.
+        translate: True searches DNA with protein profiles, in all six frames.
+        genetic_code: NCBI's number of the code to translate by; by default 1.
+        strand: Of DNA: "both", "plus" or "minus".
+        alignments: False leaves out the domains' residues, which are most of a result's size.
+    """
+
+    evalue: Annotated[float | None, "-E"]
+    bits: Annotated[float | None, "-T"]
+    domain_evalue: Annotated[float | None, "--domE"]
+    domain_bits: Annotated[float | None, "--domT"]
+    include_evalue: Annotated[float | None, "--incE"]
+    include_bits: Annotated[float | None, "--incT"]
+    include_domain_evalue: Annotated[float | None, "--incdomE"]
+    include_domain_bits: Annotated[float | None, "--incdomT"]
+    cutoff: Annotated[CutoffKind | None, "--cut_ga, --cut_tc or --cut_nc"]
+    search_size: Annotated[float | None, "-Z"]
+    domain_size: Annotated[float | None, "--domZ"]
+    filters: bool
+    bias_filter: bool
+    bias_correction: bool
+    loose_filters: bool
+    mode: SearchMode
+    translate: bool
+    genetic_code: int | None
+    strand: Strand
+    alignments: bool
+
+
+_DEFAULTS = PipelineOptions(
+    filters=True,
+    bias_filter=True,
+    bias_correction=True,
+    mode="local",
+    strand="both",
+    alignments=True,
+)
+# At most one of each group can decide.
+_RIVALS = (
+    ("evalue", "bits", "cutoff"),
+    ("domain_evalue", "domain_bits", "cutoff"),
+    ("include_evalue", "include_bits"),
+    ("include_domain_evalue", "include_domain_bits"),
+)
+
+
+def completed(given: PipelineOptions) -> PipelineOptions:
+    """Every one of these options and no other, checked. One that has no default is None.
+
+    >>> completed({"bits": 25})["mode"]
+    'local'
+    """
+    values: Any = {name: given.get(name) for name in PipelineOptions.__annotations__}
+    values |= {name: default for name, default in _DEFAULTS.items() if values[name] is None}
+    for name, value in values.items():
+        if value is None:
+            continue
+        if name.endswith(("evalue", "size")) and not value > 0:
+            raise InputError(f"{_called(name)} must be above 0, not {value}")
+        if (name.endswith("bits") and np.isnan(value)) or ("size" in name and np.isinf(value)):
+            raise InputError(f"{_called(name)} must be a number, not {value}")
+    if values["cutoff"] is not None:
+        check_choice("cutoff", values["cutoff"], CutoffKind)
+    check_choice("mode", values["mode"], SearchMode)
+    check_choice("strand", values["strand"], Strand)
+    if values["genetic_code"] is not None:
+        if not values["translate"]:
+            raise InputError("a genetic code is for translating: add --translate")
+        codon_table(values["genetic_code"])
+    for rivals in _RIVALS:
+        if len(clash := [_called(name) for name in rivals if values[name] is not None]) > 1:
+            raise InputError(f"{clash[0]} and {clash[1]} exclude each other: give one")
+    return cast(PipelineOptions, values)
+
+
+def flag_of(name: str) -> str:
+    return str(get_args(PipelineOptions.__annotations__[name])[1])
+
+
+def _called(name: str) -> str:
+    return f"{name} ({flag_of(name)})"

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.arrays import Indices, spread
-from profilehmm.hits.hits import Kind, Query
-from profilehmm.hits.records import rank_keys
+from profilehmm.hits.hits import Query
+from profilehmm.hits.records import KINDS, rank_keys
 from profilehmm.hits.stored import Part
-from profilehmm.pipeline.kinds.nucleotide import duplicates
+from profilehmm.pipeline.kinds.base import Kind
 from profilehmm.pipeline.thresholds import DOMAIN, SEQUENCE, Thresholds
 from profilehmm.profiles.library import Library
 
@@ -18,11 +18,10 @@ from profilehmm.profiles.library import Library
 class Ranking:
     """Where the queries are profiles, `count` all parts of the search before ranking any."""
 
-    def __init__(
-        self, library: Library, thresholds: Thresholds, query: Query, kind: Kind, size: float
-    ) -> None:
+    def __init__(self, library: Library, query: Query, kind: Kind, size: float) -> None:
+        thresholds = Thresholds(kind.options)
         self._query, self._kind, self._size = query, kind, size
-        self._domain_size = thresholds.domain_size
+        self._domain_size = kind.options["domain_size"]
         rules = {
             "reported": thresholds.reporting,
             "included": thresholds.inclusion,
@@ -45,18 +44,17 @@ class Ranking:
 
         `sizes` says how many comparisons each sequence stands for.
         """
-        hits, domains = part.hits, part.domains
-        if self._query == "sequence" and self._kind != "protein":  # so that Z counts only families
+        hits, domains, traits = part.hits, part.domains, KINDS[self._kind.name]
+        if self._query == "sequence" and traits.has_strands:  # so that Z counts only families
             hits["log_p"] += np.log(sizes[hits["sequence"]])
             domains["log_p"] += np.log(sizes[hits["sequence"]]).repeat(hits["domains"])
         for verdict, bar in self._for_hits.items():
             hits[verdict] = bar.passes(hits, hits["profile"], self._size)
         hits = hits.compress(hits["reported"])  # for records, much faster than indexing
-        if self._kind == "nucleotide":
-            hits = hits[~duplicates(hits, domains)]
+        hits = hits.compress(~self._kind.duplicates(hits, domains))
         hits = hits.take(np.lexsort(rank_keys(hits, domains, part.sequences.numbers, self._query)))
 
-        if self._kind == "nucleotide":  # a hit is its one domain
+        if traits.hit_is_domain:
             for verdict in self._for_hits:
                 domains[verdict][hits["first_domain"]] = hits[verdict]
             return part._replace(hits=hits, domain_sizes=np.full(len(hits), float(self._size)))

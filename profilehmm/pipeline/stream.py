@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -12,16 +11,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from profilehmm.arrays import Indices
-from profilehmm.errors import InputWarning
 from profilehmm.hits.hits import FamilyColumns, Hits, Query
-from profilehmm.hits.records import Costs
+from profilehmm.hits.records import KINDS, Costs
 from profilehmm.hits.stored import Part, StoredHits
 from profilehmm.io.spill import Shelf
 from profilehmm.pipeline import work
 from profilehmm.pipeline.collecting import Arrival, Ledger
 from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.job import Job, Unit
-from profilehmm.pipeline.kinds.cuts import LEAST_CODONS
 from profilehmm.pipeline.ranking import Ranking
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.sequences.unaligned import Sequences
@@ -44,16 +41,17 @@ class Search:
     `progress` is told how many more residues' worth of work is done.
     """
 
-    def __init__(
-        self, job: Job, query: Query, thresholds: Thresholds, progress: Callable[[float], None]
-    ) -> None:
-        thresholds.warn_of_unfit_cutoffs(job.library)
-        if job.reading.kind == "nucleotide":
-            thresholds.warn_of_idle_domain_options()
-        self._job, self._query, self._thresholds, self._progress = job, query, thresholds, progress
-        size = thresholds.search_size or (len(job.library) if query == "sequence" else None)
-        if size and query == "profile" and job.reading.kind == "nucleotide":
-            size *= 2e6 if job.reading.strand == "both" else 1e6  # from megabases of one strand
+    def __init__(self, job: Job, query: Query, progress: Callable[[float], None]) -> None:
+        self._job, self._query, self._progress = job, query, progress
+        self._thresholds = Thresholds(job.kind.options)
+        self._thresholds.warn_of_unfit_cutoffs(job.library)
+        if KINDS[job.kind.name].hit_is_domain:
+            self._thresholds.warn_of_idle_domain_options()
+        size = job.kind.options["search_size"]
+        if query == "sequence":
+            size = size or len(job.library)
+        elif size:
+            size = job.kind.size_from_option(size)
         self._given_size, self._size_so_far = size, 0
         self._tickets = deque[_Ticket]()
         self._costs, self._consensus = Costs(), dict[int, str]()
@@ -69,24 +67,21 @@ class Search:
             # A scan's parts owe nothing to each other, and are ranked while the search goes on.
             rest = Shelf(parts) if self._query == "profile" else parts
             size = self._given_size or max(self._size_so_far, 1)
-            ranking = Ranking(job.library, self._thresholds, self._query, job.reading.kind, size)
+            ranking = Ranking(job.library, self._query, job.kind, size)
             if self._query == "profile":
                 ranking.count(part for part, _ in chain([first], rest))
             ranked = Shelf(ranking.rank(*unranked) for unranked in rest)
         hits = self._hits(ranking.rank(*first), size)
-        if hits.kind == "translated" and hits.sequences.lengths.any() and not self._size_so_far:
-            message = f"nothing was searched: no sequence has {LEAST_CODONS} codons without a stop"
-            warnings.warn(message, InputWarning, stacklevel=2)
+        job.kind.warn_if_unsearched(hits.sequences.lengths, self._size_so_far)
         return StoredHits(hits, ranked)
 
     def _units(self, blocks: Iterable[Sequences], cluster: Cluster | None) -> Iterator[Unit]:
         """At least one for each block, so that its names move on even if it has no fragments."""
-        library, reading = self._job.library, self._job.reading
-        windows = library.max_lengths if reading.kind == "nucleotide" else 1
+        library, kind = self._job
         cut, first = cluster.cut if cluster else work.units, 0
-        for block, fragments in reading.fragments(blocks):
+        for block, fragments in kind.fragments(blocks):
             residues, loci = fragments
-            sizes = reading.sizes(loci)
+            sizes = kind.sizes(loci)
             summed = np.bincount(loci["sequence"], sizes, len(block))
             totals = np.array([block.lengths, summed], np.int64)
             arrival = Arrival(block.names, block.descriptions, totals, block.unfinished)
@@ -99,7 +94,8 @@ class Search:
                 continue
             at_least = self._given_size or self._size_so_far
             at_least *= sizes.min() if self._query == "sequence" else 1
-            least_bits = self._thresholds.least_bits(library, at_least / windows)
+            comparisons = at_least / kind.size_of_one_comparison(library)
+            least_bits = self._thresholds.least_bits(library, comparisons)
             per_pair = len(block.codes) / (len(library) * len(loci))
             cuts = cut(library.tape_starts, residues, self._job.cells)
             for number, (ours, theirs) in enumerate(cuts):
@@ -126,7 +122,7 @@ class Search:
         library = self._job.library
         return Hits(
             query=self._query,
-            kind=self._job.reading.kind,
+            kind=self._job.kind.name,
             alphabet=library.alphabet,
             families=FamilyColumns(
                 library.names,

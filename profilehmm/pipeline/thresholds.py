@@ -7,32 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.errors import InputError, InputWarning
+from profilehmm.errors import InputWarning
+from profilehmm.pipeline.options import PipelineOptions, flag_of
 from profilehmm.profiles.library import CUTOFF_KINDS, Library
-from profilehmm.sequences.family import CutoffKind
 
 SEQUENCE, DOMAIN = range(2)
-
-_FLAGS = {
-    "evalue": "-E",
-    "bits": "-T",
-    "domain_evalue": "--domE",
-    "domain_bits": "--domT",
-    "include_evalue": "--incE",
-    "include_bits": "--incT",
-    "include_domain_evalue": "--incdomE",
-    "include_domain_bits": "--incdomT",
-    "cutoff": "--cut_ga, --cut_tc or --cut_nc",
-    "search_size": "-Z",
-    "domain_size": "--domZ",
-}
-# At most one of each group can decide.
-_RIVALS = (
-    ("evalue", "bits", "cutoff"),
-    ("domain_evalue", "domain_bits", "cutoff"),
-    ("include_evalue", "include_bits"),
-    ("include_domain_evalue", "include_domain_bits"),
-)
 
 
 class Bar(NamedTuple):
@@ -49,7 +28,7 @@ class Bar(NamedTuple):
         return np.asarray(by_evalue | (found["bits"] >= self.bits[profiles].astype(np.float32)))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Thresholds:
     """HMMER's thresholds. Scores are bits, and a score takes the place of its E-value.
 
@@ -57,42 +36,18 @@ class Thresholds:
     inclusion threshold is given; then an E-value of 0.01 is the default.
     """
 
-    evalue: float | None = None  # by default 10
-    bits: float | None = None
-    domain_evalue: float | None = None  # by default 10
-    domain_bits: float | None = None
-    include_evalue: float | None = None
-    include_bits: float | None = None
-    include_domain_evalue: float | None = None
-    include_domain_bits: float | None = None
-    cutoff: CutoffKind | None = None
-    search_size: float | None = None
-    domain_size: float | None = None
-
-    def __post_init__(self) -> None:
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        called = {name: f"{name} ({_FLAGS[name]})" for name in given}
-        for name, value in given.items():
-            if name.endswith(("evalue", "size")) and not value > 0:
-                raise InputError(f"{called[name]} must be above 0, not {value}")
-            if (name.endswith("bits") and np.isnan(value)) or ("size" in name and np.isinf(value)):
-                raise InputError(f"{called[name]} must be a number, not {value}")
-        if self.cutoff not in (None, *CUTOFF_KINDS):
-            raise InputError(f"unknown cutoff {self.cutoff!r}: use {', '.join(CUTOFF_KINDS)}")
-        for rivals in _RIVALS:
-            if len(clash := [called[name] for name in rivals if name in given]) > 1:
-                raise InputError(f"{clash[0]} and {clash[1]} exclude each other: give one")
+    options: PipelineOptions
 
     @property
     def asks_for_weak_hits(self) -> bool:
-        return self.evalue is not None or self.bits is not None
+        return self.options["evalue"] is not None or self.options["bits"] is not None
 
     def reporting(self, library: Library, level: int) -> Bar:
         """By default an E-value of 10, or a gathering cutoff however large the search."""
-        if self.cutoff:
+        if self.options["cutoff"]:
             return self.significance(library, level)
-        bits = (self.bits, self.domain_bits)[level]
-        evalue = (self.evalue, self.domain_evalue)[level]
+        bits = (self.options["bits"], self.options["domain_bits"])[level]
+        evalue = (self.options["evalue"], self.options["domain_evalue"])[level]
         if bits is None and evalue is None:
             return Bar(self._gathering(library, level), _each(library, 10))
         return Bar(_each(library, bits), _each(library, evalue))
@@ -102,7 +57,7 @@ class Thresholds:
         return self._inclusion(self._chosen_cutoffs(library, level), level)
 
     def inclusion(self, library: Library, level: int) -> Bar:
-        cutoffs = self._chosen_cutoffs if self.cutoff else self._gathering
+        cutoffs = self._chosen_cutoffs if self.options["cutoff"] else self._gathering
         return self._inclusion(cutoffs(library, level), level)
 
     def least_bits(self, library: Library, size_so_far: Any) -> NDArray[np.float64]:
@@ -113,11 +68,11 @@ class Thresholds:
         return np.asarray(np.fmin(bar.bits, by_evalue))
 
     def warn_of_unfit_cutoffs(self, library: Library) -> None:
-        if not self.cutoff:
+        if not (cutoff := self.options["cutoff"]):
             return
         missing = np.isnan(self._chosen_cutoffs(library, SEQUENCE))
         for unfit, fault in (
-            (missing, f"have no {self.cutoff} cutoff, so the inclusion threshold stands in"),
+            (missing, f"have no {cutoff} cutoff, so the inclusion threshold stands in"),
             (
                 library.from_rfam & ~missing,
                 "have Rfam's cutoffs, which are for covariance models and lose a profile's hits",
@@ -131,26 +86,29 @@ class Thresholds:
     def warn_of_idle_domain_options(self) -> None:
         """For DNA profiles, whose hits are their own domains."""
         names = ["domain_evalue", "domain_bits", "domain_size"]
-        if self.include_evalue is None and self.include_bits is None:  # `iterate` gives both levels
+        # `iterate` gives both levels.
+        if self.options["include_evalue"] is None and self.options["include_bits"] is None:
             names += ["include_domain_evalue", "include_domain_bits"]
-        if idle := ", ".join(_FLAGS[name] for name in names if getattr(self, name) is not None):
+        if idle := ", ".join(flag_of(name) for name in names if self.options.get(name) is not None):
             message = f"a DNA profile's hit has one domain, so {idle} changes nothing"
             warnings.warn(f"{message}: use the options for hits", InputWarning, stacklevel=2)
 
     def _chosen_cutoffs(self, library: Library, level: int) -> NDArray[np.float64]:
-        if not self.cutoff:
+        if not (cutoff := self.options["cutoff"]):
             return _each(library, None)
-        return library.cutoffs[:, CUTOFF_KINDS.index(self.cutoff), level]
+        return library.cutoffs[:, CUTOFF_KINDS.index(cutoff), level]
 
     def _gathering(self, library: Library, level: int) -> NDArray[np.float64]:
         """The gathering cutoffs that apply unasked."""
-        given = any(v is not None for name, v in vars(self).items() if name.startswith("include"))
+        given = any(v is not None for name, v in self.options.items() if "include" in name)
         cutoffs = library.cutoffs[:, CUTOFF_KINDS.index("GA"), level]
         return np.where(given | library.from_rfam, np.nan, cutoffs)
 
     def _inclusion(self, cutoffs: NDArray[np.float64], level: int) -> Bar:
-        bits = (self.include_bits, self.include_domain_bits)[level]
-        evalue = (self.include_evalue, self.include_domain_evalue)[level] or 0.01
+        bits = (self.options["include_bits"], self.options["include_domain_bits"])[level]
+        evalue = (self.options["include_evalue"], self.options["include_domain_evalue"])[
+            level
+        ] or 0.01
         cutoffs = np.where(np.isnan(cutoffs), np.nan if bits is None else bits, cutoffs)
         return Bar(cutoffs, np.where(np.isnan(cutoffs), evalue, np.nan))
 

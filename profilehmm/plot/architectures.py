@@ -74,7 +74,7 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     if not found["included"].all():
         key.append((Patch(fc="white", ec=style.GREY, ls="--"), "not included"))
 
-    stranded = hits.kind != "protein"
+    stranded = hits.traits.has_strands
     span = int(hits.sequences.lengths[drawn].max())
     if stranded:
         span = min(span, _row_span(owners["sequence"], found, limit))

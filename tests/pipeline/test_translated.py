@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 import profilehmm as ph
 from profilehmm.api import searching
 from profilehmm.pipeline.kinds import fragments
+from profilehmm.pipeline.kinds.translated import Translated
+from profilehmm.pipeline.options import completed
 from tests.api.examples import QUERIES, families, family
 from tests.pipeline import test_dna
 from tests.pipeline.test_dna import noise, rows, written
@@ -68,7 +70,7 @@ def test_frames_are_the_plain_ones_whatever_the_pieces(texts, piece):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fragments, "_PIECE", piece)
         blocks = [ph.Sequences.from_texts(ph.DNA, texts)]
-        for block, (residues, loci) in fragments.Reading("translated").fragments(blocks):
+        for block, (residues, loci) in Translated(completed({})).fragments(blocks):
             for row, (sequence, *place) in enumerate(loci.tolist()):
                 found.append((done + sequence, *place, residues.text(row)))
             done += len(block) * (not block.unfinished)

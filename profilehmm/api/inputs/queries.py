@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from profilehmm import builder, catalog
-from profilehmm.alphabet import Alphabet
 from profilehmm.api.inputs.families import Families, open_families
 from profilehmm.api.inputs.model_files import ModelFile, model_files
 from profilehmm.api.inputs.models import DatabaseSource, open_store
 from profilehmm.api.inputs.sequences import read_sequences
 from profilehmm.api.inputs.sources import origin_of
+from profilehmm.api.search_options import SearchOptions
 from profilehmm.errors import InputError
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS
@@ -27,16 +27,14 @@ from profilehmm.threads import in_order
 
 @contextmanager
 def open_queries(
-    source: Any,
-    queries: bool,
-    db: DatabaseSource | None,
-    alphabet: Alphabet | str | None,
-    cpu: int | None,
+    source: Any, options: SearchOptions
 ) -> Iterator[tuple[Families, Sequences | None]]:
     """The families to search with; and, if each is the profile of one sequence, those sequences.
 
     Several records are an alignment unless `queries` is set, even if they have no gaps.
     """
+    queries, db, cpu = options.get("queries"), options.get("db"), options.get("cpu")
+    alphabet = None if options.get("translate") else options.get("alphabet")
     if queries and db is not None:
         raise InputError("--queries are sequences, not names in a database: drop --db")
     origin, block = origin_of(source), None

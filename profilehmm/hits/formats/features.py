@@ -33,14 +33,14 @@ def write_hit_gff3(stored: StoredHits, stream: TextIO) -> None:
         names, lengths = pick(found.sequences.names, annotated), found.sequences.lengths[annotated]
         write_gff3_regions(stream, dict(zip(names, lengths.tolist(), strict=True)))
     for table in _tables(stored):
-        if stored.first.kind != "protein":
+        if stored.first.traits.has_strands:
             del table["sequence_coverage"]  # of a chromosome, always 0
         nodes = (np.asarray(table[end]).tolist() for end in ("hmm_from", "hmm_to"))
         targets = zip(table["model"], *nodes, strict=True)
         write_gff3(
             stream,
             seqid=table["sequence"],
-            type="nucleotide_match" if stored.first.kind == "nucleotide" else "protein_match",
+            type="nucleotide_match" if stored.first.alphabet.is_nucleic else "protein_match",
             start=table["ali_from"],
             end=table["ali_to"],
             score=table["bits"],

@@ -66,7 +66,7 @@ class _Layout(NamedTuple):
 
 def write_tblout(stored: StoredHits, stream: TextIO) -> None:
     """A line for each hit; in DNA, nhmmer's line for each domain."""
-    if stored.first.kind == "protein":
+    if not stored.first.traits.has_strands:
         return _write(stored, stream, _hit_rows)
     longest = max(found.sequences.lengths.max(initial=0) for found in stored.by_sequence())
     _write(stored, stream, partial(_place_rows, width=max(7, len(str(longest)))))

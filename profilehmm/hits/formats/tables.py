@@ -31,7 +31,7 @@ def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
     """The columns that a reader needs. A query is named only on the first of its rows."""
     scores = {"bits": table["bits"], "E-value": table["evalue"]}
     coverage = {title: 100 * table[name] for title, name in _COVERAGE.items() if name in table}
-    if per != "sequence" and found.kind != "protein":
+    if per != "sequence" and found.traits.has_strands:
         del coverage["seq%"]  # of a chromosome, always 0
     if per == "sequence":
         best = {"sequence": table["sequence"], "best model": table["best_model"], **scores}
@@ -48,6 +48,6 @@ def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
     columns |= scores
     if found.weak:
         columns["included"] = ["yes" if is_in else "weak" for is_in in table["included"].tolist()]
-    if per == "hit" and found.kind != "nucleotide":
+    if per == "hit" and not found.traits.hit_is_domain:
         columns["domains"] = table["domains"]
     return columns | coverage | {"description": table[f"{target}_description"]}

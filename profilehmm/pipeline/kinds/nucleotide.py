@@ -1,5 +1,8 @@
-"""The unit of work of a nucleotide search: DNA or RNA profiles against stretches of one strand."""
+"""DNA or RNA profiles against stretches of both strands, as in nhmmer (Wheeler and Eddy 2013)."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,22 +10,68 @@ from numpy.typing import NDArray
 
 from profilehmm.aligner.domains.nucleotide import find_hits, hit_scores
 from profilehmm.aligner.statistics import null_nats
+from profilehmm.arrays import Floats, Indices, Mask
 from profilehmm.hits.records import HIT, Costs
 from profilehmm.pipeline.findings import Findings, located_domains
+from profilehmm.pipeline.kinds import cuts
+from profilehmm.pipeline.kinds.base import Kind
+from profilehmm.pipeline.kinds.fragments import Fragments, cut_strands
 from profilehmm.pipeline.kinds.windows import filtered_windows
-from profilehmm.pipeline.options import Stages
+from profilehmm.pipeline.options import PipelineOptions
 from profilehmm.profiles.library import Library
 from profilehmm.sequences.unaligned import Sequences
 
 
-def search_stretches(library: Library, stretches: Sequences, stages: Stages) -> Findings:
+@dataclass(frozen=True)
+class Nucleotide(Kind):
+    """The size of this search counts bases."""
+
+    name = "nucleotide"
+    longest_hit: int
+
+    @property
+    def margin(self) -> int:
+        """How far a stretch reaches into its neighbours: enough for the window of any hit.
+
+        It is a multiple of the seeds' stride, so that no family's seeds depend on the others.
+        """
+        return min(4 * (self.longest_hit // 2 + 1), cuts.STRETCH // 2)
+
+    def fragments(self, blocks: Iterable[Sequences]) -> Iterator[tuple[Sequences, Fragments]]:
+        cutter = partial(cuts.stretches, margin=self.margin)
+        return cut_strands(blocks, self.options["strand"], cutter)
+
+    def search(self, library: Library, fragments: Fragments, least_bits: Floats) -> Findings:
+        return _search(library, fragments.residues, self.options)
+
+    def sizes(self, loci: NDArray[Any]) -> Indices:
+        starts, stops = cuts.cores(loci, self.margin)
+        return stops - starts
+
+    def size_from_option(self, search_size: float) -> float:
+        """As in nhmmer, -Z gives the megabases of one strand."""
+        return search_size * (2e6 if self.options["strand"] == "both" else 1e6)
+
+    def size_of_one_comparison(self, library: Library) -> Any:
+        return library.max_lengths
+
+    def belong(self, domains: NDArray[Any], loci: NDArray[Any]) -> Mask:
+        """A hit that lies in a margin may be cut short there."""
+        starts, stops = cuts.cores(loci, self.margin)
+        return np.asarray((domains["ali_to"] > starts) & (domains["ali_from"] <= stops))
+
+    def duplicates(self, hits: NDArray[Any], domains: NDArray[Any]) -> Mask:
+        return _duplicates(hits, domains)
+
+
+def _search(library: Library, stretches: Sequences, options: PipelineOptions) -> Findings:
     """Each hit has one domain. Its `log_p` is for one base, so that E is P times the bases."""
     costs, profiles = Costs(), [*map(library.fetch, range(len(library)))]
-    windows, starts, pairs = filtered_windows(library, profiles, stretches, stages, costs)
+    windows, starts, pairs = filtered_windows(library, profiles, stretches, options, costs)
     if not len(pairs):
         return Findings.nothing(costs)
     pairs["least"] += null_nats(windows.lengths[pairs["sequence"]])
-    envelopes, steps = find_hits(profiles, windows, pairs, stages.bias_correction, costs.note)
+    envelopes, steps = find_hits(profiles, windows, pairs, options["bias_correction"], costs.note)
 
     owners, theirs = envelopes["profile"], pairs["sequence"][envelopes["pair"]]
     sequences = stretches.offsets.searchsorted(starts[theirs], "right") - 1
@@ -45,7 +94,7 @@ def search_stretches(library: Library, stretches: Sequences, stages: Stages) -> 
     return Findings(hits, domains, steps, consensus, costs)
 
 
-def duplicates(hits: NDArray[Any], domains: NDArray[Any]) -> NDArray[np.bool_]:
+def _duplicates(hits: NDArray[Any], domains: NDArray[Any]) -> NDArray[np.bool_]:
     """Which hits repeat a better one, as overlapping envelopes and overlapping stretches can.
 
     By nhmmer's rule, two that share nodes are one if they share an end or most of either's bases.

@@ -1,6 +1,7 @@
-"""The unit of work: some profiles against one block of sequences, through every stage."""
+"""Protein profiles against proteins, through every stage: HMMER's `p7_Pipeline` (Eddy 2011)."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,22 +9,43 @@ from numpy.typing import NDArray
 from profilehmm.aligner.domains.finding import Domains, domain_scores, find_domains, sequence_scores
 from profilehmm.aligner.records import all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
-from profilehmm.hits.records import HIT, Costs
+from profilehmm.arrays import Floats
+from profilehmm.hits.records import HIT, Costs, KindName
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.findings import Findings, located_domains
-from profilehmm.pipeline.options import Stages
+from profilehmm.pipeline.kinds import cuts
+from profilehmm.pipeline.kinds.base import Kind
+from profilehmm.pipeline.kinds.fragments import Fragments
+from profilehmm.pipeline.options import PipelineOptions
 from profilehmm.profiles.library import Library
 from profilehmm.sequences.unaligned import Sequences
 
 
-def search_block(
-    library: Library, sequences: Sequences, stages: Stages, least_bits: NDArray[np.float64]
+class Protein(Kind):
+    name: ClassVar[KindName] = "protein"
+
+    def fragments(self, blocks: Iterable[Sequences]) -> Iterator[tuple[Sequences, Fragments]]:
+        for block in blocks:
+            residues = Sequences.unnamed(block.alphabet, block.codes, block.offsets)
+            yield (
+                block,
+                Fragments(residues, cuts.loci_of(np.arange(len(block)), 0, block.lengths, 0)),
+            )
+
+    def search(self, library: Library, fragments: Fragments, least_bits: Floats) -> Findings:
+        return _search(library, fragments.residues, self.options, least_bits)
+
+
+def _search(
+    library: Library,
+    sequences: Sequences,
+    options: PipelineOptions,
+    least_bits: NDArray[np.float64],
 ) -> Findings:
-    """`least_bits` says, for each profile, below what score a hit could never be reported."""
     costs = Costs()
-    if stages.filters:
-        shares = filters.shares_for(stages)
-        pairs = filters.filtered_pairs(library, sequences, shares, stages.bias_filter, costs)
+    if options["filters"]:
+        shares = filters.shares_for(options)
+        pairs = filters.filtered_pairs(library, sequences, shares, options["bias_filter"], costs)
         pairs["least"] = filters.least_forward_nats(library, pairs, shares)
     else:
         pairs = all_pairs(len(library), sequences.lengths)
@@ -36,10 +58,12 @@ def search_block(
 
     needed, pairs["profile"] = np.unique(pairs["profile"], return_inverse=True)
     profiles = [library.fetch(index) for index in needed.tolist()]
-    found = find_domains(profiles, sequences, pairs, align=True, mode=stages.mode, note=costs.note)
+    found = find_domains(
+        profiles, sequences, pairs, align=True, mode=options["mode"], note=costs.note
+    )
     pairs["profile"] = needed[pairs["profile"]]
-    hits = _hits(library, pairs, lengths, found, stages.bias_correction)
-    domains = _domains(library, sequences, pairs, found, stages.bias_correction)
+    hits = _hits(library, pairs, lengths, found, options["bias_correction"])
+    domains = _domains(library, sequences, pairs, found, options["bias_correction"])
     consensus = {int(index): p.consensus for index, p in zip(needed, profiles, strict=True)}
     costs.note("scoring", len(found.envelopes), len(hits))
     return Findings(hits, domains, found.steps, consensus, costs)

@@ -15,7 +15,7 @@ from profilehmm.arrays import Indices, gathered
 from profilehmm.hits.records import Costs
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.filters import Shares
-from profilehmm.pipeline.options import Stages
+from profilehmm.pipeline.options import PipelineOptions
 from profilehmm.profiles.library import Library
 from profilehmm.profiles.profile import II, MI, Profile
 from profilehmm.sequences.unaligned import Sequences
@@ -38,22 +38,22 @@ def filtered_windows(
     library: Library,
     profiles: Sequence[Profile],
     sequences: Sequences,
-    stages: Stages,
+    options: PipelineOptions,
     costs: Costs,
 ) -> Windows:
     """The windows that deserve Forward, with what it must exceed over the plain null model."""
-    shares, cutter = _SHARES[stages.filters], _Cutter(library, profiles, sequences)
+    shares, cutter = _SHARES[options["filters"]], _Cutter(library, profiles, sequences)
     ours = filters.seed_bars(filters.sequence_bars(library.max_lengths))
     seeds = filters.find_seeds(library, sequences, shares, ours, np.zeros(len(sequences), np.int64))
     costs.note("ungapped filter", len(library) * len(sequences), 0)
     wide, starts, seeds = cutter.around_seeds(seeds)
-    biased = _BIASED_IN_SIEVE * (stages.filters and stages.bias_filter)
+    biased = _BIASED_IN_SIEVE * (options["filters"] and options["bias_filter"])
     bars = filters.sequence_bars(wide.lengths)
     passed = filters.sift(library, wide, bars, seeds, shares, biased, costs)
     if not len(passed):
         return Windows(wide, starts, passed)
 
-    thresholds = filters.diagonal_thresholds(library, _DIAGONAL_SHARES[stages.filters])
+    thresholds = filters.diagonal_thresholds(library, _DIAGONAL_SHARES[options["filters"]])
     windows, starts, pairs = cutter.around_diagonals(Windows(wide, starts, passed), thresholds)
     if biased:
         odds = composition_odds(library.compositions, library.alphabet)
