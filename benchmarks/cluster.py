@@ -24,7 +24,7 @@ from profilehmm.api.inputs.families import open_families
 from profilehmm.api.inputs.sequences import sequence_blocks
 from profilehmm.api.searching import scan_to_disk
 from profilehmm.hits.stored import Part
-from profilehmm.io.spill import Shelf
+from profilehmm.io.spill import SpillFile
 from profilehmm.pipeline import work
 from profilehmm.pipeline.kinds.protein import Protein
 from profilehmm.pipeline.options import completed
@@ -67,7 +67,7 @@ def client(families, proteins):
     taken, count = processor_seconds(lambda: sum(map(len, sequence_blocks(proteins))))
     print(f"reading: {count / taken:,.0f} proteins a second")
     with open_families(families) as offered:
-        library = offered.suiting(ph.PROTEIN)
+        library = offered.for_alphabet(ph.PROTEIN)
         taken, profiles = processor_seconds(lambda: [*map(library.fetch, range(len(library)))])
     size = len(pickle.dumps(replace(library, fetch=profiles.__getitem__), 5))
     print(f"families: {size / 1e6:.0f} MB for {library.lengths.sum():,} nodes, in {taken:.1f} s")
@@ -78,9 +78,9 @@ def client(families, proteins):
     size = len(pickle.dumps(part)) / len(some)
     print(f"a protein: {len(part.hits) / len(some):.1f} hits, {len(hits) / len(some):.1f} shown")
     ranking = Ranking(library, "sequence", Protein(completed({})), len(library))
-    taken, shelf = processor_seconds(lambda: Shelf([ranking.rank(part, ones)]))
+    taken, spilled = processor_seconds(lambda: SpillFile([ranking.rank(part, ones)]))
     print(f"ranking and storing: {len(some) / taken:,.0f} proteins a second, of {size:.0f} bytes")
-    taken, _ = processor_seconds(lambda: ph.write_hits(next(iter(shelf)).like(hits), os.devnull))
+    taken, _ = processor_seconds(lambda: ph.write_hits(next(iter(spilled)).like(hits), os.devnull))
     print(f"writing: {len(some) / taken:,.0f} proteins a second")
 
     with two_workers() as cluster, Client(cluster) as dask:

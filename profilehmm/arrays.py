@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from operator import itemgetter
@@ -14,9 +15,9 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 
 
-def logarithm(probabilities: Floats) -> Floats:
+def logarithm(probabilities: NDArray[Any]) -> NDArray[Any]:
     with np.errstate(divide="ignore"):
-        return np.log(probabilities)
+        return np.asarray(np.log(probabilities))
 
 
 class Lines(Sequence[str]):
@@ -139,3 +140,13 @@ def runs(keys: NDArray[Any]) -> tuple[Indices, Indices]:
     """Where each run of equal keys starts, and its size. No key is negative."""
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     return starts, np.diff(starts, append=len(keys))
+
+
+def batches_of(starts: NDArray[np.int64], size: int, most: int = sys.maxsize) -> Iterator[slice]:
+    """Consecutive items that fill about that size, or a single one that is larger."""
+    first = 0
+    while first < len(starts) - 1:
+        stop = max(int(np.searchsorted(starts, starts[first] + size, "right")) - 1, first + 1)
+        stop = min(stop, first + most)
+        yield slice(first, stop)
+        first = stop

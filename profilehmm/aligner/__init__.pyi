@@ -3,7 +3,7 @@ from .filters.bias import composition_odds as composition_odds
 from .filters.calibration import filter_scores as filter_scores
 from .filters.gapped import BARS as BARS
 from .filters.gapped import filter_pairs as filter_pairs
-from .filters.table import filter_tape as filter_tape
+from .filters.table import filter_table as filter_table
 from .filters.ungapped import find_seeds as find_seeds
 from .scoring import align_each as align_each
 from .scoring import score_bits as score_bits

@@ -28,12 +28,14 @@ SPAN = np.dtype(
         ("start", np.int64),  # in the block's codes
         ("stop", np.int64),
         ("length", np.int64),  # of the whole sequence
-        ("sampled", np.int64),  # whether the region may hold several domains
+        ("is_multidomain", np.bool_),  # whether the region may hold several domains
+        ("skips_null2", np.bool_),  # its bias is known already, or not wanted
         ("bias", float),  # how much better the domain's own composition explains these residues
         ("forward", float),
         ("accuracy", float),
         ("first_step", np.int64),
-    ]
+    ],
+    align=True,
 )
 
 # One residue of an alignment.

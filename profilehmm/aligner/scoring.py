@@ -79,7 +79,7 @@ def align_each(profile: Plan7, sequences: Sequences, mode: Mode = "local") -> ND
     spans = np.zeros(len(sequences), SPAN)
     spans["start"] = spans["first_step"] = sequences.offsets[:-1]
     spans["stop"], spans["length"] = sequences.offsets[1:], lengths
-    spans["sampled"] = True  # no bias is needed
+    spans["skips_null2"] = True  # no bias is needed
     if mode not in SEARCH_MODES:
         steps = align_spans([profile], tables, sequences, spans, True, mode)
         if mode == "glocal":

@@ -17,6 +17,7 @@ from profilehmm.api.inputs.sequences import (
     require_residues,
 )
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
+from profilehmm.arrays import batches_of
 from profilehmm.errors import InputError, InputWarning, excerpt
 from profilehmm.io.streams import Destination, output
 from profilehmm.pipeline import work
@@ -56,7 +57,7 @@ def align(
         raise InputError(f"{origin_of(sequences)} has no sequences to align")
     require_residues(origin_of(sequences), block)
     cells = work.UNFILTERED_CELLS if mode in SEARCH_MODES else work.EXACT_CELLS
-    runs = work.runs(block.offsets, cells // 4 // len(model))
+    runs = batches_of(block.offsets, cells // 4 // len(model))
     parts = (block.part(run.start, run.stop) for run in runs)
     steps = np.concatenate([*in_order(lambda p: aligner.align_each(model, p, mode), parts, cpu)])
     placed = np.diff(np.flatnonzero(steps["node"]).searchsorted(block.offsets))

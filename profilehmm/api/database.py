@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from profilehmm.database import FORMAT, Added, Entry, Store
+from profilehmm.database import FORMAT, Added, ModelSummary, Store
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike
@@ -95,7 +95,7 @@ class Database(Tabular):
         """`columns`, with a row for each model."""
         import pandas as pd
 
-        types = dict.fromkeys(Entry._fields, "string") | {"length": "int64"}
+        types = dict.fromkeys(ModelSummary._fields, "string") | {"length": "int64"}
         return pd.DataFrame(self.columns()).astype(types)
 
     def info(self, name: str | None = None) -> dict[str, Any]:
@@ -148,7 +148,9 @@ class Database(Tabular):
             save((self[entry.name] for entry in chosen), path, force=force, replace=replace)
         return len(chosen)
 
-    def _choose(self, names: Iterable[str], kind: str | None, alphabet: str | None) -> list[Entry]:
+    def _choose(
+        self, names: Iterable[str], kind: str | None, alphabet: str | None
+    ) -> list[ModelSummary]:
         offered = list(dict.fromkeys(map(self.store.entry, names))) or self.store.entries()
         chosen = [
             entry

@@ -15,7 +15,7 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.api.depletion import ISLAND_LABEL, checking_depletion
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
 from profilehmm.api.inputs.sequences import SequenceSource
-from profilehmm.api.inputs.symbols import Block, as_hmm, symbol_blocks
+from profilehmm.api.inputs.symbols import SymbolBlock, as_hmm, symbol_blocks
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, InputWarning, check_choice
 from profilehmm.genes.gene import Gene
@@ -149,7 +149,7 @@ def _blocks(
     sequences: SequenceSource,
     informat: str | None,
     alphabet: Alphabet | str | None,
-) -> Iterator[Block]:
+) -> Iterator[SymbolBlock]:
     blocks = symbol_blocks(sequences, model.alphabet, informat, alphabet)
     is_nucleic = model.alphabet.name in ("dna", "rna")
     if isinstance(model, HMM) and is_nucleic and ISLAND_LABEL in model.labels.names:
@@ -157,7 +157,7 @@ def _blocks(
     return blocks
 
 
-def _with_new_names(taken: set[str], block: Block) -> Block:
+def _with_new_names(taken: set[str], block: SymbolBlock) -> SymbolBlock:
     """Features are placed by name, so those of namesakes would be mixed up."""
     names = []
     for name in distinct_names(block.names, "sequence"):
@@ -172,7 +172,7 @@ def _with_new_names(taken: set[str], block: Block) -> Block:
     return block._replace(names=names)
 
 
-def _declared(stream: TextIO, block: Block) -> Block:
+def _declared(stream: TextIO, block: SymbolBlock) -> SymbolBlock:
     write_gff3_regions(stream, dict(zip(block.names, block.lengths.tolist(), strict=True)))
     return block
 
@@ -198,14 +198,14 @@ def _write_paths(
 
 
 def _decoded(
-    model: HMM, blocks: Iterator[Block], algorithm: Decoder | None, by: By, cpu: int | None
+    model: HMM, blocks: Iterator[SymbolBlock], algorithm: Decoder | None, by: By, cpu: int | None
 ) -> Iterator[Decoded]:
     algorithm = algorithm or model.algorithm
     check_choice("algorithm", algorithm, Decoder)
     check_choice("grouping", by, By)
     paths_of = model.domain_paths if isinstance(model, FlankedProfile) else model.decode
 
-    def decode_block(block: Block) -> Iterator[Decoded]:
+    def decode_block(block: SymbolBlock) -> Iterator[Decoded]:
         with block.naming_faults():
             paths = paths_of(block.codes, algorithm, by, cpu)
             yield from map(Decoded, block.names, block.codes, paths)
@@ -232,7 +232,7 @@ def _write_path(stream: TextIO, format: Format, item: Decoded) -> None:
 
 
 def found_genes(
-    model: GeneModel, blocks: Iterator[Block], algorithm: str | None, cpu: int | None
+    model: GeneModel, blocks: Iterator[SymbolBlock], algorithm: str | None, cpu: int | None
 ) -> Iterator[list[Gene]]:
     """Those of each block of the input, numbered on from one sequence to the next."""
     if algorithm not in (None, "viterbi"):
@@ -241,7 +241,7 @@ def found_genes(
         )
     count = 0
 
-    def in_block(block: Block) -> list[Gene]:
+    def in_block(block: SymbolBlock) -> list[Gene]:
         nonlocal count
         genes = model._finder.genes(block.names, block.codes, count + 1, cpu)
         count += len(genes)

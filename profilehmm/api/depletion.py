@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from profilehmm.api.inputs.symbols import Block
+from profilehmm.api.inputs.symbols import SymbolBlock
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputWarning
 
@@ -20,7 +20,7 @@ _MOST_RATIO_OF_ISLANDS = 0.95  # short records may all be islands, which have ab
 _SAMPLED = 1 << 18  # of a sequence's pairs, at the least
 
 
-def checking_depletion(model: str, blocks: Iterator[Block]) -> Iterator[Block]:
+def checking_depletion(model: str, blocks: Iterator[SymbolBlock]) -> Iterator[SymbolBlock]:
     """Passes the blocks on, and warns after the last. A small input may be an island itself."""
     origin, long, every = "", np.zeros((4, 4)), np.zeros((4, 4))
     for block in blocks:

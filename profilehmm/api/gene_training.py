@@ -12,7 +12,7 @@ import numpy as np
 
 from profilehmm.alphabet import Codes
 from profilehmm.api.inputs.sequences import SequenceSource
-from profilehmm.api.inputs.symbols import Block, read_block
+from profilehmm.api.inputs.symbols import SymbolBlock, read_block
 from profilehmm.errors import InputError, InputWarning, excerpt, listed
 from profilehmm.genes.estimation import estimate
 from profilehmm.genes.examples import usable
@@ -96,7 +96,7 @@ def train_genes(
     return GeneFit(model, True, (), 0, count, len(genes), dict(reasons.most_common()), unannotated)
 
 
-def _by_name(block: Block) -> dict[str, Codes]:
+def _by_name(block: SymbolBlock) -> dict[str, Codes]:
     for name, count in Counter(block.names).most_common(1):
         if count > 1:
             raise InputError(

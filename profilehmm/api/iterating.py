@@ -69,7 +69,7 @@ class Iterated:
 
 
 @dataclass
-class _Chase:
+class _Query:
     """One query, from round to round."""
 
     index: int
@@ -121,22 +121,22 @@ def iterate(
     with open_queries(families, options) as (offered, block):
         expected = options.get("alphabet") or (None if translated else offered.alphabets)
         targets = read_sequences(sequences, expected, options.get("informat"))
-        library = offered.suiting(searched := translated or targets.alphabet)
+        library = offered.for_alphabet(searched := translated or targets.alphabet)
         starts = [replace(library.fetch(i), alphabet=searched) for i in range(len(library))]
     codes = [None if block is None else block.residues(i) for i in range(len(starts))]
-    chases = [_Chase(i, profile, codes[i]) for i, profile in enumerate(starts)]
+    queries = [_Query(i, profile, codes[i]) for i, profile in enumerate(starts)]
 
-    active, rounds, parts = chases, list[Round](), list[Hits]()
+    active, rounds, parts = queries, list[Round](), list[Hits]()
     for number in range(1, iterations + 1):
-        hits = search([chase.profile for chase in active], targets, **each_round)
+        hits = search([query.profile for query in active], targets, **each_round)
         results = _advance(active, hits, number, number == iterations, cpu)
         _report(results, number == iterations)
         rounds += results
-        ended = [chase.converged or number == iterations for chase in active]
-        parts.append(part_of(hits, [c.index for c in active], ended, parts[0] if parts else hits))
-        if not (active := [chase for chase in active if not chase.converged]):
+        ended = [query.converged or number == iterations for query in active]
+        parts.append(part_of(hits, [q.index for q in active], ended, parts[0] if parts else hits))
+        if not (active := [query for query in active if not query.converged]):
             break
-    profiles, converged = [c.profile for c in chases], [c.converged for c in chases]
+    profiles, converged = [q.profile for q in queries], [q.converged for q in queries]
     hits = merged(parts).showing(resolve=options.get("resolve"))
     return Iterated(hits, profiles, converged, rounds, codes)
 
@@ -155,13 +155,13 @@ def _for_each_round(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _advance(
-    chases: Sequence[_Chase], hits: Hits, number: int, is_final: bool, cpu: int | None
+    queries: Sequence[_Query], hits: Hits, number: int, is_final: bool, cpu: int | None
 ) -> list[Round]:
     included = hits.hits[hits.hits["included"]]
-    bounds = included["profile"].searchsorted(np.arange(1, len(chases)))
+    bounds = included["profile"].searchsorted(np.arange(1, len(queries)))
     targets = (Counter(part.tolist()) for part in np.split(included["sequence"], bounds))
-    alignments = _alignments(hits, [c.profile for c in chases], [c.codes for c in chases])
-    jobs = zip(chases, targets, alignments, strict=True)
+    alignments = _alignments(hits, [q.profile for q in queries], [q.codes for q in queries])
+    jobs = zip(queries, targets, alignments, strict=True)
     return list(in_order(lambda job: job[0].advance(number, job[1], job[2], is_final), jobs, cpu))
 
 

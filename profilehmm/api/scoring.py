@@ -23,7 +23,7 @@ from profilehmm.api.inputs.alphabets import (
 from profilehmm.api.inputs.models import DatabaseSource, Model, ModelSource, load, load_all
 from profilehmm.api.inputs.sequences import SequenceSource, read_sequences, require_residues
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
-from profilehmm.api.inputs.symbols import Block, gives_scores, read_block, require_scores
+from profilehmm.api.inputs.symbols import SymbolBlock, gives_scores, read_block, require_scores
 from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.hits.score_table import ScoreTable
 from profilehmm.io.text import distinct_words
@@ -35,7 +35,9 @@ from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 Bits = NDArray[np.float64]
-Inputs = dict[Alphabet | Symbols, Sequences | Block]  # as each alphabet that suits it reads it
+Inputs = dict[
+    Alphabet | Symbols, Sequences | SymbolBlock
+]  # as each alphabet that suits it reads it
 
 _COMPOSITIONS = ("background", "uniform", "sequences")
 
@@ -130,7 +132,7 @@ def _read(
         source = rereadable(source, informat)
         if not (texts := first_texts(source, informat)):
             empty: Inputs = {alphabet: Sequences.from_codes(alphabet, []) for alphabet in residues}
-            return empty | dict.fromkeys(others, Block(origin, [], []))
+            return empty | dict.fromkeys(others, SymbolBlock(origin, [], []))
         residues, others = suitable(residues, others, texts)
     inputs: Inputs = {symbols: read_block(source, symbols, informat) for symbols in others}
     if residues:
@@ -149,7 +151,7 @@ def _names(models: list[Model]) -> list[str]:
     return names
 
 
-def _lengths(blocks: list[Sequences | Block]) -> NDArray[np.int64]:
+def _lengths(blocks: list[Sequences | SymbolBlock]) -> NDArray[np.int64]:
     if all(block is blocks[0] for block in blocks):
         return np.broadcast_to(blocks[0].lengths[:, None], (len(blocks[0].names), len(blocks)))
     return np.column_stack([block.lengths for block in blocks])
@@ -193,9 +195,11 @@ def profile_bits(
 
 
 def _general_bits(
-    model: GeneralModel, block: Sequences | Block, method: Method, null: str | None
+    model: GeneralModel, block: Sequences | SymbolBlock, method: Method, null: str | None
 ) -> Bits:
-    codes = block.codes if isinstance(block, Block) else [*map(block.residues, range(len(block)))]
+    codes = (
+        block.codes if isinstance(block, SymbolBlock) else [*map(block.residues, range(len(block)))]
+    )
     against: Null | None = _frequencies(codes, model.alphabet.size) if null == "sequences" else null
     return model.scores(codes, against, method.algorithm)
 

@@ -127,7 +127,7 @@ def _find(
             first = next(blocks, Sequences.from_codes(alphabets[0], []))
             if translate and not first.alphabet.is_nucleic:
                 raise InputError(f"{origin_of(sequences)} is protein already: drop --translate")
-            library = offered.suiting(PROTEIN if translate else first.alphabet)
+            library = offered.for_alphabet(PROTEIN if translate else first.alphabet)
             search = Search(Job(library, _kind(library, options)), query, meter.advance)
             hits = search.run(chain([first], blocks), cpu, cluster, in_parts)
     return hits.showing(weak=Thresholds(options).asks_for_weak_hits, resolve=resolve)

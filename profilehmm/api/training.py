@@ -12,7 +12,7 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.api.gene_training import train_genes
 from profilehmm.api.inputs.models import DatabaseSource, Model, ModelSource, load
 from profilehmm.api.inputs.sequences import SequenceSource
-from profilehmm.api.inputs.symbols import Block, as_hmm, read_block
+from profilehmm.api.inputs.symbols import SymbolBlock, as_hmm, read_block
 from profilehmm.database.model_json import Stored
 from profilehmm.errors import InputError, listed
 from profilehmm.genes.model import GeneModel
@@ -85,7 +85,7 @@ def starting_model(source: ModelSource, db: DatabaseSource | None) -> Model | No
     return None if is_new else load(source, db=db)
 
 
-def _in_order(labels: Any, model: HMM, block: Block) -> Any:
+def _in_order(labels: Any, model: HMM, block: SymbolBlock) -> Any:
     """The labels of each sequence of the block, however they were given."""
     if isinstance(labels, str | os.PathLike):
         found = read_labels(labels, model.labels, block.names, block.lengths.tolist())

@@ -2,6 +2,6 @@
 
 from profilehmm.database.changes import Added
 from profilehmm.database.file import FORMAT, is_sqlite
-from profilehmm.database.store import Entry, Store
+from profilehmm.database.store import ModelSummary, Store
 
-__all__ = ["FORMAT", "Added", "Entry", "Store", "is_sqlite"]
+__all__ = ["FORMAT", "Added", "ModelSummary", "Store", "is_sqlite"]

@@ -47,8 +47,8 @@ def pack_search_data(profiles: Sequence[Profile]) -> Iterator[tuple[bytes, bytes
     summary = np.empty(len(library), _summary_type(library.alphabet.size))
     for column in summary.dtype.names or ():
         summary[column] = getattr(library, column)
-    tables = np.split(library.tape, library.tape_starts[1:-1])
-    checksums = _checksums(summary, library.tape, library.lengths).tolist()
+    tables = np.split(library.filter_table, library.table_starts[1:-1])
+    checksums = _checksums(summary, library.filter_table, library.lengths).tolist()
     for row, table, checksum in zip(summary, tables, checksums, strict=True):
         yield row.tobytes(), table.tobytes(), checksum
 
@@ -64,23 +64,25 @@ def unpack_search_data(
     if not all(1 <= length <= MAX_NODES for length in lengths):
         raise DamageError("a profile's length is impossible")
     nodes = np.array(lengths, np.int64)
-    tape = np.empty((nodes.sum() + len(nodes), FILTER_COLUMNS), np.int8)
-    space, start = tape.reshape(-1).view(np.uint8).data, 0
+    filter_table = np.empty((nodes.sum() + len(nodes), FILTER_COLUMNS), np.int8)
+    space, start = filter_table.reshape(-1).view(np.uint8).data, 0
     for size, scores in zip(((nodes + 1) * FILTER_COLUMNS).tolist(), filters, strict=True):
         space[start : start + size] = scores  # refuses any other size
         start += size
     summary = np.frombuffer(b"".join(summaries), _summary_type(alphabet.size))
-    if len(summary) != len(nodes) or _checksums(summary, tape, nodes).tolist() != list(checksums):
+    if len(summary) != len(nodes) or _checksums(summary, filter_table, nodes).tolist() != list(
+        checksums
+    ):
         raise DamageError("a profile's filter fails its checksum")
     columns = {name: summary[name].copy() for name in summary.dtype.names or ()}
-    return columns | {"lengths": nodes, "tape": tape}
+    return columns | {"lengths": nodes, "filter_table": filter_table}
 
 
 def _checksums(
-    summary: NDArray[np.void], tape: NDArray[np.int8], lengths: NDArray[np.int64]
+    summary: NDArray[np.void], filter_table: NDArray[np.int8], lengths: NDArray[np.int64]
 ) -> NDArray[np.int64]:
-    """Each profile's sum of 64-bit words. A CRC of the tape takes longer than reading it."""
-    words = tape.view("<i8")
+    """Each profile's sum of 64-bit words. A CRC would take longer than reading the table."""
+    words = filter_table.view("<i8")
     starts = (np.cumsum(lengths + 1) - lengths - 1) * words.shape[1]
     summary_words = summary.view("<i8").reshape(len(summary), summary.itemsize // 8)
     return np.asarray(np.add.reduceat(words.ravel(), starts) + summary_words.sum(axis=1))

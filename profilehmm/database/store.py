@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from profilehmm.database.changes import Model
 
 
-class Entry(NamedTuple):
+class ModelSummary(NamedTuple):
     """What is known of a model without loading it."""
 
     name: str
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     description: str
 
 
-_ENTRIES = f"SELECT {', '.join(Entry._fields)} FROM models"
+_ENTRIES = f"SELECT {', '.join(ModelSummary._fields)} FROM models"
 
 
 class Store:
@@ -128,17 +128,21 @@ class Store:
         with self._read() as connection:
             return connection.execute(query, values).fetchall()
 
-    def entries(self) -> list[Entry]:
-        return list(map(Entry._make, self._rows(f"{_ENTRIES} ORDER BY id")))
+    def entries(self) -> list[ModelSummary]:
+        return list(map(ModelSummary._make, self._rows(f"{_ENTRIES} ORDER BY id")))
 
     def columns(self) -> dict[str, list[Any]]:
         """The entries by field."""
         rows = self._rows(f"{_ENTRIES} ORDER BY id")
-        return {name: [row[index] for row in rows] for index, name in enumerate(Entry._fields)}
+        return {
+            name: [row[index] for row in rows] for index, name in enumerate(ModelSummary._fields)
+        }
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> ModelSummary:
         with self.snapshot():
-            return Entry._make(self._rows(f"{_ENTRIES} WHERE name = ?", self.resolve(name))[0])
+            return ModelSummary._make(
+                self._rows(f"{_ENTRIES} WHERE name = ?", self.resolve(name))[0]
+            )
 
     def names(self) -> list[str]:
         return [name for (name,) in self._rows("SELECT name FROM models ORDER BY id")]

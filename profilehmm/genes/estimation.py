@@ -12,7 +12,7 @@ import numpy as np
 from profilehmm.alphabet import DNA, Codes
 from profilehmm.arrays import Floats, Integers
 from profilehmm.genes import sensors
-from profilehmm.genes.gc_content import LEVELS, TILTED, Tilt, levels
+from profilehmm.genes.gc_content import LEVELS, TILTED, GcAdjustment, levels
 from profilehmm.genes.gene import Gene, Span
 from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, GAPS
 from profilehmm.genes.model import GeneModel
@@ -136,7 +136,7 @@ class _Tally:
         chains.append(sensors.chain_of(noncoding, MAX_SIGNAL_ORDER))
         return GeneModel(
             contents=dict(zip(CONTENTS, chains, strict=True)),
-            tilts=dict(zip(TILTED, map(Tilt.estimate, self.tilts), strict=True)),
+            tilts=dict(zip(TILTED, map(GcAdjustment.estimate, self.tilts), strict=True)),
             signals={
                 part: _signal(rows, WINDOWS[part].loose) for part, rows in self.signals.items()
             },

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from profilehmm.alphabet import Codes
-from profilehmm.arrays import Floats, Integers
+from profilehmm.arrays import Floats, Integers, batches_of
 from profilehmm.genes.gc_content import levels
 from profilehmm.genes.gene import Gene
 from profilehmm.genes.grammar import (
@@ -29,7 +29,7 @@ from profilehmm.genes.grammar import (
 from profilehmm.genes.sensors import padded
 from profilehmm.genetic_code import reverse_complement
 from profilehmm.model import engine as kernels
-from profilehmm.model.engine.graph import Junctions, batches_of
+from profilehmm.model.engine.graph import Junctions
 from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
@@ -67,7 +67,8 @@ class Finder:
         """Those of all the records, in order, and numbered from `first`."""
         codes = (bases.astype(np.uint8, copy=False) for bases in sequences)
         records = list(zip(names, codes, strict=True))
-        batches = batches_of([len(bases) + 2 * MARGIN for bases in sequences], _PIECE)
+        starts = np.cumsum([0, *(len(bases) + 2 * MARGIN for bases in sequences)])
+        batches = batches_of(starts, _PIECE)
         found = chain.from_iterable(in_order(self._in_group, [records[b] for b in batches], cpu))
         return [gene._replace(name=f"{gene.sequence}.g{n}") for n, gene in enumerate(found, first)]
 

@@ -19,7 +19,7 @@ _GTF_PAIR = re.compile(r'(\S+) +"?([^"]*)"?')
 _BIOTYPES = ("biotype", "gene_biotype", "transcript_biotype", "gene_type", "transcript_type")
 
 
-class Annotation(NamedTuple):
+class GeneAnnotation(NamedTuple):
     """Each distinct coding sequence, under the name of its gene."""
 
     transcripts: list[Gene]
@@ -27,7 +27,7 @@ class Annotation(NamedTuple):
     genetic_code: int | None  # if most of them state one
 
 
-def read_annotation(path: PathLike) -> Annotation:
+def read_annotation(path: PathLike) -> GeneAnnotation:
     """The CDS features of GFF3 or GTF, joined by their parent or else their own identifier."""
     groups: dict[tuple[str, str], list[Feature]] = defaultdict(list)
     parents: dict[tuple[str, str], str] = {}
@@ -59,7 +59,7 @@ def read_annotation(path: PathLike) -> Annotation:
             if not dead.isdisjoint([(seqid, owner), (seqid, gene.name)]):
                 reason = "of pseudogenes"
             distinct.setdefault((gene._replace(name=""), reason), (gene, reason))
-    return Annotation(
+    return GeneAnnotation(
         [gene for gene, reason in distinct.values() if not reason],
         [(gene, reason) for gene, reason in distinct.values() if reason],
         max(codes, key=codes.__getitem__, default=0) or None,

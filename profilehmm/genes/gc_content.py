@@ -23,7 +23,7 @@ _STEEPEST = 100
 
 
 @dataclass(frozen=True)
-class Tilt:
+class GcAdjustment:
     """Amid a share `around` of G and C, the chain has its `own`. Its log-odds have a `slope`."""
 
     around: float = 0.5
@@ -35,7 +35,7 @@ class Tilt:
             raise InputError(f"give shares between 0 and 1, and a slope within ±{_STEEPEST}")
 
     @classmethod
-    def estimate(cls, counts: Floats) -> Tilt:
+    def estimate(cls, counts: Floats) -> GcAdjustment:
         """By regression, from counts of levels × symbols. Few counts give a flat one."""
         totals, strong = counts[:, : DNA.size].sum(axis=1), counts[:, _IS_GC].sum(axis=1)
         around, own = (np.array([totals @ LEVELS, strong.sum()]) + 1) / (totals.sum() + 2)

@@ -12,7 +12,7 @@ import numpy as np
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.genes.finding import Finder
-from profilehmm.genes.gc_content import TILTED, Tilt
+from profilehmm.genes.gc_content import TILTED, GcAdjustment
 from profilehmm.genes.gene import Gene
 from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
 from profilehmm.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
@@ -20,7 +20,7 @@ from profilehmm.genetic_code import codon_table
 from profilehmm.model.base import NamedModel, by_name
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.engine.durations import Duration
-from profilehmm.model.parameters import Axis, Table, distribution, made
+from profilehmm.model.parameters import Axis, TableLike, distribution, made
 from profilehmm.model.symbols import SequenceLike
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class GeneModel(NamedModel):
 
     kind = "genes"
     contents: dict[str, MarkovChain]
-    tilts: dict[str, Tilt]
+    tilts: dict[str, GcAdjustment]
     signals: dict[str, tuple[MarkovChain, ...]]
     durations: dict[str, Duration]
     choices: dict[str, Floats]
@@ -60,7 +60,7 @@ class GeneModel(NamedModel):
         tilts: Mapping[str, Any],
         signals: Mapping[str, Sequence[Any]],
         durations: Mapping[str, Any],
-        choices: Mapping[str, Table],
+        choices: Mapping[str, TableLike],
         start_codons: Sequence[str] = ("ATG",),
         genetic_code: int = 1,
         name: str = "genes",
@@ -76,7 +76,9 @@ class GeneModel(NamedModel):
                 part: _chain(chain, MAX_ORDER, part)
                 for part, chain in _each(contents, CONTENTS, "contents")
             },
-            tilts={part: made(Tilt, tilt, part) for part, tilt in _each(tilts, TILTED, "tilts")},
+            tilts={
+                part: made(GcAdjustment, tilt, part) for part, tilt in _each(tilts, TILTED, "tilts")
+            },
             signals={
                 part: _signal(chains, part) for part, chains in _each(signals, WINDOWS, "signals")
             },

@@ -25,7 +25,7 @@ from profilehmm.hits.columns import (
     hit_columns,
 )
 from profilehmm.hits.pairwise import steps_of
-from profilehmm.hits.per_sequence import Annotation
+from profilehmm.hits.per_sequence import SequenceSummary
 from profilehmm.hits.records import KINDS, KindName, KindTraits, StageCost
 from profilehmm.hits.selection import Resolve, Selection, select
 from profilehmm.hits.views import Hit, hit_views
@@ -165,7 +165,7 @@ class Hits(Sequence[Hit]):
     def _table(self, per: Level, unmatched: bool) -> tuple[int, Callable[[slice], Table]]:
         check_choice("level", per, Level)
         if per == "sequence":
-            annotation = Annotation(self, unmatched)
+            annotation = SequenceSummary(self, unmatched)
             return len(annotation), annotation.columns
         if unmatched:
             raise InputError("unmatched sequences can be listed only in the table per sequence")

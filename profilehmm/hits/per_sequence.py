@@ -21,7 +21,7 @@ _NO_HIT = np.array(
 )
 
 
-class Annotation:
+class SequenceSummary:
     """A row for each sequence with an included hit or, with `unmatched`, for every sequence."""
 
     def __init__(self, found: Hits, unmatched: bool) -> None:

@@ -29,7 +29,7 @@ HIT = np.dtype(
         *_VERDICT,
         ("expected", np.float32),  # number of domains
         ("regions", np.int32),
-        ("sampled", np.int32),  # regions that may hold several domains
+        ("multidomain", np.int32),  # regions that may hold several domains
         ("overlaps", np.int32),  # envelopes that overlap the one before
         ("first_domain", np.int64),
         ("domains", np.int32),

@@ -13,7 +13,7 @@ from profilehmm.arrays import Indices, joined_texts, pick
 from profilehmm.hits.hits import Hits, SequenceColumns
 from profilehmm.hits.records import joined, rank_keys, taken
 from profilehmm.hits.selection import Resolve
-from profilehmm.io.spill import Shelf, Sorter
+from profilehmm.io.spill import ExternalSort, SpillFile
 from profilehmm.io.text import distinct_names, distinct_words
 
 PART_HITS, PART_SEQUENCES = 1 << 15, 1 << 15
@@ -53,7 +53,7 @@ class StoredHits:
     """
 
     first: Hits
-    rest: Shelf[Part] = field(default_factory=Shelf)
+    rest: SpillFile[Part] = field(default_factory=SpillFile)
     names: Sequence[str] | None = None  # of all sequences, to stand in for those on the shelf
 
     def showing(self, *, weak: bool | None = None, resolve: Resolve | None = None) -> StoredHits:
@@ -109,7 +109,9 @@ class StoredHits:
         return StoredHits(replace(first, families=families, sequences=sequences), self.rest, names)
 
     def _in_order(self, parts: Iterator[Part]) -> Iterator[Part]:
-        sorter = Sorter(PART_HITS, lambda part: len(part.hits), self._keys, Part.cut, self._merged)
+        sorter = ExternalSort(
+            PART_HITS, lambda part: len(part.hits), self._keys, Part.cut, self._merged
+        )
         return sorter.sorted(parts) if self.first.query == "profile" else sorter.gathered(parts)
 
     def _keys(self, part: Part) -> NDArray[Any]:
@@ -145,13 +147,15 @@ _HASHES_AT_ONCE = 1 << 18
 
 def surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
     """Whether `distinct_names` would leave them all alone, judged without holding them all."""
-    hashes, count = Shelf[NDArray[Any]](), 0
+    hashes, count = SpillFile[NDArray[Any]](), 0
     for names in map(list, batches):
         if distinct_words(names) != names:
             return False
         hashes.add(_union([np.fromiter(map(hash, names), np.int64, len(names))]))
         count += len(names)
-    sorter = Sorter[NDArray[Any]](_HASHES_AT_ONCE, len, np.asarray, lambda a, rows: a[rows], _union)
+    sorter = ExternalSort[NDArray[Any]](
+        _HASHES_AT_ONCE, len, np.asarray, lambda a, rows: a[rows], _union
+    )
     return sum(map(len, sorter.sorted(hashes))) == count
 
 

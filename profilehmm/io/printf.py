@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 Numbers = tuple[str, NDArray[Any]]  # a format, such as %5d, %6.1f or %9.2g, and its values
 Field = list[str] | Numbers
-Grid = NDArray[np.uint8]  # UTF-8 text, a row for each line
+TextGrid = NDArray[np.uint8]  # UTF-8 text, a row for each line
 
 _FEW_KEYS = 1 << 16
 
@@ -39,12 +39,12 @@ def exact_scores(scores: Iterable[float]) -> str:
     return " ".join(np.format_float_positional(score, min_digits=2) for score in scores)
 
 
-def as_grid(texts: NDArray[Any]) -> Grid:
+def as_grid(texts: NDArray[Any]) -> TextGrid:
     """The bytes of each row of an array."""
     return texts.view(np.uint8).reshape(len(texts), texts[:1].nbytes)
 
 
-def side_by_side(*parts: Grid | str) -> str:
+def side_by_side(*parts: TextGrid | str) -> str:
     """The rows of several grids, less the NULs that pad them. A string stands in every row.
 
     >>> side_by_side(as_grid(np.array([b"a", b"bc"])), "=", as_grid(np.array([b"1", b"2"])), ";")

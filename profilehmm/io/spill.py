@@ -17,10 +17,10 @@ from profilehmm.errors import InputError
 Part = TypeVar("Part")
 
 _IN_MEMORY = 1 << 16  # bytes
-_MOST_PILES, _SAMPLE = 32, 2048
+_MOST_BUCKETS, _SAMPLE = 32, 2048
 
 
-class Shelf(Generic[Part]):
+class SpillFile(Generic[Part]):
     """Parts that can be gone through again and again. The file has no name, and goes with them."""
 
     def __init__(self, parts: Iterable[Part] = ()) -> None:
@@ -52,7 +52,7 @@ class Shelf(Generic[Part]):
 
 
 @dataclass(frozen=True)
-class Sorter(Generic[Part]):
+class ExternalSort(Generic[Part]):
     """Sorts the rows of parts that are each in order, with about `most` in memory at a time."""
 
     most: int
@@ -79,23 +79,23 @@ class Sorter(Generic[Part]):
 
     def sorted(self, parts: Iterable[Part]) -> Iterator[Part]:
         """Deal the rows to piles by ranges of their keys, and sort each pile in the same way."""
-        shelf, rows = Shelf[Part](), 0
+        spilled, rows = SpillFile[Part](), 0
         for part in self.gathered(parts):
-            shelf.add(part)
+            spilled.add(part)
             rows += self.size(part)
-        if len(shelf) <= 1:
-            yield from shelf
+        if len(spilled) <= 1:
+            yield from spilled
             return
         rng, share = np.random.default_rng(0), _SAMPLE / rows
-        drawn = [keys[rng.random(len(keys)) < share] for keys in map(self.keys, shelf)]
-        sample, count = np.sort(np.concatenate(drawn)), min(2 * len(shelf), _MOST_PILES)
+        drawn = [keys[rng.random(len(keys)) < share] for keys in map(self.keys, spilled)]
+        sample, count = np.sort(np.concatenate(drawn)), min(2 * len(spilled), _MOST_BUCKETS)
         bounds = sample[np.arange(1, count) * len(sample) // count]
-        piles = [Shelf[Part]() for _ in range(count)]
-        for part in shelf:
+        buckets = [SpillFile[Part]() for _ in range(count)]
+        for part in spilled:
             ends = pairwise([0, *self.keys(part).searchsorted(bounds), self.size(part)])
-            for pile, (start, stop) in zip(piles, ends, strict=True):
+            for bucket, (start, stop) in zip(buckets, ends, strict=True):
                 if start < stop:
-                    pile.add(self.cut(part, slice(start, stop)))
-        del shelf
-        while piles:
-            yield from self.sorted(piles.pop(0))
+                    bucket.add(self.cut(part, slice(start, stop)))
+        del spilled
+        while buckets:
+            yield from self.sorted(buckets.pop(0))

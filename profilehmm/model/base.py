@@ -16,13 +16,13 @@ from profilehmm.arrays import Floats, Integers
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError
 from profilehmm.model.engine.graph import Graph
-from profilehmm.model.parameters import Table
+from profilehmm.model.parameters import TableLike
 from profilehmm.model.symbols import SequenceLike, Symbols, is_numeric, is_one_array
 
-Algorithm = Literal["forward", "backward", "viterbi"]
+TableAlgorithm = Literal["forward", "backward", "viterbi"]
 Seed: TypeAlias = int | np.random.Generator | None
 # A model, "uniform", "background", or the probability of each symbol.
-Null: TypeAlias = "GeneralModel | Table"
+Null: TypeAlias = "GeneralModel | TableLike"
 
 _MOST_TRACKS = 20  # a wider matrix is taken for rows of sequences
 
@@ -84,16 +84,21 @@ class GeneralModel(NamedModel):
 
     @abstractmethod
     def log_probabilities(
-        self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
+        self, sequences: Iterable[SequenceLike], algorithm: TableAlgorithm = "forward"
     ) -> Floats:
         """`log_probability` of many sequences, without the cost of a call for each."""
 
-    def log_probability(self, sequence: SequenceLike, algorithm: Algorithm = "forward") -> float:
+    def log_probability(
+        self, sequence: SequenceLike, algorithm: TableAlgorithm = "forward"
+    ) -> float:
         """ln P(sequence), over all paths or by Viterbi's best. It is −inf if there is none."""
         return float(self.log_probabilities([sequence], algorithm)[0])
 
     def score(
-        self, sequence: SequenceLike, null: Null | None = None, algorithm: Algorithm = "forward"
+        self,
+        sequence: SequenceLike,
+        null: Null | None = None,
+        algorithm: TableAlgorithm = "forward",
     ) -> float:
         """The log-odds against a null model, in bits."""
         return float(self.scores([sequence], null, algorithm)[0])
@@ -102,7 +107,7 @@ class GeneralModel(NamedModel):
         self,
         sequences: Iterable[SequenceLike],
         null: Null | None = None,
-        algorithm: Algorithm = "forward",
+        algorithm: TableAlgorithm = "forward",
     ) -> Floats:
         """`score` of many sequences. What the model cannot emit is −inf, whatever the null."""
         codes = encode_all(self.alphabet, sequences)

@@ -11,11 +11,11 @@ import numpy as np
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError, check_choice, check_not_negative
 from profilehmm.model import base
-from profilehmm.model.base import Algorithm, GeneralModel, Null, Seed, by_name
+from profilehmm.model.base import GeneralModel, Null, Seed, TableAlgorithm, by_name
 from profilehmm.model.contexts import check_order, context_names
 from profilehmm.model.hmm import HMM
 from profilehmm.model.inference import impossible
-from profilehmm.model.parameters import Axis, Table, conditional, distribution, divisors
+from profilehmm.model.parameters import Axis, TableLike, conditional, distribution, divisors
 from profilehmm.model.sampling import Sample
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols
 from profilehmm.model.training.fit import Fit
@@ -54,10 +54,10 @@ class MarkovChain(GeneralModel):
         self,
         *,
         alphabet: AlphabetLike,
-        transitions: Table,
+        transitions: TableLike,
         order: int = 1,
-        start: Table | None = None,
-        end: Table | None = None,
+        start: TableLike | None = None,
+        end: TableLike | None = None,
         ambiguous: Mapping[str, Iterable[str]] | None = None,
         null: Null | None = None,
         name: str = "chain",
@@ -168,10 +168,10 @@ class MarkovChain(GeneralModel):
         return Fit(counted, converged=True, histories=(history,), winner=0)
 
     def log_probabilities(
-        self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
+        self, sequences: Iterable[SequenceLike], algorithm: TableAlgorithm = "forward"
     ) -> Floats:
         """A chain has one path, so all algorithms agree. Ambiguous symbols are summed over."""
-        check_choice("algorithm", algorithm, Algorithm)
+        check_choice("algorithm", algorithm, TableAlgorithm)
         encoded = base.encode_all(self.alphabet, sequences)
         if len(self) * self.alphabet.size <= 64:  # then the engine is quicker than looking up
             return self.hmm.log_probabilities(encoded)

@@ -13,14 +13,20 @@ from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError, check_choice
 from profilehmm.model import engine as kernels
 from profilehmm.model import inference, lengths, paths, sampling
-from profilehmm.model.base import Algorithm, GeneralModel, Null, by_name, encode_all
+from profilehmm.model.base import GeneralModel, Null, TableAlgorithm, by_name, encode_all
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
 from profilehmm.model.engine.durations import Duration
-from profilehmm.model.engine.graph import Codes, Graph
+from profilehmm.model.engine.graph import Graph, SymbolCodes
 from profilehmm.model.from_profile import profile_arguments
 from profilehmm.model.inference import Decoder, Report
 from profilehmm.model.labels import Labels
-from profilehmm.model.parameters import Axis, Table, emission_table, state_graph, weights_by_state
+from profilehmm.model.parameters import (
+    Axis,
+    TableLike,
+    emission_table,
+    state_graph,
+    weights_by_state,
+)
 from profilehmm.model.semi_markov import SemiMarkov, checked_durations
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols, check_names
 from profilehmm.model.ties import Groups, Ties, as_groups
@@ -86,10 +92,10 @@ class HMM(GeneralModel):
         *,
         states: Iterable[str],
         alphabet: AlphabetLike,
-        start: Table,
-        transitions: Table,
-        emissions: Table,
-        end: Table | None = None,
+        start: TableLike,
+        transitions: TableLike,
+        emissions: TableLike,
+        end: TableLike | None = None,
         silent: Iterable[str] = (),
         labels: Mapping[str, str] | Sequence[str] | None = None,
         label_letters: Mapping[str, str] | None = None,
@@ -102,7 +108,7 @@ class HMM(GeneralModel):
         durations: Mapping[str, Any] | None = None,
         algorithm: Decoder = "viterbi",
         report: Report = "segments",
-        anchor: Table | None = None,
+        anchor: TableLike | None = None,
         null: Null | None = None,
         name: str = "hmm",
         description: str = "",
@@ -156,9 +162,9 @@ class HMM(GeneralModel):
         return tuple(self.states[state] for state in sorted(self.graph.silent))
 
     def log_probabilities(
-        self, sequences: Iterable[SequenceLike], algorithm: Algorithm = "forward"
+        self, sequences: Iterable[SequenceLike], algorithm: TableAlgorithm = "forward"
     ) -> Floats:
-        check_choice("algorithm", algorithm, Algorithm)
+        check_choice("algorithm", algorithm, TableAlgorithm)
         codes = [self._in_context(s) for s in encode_all(self.alphabet, sequences)]
         engine = self._engine
         totals = [
@@ -212,7 +218,7 @@ class HMM(GeneralModel):
         unknown = np.resize(self.alphabet.means_anything, len(table))
         return np.where(unknown[:, None], table * self.unknown_weights, table)
 
-    def _in_context(self, symbols: Integers) -> Codes:
+    def _in_context(self, symbols: Integers) -> SymbolCodes:
         """Symbol numbers as the codes that the engine reads."""
         return InContext(symbols, self.alphabet, self.order) if self.order else symbols
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError, check_choice
 from profilehmm.model import engine as kernels
-from profilehmm.model.base import Algorithm, SequenceError, encode_all
-from profilehmm.model.engine.graph import Codes, Graph
+from profilehmm.model.base import SequenceError, TableAlgorithm, encode_all
+from profilehmm.model.engine.graph import Graph, SymbolCodes
 from profilehmm.model.paths import StatePath, path_of
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.threads import in_order
@@ -34,7 +34,7 @@ _DECISIVE_NATS = 1e9  # for a position that is right: a path's probability then 
 
 
 def require_possible(
-    model: HMM, codes: Sequence[Codes], totals_nats: Floats, numbers: Sequence[int]
+    model: HMM, codes: Sequence[SymbolCodes], totals_nats: Floats, numbers: Sequence[int]
 ) -> None:
     """The totals are those of the sequences with these `numbers`."""
     if (refused := np.flatnonzero(totals_nats == -np.inf)).size:
@@ -42,7 +42,7 @@ def require_possible(
         raise impossible(model, codes[number], number)
 
 
-def impossible(model: HMM, codes: Codes, number: int) -> SequenceError:
+def impossible(model: HMM, codes: SymbolCodes, number: int) -> SequenceError:
     """The error for a sequence that has no path."""
     place = ""
     if not model.durations:
@@ -55,7 +55,7 @@ def impossible(model: HMM, codes: Codes, number: int) -> SequenceError:
     )
 
 
-def dead_end(engine: kernels.Engine, codes: Codes) -> int:
+def dead_end(engine: kernels.Engine, codes: SymbolCodes) -> int:
     """The first position, from 0, that no path reaches; or the length, if only the end is not."""
     endless = kernels.Engine(_without_end(engine.graph), engine.emissions)
     return bisect_left(
@@ -174,12 +174,14 @@ def substring_log_probability(model: HMM, sequence: SequenceLike, first: int, la
     return float(endless.totals([codes])[0])
 
 
-def table(model: HMM, sequence: SequenceLike, algorithm: Algorithm = "forward") -> pd.DataFrame:
+def table(
+    model: HMM, sequence: SequenceLike, algorithm: TableAlgorithm = "forward"
+) -> pd.DataFrame:
     """An algorithm's whole table, positions × states, in natural logarithms.
 
     A model with silent states has a position 0, before the first symbol.
     """
-    check_choice("algorithm", algorithm, Algorithm)
+    check_choice("algorithm", algorithm, TableAlgorithm)
     codes = model._in_context(model.alphabet.encode(sequence))
     return _frame(model, model._engine.table(codes, algorithm))
 

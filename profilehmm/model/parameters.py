@@ -16,7 +16,7 @@ from profilehmm.model.engine.graph import Graph
 from profilehmm.model.symbols import Symbols
 
 # An array or nested lists; or mappings by name, in which what is left out is zero.
-Table: TypeAlias = Any
+TableLike: TypeAlias = Any
 
 _ROUNDING = 2e-3  # how far from 1 a row may sum: printed tables have three decimals
 
@@ -36,7 +36,7 @@ class Axis:
             raise InputError(f"{place}: {name!r} is no {self.what}; use {listed(self.names)}")
         return self._numbers[str(name)]
 
-    def items(self, table: Table, place: str) -> Iterable[tuple[int, Any]]:
+    def items(self, table: TableLike, place: str) -> Iterable[tuple[int, Any]]:
         """A table's entries along this axis, by number."""
         if hasattr(table, "to_dict"):  # pandas, whose labels count for more than its order
             table = table.T.to_dict()
@@ -48,7 +48,7 @@ class Axis:
             )
         return enumerate(table)
 
-    def entries(self, row: Table, place: str) -> tuple[Integers, Floats]:
+    def entries(self, row: TableLike, place: str) -> tuple[Integers, Floats]:
         """Where a row is not zero, and its values there."""
         items = self.items(row, place)
         if isinstance(row, np.ndarray):
@@ -67,7 +67,7 @@ class Axis:
             )
         return numbers[values > 0], values[values > 0]
 
-    def row(self, row: Table, place: str) -> Floats:
+    def row(self, row: TableLike, place: str) -> Floats:
         result = np.zeros(len(self))
         numbers, values = self.entries(row, place)
         result[numbers] = values
@@ -83,7 +83,7 @@ def divisors(sums: Floats, place: Callable[[int], str]) -> Floats:
     return np.where(abs(sums - 1) < 1e-12, 1.0, sums)
 
 
-def distribution(axis: Axis, row: Table, place: str) -> Floats:
+def distribution(axis: Axis, row: TableLike, place: str) -> Floats:
     values = axis.row(row, place)
     return values / divisors(values.sum(keepdims=True), lambda _: place)
 
@@ -99,7 +99,7 @@ def made(kind: type, given: Any, place: str, **more: Any) -> Any:
         raise InputError(f"{place}: give the fields of a {kind.__name__} ({fields})") from None
 
 
-def weights_by_state(states: Axis, weights: Table, place: str) -> Floats:
+def weights_by_state(states: Axis, weights: TableLike, place: str) -> Floats:
     """From 0 to 1, and 1 where none is given."""
     result = states.row(weights, place)
     if not result.max() <= 1:
@@ -108,7 +108,7 @@ def weights_by_state(states: Axis, weights: Table, place: str) -> Floats:
     return np.where(np.isin(np.arange(len(states)), given), result, 1.0)
 
 
-def conditional(symbols: Symbols, order: int, table: Table, place: str) -> Floats:
+def conditional(symbols: Symbols, order: int, table: TableLike, place: str) -> Floats:
     """Contexts × letters, not yet known to sum to 1."""
     letters = Axis("symbol", symbols.letters)
     if order == 0:
@@ -123,7 +123,7 @@ def conditional(symbols: Symbols, order: int, table: Table, place: str) -> Float
 
 
 def emission_table(
-    states: Axis, symbols: Symbols, order: int, emissions: Table, silent: list[int]
+    states: Axis, symbols: Symbols, order: int, emissions: TableLike, silent: list[int]
 ) -> Floats:
     """States × letters, with an axis more for each symbol of context. Silent rows are zero."""
     result = np.zeros((len(states), symbols.size**order, symbols.size))
@@ -147,7 +147,7 @@ def emission_table(
 
 
 def state_graph(
-    states: Axis, start: Table, transitions: Table, end: Table | None, silent: list[int]
+    states: Axis, start: TableLike, transitions: TableLike, end: TableLike | None, silent: list[int]
 ) -> Graph:
     """Edges in order of source, then target."""
     terminal = len(states)

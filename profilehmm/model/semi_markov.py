@@ -20,7 +20,7 @@ from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError
 from profilehmm.model import engine as kernels
 from profilehmm.model.engine.durations import Duration
-from profilehmm.model.engine.graph import Codes, Graph, Junctions
+from profilehmm.model.engine.graph import Graph, Junctions, SymbolCodes
 from profilehmm.model.parameters import Axis, made
 
 if TYPE_CHECKING:
@@ -60,16 +60,16 @@ class SemiMarkov:
             np.arange(len(model)), lasting, logarithm(model.start), np.zeros(len(model))
         )
 
-    def batches(self, sequences: Sequence[Codes]) -> list[slice]:
+    def batches(self, sequences: Sequence[SymbolCodes]) -> list[slice]:
         return [slice(number, number + 1) for number in range(len(sequences))]
 
-    def best_paths(self, sequences: Sequence[Codes]) -> tuple[list[Integers], Floats]:
+    def best_paths(self, sequences: Sequence[SymbolCodes]) -> tuple[list[Integers], Floats]:
         found = [self._decoder.best(self._pieces(codes)) for codes in sequences]
         small = np.min_scalar_type(len(self._emissions))
         paths = [states.astype(small).repeat(np.diff(bounds)) for states, bounds, _ in found]
         return paths, np.array([path.nats for path in found])
 
-    def _pieces(self, codes: Codes) -> Iterator[tuple[Floats, Junctions]]:
+    def _pieces(self, codes: SymbolCodes) -> Iterator[tuple[Floats, Junctions]]:
         edges = len(self._weights)
         size = _JUNCTIONS // (edges + len(self._emissions)) + 1
         for start in range(0, len(codes), size):

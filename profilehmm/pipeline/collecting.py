@@ -13,7 +13,7 @@ from profilehmm.hits.stored import Part
 from profilehmm.pipeline.findings import Findings
 
 
-class Arrival(NamedTuple):
+class BlockNames(NamedTuple):
     """A block without its residues. A sequence's *size* is what it adds to that of the search."""
 
     names: Sequence[str]
@@ -22,12 +22,12 @@ class Arrival(NamedTuple):
     unfinished: bool
 
 
-class Ledger:
+class PartCollector:
     """`first` counts the sequences of the ledgers before."""
 
     def __init__(self, first: int = 0) -> None:
         self._first = first
-        self._blocks, self._sequences = list[Arrival](), 0
+        self._blocks, self._sequences = list[BlockNames](), 0
         self._unfinished: Indices | None = None  # the totals so far of a sequence that goes on
         self._findings, self._hits = [Findings.nothing(Costs())], 0
 
@@ -38,10 +38,10 @@ class Ledger:
             self._hits >= stored_hits.PART_HITS or self._sequences >= stored_hits.PART_SEQUENCES
         )
 
-    def successor(self) -> "Ledger":
-        return Ledger(self._first + self._sequences)
+    def successor(self) -> "PartCollector":
+        return PartCollector(self._first + self._sequences)
 
-    def add_block(self, block: Arrival) -> None:
+    def add_block(self, block: BlockNames) -> None:
         if self._unfinished is not None:
             block.totals[:, :1] += self._unfinished
         self._unfinished = block.totals if block.unfinished else None

@@ -14,7 +14,7 @@ from profilehmm.profiles.library import Library
 from profilehmm.sequences.unaligned import Sequences
 
 
-class Shares(NamedTuple):
+class FilterPValues(NamedTuple):
     """The shares of random sequences that pass each filter."""
 
     seed: float  # looser than the next: a seed sees a segment only to the nearest few residues
@@ -23,8 +23,8 @@ class Shares(NamedTuple):
     forward: float
 
 
-_AS_HMMER = Shares(0.15, 0.02, 1e-3, 1e-5)
-_LOOSE = Shares(0.15, 0.1, 5e-3, 3e-4)
+_AS_HMMER = FilterPValues(0.15, 0.02, 1e-3, 1e-5)
+_LOOSE = FilterPValues(0.15, 0.1, 5e-3, 3e-4)
 # The last filter lets through an E-value that is asked for, in a search of this size or more. The
 # real size is known only at the end, and in a smaller search the other filters stand in the way.
 _SMALL_SEARCH = 1000
@@ -33,7 +33,7 @@ _GAPPED_SLACK = 1  # in the filters' units: bands see only some of the paths
 _LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
 
 
-def shares_for(options: PipelineOptions) -> Shares:
+def shares_for(options: PipelineOptions) -> FilterPValues:
     """The filters align locally, so they underrate the faint whole domains of dual mode."""
     shares = _LOOSE if options["loose_filters"] or options["mode"] == "dual" else _AS_HMMER
     asked = min((options["evalue"] or 0) / _SMALL_SEARCH, 1)
@@ -41,7 +41,7 @@ def shares_for(options: PipelineOptions) -> Shares:
 
 
 def filtered_pairs(
-    library: Library, sequences: Sequences, shares: Shares, weigh_bias: bool, costs: Costs
+    library: Library, sequences: Sequences, shares: FilterPValues, weigh_bias: bool, costs: Costs
 ) -> NDArray[Any]:
     """The pairs that deserve Forward, in order of profile and sequence."""
     bars = sequence_bars(sequences.lengths)
@@ -56,14 +56,18 @@ def seed_bars(bars: NDArray[Any]) -> NDArray[np.int64]:
 
 
 def find_seeds(
-    library: Library, sequences: Sequences, shares: Shares, ours: Any, theirs: NDArray[np.int64]
+    library: Library,
+    sequences: Sequences,
+    shares: FilterPValues,
+    ours: Any,
+    theirs: NDArray[np.int64],
 ) -> NDArray[np.int64]:
     """The `seed_bars` come with each profile (`ours`) or with each sequence (`theirs`)."""
     location, slope = library.calibrations[:, :2].T
     bars = _domain_bars(library) + gumbel_bits(shares.seed, location, slope) * UNITS_PER_BIT
     return aligner.find_seeds(
-        library.tape,
-        library.tape_starts,
+        library.filter_table,
+        library.table_starts,
         np.floor(bars).astype(np.int64) + ours,
         library.alphabet.stop,
         sequences.codes,
@@ -74,7 +78,10 @@ def find_seeds(
 
 def diagonal_thresholds(library: Library, share: float) -> NDArray[np.int64]:
     """What nhmmer asks of an ungapped segment, as in a sequence as long as the longest hit."""
-    ours, theirs = _profile_bars(library, Shares(*[share] * 4)), sequence_bars(library.max_lengths)
+    ours, theirs = (
+        _profile_bars(library, FilterPValues(*[share] * 4)),
+        sequence_bars(library.max_lengths),
+    )
     least = ours["domain"] + ours["ungapped"] + theirs["domain"] + theirs["ungapped"]
     return np.asarray(np.ceil(least).clip(1, 128), np.int64)
 
@@ -84,14 +91,14 @@ def sift(
     sequences: Sequences,
     bars: NDArray[Any],
     seeds: NDArray[np.int64],
-    shares: Shares,
+    shares: FilterPValues,
     biased_residues: float,
     costs: Costs,
 ) -> NDArray[Any]:
     """The pairs whose seeds lead far enough. At most so many residues' bias counts against one."""
     seeded, pairs = aligner.filter_pairs(
-        library.tape,
-        library.tape_starts,
+        library.filter_table,
+        library.table_starts,
         _profile_bars(library, shares),
         aligner.composition_odds(library.compositions, library.alphabet),
         biased_residues,
@@ -105,7 +112,9 @@ def sift(
     return pairs
 
 
-def least_forward_nats(library: Library, pairs: NDArray[Any], shares: Shares) -> NDArray[Any]:
+def least_forward_nats(
+    library: Library, pairs: NDArray[Any], shares: FilterPValues
+) -> NDArray[Any]:
     """What Forward must exceed, over the plain null model, to pass the last filter."""
     location, slope = library.calibrations[pairs["profile"], 4:].T
     return np.asarray((location - np.log(shares.forward) / slope) * LN2 + pairs["filter_bias"])
@@ -116,7 +125,7 @@ def _domain_bars(library: Library) -> Any:
     return np.round(np.log2(nodes * (nodes + 1) / 2) * UNITS_PER_BIT) + UNITS_PER_BIT
 
 
-def _profile_bars(library: Library, shares: Shares) -> NDArray[Any]:
+def _profile_bars(library: Library, shares: FilterPValues) -> NDArray[Any]:
     ungapped, gapped = library.calibrations[:, :2].T, library.calibrations[:, 2:4].T
     bars = np.empty(len(library), aligner.BARS)
     bars["domain"] = _domain_bars(library)

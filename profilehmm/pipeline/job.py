@@ -32,7 +32,7 @@ class Job(NamedTuple):
     def search_in_steps(self, unit: Unit, has_ended: Callable[[], bool]) -> Findings:
         """`search` for a unit of any size. It leaves out `consensus`, which is large to send."""
         first, costs = unit.profiles.start, Costs()
-        starts = self.library.tape_starts[first : unit.profiles.stop + 1]
+        starts = self.library.table_starts[first : unit.profiles.stop + 1]
         found = [Findings.nothing(costs)]
         for ours, theirs in work.units(starts, unit.fragments.residues, self.cells):
             profiles = slice(first + ours.start, first + ours.stop)

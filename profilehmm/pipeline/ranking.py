@@ -11,7 +11,7 @@ from profilehmm.hits.hits import Query
 from profilehmm.hits.records import KINDS, rank_keys
 from profilehmm.hits.stored import Part
 from profilehmm.pipeline.kinds.base import Kind
-from profilehmm.pipeline.thresholds import DOMAIN, SEQUENCE, Thresholds
+from profilehmm.pipeline.thresholds import DOMAIN_LEVEL, SEQUENCE_LEVEL, Thresholds
 from profilehmm.profiles.library import Library
 
 
@@ -29,7 +29,7 @@ class Ranking:
         }
         self._for_hits, self._for_domains = (
             {verdict: rule(library, level) for verdict, rule in rules.items()}
-            for level in (SEQUENCE, DOMAIN)
+            for level in (SEQUENCE_LEVEL, DOMAIN_LEVEL)
         )
         self._reported = np.zeros(len(library), np.int64)
 

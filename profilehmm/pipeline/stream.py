@@ -14,9 +14,9 @@ from profilehmm.arrays import Indices
 from profilehmm.hits.hits import FamilyColumns, Hits, Query
 from profilehmm.hits.records import KINDS, Costs
 from profilehmm.hits.stored import Part, StoredHits
-from profilehmm.io.spill import Shelf
+from profilehmm.io.spill import SpillFile
 from profilehmm.pipeline import work
-from profilehmm.pipeline.collecting import Arrival, Ledger
+from profilehmm.pipeline.collecting import BlockNames, PartCollector
 from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.job import Job, Unit
 from profilehmm.pipeline.ranking import Ranking
@@ -28,10 +28,10 @@ if TYPE_CHECKING:
     from profilehmm.pipeline.cluster.client import Cluster
 
 
-class _Ticket(NamedTuple):
+class _PendingUnit(NamedTuple):
     """What stays behind of a unit while it is searched."""
 
-    arrival: Arrival | None  # with the first unit of each block
+    names: BlockNames | None  # with the first unit of each block
     residues: float  # its share of the block's
 
 
@@ -53,7 +53,7 @@ class Search:
         elif size:
             size = job.kind.size_from_option(size)
         self._given_size, self._size_so_far = size, 0
-        self._tickets = deque[_Ticket]()
+        self._pending = deque[_PendingUnit]()
         self._costs, self._consensus = Costs(), dict[int, str]()
 
     def run(
@@ -65,12 +65,12 @@ class Search:
             parts = self._parts(results, in_parts)
             first = next(parts)
             # A scan's parts owe nothing to each other, and are ranked while the search goes on.
-            rest = Shelf(parts) if self._query == "profile" else parts
+            rest = SpillFile(parts) if self._query == "profile" else parts
             size = self._given_size or max(self._size_so_far, 1)
             ranking = Ranking(job.library, self._query, job.kind, size)
             if self._query == "profile":
                 ranking.count(part for part, _ in chain([first], rest))
-            ranked = Shelf(ranking.rank(*unranked) for unranked in rest)
+            ranked = SpillFile(ranking.rank(*unranked) for unranked in rest)
         hits = self._hits(ranking.rank(*first), size)
         job.kind.warn_if_unsearched(hits.sequences.lengths, self._size_so_far)
         return StoredHits(hits, ranked)
@@ -84,12 +84,12 @@ class Search:
             sizes = kind.sizes(loci)
             summed = np.bincount(loci["sequence"], sizes, len(block))
             totals = np.array([block.lengths, summed], np.int64)
-            arrival = Arrival(block.names, block.descriptions, totals, block.unfinished)
+            names = BlockNames(block.names, block.descriptions, totals, block.unfinished)
             self._size_so_far += int(sizes.sum())
             loci["sequence"] += first
             first += 0 if block.unfinished else len(block)
             if not len(loci):
-                self._tickets.append(_Ticket(arrival, len(block.codes)))
+                self._pending.append(_PendingUnit(names, len(block.codes)))
                 yield Unit(slice(0, 0), fragments, np.empty(0))
                 continue
             at_least = self._given_size or self._size_so_far
@@ -97,26 +97,26 @@ class Search:
             comparisons = at_least / kind.size_of_one_comparison(library)
             least_bits = self._thresholds.least_bits(library, comparisons)
             per_pair = len(block.codes) / (len(library) * len(loci))
-            cuts = cut(library.tape_starts, residues, self._job.cells)
+            cuts = cut(library.table_starts, residues, self._job.cells)
             for number, (ours, theirs) in enumerate(cuts):
                 pairs = (ours.stop - ours.start) * (theirs.stop - theirs.start)
-                self._tickets.append(_Ticket(None if number else arrival, pairs * per_pair))
+                self._pending.append(_PendingUnit(None if number else names, pairs * per_pair))
                 yield Unit(ours, fragments.part(theirs), least_bits[ours])
 
     def _parts(self, results: Iterator[Findings], in_parts: bool) -> Iterator[tuple[Part, Indices]]:
-        ledger = Ledger()
+        collector = PartCollector()
         for found in results:
-            arrival, residues = self._tickets.popleft()
-            if arrival:
-                if in_parts and ledger.is_full:
-                    yield ledger.close()
-                    ledger = ledger.successor()
-                ledger.add_block(arrival)
-            ledger.add_findings(found)
+            names, residues = self._pending.popleft()
+            if names:
+                if in_parts and collector.is_full:
+                    yield collector.close()
+                    collector = collector.successor()
+                collector.add_block(names)
+            collector.add_findings(found)
             self._consensus |= found.consensus
             self._costs.add(found.costs)
             self._progress(residues)
-        yield ledger.close()
+        yield collector.close()
 
     def _hits(self, part: Part, size: float) -> Hits:
         library = self._job.library

@@ -11,7 +11,7 @@ from profilehmm.errors import InputWarning
 from profilehmm.pipeline.options import PipelineOptions, flag_of
 from profilehmm.profiles.library import CUTOFF_KINDS, Library
 
-SEQUENCE, DOMAIN = range(2)
+SEQUENCE_LEVEL, DOMAIN_LEVEL = range(2)
 
 
 class Bar(NamedTuple):
@@ -62,7 +62,10 @@ class Thresholds:
 
     def least_bits(self, library: Library, size_so_far: Any) -> NDArray[np.float64]:
         """Scores below these will not be reported, however large the search turns out."""
-        bar, (location, slope) = self.reporting(library, SEQUENCE), library.calibrations[:, 4:].T
+        bar, (location, slope) = (
+            self.reporting(library, SEQUENCE_LEVEL),
+            library.calibrations[:, 4:].T,
+        )
         log_p = np.log(bar.evalues / size_so_far)
         by_evalue = np.where(log_p >= 0, -np.inf, location - log_p / slope)
         return np.asarray(np.fmin(bar.bits, by_evalue))
@@ -70,7 +73,7 @@ class Thresholds:
     def warn_of_unfit_cutoffs(self, library: Library) -> None:
         if not (cutoff := self.options["cutoff"]):
             return
-        missing = np.isnan(self._chosen_cutoffs(library, SEQUENCE))
+        missing = np.isnan(self._chosen_cutoffs(library, SEQUENCE_LEVEL))
         for unfit, fault in (
             (missing, f"have no {cutoff} cutoff, so the inclusion threshold stands in"),
             (

@@ -1,11 +1,11 @@
 """Cutting a search into units of work, which are short enough to share out and to interrupt."""
 
-import sys
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.arrays import batches_of
 from profilehmm.sequences.unaligned import Sequences
 
 # Cells in a unit, about a tenth of a second's worth.
@@ -15,21 +15,11 @@ _MOST_NODES, _MOST_PROFILES = 1 << 19, 1 << 15  # a seed has 15 bits for its pro
 
 
 def units(
-    tape_starts: NDArray[np.int64], block: Sequences, cells: int
+    table_starts: NDArray[np.int64], block: Sequences, cells: int
 ) -> Iterator[tuple[slice, slice]]:
     """Runs of profiles and runs of sequences, whose products cover every pair once."""
     nodes = min(max(cells // max(len(block.codes), 1), _FEWEST_NODES), _MOST_NODES)
-    for profiles in runs(tape_starts, nodes, _MOST_PROFILES):
-        taken = tape_starts[profiles.stop] - tape_starts[profiles.start]
-        for sequences in runs(block.offsets, cells // max(taken, _FEWEST_NODES)):
+    for profiles in batches_of(table_starts, nodes, _MOST_PROFILES):
+        taken = table_starts[profiles.stop] - table_starts[profiles.start]
+        for sequences in batches_of(block.offsets, cells // max(taken, _FEWEST_NODES)):
             yield profiles, sequences
-
-
-def runs(starts: NDArray[np.int64], size: int, most: int = sys.maxsize) -> Iterator[slice]:
-    """Consecutive items that fill about that size, or a single one that is larger."""
-    first = 0
-    while first < len(starts) - 1:
-        stop = max(int(np.searchsorted(starts, starts[first] + size, "right")) - 1, first + 1)
-        stop = min(stop, first + most)
-        yield slice(first, stop)
-        first = stop

@@ -27,7 +27,7 @@ from profilehmm.api.inputs.model_files import model_files
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
 from profilehmm.api.inputs.sequences import SequenceSource, read_alignments
 from profilehmm.api.inputs.sources import refuse_shared_stdin
-from profilehmm.api.inputs.symbols import Block, read_block, require_scores
+from profilehmm.api.inputs.symbols import SymbolBlock, read_block, require_scores
 from profilehmm.arrays import Floats, Integers
 from profilehmm.builder.recipe import RECIPES
 from profilehmm.errors import InputError, InputWarning
@@ -95,21 +95,21 @@ def _rereadable(source: Any, cleanup: ExitStack) -> Any:
     return model_files(source, cleanup)[0].path if is_pipe else source
 
 
-def _shuffled(members: Block, seed: int) -> Block:
+def _shuffled(members: SymbolBlock, seed: int) -> SymbolBlock:
     rows = members.codes
     enough = min(_DECOYS / max(len(rows), 1), _DECOY_SYMBOLS / max(sum(map(len, rows)), 1))
     codes = list(map(np.random.default_rng(seed).permutation, rows * math.ceil(enough)))
-    return Block(members.origin, ["shuffled member"] * len(codes), codes)
+    return SymbolBlock(members.origin, ["shuffled member"] * len(codes), codes)
 
 
-def _others(decoys: Block, members: Block) -> list[Integers]:
+def _others(decoys: SymbolBlock, members: SymbolBlock) -> list[Integers]:
     """In few symbols a shared run is no sign of a member, so all of them must be the same."""
     ours = {(name, row.tobytes()) for name, row in zip(members.names, members.codes, strict=True)}
     theirs = zip(decoys.names, decoys.codes, strict=True)
     return [row for name, row in theirs if (name, row.tobytes()) not in ours]
 
 
-def _sequences(profile: Profile, block: Block) -> Sequences:
+def _sequences(profile: Profile, block: SymbolBlock) -> Sequences:
     """Less the empty ones."""
     filled = np.flatnonzero(block.lengths).tolist()
     rows = [np.asarray(block.codes[row], np.uint8) for row in filled]

@@ -15,7 +15,7 @@ from profilehmm.api.inputs.models import ModelSource, load
 from profilehmm.api.inputs.symbols import as_hmm
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.model.base import Algorithm
+from profilehmm.model.base import TableAlgorithm
 from profilehmm.model.hmm import HMM
 from profilehmm.model.symbols import SequenceLike, Symbols
 from profilehmm.plot import heat, style
@@ -41,7 +41,7 @@ def table(
     sequence: SequenceLike,
     ax: Axes | None = None,
     *,
-    algorithm: Algorithm = "viterbi",
+    algorithm: TableAlgorithm = "viterbi",
     mode: Mode = "local",
 ) -> Axes:
     """States × positions, with Viterbi's path. `mode` applies to a profile.
@@ -105,7 +105,7 @@ def table(
     return ax
 
 
-def _profile_grid(profile: Profile, text: str, algorithm: Algorithm, mode: Mode) -> _Grid:
+def _profile_grid(profile: Profile, text: str, algorithm: TableAlgorithm, mode: Mode) -> _Grid:
     cells, path = profile.table(text, mode, algorithm), profile.viterbi(text, mode)
     if 2 * len(profile) + 1 <= _MOST_NAMED_STATES:
         frame = cells.to_dataframe()
@@ -120,7 +120,7 @@ def _profile_grid(profile: Profile, text: str, algorithm: Algorithm, mode: Mode)
     return _Grid(values, names, steps, f"{style.number(path.bits)} bits")
 
 
-def _general_grid(model: HMM, codes: Integers, algorithm: Algorithm) -> _Grid:
+def _general_grid(model: HMM, codes: Integers, algorithm: TableAlgorithm) -> _Grid:
     path = model.viterbi(codes)
     route = path.route
     steps = np.column_stack([np.isin(route, model.graph.emitting).cumsum(), route + 1.0])

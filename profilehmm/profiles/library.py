@@ -34,7 +34,7 @@ class Library:
     calibrations: NDArray[np.float64]  # profiles × the fields of `Calibration`; NaN where unknown
     compositions: NDArray[np.float32]  # profiles × residues; NaN where unknown
     cutoffs: NDArray[np.float64]  # profiles × (GA, TC, NC) × (sequence, domain); NaN where unknown
-    tape: NDArray[np.int8]  # see `aligner.filter_tape`
+    filter_table: NDArray[np.int8]  # see `aligner.filter_table`
     fetch: Callable[[int], Profile]
 
     @classmethod
@@ -59,13 +59,13 @@ class Library:
             cutoffs=np.array(
                 [[p.cutoffs.get(kind, no_cutoff) for kind in CUTOFF_KINDS] for p in profiles]
             ),
-            tape=aligner.filter_tape(profiles),
+            filter_table=aligner.filter_table(profiles),
             fetch=profiles.__getitem__,
         )
 
     @cached_property
-    def tape_starts(self) -> NDArray[np.int64]:
-        """The row at which each profile starts, and then the tape's length."""
+    def table_starts(self) -> NDArray[np.int64]:
+        """The row at which each profile starts, and then the filter_table's length."""
         return np.concatenate([[0], np.cumsum(self.lengths + 1)])
 
     @cached_property
@@ -76,11 +76,11 @@ class Library:
 
     def part(self, start: int, stop: int) -> Library:
         """Profiles `start` to `stop - 1`, sharing this library's memory."""
-        others = ("alphabet", "tape", "fetch")
+        others = ("alphabet", "filter_table", "fetch")
         names = [field.name for field in fields(self) if field.name not in others]
         return replace(
             self,
-            tape=self.tape[self.tape_starts[start] : self.tape_starts[stop]],
+            filter_table=self.filter_table[self.table_starts[start] : self.table_starts[stop]],
             fetch=lambda index: self.fetch(start + index),
             **{name: getattr(self, name)[start:stop] for name in names},
         )

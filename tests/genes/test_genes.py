@@ -153,7 +153,7 @@ def test_levels_are_the_share_of_g_and_c_nearby():
 def test_a_tilt_is_recovered_and_keeps_a_distribution():
     counts, strong = np.zeros((101, 16)), 1 / (1 + np.exp(-6 * (gc_content.LEVELS[45:56] - 0.5)))
     counts[45:56, :4] = 1e6 * np.column_stack([1 - strong, strong, strong, 1 - strong])
-    tilt = gc_content.Tilt.estimate(counts)
+    tilt = gc_content.GcAdjustment.estimate(counts)
     assert (tilt.around, tilt.own, tilt.slope) == pytest.approx((0.5, 0.5, 6), rel=0.01)
     assert np.exp(tilt.nats()[:, :4]).mean(axis=1) == pytest.approx(1)
-    assert gc_content.Tilt.estimate(0 * counts) == gc_content.Tilt()
+    assert gc_content.GcAdjustment.estimate(0 * counts) == gc_content.GcAdjustment()

@@ -16,7 +16,7 @@ from profilehmm.api import searching
 from profilehmm.api.searching import scan_to_disk, search_to_disk
 from profilehmm.hits import stored as hit_names
 from profilehmm.hits import stored as stored_hits
-from profilehmm.io.spill import Sorter
+from profilehmm.io.spill import ExternalSort
 from profilehmm.pipeline.kinds import fragments
 from tests.api.examples import family
 from tests.pipeline.proteins import flanked, fragment, members, noise
@@ -109,7 +109,9 @@ def test_a_full_disk_is_named(given, monkeypatch):
 
 def test_a_sort_of_several_levels():
     numbers = np.random.default_rng(5).permutation(20_000)
-    sorter = Sorter(100, len, np.asarray, getitem, lambda parts: np.sort(np.concatenate(parts)))
+    sorter = ExternalSort(
+        100, len, np.asarray, getitem, lambda parts: np.sort(np.concatenate(parts))
+    )
     parts = list(sorter.sorted(map(np.sort, np.array_split(numbers, 300))))
     assert max(map(len, parts)) <= 100
     assert np.array_equal(np.concatenate(parts), np.arange(20_000))

@@ -8,7 +8,12 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.aligner.domains.null2 import COUNT, TALLY, add_to_tally, mean_odds
-from profilehmm.aligner.dp.accuracy import Alignment, alignment_for, sweep_accuracy, trace_accuracy
+from profilehmm.aligner.dp.accuracy import (
+    AccuracyScratch,
+    alignment_for,
+    sweep_accuracy,
+    trace_accuracy,
+)
 from profilehmm.aligner.dp.posteriors import (
     BOUNDS,
     DISAGREEMENT,
@@ -28,7 +33,7 @@ class _Scratch(NamedTuple):
     allowed: NDArray[np.float32]
     bounds: NDArray[np.float64]
     tally: NDArray[np.float32]
-    alignment: Alignment
+    alignment: AccuracyScratch
 
 
 def score_envelopes(
@@ -86,7 +91,7 @@ def _score(
         flanks = flanks_for(SUM, envelope["length"], False)
         total = sweep(SUM, stripes, residues, length, flanks, forward, True, None, None)
         envelope["forward"] = total
-        if total == -np.inf or (envelope["sampled"] and not len(steps)):
+        if total == -np.inf or (envelope["skips_null2"] and not len(steps)):
             continue
         mirrored = sweep(SUM, mirror, residues, length, flanks, backward, True, None, None)
         find_bounds(SUM, forward, backward, length, flanks, total, bounds)
@@ -97,13 +102,13 @@ def _score(
         simd.vectors_of(tally, TALLY)[0] = 0
         for slab in range(count_slabs(stripes, forward, length)):
             slab_posteriors(passes, slab)
-            for node in range(0 if envelope["sampled"] else stripes.nodes):
+            for node in range(0 if envelope["skips_null2"] else stripes.nodes):
                 uses = simd.scalars(stripes.state)[place_of(stripes, node)]
                 add_to_tally(tally, tables, first_node + node, uses)
             if aligning:
                 sweep_accuracy(BEST, possible, passes, alignment, slab)
 
-        if not envelope["sampled"]:
+        if not envelope["skips_null2"]:
             unmatched, product = length - tally[COUNT], 1.0
             for row in range(length):
                 product *= (mean_odds(tally, members, residues[row]) + unmatched) / length

@@ -50,7 +50,7 @@ def find_domains(
     tables = local_odds(profiles, background, mode)
     regions, envelopes = find_envelopes(tables, sequences, pairs, note)
     steps = align_spans(profiles, tables, sequences, envelopes, align, mode)
-    whole = envelopes[envelopes["sampled"] == 0]
+    whole = envelopes[~envelopes["is_multidomain"]]
     regions["bias"][whole["region"]] = whole["bias"]
     found = envelopes[np.isfinite(envelopes["forward"])]
     note("aligning domains", len(envelopes), len(found))

@@ -36,7 +36,7 @@ def find_hits(
     """The envelopes and their steps. Each `forward` has had its `bias` taken off."""
     tables = local_odds(profiles)
     _, envelopes = find_envelopes(tables, windows, pairs, note)
-    envelopes["sampled"] = True  # which spares them the proteins' bias correction
+    envelopes["skips_null2"] = True  # which spares them the proteins' bias correction
     parts, steps = [], list[NDArray[Any]]()
     for spans in np.array_split(envelopes, len(envelopes) // _AT_ONCE + 1):
         leaning = 1 - _PLAIN_SHARE * 100 / spans["length"].clip(50, 100)  # less in tiny windows

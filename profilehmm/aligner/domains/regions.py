@@ -80,7 +80,11 @@ def _find_regions(
                     region = regions[count]
                     region["pair"], region["profile"], region["region"] = index, striped, count
                     region["start"], region["stop"] = start + first, start + cut
-                    region["length"], region["sampled"] = length, several
+                    region["length"], region["is_multidomain"], region["skips_null2"] = (
+                        length,
+                        several,
+                        several,
+                    )
                     count, first = count + 1, cut
                 triggered = False
     simd.restore_flags(flags)

@@ -43,7 +43,7 @@ def split_regions(
     tables: Tables, members: NDArray[np.bool_], codes: NDArray[np.uint8], regions: NDArray[Any]
 ) -> NDArray[Any]:
     """The envelopes of all regions, in order. Sampled regions and their envelopes get a `bias`."""
-    sampled = regions[regions["sampled"] > 0]
+    sampled = regions[regions["is_multidomain"]]
     if not len(sampled):
         return regions.copy()
     lengths, nodes = sampled["stop"] - sampled["start"], np.diff(tables.starts)[sampled["profile"]]
@@ -87,7 +87,7 @@ def _split(
     domains = simd.scalars(scratch.domains)
     for index in range(len(regions)):
         region = regions[index]
-        if not region["sampled"]:
+        if not region["is_multidomain"]:
             envelopes[count] = region
             count += 1
             continue

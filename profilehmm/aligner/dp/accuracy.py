@@ -26,7 +26,7 @@ from profilehmm.simd import Semiring, View
 _FREE_FLANKS = Flanks(0.0, 0.0, -np.inf, 0.0)
 
 
-class Alignment(NamedTuple):
+class AccuracyScratch(NamedTuple):
     """Room to align one sequence, and the result."""
 
     grid: Grid
@@ -36,11 +36,11 @@ class Alignment(NamedTuple):
     confidence: NDArray[np.float32]
 
 
-def alignment_for(backward: Grid) -> Alignment:
+def alignment_for(backward: Grid) -> AccuracyScratch:
     """It shares Backward's cells, which are spent once the posteriors are known."""
     edges, cells, checkpoints = backward
     rows = len(edges) // EDGES - 1
-    return Alignment(
+    return AccuracyScratch(
         Grid(np.empty_like(edges), cells, simd.aligned(len(checkpoints), cells.dtype)),
         np.empty(2 * rows),
         np.arange(rows, dtype=np.int32),
@@ -51,7 +51,7 @@ def alignment_for(backward: Grid) -> Alignment:
 
 @simd.subroutine
 def sweep_accuracy(
-    ring: Semiring, allowed: Stripes, passes: Passes, alignment: Alignment, slab: int
+    ring: Semiring, allowed: Stripes, passes: Passes, alignment: AccuracyScratch, slab: int
 ) -> None:
     """Sweep the slab whose posteriors were found last. Slabs must first come in order."""
     length, loops = passes.length, simd.scalars(alignment.loops)
@@ -69,7 +69,7 @@ def sweep_accuracy(
 
 @simd.subroutine
 def trace_accuracy(
-    ring: Semiring, allowed: Stripes, wires: View, passes: Passes, alignment: Alignment
+    ring: Semiring, allowed: Stripes, wires: View, passes: Passes, alignment: AccuracyScratch
 ) -> float:
     """After the last slab's sweep: fill in the alignment, and return how many are right in it."""
     length, grid, trail, is_after = passes.length, alignment.grid, NO_TRAIL, True

@@ -8,13 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
+from profilehmm.arrays import logarithm
 
 _NEVER = -1e4  # nats; stands in for −inf where that would be multiplied by zero
-
-
-def nats(probabilities: NDArray[Any]) -> NDArray[Any]:
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(probabilities))
 
 
 def ambiguous_nats(residue_nats: NDArray[Any], alphabet: Alphabet) -> NDArray[Any]:
@@ -29,5 +25,5 @@ def ambiguous_nats(residue_nats: NDArray[Any], alphabet: Alphabet) -> NDArray[An
 
 def symbol_nats(odds: NDArray[Any], alphabet: Alphabet) -> NDArray[Any]:
     """Nodes × residues of odds, as nodes × symbols of log-odds. `*` is impossible."""
-    residues, stop = nats(odds), np.full((len(odds), 1), -np.inf, odds.dtype)
+    residues, stop = logarithm(odds), np.full((len(odds), 1), -np.inf, odds.dtype)
     return np.hstack([residues, ambiguous_nats(residues, alphabet), stop])

@@ -8,9 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.dp.accuracy import Alignment, alignment_for, sweep_accuracy, trace_accuracy
+from profilehmm.aligner.dp.accuracy import (
+    AccuracyScratch,
+    alignment_for,
+    sweep_accuracy,
+    trace_accuracy,
+)
 from profilehmm.aligner.dp.batch import Swept, sweep_each
-from profilehmm.aligner.dp.emissions import nats
 from profilehmm.aligner.dp.posteriors import (
     BOUNDS,
     Passes,
@@ -34,6 +38,7 @@ from profilehmm.aligner.dp.weights import Tables, log_odds
 from profilehmm.aligner.modes import Mode, Plan7
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.alphabet import Codes
+from profilehmm.arrays import logarithm
 from profilehmm.simd import LOG_SUM, PRECISE_BEST, Semiring
 
 NO_FLANKS = Flanks(-np.inf, 0.0, -np.inf, 0.0)
@@ -98,7 +103,7 @@ class Exact:
             match, insert = match + emitted[:, 0].T, insert + emitted[:, 1].T
         match, insert = self._by_state(match, insert, -np.inf)
         # The recurrence pays for both ends of an insertion when it opens one.
-        _, opening, _, closing, *_ = nats(self.profile.transitions.T)
+        _, opening, _, closing, *_ = logarithm(self.profile.transitions.T)
         prepaid = opening if backward else closing
         insert = insert - np.where(np.isfinite(prepaid), prepaid, 0)
         return self._bits(total[0]), (match / LN2, insert / LN2)
@@ -209,7 +214,7 @@ def _accurate(
     forward: Grid,
     backward: Grid,
     room_for_bounds: NDArray[Any],
-    alignment: Alignment,
+    alignment: AccuracyScratch,
 ) -> float:
     stripes = stripe(LOG_SUM, tables, 0, False, rooms[0])
     mirror = stripe(LOG_SUM, tables, 0, True, rooms[1])

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.aligner.dp.dual import favour_whole_domains, probabilities
-from profilehmm.aligner.dp.emissions import ambiguous_nats, nats, symbol_nats
+from profilehmm.aligner.dp.emissions import ambiguous_nats, symbol_nats
 from profilehmm.aligner.modes import Mode, Plan7
+from profilehmm.arrays import logarithm
 
 # The columns of `Tables.wiring`. OPEN is M→I times I→M, since an insertion pays each once.
 # EXIT includes the paths that leave through delete states, and ENTRY those that enter so.
@@ -48,7 +49,9 @@ def local_odds(
     odds = matches / null
     emissions = np.zeros((len(odds), 1, alphabet.gap), np.float32)
     emissions[:, 0, : alphabet.size] = odds
-    emissions[:, 0, alphabet.size : alphabet.stop] = np.exp(ambiguous_nats(nats(odds), alphabet))
+    emissions[:, 0, alphabet.size : alphabet.stop] = np.exp(
+        ambiguous_nats(logarithm(odds), alphabet)
+    )
     wiring = np.empty((len(odds), WIRES), np.float32)
     _wire_locally(transitions, starts, wiring)
     if mode == "dual":
@@ -69,7 +72,7 @@ def log_odds(
     null = alphabet.background if background is None else background
     matches, transitions = probabilities(profile, mode == "dual")
     match = symbol_nats(matches / null, alphabet)
-    mm, mi, md, im, ii, dm, dd = nats(transitions.T.astype(float))
+    mm, mi, md, im, ii, dm, dd = logarithm(transitions.T.astype(float))
     wiring = np.full((len(profile) + 2, WIRES), -np.inf)
     wiring[:-1, MM:] = np.column_stack([mm, mi + im, ii, md, dd, dm])
     if mode == "global":
@@ -86,7 +89,7 @@ def log_odds(
         wiring[:, ENTRY] = [np.logaddexp(mm[0], mi[0]), *skipped]
         wiring[:, EXIT] = [*(md[1:-1] + np.cumsum([0, *dd[-2:1:-1]])[::-1]), 0]
     else:
-        wiring[:, :MM] = nats(local_odds([profile], mode=mode).wiring[:, :MM].astype(float))
+        wiring[:, :MM] = logarithm(local_odds([profile], mode=mode).wiring[:, :MM].astype(float))
         if best_path and mode == "local":
             wiring[:, EXIT] = 0  # leaving through a delete state is never the best way
     emissions = np.stack([match, np.zeros_like(match)], axis=1)

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.aligner.dp.batch import sweep_each
-from profilehmm.aligner.dp.emissions import nats
 from profilehmm.aligner.dp.recurrence import Flanks
 from profilehmm.aligner.dp.stripes import room_for, stripe
 from profilehmm.aligner.dp.weights import DD, DM, ENTRY, II, MD, MM, OPEN, Tables, local_odds
 from profilehmm.aligner.filters.table import UNITS_PER_NAT
 from profilehmm.aligner.modes import Plan7
 from profilehmm.alphabet import Codes
+from profilehmm.arrays import logarithm
 from profilehmm.simd.semirings import Best
 
 _WORDS = Best(np.int16(-32768), np.int16(0))
@@ -30,9 +30,9 @@ def filter_scores(
     """Local multihit scores in nats, each for the rows of a matrix of plain residues."""
     odds = local_odds([profile])
     odds = odds._replace(emissions=odds.emissions[:, :, : profile.alphabet.size].copy())
-    scores, wiring = nats(odds.emissions), np.zeros(odds.wiring.shape)
-    mm, mi, md, im, ii, dm, dd = nats(profile.transitions[1:].T)
-    wiring[:, ENTRY] = nats(odds.wiring[:, ENTRY])
+    scores, wiring = logarithm(odds.emissions), np.zeros(odds.wiring.shape)
+    mm, mi, md, im, ii, dm, dd = logarithm(profile.transitions[1:].T)
+    wiring[:, ENTRY] = logarithm(odds.wiring[:, ENTRY])
     wiring[:, [MM, OPEN, II, MD, DD, DM]] = np.column_stack([mm, mi + im, ii, md, dd, dm])
 
     tables, flanks = _in_units(wiring, scores, for_ungapped.shape[1], UNITS_PER_NAT)

@@ -23,7 +23,7 @@ _PATIENCE = 5  # residues without a better score, after which a diagonal is exte
 
 def find_diagonals(
     tape: NDArray[np.int8],
-    tape_starts: NDArray[np.int64],
+    table_starts: NDArray[np.int64],
     thresholds: NDArray[np.int64],
     stop: int,
     codes: NDArray[np.uint8],
@@ -31,18 +31,18 @@ def find_diagonals(
     pairs: NDArray[Any],
 ) -> NDArray[Any]:
     """The segments that reach their profile's threshold, in order of pair and position."""
-    lengths, nodes = np.diff(offsets)[pairs["sequence"]], np.diff(tape_starts).max()
+    lengths, nodes = np.diff(offsets)[pairs["sequence"]], np.diff(table_starts).max()
     rows = np.empty(bands.rows_size(nodes), np.int8)
     cells = simd.aligned(int(lengths.max(initial=0) + nodes + WIDTH), np.int8)
     found = np.empty(lengths.sum(), DIAGONAL)  # only the pages in use take memory
-    given = (tape, tape_starts, thresholds, stop, simd.frozen(codes), offsets, pairs)
+    given = (tape, table_starts, thresholds, stop, simd.frozen(codes), offsets, pairs)
     return found[: _find(*given, rows, cells, found)]
 
 
 @simd.kernel
 def _find(
     tape: NDArray[Any],
-    tape_starts: NDArray[Any],
+    table_starts: NDArray[Any],
     thresholds: NDArray[Any],
     stop: int,
     codes: NDArray[Any],
@@ -57,8 +57,8 @@ def _find(
     count, profile = 0, -1
     for index in range(len(pairs)):
         pair = pairs[index]
-        table = simd.scalars(tape) + tape_starts[pair["profile"]] * FILTER_COLUMNS
-        nodes = tape_starts[pair["profile"] + 1] - tape_starts[pair["profile"]] - 1
+        table = simd.scalars(tape) + table_starts[pair["profile"]] * FILTER_COLUMNS
+        nodes = table_starts[pair["profile"] + 1] - table_starts[pair["profile"]] - 1
         if pair["profile"] != profile:
             profile = pair["profile"]
             turn_profile(table, nodes, simd.scalars(rows))

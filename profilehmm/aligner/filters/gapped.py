@@ -52,7 +52,7 @@ class _Pair(NamedTuple):
 
 def filter_pairs(
     tape: NDArray[np.int8],
-    tape_starts: NDArray[np.int64],
+    table_starts: NDArray[np.int64],
     profile_bars: NDArray[Any],
     composition: NDArray[np.float64],
     biased_residues: float,
@@ -62,9 +62,9 @@ def filter_pairs(
     seeds: NDArray[np.int64],
 ) -> tuple[int, NDArray[Any]]:
     """How many pairs have seeds, and those that pass, in order and with their bias."""
-    room = np.empty(bands.rows_size(np.diff(tape_starts).max()), np.int8)
+    room = np.empty(bands.rows_size(np.diff(table_starts).max()), np.int8)
     pairs = np.zeros(len(seeds), PAIR)
-    profiles = (tape, tape_starts, profile_bars, composition, biased_residues)
+    profiles = (tape, table_starts, profile_bars, composition, biased_residues)
     sequences = (simd.frozen(codes), offsets, sequence_bars)
     seeded, passed = _filter(*profiles, *sequences, seeds, room, pairs)
     return seeded, pairs[:passed]
@@ -73,7 +73,7 @@ def filter_pairs(
 @simd.kernel
 def _filter(
     tape: NDArray[Any],
-    tape_starts: NDArray[Any],
+    table_starts: NDArray[Any],
     profile_bars: NDArray[Any],
     composition: NDArray[Any],
     biased_residues: float,
@@ -98,8 +98,8 @@ def _filter(
             stop += 1
         ours, theirs = profile_bars[profile], sequence_bars[sequence]
         pair = _Pair(
-            simd.scalars(tape) + tape_starts[profile] * FILTER_COLUMNS,
-            tape_starts[profile + 1] - tape_starts[profile] - 1,
+            simd.scalars(tape) + table_starts[profile] * FILTER_COLUMNS,
+            table_starts[profile + 1] - table_starts[profile] - 1,
             simd.scalars(codes) + start,
             start,
             end - start,

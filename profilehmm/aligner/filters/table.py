@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.aligner.dp.emissions import nats, symbol_nats
+from profilehmm.aligner.dp.emissions import symbol_nats
 from profilehmm.aligner.modes import Plan7
+from profilehmm.arrays import logarithm
 
 UNITS_PER_BIT = 3
 UNITS_PER_NAT = UNITS_PER_BIT / math.log(2)
@@ -20,20 +21,20 @@ MATCH_MATCH, INSERT_OPEN, INSERT_EXTEND, DELETE_OPEN, DELETE_EXTEND, DELETE_CLOS
 _BATCH = 16  # profiles at a time: enough to spread numpy's calls, and few enough for the cache
 
 
-def filter_tape(profiles: Sequence[Plan7]) -> NDArray[np.int8]:
+def filter_table(profiles: Sequence[Plan7]) -> NDArray[np.int8]:
     """For each profile in turn, (M + 1) × 32 scores in thirds of a bit.
 
     A profile's last row is a barrier that no alignment crosses.
     """
     batches = (profiles[first : first + _BATCH] for first in range(0, len(profiles), _BATCH))
-    return np.concatenate([*map(_batch_tape, batches)])
+    return np.concatenate([*map(_batch_table, batches)])
 
 
-def _batch_tape(profiles: Sequence[Plan7]) -> NDArray[np.int8]:
+def _batch_table(profiles: Sequence[Plan7]) -> NDArray[np.int8]:
     alphabet, ends = profiles[0].alphabet, np.cumsum([*map(len, profiles)])
     matches = np.concatenate([profile.match_emissions for profile in profiles])
     steps = np.concatenate([profile.transitions[1:] for profile in profiles])
-    mm, mi, md, im, ii, dm, dd = np.maximum(nats(steps), FLOOR).T * UNITS_PER_NAT
+    mm, mi, md, im, ii, dm, dd = np.maximum(logarithm(steps), FLOOR).T * UNITS_PER_NAT
     table = np.full((len(matches), FILTER_COLUMNS), FLOOR, np.float32)
     odds = matches / alphabet.background.astype(np.float32)
     table[:, : alphabet.stop] = symbol_nats(odds, alphabet)[:, :-1] * UNITS_PER_NAT

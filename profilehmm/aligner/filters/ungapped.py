@@ -51,7 +51,7 @@ class _Tile(NamedTuple):
 
 def find_seeds(
     tape: NDArray[np.int8],
-    tape_starts: NDArray[np.int64],
+    table_starts: NDArray[np.int64],
     profile_bars: NDArray[np.int64],
     stop: int,
     codes: NDArray[np.uint8],
@@ -75,7 +75,7 @@ def find_seeds(
     while True:
         seeds = np.empty(count, np.int64)
         room.carries.fill(FLOOR)
-        count = _scan(shape, tape, tape_starts, bars, stop, words, room, seeds)
+        count = _scan(shape, tape, table_starts, bars, stop, words, room, seeds)
         if count <= len(seeds):
             return np.sort(seeds[:count])
 
@@ -84,7 +84,7 @@ def find_seeds(
 def _scan(
     shape: tuple[int, ...],
     tape: NDArray[Any],
-    tape_starts: NDArray[Any],
+    table_starts: NDArray[Any],
     bars: NDArray[Any],
     stop: int,
     words: Words,
@@ -99,7 +99,7 @@ def _scan(
     carries, count, profile = simd.vectors_of(room.carries, LANES), 0, 0
     for first in range(0, len(tape), depth * LANES):
         _score_words(shape, tape, first, stop, words.letters, singles, tile.scores)
-        profile = _label(shape, tape_starts, bars, first, profile, tile)
+        profile = _label(shape, table_starts, bars, first, profile, tile)
         for node in range(first + depth * LANES, first + 2 * depth * LANES, 2):
             simd.prefetch(simd.scalars(tape) + node * FILTER_COLUMNS)
         lowest_bars, sequence = tile.bars[0], 0
@@ -220,14 +220,14 @@ def _score_words(
 @simd.subroutine
 def _label(
     shape: tuple[int, ...],
-    tape_starts: NDArray[Any],
+    table_starts: NDArray[Any],
     bars: NDArray[Any],
     first: int,
     profile: int,
     tile: _Tile,
 ) -> int:
     """Each column's bar, and its second symbol's profile and node. Returns the next profile."""
-    starts, depth = simd.scalars(tape_starts), len(shape)
+    starts, depth = simd.scalars(table_starts), len(shape)
     for r in range(depth):
         tile.bars[r] = UNREACHABLE
     while profile < len(bars):

@@ -41,7 +41,7 @@ class Families:
                 "a search needs profiles, and these are general models: use `score` or `decode`"
             )
 
-    def suiting(self, alphabet: Alphabet) -> Library:
+    def for_alphabet(self, alphabet: Alphabet) -> Library:
         """The profiles that can read this alphabet. DNA and RNA read each other."""
         kin = [other for other in self.alphabets if other.is_nucleic == alphabet.is_nucleic]
         if not kin:

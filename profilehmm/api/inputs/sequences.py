@@ -12,12 +12,13 @@ import numpy as np
 
 from profilehmm.alphabet import PROTEIN, Alphabet, alphabet_named
 from profilehmm.api.inputs.sources import IN_MEMORY
+from profilehmm.arrays import batches_of
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, Progress, label
 from profilehmm.sequences.formats.alignments import read_alignment_file, refuse_unrelated, to_msa
 from profilehmm.sequences.formats.batch import Batch, Entry, batched
 from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS, alignment_batch, entries
-from profilehmm.sequences.formats.encoding import encode_batches, suited, wrong_alphabet
+from profilehmm.sequences.formats.encoding import encode_batches, nearest_alphabet, wrong_alphabet
 from profilehmm.sequences.formats.records import BATCH_BYTES, is_named_a2m, open_batches
 from profilehmm.sequences.msa import MSA
 from profilehmm.sequences.unaligned import Sequences
@@ -65,7 +66,7 @@ def sequence_blocks(
                 del block  # so that two chromosomes are never held at once
     elif isinstance(source, Sequences | MSA):
         block = source.unaligned() if isinstance(source, MSA) else source.checked()
-        chosen = suited(block.alphabet, alphabets)
+        chosen = nearest_alphabet(block.alphabet, alphabets)
         if chosen.is_nucleic != block.alphabet.is_nucleic:
             raise wrong_alphabet(IN_MEMORY, block.alphabet)
         yield from _parts(replace(block, alphabet=chosen), block_residues)
@@ -83,13 +84,8 @@ def entries_in_memory(source: object) -> Iterator[Entry]:
 
 def _parts(block: Sequences, residues: int) -> Iterator[Sequences]:
     """The block in runs of about so many residues. Up to twice as many are not worth a cut."""
-    start = 0
-    while start < len(block):
-        stop = len(block)
-        if block.offsets[-1] - block.offsets[start] > 2 * residues:
-            stop = max(start + 1, int(block.offsets.searchsorted(block.offsets[start] + residues)))
-        yield block.part(start, stop)
-        start = stop
+    for rows in batches_of(block.offsets, residues * (1 + (len(block.codes) <= 2 * residues))):
+        yield block.part(rows.start, rows.stop)
 
 
 def read_sequences(
@@ -104,7 +100,7 @@ def read_sequences(
     """
     blocks = list(sequence_blocks(source, alphabet, informat=informat))
     if not blocks:
-        return Sequences.from_codes(suited(PROTEIN, _offered(alphabet)), [])
+        return Sequences.from_codes(nearest_alphabet(PROTEIN, _offered(alphabet)), [])
     return Sequences(
         blocks[0].alphabet,
         list(chain(*(block.names for block in blocks))),

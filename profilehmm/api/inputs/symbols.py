@@ -40,7 +40,7 @@ from profilehmm.sequences.unaligned import Sequences
 _COMMENT = re.compile(r"(?m)^[ \t]*[#;].*")
 
 
-class Block(NamedTuple):
+class SymbolBlock(NamedTuple):
     """Some sequences of an input, as symbol numbers."""
 
     origin: str
@@ -87,7 +87,7 @@ def symbol_blocks(
     symbols: Symbols,
     informat: str | None = None,
     alphabet: Alphabet | str | None = None,
-) -> Iterator[Block]:
+) -> Iterator[SymbolBlock]:
     """Stream an input in a general model's alphabet."""
     origin, choice = origin_of(source), alphabet_for(symbols.residues, alphabet)
     if _is_not_text(source):
@@ -104,11 +104,13 @@ def read_block(
     symbols: Symbols,
     informat: str | None = None,
     alphabet: Alphabet | str | None = None,
-) -> Block:
+) -> SymbolBlock:
     """A whole input in a general model's alphabet."""
     blocks = list(symbol_blocks(source, symbols, informat, alphabet))
     names = [name for block in blocks for name in block.names]
-    return Block(origin_of(source), names, [codes for block in blocks for codes in block.codes])
+    return SymbolBlock(
+        origin_of(source), names, [codes for block in blocks for codes in block.codes]
+    )
 
 
 def raw_entries(source: SequenceSource, informat: str | None) -> Iterator[Entry]:
@@ -129,25 +131,25 @@ def _is_not_text(source: object) -> bool:
     return isinstance(items, list | tuple | ValuesView) and any(isinstance(x, kinds) for x in items)
 
 
-def _given_block(origin: str, source: Any, symbols: Symbols) -> Block:
+def _given_block(origin: str, source: Any, symbols: Symbols) -> SymbolBlock:
     if isinstance(source, Mapping):
-        block = Block(origin, list(map(str, source)), [])
+        block = SymbolBlock(origin, list(map(str, source)), [])
         with block.naming_faults():
             return block._replace(codes=encode_all(symbols, source))
     codes = encode_all(symbols, source)
-    return Block(origin, [f"seq{number + 1}" for number in range(len(codes))], codes)
+    return SymbolBlock(origin, [f"seq{number + 1}" for number in range(len(codes))], codes)
 
 
-def _residue_block(origin: str, block: Sequences, number: int) -> Block:
+def _residue_block(origin: str, block: Sequences, number: int) -> SymbolBlock:
     if number == 0:
         require_residues(origin, block)
-    return Block(origin, block.names, [block.residues(row) for row in range(len(block))])
+    return SymbolBlock(origin, block.names, [block.residues(row) for row in range(len(block))])
 
 
 def _symbol_block(
     origin: str, names: Sequence[str], texts: Sequence[bytes], symbols: Symbols
-) -> Block:
-    block, lines = Block(origin, names, []), [text.decode(errors="replace") for text in texts]
+) -> SymbolBlock:
+    block, lines = SymbolBlock(origin, names, []), [text.decode(errors="replace") for text in texts]
     if not any(name.startswith(("#", ";")) for name in symbols.names):
         lines = list(map(without_comments, lines))
     with block.naming_faults():

@@ -69,7 +69,7 @@ class Drafts(NamedTuple):
         spans = np.zeros(len(sequences), SPAN)
         spans["profile"] = np.repeat(np.arange(len(self.profiles)), np.diff(cuts))
         spans["start"], spans["stop"] = sequences.offsets[:-1], sequences.offsets[1:]
-        spans["length"], spans["sampled"] = sequences.lengths, True
+        spans["length"], spans["skips_null2"] = sequences.lengths, True
         nulls = np.tile(self.null, (len(self.profiles), 1))
         given = self.profiles, self._odds(1), sequences, spans
         steps = align_spans(*given, True, nulls=nulls)

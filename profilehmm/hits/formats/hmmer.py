@@ -98,7 +98,9 @@ def _hit_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
 
     def fields(rows: slice) -> list[Field]:
         hits = found.hits[rows]
-        counts = [hits[name] for name in ("regions", "sampled", "overlaps", "domains", "domains")]
+        counts = [
+            hits[name] for name in ("regions", "multidomain", "overlaps", "domains", "domains")
+        ]
         return [
             *target.labels(rows),
             *query.labels(rows),

@@ -6,16 +6,16 @@ from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from profilehmm.arrays import Floats, Integers, logarithm
+from profilehmm.arrays import Floats, Integers, batches_of, logarithm
 from profilehmm.model.engine import passes
-from profilehmm.model.engine.graph import Codes, Graph, Stream, batches_of
+from profilehmm.model.engine.graph import Graph, Stream, SymbolCodes
 from profilehmm.model.engine.network import BEST, LOG_SUM, SUM, Layout
 from profilehmm.model.engine.sweep import FAINT
 
 Answer = TypeVar("Answer")
 
 
-class Counts(NamedTuple):
+class ExpectedCounts(NamedTuple):
     """How often each parameter is used, or is expected to be."""
 
     edges: Floats
@@ -34,16 +34,17 @@ class Engine:
         self.graph, self.emissions = graph, emissions
         self._emitting = graph.emitting.astype(np.min_scalar_type(graph.size))
 
-    def batches(self, sequences: Sequence[Codes]) -> list[slice]:
+    def batches(self, sequences: Sequence[SymbolCodes]) -> list[slice]:
         """Runs of sequences that are best asked about together: a block's worth, or one."""
-        return batches_of([len(codes) + 1 for codes in sequences], passes.block_rows(self._scaled))
+        starts = np.cumsum([0, *(len(codes) + 1 for codes in sequences)])
+        return list(batches_of(starts, passes.block_rows(self._scaled)))
 
-    def totals(self, sequences: Sequence[Codes], backward: bool = False) -> Floats:
+    def totals(self, sequences: Sequence[SymbolCodes], backward: bool = False) -> Floats:
         """ln P of each sequence."""
         direction = passes.BACKWARD if backward else passes.FORWARD
         return self._summing(partial(passes.totals, direction=direction), sequences)
 
-    def best_paths(self, sequences: Sequence[Codes]) -> tuple[list[Integers], Floats]:
+    def best_paths(self, sequences: Sequence[SymbolCodes]) -> tuple[list[Integers], Floats]:
         """The state that emits each code on each sequence's best path, and ln P of those paths."""
         stream = self._join(sequences)
         path, totals = passes.best_paths(self._best, stream)
@@ -53,13 +54,13 @@ class Engine:
                 part[:] = emitting[part]
         return stream.split(path), totals
 
-    def steered_path(self, codes: Codes, bonuses_nats: Floats) -> Integers:
+    def steered_path(self, codes: SymbolCodes, bonuses_nats: Floats) -> Integers:
         """One sequence's best path, given a bonus for positions × emitting states."""
         layout = self._best.by_position(codes[:], bonuses_nats)
         path, _ = passes.best_paths(layout, Stream([np.arange(len(codes))], layout.separator))
         return self._emitting[path[1:-1]]
 
-    def table(self, codes: Codes, kind: Literal["forward", "backward", "viterbi"]) -> Floats:
+    def table(self, codes: SymbolCodes, kind: Literal["forward", "backward", "viterbi"]) -> Floats:
         """The textbook's table in nats: positions 0 to L × states."""
         if kind == "viterbi":
             return passes.table(self._best, self._join([codes]), passes.FORWARD)[:-1]
@@ -74,7 +75,7 @@ class Engine:
         return result[:-1].T
 
     def posteriors(
-        self, sequences: Sequence[Codes], groups: Floats | None = None
+        self, sequences: Sequence[SymbolCodes], groups: Floats | None = None
     ) -> tuple[list[Floats], Floats]:
         """Positions × states, or their sums in states × `groups`; and ln P of each sequence."""
         emitting = self.graph.emitting
@@ -88,10 +89,10 @@ class Engine:
 
         return self._summing(gather, sequences)
 
-    def counts(self, sequences: Sequence[Codes]) -> Counts:
+    def counts(self, sequences: Sequence[SymbolCodes]) -> ExpectedCounts:
         """Baum-Welch's expected counts."""
         edges, emissions, totals = self._summing(passes.counts, sequences)
-        return Counts(edges[: len(self.graph.sources)], self._by_state(emissions), totals)
+        return ExpectedCounts(edges[: len(self.graph.sources)], self._by_state(emissions), totals)
 
     def _by_state(self, by_slot: Floats) -> Floats:
         if not len(self.graph.silent):
@@ -101,7 +102,7 @@ class Engine:
         return table
 
     def _summing(
-        self, job: Callable[[Layout, Stream], Answer], sequences: Sequence[Codes]
+        self, job: Callable[[Layout, Stream], Answer], sequences: Sequence[SymbolCodes]
     ) -> Answer:
         stream = self._join(sequences)
         with np.errstate(invalid="ignore", over="ignore"):  # from sequences that cannot be emitted
@@ -110,7 +111,7 @@ class Engine:
             except passes.OutOfRangeError:
                 return job(self._logarithmic, stream)
 
-    def _join(self, sequences: Sequence[Codes]) -> Stream:
+    def _join(self, sequences: Sequence[SymbolCodes]) -> Stream:
         return Stream(sequences, separator=len(self.emissions))
 
     @cached_property

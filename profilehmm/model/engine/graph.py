@@ -1,6 +1,5 @@
 """What the engine is told about a model and its sequences."""
 
-import math
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -10,17 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.arrays import Floats, Integers
-
-
-def batches_of(sizes: Sequence[int], room: int) -> list[slice]:
-    """Consecutive items, as many at a time as fit in the room, or one."""
-    starts, used = [], math.inf
-    for number, size in enumerate(sizes):
-        if used + size > room:
-            starts.append(number)
-            used = 0
-        used += size
-    return [slice(*ends) for ends in pairwise([*starts, len(sizes)])]
 
 
 class Junctions(NamedTuple):
@@ -75,7 +63,7 @@ class Graph(NamedTuple):
         )
 
 
-class Codes(Protocol):
+class SymbolCodes(Protocol):
     """A sequence of codes: an array, or something that makes its slices when asked."""
 
     def __len__(self) -> int: ...
@@ -88,7 +76,7 @@ class Codes(Protocol):
 class Stream:
     """Sequences end to end, with a separator before and after each."""
 
-    def __init__(self, sequences: Sequence[Codes], separator: int) -> None:
+    def __init__(self, sequences: Sequence[SymbolCodes], separator: int) -> None:
         self.separator = separator
         self._following = [*sequences, np.empty(0, np.int32)]  # each separator
         self.marks = list(accumulate((len(codes) + 1 for codes in sequences), initial=0))

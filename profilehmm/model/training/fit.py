@@ -30,7 +30,9 @@ Trainer = Literal["baum-welch", "viterbi"]
 Trained = TypeVar("Trained", bound=NamedModel, covariant=True)
 
 _RESTARTS = 8  # for a model with states that cannot be told apart
-_HEAT = 20  # iterations, after each of which the worse half of the random starts drops out
+_ITERATIONS_PER_ROUND = (
+    20  # iterations, after each of which the worse half of the random starts drops out
+)
 _CLEAR_LEAD = 3.0  # nats, or odds of 20 to 1. A random start that leads by less has fitted noise.
 _LITTLE_DRIFT = 0.1  # as a share of the squared distance that exchanging emissions made
 
@@ -172,12 +174,12 @@ def fit(
     else:
         alike = twins(model, np.flatnonzero(examples.labelled))
         starts = [_varied(model, alike, rng) for _ in range(_RESTARTS if len(alike) else 0)]
-    field = [_Climb(job, start) for start in starts]
-    climbs = [given := _Climb(job, model), *field]
+    field = [_Run(job, start) for start in starts]
+    climbs = [given := _Run(job, model), *field]
     given.finish()  # whatever its early pace, so that restarts can only help
     while len(field) > 1:
         for climb in field:
-            climb.advance(_HEAT)
+            climb.advance(_ITERATIONS_PER_ROUND)
         field = sorted(field, key=lambda climb: -climb.objective)[: len(field) // 2]
     best = field[0].finish() if field else given
     if best.objective > given.objective + _CLEAR_LEAD:
@@ -201,7 +203,7 @@ class _Job:
     cpu: int | None
 
 
-class _Climb:
+class _Run:
     """Training from one start. `history` ends with the ln P of `model`."""
 
     def __init__(self, job: _Job, start: HMM) -> None:
@@ -210,7 +212,7 @@ class _Climb:
         self.objective, self.converged = -math.inf, False
         self._tally: Tally | None = None
 
-    def finish(self) -> _Climb:
+    def finish(self) -> _Run:
         self.advance(self.job.max_iterations + 1)
         return self
 
@@ -239,14 +241,14 @@ class _Climb:
         return float(sum(counts[table > 0] @ np.log(table[table > 0]) for counts, table in pairs))
 
 
-def _with_roles_restored(climb: _Climb) -> _Climb | None:
+def _with_roles_restored(climb: _Run) -> _Run | None:
     """A climb to the same emissions under their given names, if they differ and the data allow."""
     given, found = climb.job.given, climb.model.emissions
     wanted = traded_back(given, climb.model)
     if np.array_equal(wanted, found):
         return None
     start = from_counts(given, given, Tally(given.graph.probabilities, wanted))
-    again = _Climb(climb.job, start).finish()
+    again = _Run(climb.job, start).finish()
     drift = ((again.model.emissions - wanted) ** 2).sum() / ((found - wanted) ** 2).sum()
     return again if drift < _LITTLE_DRIFT else None
 

@@ -19,8 +19,8 @@ from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
 from numpy.typing import NDArray
 
+from profilehmm.arrays import batches_of
 from profilehmm.errors import InputError
-from profilehmm.pipeline import work
 from profilehmm.pipeline.cluster import plugins
 from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.job import Job, Unit
@@ -58,13 +58,13 @@ class Cluster:
         self._client, self._threads, self._counted = client, 0, -np.inf
 
     def cut(
-        self, tape_starts: NDArray[np.int64], block: Sequences, cells: int
+        self, table_starts: NDArray[np.int64], block: Sequences, cells: int
     ) -> Iterator[tuple[slice, slice]]:
         """As `work.units`, but with all profiles at once, so that a sequence travels once."""
         cells *= max(_LEAST_STEPS, self._thread_count() // _THREADS_PER_STEP)
-        for sequences in work.runs(block.offsets, cells // tape_starts[-1]):
+        for sequences in batches_of(block.offsets, cells // table_starts[-1]):
             residues = block.offsets[sequences.stop] - block.offsets[sequences.start]
-            for profiles in work.runs(tape_starts, cells // max(residues, 1)):
+            for profiles in batches_of(table_starts, cells // max(residues, 1)):
                 yield profiles, sequences
 
     def search(self, job: Job, units: Iterator[Unit]) -> Generator[Findings, None, None]:

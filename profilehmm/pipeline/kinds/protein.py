@@ -83,7 +83,7 @@ def _hits(
     for name in ("profile", "sequence", "expected"):
         hits[name] = pairs[name]
     hits["regions"] = np.bincount(regions["pair"], None, len(pairs))
-    hits["sampled"] = np.bincount(regions["pair"], regions["sampled"], len(pairs))
+    hits["multidomain"] = np.bincount(regions["pair"], regions["is_multidomain"], len(pairs))
     hits["overlaps"] = np.bincount(after["pair"], overlapping, len(pairs))
     hits["domains"] = np.bincount(envelopes["pair"], None, len(pairs))
     hits["first_domain"] = np.cumsum(hits["domains"]) - hits["domains"]

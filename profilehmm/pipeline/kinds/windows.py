@@ -14,14 +14,14 @@ from profilehmm.aligner.records import PAIR
 from profilehmm.arrays import Indices, gathered
 from profilehmm.hits.records import Costs
 from profilehmm.pipeline import filters
-from profilehmm.pipeline.filters import Shares
+from profilehmm.pipeline.filters import FilterPValues
 from profilehmm.pipeline.options import PipelineOptions
 from profilehmm.profiles.library import Library
 from profilehmm.profiles.profile import II, MI, Profile
 from profilehmm.sequences.unaligned import Sequences
 
 # About nhmmer's shares with filters on and off, and the most bases whose bias a filter counts.
-_SHARES = {True: Shares(0.05, 0.03, 3e-3, 3e-5), False: Shares(0.6, 0.3, 0.9999, 1)}
+_SHARES = {True: FilterPValues(0.05, 0.03, 3e-3, 3e-5), False: FilterPValues(0.6, 0.3, 0.9999, 1)}
 _DIAGONAL_SHARES = {True: 0.02, False: 0.3}  # nhmmer's own
 _BIASED_IN_SIEVE, _BIASED_IN_FORWARD = 240.0, 1000
 _RARELY = 1e-7  # how often an insertion is longer than a window allows for
@@ -82,7 +82,7 @@ class _Cutter:
     def around_diagonals(self, wide: Windows, thresholds: Indices) -> Windows:
         """nhmmer's windows. One of ours that has none of its diagonals stays as it is."""
         library, offsets, pairs = self._library, wide.residues.offsets, wide.pairs
-        tables = library.tape, library.tape_starts, thresholds, library.alphabet.stop
+        tables = library.filter_table, library.table_starts, thresholds, library.alphabet.stop
         found = find_diagonals(*tables, wide.residues.codes, offsets, pairs)
         owners, theirs = pairs["profile"][found["pair"]], pairs["sequence"][found["pair"]]
         positions = found["start"] + wide.starts[theirs] - offsets[theirs]
@@ -101,7 +101,10 @@ class _Cutter:
         self, owners: Indices, positions: Indices, nodes: Indices, lengths: Any, spare: float
     ) -> Indices:
         """The starts and stops of the windows around ungapped segments."""
-        rows, longest = self._library.tape_starts[owners] + nodes, self._library.max_lengths[owners]
+        rows, longest = (
+            self._library.table_starts[owners] + nodes,
+            self._library.max_lengths[owners],
+        )
         starts = positions - np.ceil(longest * (spare + self._before[rows]))
         stops = positions + lengths + 1 + longest * (spare + self._after[rows + lengths - 1])
         offsets = self._sequences.offsets

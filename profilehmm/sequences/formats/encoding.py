@@ -70,7 +70,7 @@ def encode_batches(
     Where the user has settled the alphabet, proteins are not suspected of being DNA.
     """
     composition, are_equally_long, batches = sampled(batches)
-    alphabet = suited(composition.likeliest, offered)
+    alphabet = nearest_alphabet(composition.likeliest, offered)
     may_be_nucleic = alphabet is PROTEIN and not is_settled
     if may_be_nucleic and composition.is_plainly_nucleic:
         raise InputError(f"{wrong_alphabet(origin, composition.likeliest)}; {_IF_PROTEIN}")
@@ -115,7 +115,7 @@ def sampled(batches: Iterator[Batch]) -> tuple[Composition, bool, Iterator[Batch
     return Composition(sample()), are_rows(islice(sample(), _SAMPLE_ROWS)), again
 
 
-def suited(found: Alphabet, offered: Collection[Alphabet]) -> Alphabet:
+def nearest_alphabet(found: Alphabet, offered: Collection[Alphabet]) -> Alphabet:
     """The offered alphabet nearest to the one found. DNA and RNA read each other."""
     if not offered or found in offered:
         return found

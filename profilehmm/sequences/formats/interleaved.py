@@ -12,7 +12,7 @@ from profilehmm.errors import InputWarning, excerpt, fault
 from profilehmm.sequences.formats.batch import Batch
 
 
-class Rows:
+class InterleavedRows:
     """Joins the pieces of rows, block by block."""
 
     def __init__(self, origin: str) -> None:
@@ -77,7 +77,7 @@ def _told_apart(names: list[bytes]) -> list[bytes]:
 
 def read_clustal(stream: TextIO, origin: str, line: int) -> Batch:
     """Clustal with any program's header or none. Biopython takes only the headers that it knows."""
-    rows = Rows(origin)
+    rows = InterleavedRows(origin)
     first = stream.readline()
     is_header = first.lstrip().startswith("CLUSTAL") or " alignment" in first
     for number, text in enumerate(chain(["" if is_header else first], stream), line):

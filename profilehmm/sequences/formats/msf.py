@@ -8,14 +8,14 @@ from typing import TextIO
 
 from profilehmm.errors import InputError, excerpt, fault
 from profilehmm.sequences.formats.batch import Batch
-from profilehmm.sequences.formats.interleaved import Rows
+from profilehmm.sequences.formats.interleaved import InterleavedRows
 
 _DECLARATION = re.compile(r"\s*Name:\s*(\S+).*?\sLen:\s*([0-9]{1,9})\b")
 
 
 def read_msf(stream: TextIO, origin: str, line: int) -> Batch:
     """A list of names and lengths, a `//` line, and blocks of rows."""
-    lines, lengths, rows = enumerate(stream, line), dict[str, int](), Rows(origin)
+    lines, lengths, rows = enumerate(stream, line), dict[str, int](), InterleavedRows(origin)
     for _, text in lines:
         if text.strip() == "//":
             break

@@ -13,7 +13,7 @@ from profilehmm.errors import excerpt, fault
 from profilehmm.io.text import one_word
 from profilehmm.sequences.family import Cutoff
 from profilehmm.sequences.formats.batch import Batch
-from profilehmm.sequences.formats.interleaved import Rows
+from profilehmm.sequences.formats.interleaved import InterleavedRows
 
 COLUMN_TAGS = {"reference": "RF", "structure": "SS_cons", "mask": "MM"}  # by field of `MSA`
 
@@ -61,7 +61,7 @@ class _Family:
     def __init__(self, origin: str) -> None:
         self.origin = origin
         self.has_header = False
-        self.rows = Rows(origin)
+        self.rows = InterleavedRows(origin)
         self.features: defaultdict[str, list[str]] = defaultdict(list)
         self.columns: defaultdict[str, list[str]] = defaultdict(list)
         self.descriptions: dict[str, str] = {}

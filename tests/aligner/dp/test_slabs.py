@@ -59,7 +59,7 @@ def test_domains_and_their_alignments(whole_and_cut, mode):
             assert np.array_equal(cut.steps, whole.steps)
             for field in whole.envelopes.dtype.names:
                 assert cut.envelopes[field] == pytest.approx(whole.envelopes[field], abs=1e-3)
-            sampled += whole.envelopes["sampled"].sum()
+            sampled += whole.envelopes["is_multidomain"].sum()
     assert sampled > 20
 
 

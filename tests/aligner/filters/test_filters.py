@@ -8,7 +8,7 @@ from profilehmm import simd
 from profilehmm.aligner.filters import bands, seeds, ungapped
 from profilehmm.aligner.filters import table as scores
 from profilehmm.aligner.filters.bias import bias_nats, composition_odds
-from profilehmm.aligner.filters.table import FLOOR, filter_tape
+from profilehmm.aligner.filters.table import FLOOR, filter_table
 from profilehmm.alphabet import DNA, PROTEIN
 from tests.aligner.plain import random_profile
 
@@ -150,7 +150,7 @@ def test_band_scores(nodes, alphabet):
 @pytest.mark.parametrize("gap", [-12, -1, 1, 5, LONGEST_DELETION])
 def test_band_scores_across_a_gap(gap):
     rng = np.random.default_rng(0)
-    table = filter_tape([random_profile(rng, 60, PROTEIN)])
+    table = filter_table([random_profile(rng, 60, PROTEIN)])
     table[:-1, scores.MATCH_MATCH :] = 0, -9, -1, -9, -1, -2
     consensus = table[:-1, : PROTEIN.size].argmax(axis=1).astype(np.uint8)
     codes = np.concatenate([consensus[12:20], consensus[20 + gap :][: 8 - min(gap, 0)]])

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.io.printf import Grid, as_grid, exact_scores, side_by_side
+from profilehmm.io.printf import TextGrid, as_grid, exact_scores, side_by_side
 from profilehmm.profiles.formats.hmmer.header import ANNOTATIONS, STATISTICS
 from profilehmm.profiles.profile import Probabilities, Profile
 
@@ -84,10 +84,10 @@ def _body(profile: Profile) -> Iterator[str]:
     inserts, transitions = _costs(profile.insert_emissions), _costs(profile.transitions)
     yield _INDENT + side_by_side(inserts[:1], f"\n{_INDENT}", transitions[:1], "\n")
     nodes = [b" %6d " % node for node in range(1, len(profile) + 1)]
-    columns: Grid | str = "-".rjust(7)
+    columns: TextGrid | str = "-".rjust(7)
     if profile.columns is not None:
         columns = as_grid(np.array([b" %6d" % column for column in profile.columns.tolist()]))
-    marks: list[Grid | str] = []
+    marks: list[TextGrid | str] = []
     for field in ANNOTATIONS.values():
         letters = re.sub(r"[^!-~]", ".", getattr(profile, field)).encode()
         marks += [" ", as_grid(np.frombuffer(letters, np.uint8)) if letters else "-"]
@@ -99,7 +99,7 @@ def _body(profile: Profile) -> Iterator[str]:
     yield "//\n"
 
 
-def _costs(probabilities: Probabilities) -> Grid:
+def _costs(probabilities: Probabilities) -> TextGrid:
     """Each row's −ln p as ` %8.5f` gives them, put together from ready-made halves."""
     with np.errstate(divide="ignore"):
         costs = -np.log(probabilities, dtype=np.float64)
