@@ -1,3 +1,5 @@
+from . import builder as builder
+from . import model as model
 from . import plot as plot
 from .alphabet import DNA as DNA
 from .alphabet import PROTEIN as PROTEIN
@@ -20,18 +22,23 @@ from .api.inputs.sequences import read_sequences as read_sequences
 from .api.iterating import iterate as iterate
 from .api.sampling import sample as sample
 from .api.scoring import score as score
+from .api.search_options import SearchOptions as SearchOptions
 from .api.searching import scan as scan
 from .api.searching import scan_to_disk as scan_to_disk
 from .api.searching import search as search
 from .api.searching import search_to_disk as search_to_disk
 from .api.training import train as train
+from .builder.recipe import Recipe as Recipe
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
+from .genes.gene import Gene as Gene
 from .genes.model import GeneModel as GeneModel
 from .hits.formats.choosing import write_hits as write_hits
 from .hits.hits import Hits as Hits
 from .hits.score_table import ScoreTable as ScoreTable
 from .hits.stored import StoredHits as StoredHits
+from .hits.views import Domain as Domain
+from .hits.views import Hit as Hit
 from .model import lengths as lengths
 from .model.chain import MarkovChain as MarkovChain
 from .model.engine.durations import Duration as Duration
@@ -41,3 +48,5 @@ from .model.training.fit import Fit as Fit
 from .profiles.profile import Profile as Profile
 from .sequences.msa import MSA as MSA
 from .sequences.unaligned import Sequences as Sequences
+
+__version__: str
