@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN = .venv/bin
 LOWEST = $(CURDIR)/.venv/lowest
+METADATA = pyproject.toml profilehmm/__init__.py
 # pip does this for all but an editable install. It spares each command 0.1 s.
 BYTECODE = $(BIN)/python -m compileall -q profilehmm
 
-.PHONY: demo test test-lowest lint benchmark
+.PHONY: demo test test-lowest lint docs benchmark
 
 demo: .venv/installed
 	rm -rf demo && mkdir demo
@@ -26,6 +27,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The manual and the API reference, as a site in site/.
+docs: .venv/installed-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" mkdocs build --strict
+
 # Needs HMMER's programs and MAFFT, and DATA=FOLDER as docs/performance.md describes.
 benchmark: export PATH := $(CURDIR)/$(BIN):$(PATH)
 benchmark: .venv/installed-dev
@@ -34,12 +39,12 @@ benchmark: .venv/installed-dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/python
+.venv/installed: $(METADATA) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
 	$(BYTECODE)
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
+.venv/installed-dev: $(METADATA) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
 	$(BYTECODE)
 	touch $@ .venv/installed

@@ -3,7 +3,7 @@
     python benchmarks/cluster.py pace FAMILIES PROTEINS     # the same scan both ways
     python benchmarks/cluster.py client FAMILIES PROTEINS   # what the client's one core can do
 
-FAMILIES is a database. docs/cluster.md names the inputs of its figures.
+FAMILIES is a database.
 """
 
 import filecmp

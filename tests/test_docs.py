@@ -1,14 +1,17 @@
-"""Every link of the README and the manual leads somewhere."""
+"""The links, source paths and public names in the README and the manual are real ones."""
 
 import re
 from pathlib import Path
 
 import pytest
 
+import profilehmm as ph
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(
     page for folder in (".", "docs", "examples") for page in (ROOT / folder).glob("*.md")
 )
+MANUAL = [page for page in PAGES if page.name != "CHANGELOG.md"]  # which names old paths
 
 
 def prose(page):
@@ -38,3 +41,30 @@ def test_links_and_anchors_lead_somewhere(page):
 
 def test_the_readme_links_to_every_page():
     assert set((ROOT / "docs").resolve().glob("*.md")) <= dict(links(ROOT / "README.md")).keys()
+
+
+def source_paths(page):
+    """Each file or folder of the project that a page names, in its prose or its code."""
+    text = page.read_text(encoding="utf-8")
+    files = re.findall(r"(?<![\w./-])[\w./-]+\.(?:pyi?|ipynb)\b", text)
+    return {*files, *re.findall(r"`((?:[\w-]+/)+)`", text)} - {"site/"}
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_source_paths_are_real(page):
+    roots = page.parent, ROOT, ROOT / "profilehmm", ROOT / "benchmarks"
+    lost = {path for path in source_paths(page) if not any((at / path).exists() for at in roots)}
+    assert lost == set()
+
+
+def test_the_architecture_shows_every_folder_and_module_at_the_top():
+    package = ROOT / "profilehmm"
+    folders = {f"{path.parent.name}/" for path in package.glob("*/__init__.py")}
+    modules = {path.name for path in package.glob("[!_]*.py")}
+    assert folders | modules <= source_paths(ROOT / "docs/architecture.md")
+
+
+def test_the_api_reference_has_every_public_name():
+    listed = re.findall(r"(?m)^::: profilehmm\.(.*)", prose(ROOT / "docs/api.md"))
+    public = {*ph.__all__, *(f"plot.{name}" for name in ph.plot.__all__)}
+    assert public - set(listed) == {"builder", "model", "plot"}
