@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -12,7 +13,7 @@ from profilehmm import aligner
 from profilehmm.aligner.modes import Algorithm, Mode, check_choices
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.display import Tabular
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, InputWarning
 from profilehmm.profiles.results import ProfilePath, ProfileTable
 from profilehmm.sequences.family import Family
 from profilehmm.sequences.guessing import Composition
@@ -25,11 +26,10 @@ Probabilities = NDArray[np.float32]
 
 MM, MI, MD, IM, II, DM, DD = range(7)  # the columns of `Profile.transitions`
 MAX_NODES = 100_000
-# What a state's probabilities may sum to. SUPERFAMILY's were converted from models with moves
-# between insert and delete states, which were dropped. As in HMMER, they are used as they are.
-MOST_SUM, LEAST_EMISSION_SUM = 1.01, 0.99
-LEAST_TRANSITION_SUMS = 0.8, 0.5, 0.8  # from match, insert and delete states
-_LEAST_SUMS = np.array([LEAST_EMISSION_SUM] * 2 + [*LEAST_TRANSITION_SUMS], np.float32)
+# A state's probabilities may sum to less than 1 and, as in HMMER, are used as they are.
+# SUPERFAMILY's do, because their transitions between insert and delete states were dropped.
+MOST_SUM = 1.01
+_LEAST_USUAL_SUMS = np.array([0.99, 0.99, 0.8, 0.5, 0.8], np.float32)  # for each of `_PARTS`
 _ONES = np.ones(32, np.float32)
 _LEAVING = np.repeat(np.eye(3, dtype=np.float32), [3, 2, 2], axis=1)  # M, I and D × transitions
 _PARTS = ["match emissions", "insert emissions"]
@@ -191,13 +191,15 @@ class Profile(Family, Tabular):
         emissions = np.vstack([self.match_emissions, self.insert_emissions])
         steps = self.transitions
         sums = np.concatenate([emissions @ _ONES[:residues], (_LEAVING @ steps.T).ravel()])
-        is_whole = (sums >= _LEAST_SUMS.repeat(nodes + 1)[1:]) & (sums <= MOST_SUM)
-        if is_whole.all() and emissions.min() >= 0 and steps.min() >= 0:
+        is_usual = (sums >= _LEAST_USUAL_SUMS.repeat(nodes + 1)[1:]) & (sums <= MOST_SUM)
+        if is_usual.all() and emissions.min() >= 0 and steps.min() >= 0:
             return
         negative = np.concatenate([(emissions < 0).any(axis=1), (_LEAVING @ (steps.T < 0)).ravel()])
-        unsound = ~is_whole | negative.astype(bool)
-        part, node = divmod(int(unsound.argmax()) + 1, nodes + 1)  # there is no match state 0
-        raise InputError(
-            f"profile {self.name}, node {node}: the {_PARTS[part]} are not probabilities "
-            "that sum to 1"
-        )
+        is_unsound = ~((sums > 0) & (sums <= MOST_SUM)) | negative.astype(bool)
+        row = int(is_unsound.argmax() if is_unsound.any() else is_usual.argmin())
+        part, node = divmod(row + 1, nodes + 1)  # there is no match state 0
+        place = f"profile {self.name}, node {node}: the {_PARTS[part]}"
+        if is_unsound.any():
+            raise InputError(f"{place} are not probabilities that sum to 1")
+        doubt = f"sum to only {sums[row]:.2g}; they are used as they are, as in HMMER"
+        warnings.warn(f"{place} {doubt}", InputWarning, stacklevel=1)

@@ -19,9 +19,12 @@ def scaled(steps=1, emissions=1):
     )
 
 
-@pytest.fixture(scope="module")
-def path(tmp_path_factory):
-    profile = scaled([0.995, 1, 1, 0.7, 1, 1, 1], 0.996)
+pytestmark = pytest.mark.filterwarnings("ignore:.*sum to only")
+
+
+@pytest.fixture(scope="module", params=[(0.995, 0.996), (0.71, 0.996), (0.995, 0.7)])
+def path(tmp_path_factory, request):
+    profile = scaled([request.param[0], 1, 1, 0.7, 1, 1, 1], request.param[1])
     ph.save(profile, path := tmp_path_factory.mktemp("superfamily") / "short.hmm")
     return path
 
@@ -59,9 +62,21 @@ def test_they_are_sampled_in_proportion():
     ("change", "part"),
     [
         ({"emissions": 0.9}, "match emissions"),
-        ({"emissions": 1.05}, "match emissions"),
         ({"steps": [0.6] + [1] * 6}, "match transitions"),
         ({"steps": [1, 1, 1, 0.3, 0.3, 1, 1]}, "insert transitions"),
+    ],
+)
+def test_sums_far_below_1_give_a_warning(change, part):
+    with pytest.warns(ph.InputWarning, match=f"the {part} sum to only 0"):
+        scaled(**change)
+
+
+@pytest.mark.parametrize(
+    ("change", "part"),
+    [
+        ({"emissions": 1.05}, "match emissions"),
+        ({"emissions": 0}, "match emissions"),
+        ({"steps": [1, -1, 1, 1, 1, 1, 1]}, "match transitions"),
         ({"steps": [1] * 5 + [1.1] * 2}, "delete transitions"),
     ],
 )

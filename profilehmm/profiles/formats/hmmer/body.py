@@ -12,15 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.profiles.formats.hmmer.header import ANNOTATIONS, Header, LineError
-from profilehmm.profiles.profile import (
-    DM,
-    IM,
-    LEAST_EMISSION_SUM,
-    LEAST_TRANSITION_SUMS,
-    MOST_SUM,
-    Probabilities,
-    Profile,
-)
+from profilehmm.profiles.profile import DM, IM, MOST_SUM, Probabilities, Profile
 
 _TRANSITIONS = 7
 _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
@@ -145,13 +137,12 @@ class _Line(NamedTuple):
 
     what: str
     label: bytes  # its first word, if that is no number of the table
-    groups: list[tuple[int, float]]  # the size of each state's probabilities, and their least sum
+    groups: list[int]  # the number of probabilities of each state
     trailing: int = 0
 
 
 def _expected_lines(header: Header, has_composition: bool) -> Iterator[_Line]:
-    emissions = [(header.alphabet.size, LEAST_EMISSION_SUM)]
-    transitions = list(zip((IM, DM - IM, _TRANSITIONS - DM), LEAST_TRANSITION_SUMS, strict=True))
+    emissions, transitions = [header.alphabet.size], [IM, DM - IM, _TRANSITIONS - DM]
     if has_composition:
         yield _Line("mean emissions", b"COMPO", emissions)
     for node in range(header.nodes + 1):
@@ -178,16 +169,16 @@ def _find_fault(header: Header, text: bytes, has_composition: bool) -> None:
 def _fault(expected: _Line, words: list[bytes], has_map: bool) -> str:
     if expected.label and words.pop(0) != expected.label:
         return f"should be here, after {expected.label.decode()!r}"
-    if len(words) != (count := sum(size for size, _ in expected.groups) + expected.trailing):
+    if len(words) != (count := sum(expected.groups) + expected.trailing):
         return f"have {len(words)} fields instead of {count}"
-    for size, least in expected.groups:
+    for size in expected.groups:
         total = 0.0
         for word in words[:size]:
             try:
                 total += math.exp(-_cost(word))
             except ValueError:
                 return f"hold {word[:20].decode(errors='replace')!r}, which is no −ln(probability)"
-        if not least <= total <= MOST_SUM and expected.label != b"COMPO":
+        if not 0 < total <= MOST_SUM and expected.label != b"COMPO":
             return f"are not probabilities that sum to 1, but to {total:.4g}"
         del words[:size]
     if words and has_map and not (words[0].isdigit() and len(words[0]) < 8):
