@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -121,13 +121,6 @@ def dots_are_stops(text: bytes) -> bool:
         return False
     columns = text.translate(None, NOT_COLUMNS)
     return 3 * columns.count(b"...") <= columns.count(b".") / 2
-
-
-def are_rows(texts: Iterable[bytes]) -> bool:
-    """Whether there are several texts and all are equally long, as those of an alignment are."""
-    lengths = (len(text.translate(None, NOT_COLUMNS)) for text in texts)
-    first = next(lengths, 0)
-    return next(lengths, None) == first and all(length == first for length in lengths)
 
 
 def _nucleic(name: str, fourth: str, other: str) -> Alphabet:

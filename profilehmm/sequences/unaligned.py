@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import logging
+import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -9,12 +12,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from profilehmm.alphabet import Alphabet, Codes, alphabet_named, are_rows
+from profilehmm.alphabet import Alphabet, Codes, alphabet_named, dots_are_stops
 from profilehmm.display import ROWS_IN_A_NOTEBOOK, Tabular
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, excerpt
+from profilehmm.sequences.likeness import look_aligned
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_FILE_SUFFIX = re.compile(
+    r"(?i:\.(fast[aq]|genbank|embl))$"
+    r"|\.(fa[as]?|f[nfrs][an]|fq|mfa|afa|a[23]m|aa|pep|prot|cds|seq|txt|gb(k|ff)?|gp(ff)?|dat"
+    r"|sto|stk|aln|phy|msf|nex|hmm|gz|bz2|xz|zst)$"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +58,9 @@ class Sequences(Tabular):
             raise InputError("give a list with an array of codes for each sequence")
         if isinstance(names, str):
             raise InputError("the names are one string: give a list with a name for each sequence")
-        names = [*map(str, names)] or [f"seq{number}" for number in range(1, len(arrays) + 1)]
+        names = [*map(checked_name, names)] or [
+            f"seq{number}" for number in range(1, len(arrays) + 1)
+        ]
         codes = np.concatenate([np.empty(0, np.uint8), *filter(len, arrays)])
         offsets = np.cumsum([0, *map(len, arrays)])
         return cls(alphabet, names, [""] * len(arrays), codes, offsets).checked()
@@ -63,12 +75,17 @@ class Sequences(Tabular):
         alphabet, texts, rows = alphabet_named(alphabet), list(texts), []
         if not all(isinstance(text, str) for text in texts):
             raise InputError("each text must be a str; read_sequences takes Biopython's objects")
-        is_row = are_rows(text.encode(errors="replace") for text in texts)
+        letters = [text.encode(errors="replace") for text in texts]
+        is_row = look_aligned(letters)
         for number, text in enumerate(texts, 1):
+            refuse_file_name(text, number)
             try:
                 rows.append(alphabet.encode(text, is_row))
             except InputError as error:
                 raise InputError(f"sequence {number}: {error}") from None
+        dotted = (text for text in letters if b"." in text.rstrip()[:-1])
+        if any(is_row or alphabet.is_nucleic or not dots_are_stops(text) for text in dotted):
+            logging.getLogger("profilehmm").info("'.' is read as a gap, and dropped")
         return cls.from_codes(alphabet, rows, names)
 
     def checked(self) -> Sequences:
@@ -136,6 +153,28 @@ def checked_codes(codes: ArrayLike, dimensions: int, alphabet: Alphabet, limit: 
             "for letters, use read_sequences or read_alignments"
         )
     return np.ascontiguousarray(array, np.uint8)
+
+
+def checked_name(name: object) -> str:
+    """The name as text, unless it is Python's, numpy's or pandas' missing value."""
+    if not isinstance(name, str) and str(name) in ("None", "nan", "<NA>"):
+        raise InputError(f"a sequence's name is {name}: give a name for each")
+    return str(name)
+
+
+def refuse_file_name(item: object, number: int) -> None:
+    """Refuse item `number` of a list of sequences if it is a path, as `MAG.faa` is."""
+    if isinstance(item, os.PathLike) or (isinstance(item, str) and _names_a_file(item, number)):
+        cause = "is a file name, where residues are expected; give read_sequences"
+        cure = "one file, not in a list, or residues wrapped in Biopython's Seq"
+        raise InputError(f"{excerpt(str(item))} {cause} {cure}")
+
+
+def _names_a_file(text: str, number: int) -> bool:
+    if number > 1 and "." not in text:  # saves a look at the disk for each sequence
+        return False
+    is_gapped = "..." in text or "--" in text
+    return (not is_gapped and bool(_FILE_SUFFIX.search(text[-9:]))) or os.path.isfile(text)  # noqa: PTH113
 
 
 def check_counts(sequences: int, **columns: Sequence[str]) -> None:

@@ -129,6 +129,10 @@ def test_a_given_alphabet_settles_it(saved, rows):
         (["MKL.", ".MA..A\n.K", "ME"], ["MKL", "*MA**A*K", "ME"]),
         (["MK...LE", "M.K-E", "ME.L"], ["MKLE", "MKE", "ME*L"]),
         (["MK.LE", "MKvLE"], ["MKLE", "MKVLE"]),  # an alignment
+        (["MK.LE", "M-.LE"], ["MKLE", "MLE"]),
+        (["MKA.A.AK"] * 2, ["MKA*A*AK"] * 2),  # isoforms
+        (["MKA.AKL.", "MKA.AKLE"], ["MKA*AKL", "MKA*AKLE"]),
+        (["MKTA.YIAQ", "LWPCFDG.E"], ["MKTA*YIAQ", "LWPCFDG*E"]),  # unrelated
         (["MK?LE", "MKVLE"], ["MKLE", "MKVLE"]),
         (["GAT.TACA"], ["GATTACA"]),
     ],
@@ -142,6 +146,21 @@ def test_a_dot_is_a_stop_unless_it_is_a_gap(saved, rows, expected):
 def test_a_dot_is_a_gap_in_an_alignment_format(saved):
     assert texts(read_sequences(saved("# STOCKHOLM 1.0\na MK.LE\n//\n"))) == ["MKLE"]
     assert texts(read_sequences(saved(">a\nMK.LE\n"), informat="afa")) == ["MKLE"]
+
+
+@pytest.mark.parametrize("name", ["one.afa", "one.AFA", "one.aln", "one.a2m"])
+def test_a_dot_is_a_gap_under_an_alignments_suffix(tmp_path, caplog, name):
+    caplog.set_level("INFO", "profilehmm")
+    (tmp_path / name).write_text(">a\nMKV.LE\n")
+    assert (texts(read_sequences(tmp_path / name)), caplog.text) == (["MKVLE"], "")
+
+
+@pytest.mark.parametrize("rows", [["MKAA...K"], ["M-K.E"], ["MK.LE", "MKVLE"], ["GAT.TACA"]])
+def test_dropped_dots_are_noted(saved, caplog, rows):
+    caplog.set_level("INFO", "profilehmm")
+    found = read_sequences(saved("".join(f">a\n{row}\n" for row in rows)))
+    Sequences.from_texts(found.alphabet, rows)
+    assert caplog.text.count("'.' is read as a gap") == 2
 
 
 def test_a_query_mark_is_never_dropped_from_a_sequence():

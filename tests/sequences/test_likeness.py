@@ -6,7 +6,13 @@ import pytest
 
 import profilehmm as ph
 from profilehmm import DNA, PROTEIN, InputError, InputWarning
-from profilehmm.sequences.likeness import _excess, are_unrelated
+from profilehmm.sequences.likeness import _excess, likeness
+
+
+def are_unrelated(rows, alphabet):
+    found = likeness(rows, alphabet)
+    assert found != "doubtful"
+    return found == "unrelated"
 
 
 def drawn(alphabet, count, length):
@@ -60,9 +66,42 @@ def test_distant_families_are_related(alphabet, count, length, kept):
     assert not are_unrelated(family(alphabet, count, length, kept), alphabet)
 
 
-@pytest.mark.parametrize("rows", [["MKTAY", "LRSGF"], ["A", "C"], ["Q" * 90] * 9, ["X" * 90] * 9])
+@pytest.mark.parametrize("rows", [["MKVLE", "MKILE"], ["A", "C"], ["Q" * 90] * 9, ["X" * 90] * 9])
+@pytest.mark.filterwarnings("error")
 def test_short_or_plain_rows_have_the_benefit_of_the_doubt(rows):
     assert len(next(ph.read_alignments(rows))) == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "count", "length"), [(PROTEIN, 2, 30), (PROTEIN, 3, 9), (DNA, 2, 30)]
+)
+def test_short_unrelated_rows_give_a_warning(alphabet, count, length):
+    with pytest.warns(InputWarning, match="no more alike than chance.*--queries"):
+        [msa] = ph.read_alignments([*map(alphabet.decode, drawn(alphabet, count, length))])
+    assert len(msa) == count
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda rows: [f"{rows[0][:50]}.{rows[0][51:]}", *rows[1:]],
+        lambda rows: rows[:2] * 2,
+        lambda rows: [rows[0], *rows[:2]],
+        lambda rows: rows[:2] + [f"{row[:9]}WW{row[11:]}" for row in rows[:2]],
+        lambda rows: [f"MGSSHHHHHHSSGLVPRGSH{row}" for row in rows],
+        lambda rows: [f"{row}LEHHHHHH*" for row in rows],
+    ],
+    ids=["stop", "copies", "one copy", "near copies", "tag", "last tag"],
+)
+def test_stops_copies_and_tags_make_no_family(tmp_path, changed):
+    rows = changed([*map(PROTEIN.decode, drawn(PROTEIN, 5, 150))])
+    (path := tmp_path / "queries.fa").write_text("".join(f">a\n{row}\n" for row in rows))
+    for source in rows, path:
+        with pytest.raises(InputError, match="--queries"):
+            next(ph.read_alignments(source))
+    assert len(
+        next(ph.read_alignments(changed([*map(PROTEIN.decode, family(PROTEIN, 5, 150, 0.5))])))
+    )
 
 
 @pytest.mark.parametrize("path", sorted(Path("alignments").iterdir()), ids=str)

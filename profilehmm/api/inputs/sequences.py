@@ -15,11 +15,11 @@ from profilehmm.api.inputs.sources import IN_MEMORY
 from profilehmm.arrays import batches_of
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, Progress, label
-from profilehmm.sequences.formats.alignments import read_alignment_file, refuse_unrelated, to_msa
+from profilehmm.sequences.formats.alignments import check_related, read_alignment_file, to_msa
 from profilehmm.sequences.formats.batch import Batch, Entry, batched
-from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS, alignment_batch, entries
+from profilehmm.sequences.formats.biopython import alignment_batch, entries
 from profilehmm.sequences.formats.encoding import encode_batches, nearest_alphabet, wrong_alphabet
-from profilehmm.sequences.formats.records import BATCH_BYTES, is_named_a2m, open_batches
+from profilehmm.sequences.formats.records import BATCH_BYTES, is_named_alignment, open_batches
 from profilehmm.sequences.msa import MSA
 from profilehmm.sequences.unaligned import Sequences
 
@@ -58,7 +58,7 @@ def sequence_blocks(
     if isinstance(source, str | os.PathLike):
         with open_batches(source, informat, block_residues, progress, in_pieces) as opened:
             format, batches = opened
-            is_alignment = format not in ("fasta", *SEQUENCE_FORMATS) or is_named_a2m(source, "")
+            is_alignment = is_named_alignment(source, format)
             for block in encode_batches(
                 batches, label(source), alphabets, is_settled, is_alignment
             ):
@@ -138,9 +138,10 @@ def read_alignments(
             batch = Batch(IN_MEMORY, list(source.names), [], texts)
             yield replace(source, alphabet=chosen, rows=to_msa(batch, source.name, chosen).rows)
     else:
-        msa = to_msa(alignment_batch(source, IN_MEMORY), "alignment", chosen)
+        batch = alignment_batch(source, IN_MEMORY)
+        msa = to_msa(batch, "alignment", chosen)
         if informat != "afa" and not type(source).__module__.startswith("Bio.Align"):
-            refuse_unrelated(IN_MEMORY, msa)
+            check_related(IN_MEMORY, msa, batch.texts)
         yield msa
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from profilehmm.alphabet import NOT_COLUMNS, PROTEIN, Alphabet, Codes
 from profilehmm.arrays import Indices
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.sequences.formats import a2m
@@ -22,7 +23,7 @@ from profilehmm.sequences.formats.encoding import sampled, translated
 from profilehmm.sequences.formats.records import is_named_a2m, open_batches
 from profilehmm.sequences.formats.stockholm import COLUMN_TAGS
 from profilehmm.sequences.guessing import Composition
-from profilehmm.sequences.likeness import are_unrelated
+from profilehmm.sequences.likeness import has_inner_gap, likeness
 from profilehmm.sequences.limits import check_size
 from profilehmm.sequences.msa import MSA
 
@@ -34,6 +35,10 @@ _UNRELATED = (
     "these sequences are equally long, but most are no more alike than chance, so they are not an "
     "alignment: use search --queries to take each alone, build --unaligned to align them, "
     "or build --informat afa to take them as they are"
+)
+_DOUBTFUL = (
+    "these sequences are taken as one alignment, but are no more alike than chance, as far as so "
+    "few residues can show: use search --queries to take each alone"
 )
 _BATCH_BYTES = 1 << 18  # which stay in the cache
 
@@ -71,7 +76,7 @@ def _one_alignment(
     batches: Iterator[Batch], name: str, alphabet: Alphabet | None, format: str, is_named_so: bool
 ) -> MSA:
     """All the records of a file of sequences as rows."""
-    composition, _, batches = sampled(batches)
+    composition, first_texts, batches = sampled(batches)
     alphabet = alphabet or composition.likeliest
     names, descriptions, lines, parts = list[str](), list[str](), list[int](), []
     for batch in batches:
@@ -95,14 +100,19 @@ def _one_alignment(
     codes &= a2m.CODE_BITS
     msa = _checked(whole, name, alphabet, codes, lengths)
     if format != "afa" and not is_a2m:
-        refuse_unrelated(whole.origin, msa)
+        check_related(whole.origin, msa, first_texts)
     return msa
 
 
-def refuse_unrelated(origin: str, msa: MSA) -> None:
-    """For rows from a source that could as well hold sequences that are not aligned."""
-    if are_unrelated(msa.rows, msa.alphabet):
-        raise InputError(f"{origin}: {_UNRELATED}")
+def check_related(origin: str, msa: MSA, texts: Iterable[bytes]) -> None:
+    """Refuse or doubt rows that may be unaligned sequences of one length. `texts` spell them."""
+    if any(map(has_inner_gap, texts)):
+        return
+    match likeness(msa.rows, msa.alphabet):
+        case "unrelated":
+            raise InputError(f"{origin}: {_UNRELATED}")
+        case "doubtful":
+            warnings.warn(f"{origin}: {_DOUBTFUL}", InputWarning, stacklevel=2)
 
 
 def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:

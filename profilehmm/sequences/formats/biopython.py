@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -14,6 +13,7 @@ from typing import Any, TextIO
 
 from profilehmm.errors import InputError, excerpt, fault
 from profilehmm.sequences.formats.batch import Batch, Entry, batched
+from profilehmm.sequences.unaligned import checked_name, refuse_file_name
 
 SEQUENCE_FORMATS = ("fastq", "genbank", "embl", "uniprot")
 _UNIPROT_LINES = ("ID", "DE", "  ", "//")
@@ -23,11 +23,6 @@ _COLUMN_KEYS = {  # as `Bio.AlignIO` and `Bio.Align` spell them
     "structure": ("secondary_structure", "consensus secondary structure"),
     "mask": ("GC:MM", "model mask"),
 }
-_FILE_SUFFIX = re.compile(
-    r"(?i:\.(fast[aq]|genbank|embl))$"
-    r"|\.(fa[as]?|f[nfrs][an]|fq|mfa|afa|a[23]m|aa|pep|prot|cds|seq|txt|gb(k|ff)?|gp(ff)?|dat"
-    r"|sto|stk|aln|phy|msf|nex|hmm|gz|bz2|xz|zst)$"
-)
 _ONLY_IN_NAMES = re.compile(rb"[0-9_|/]")
 _PHYLIP_HEADER = re.compile(r"(?m)^[^\S\n]*[+-]?\d[\d_]*[^\S\n]+[+-]?\d[\d_]*[^\S\n]*$")
 _PHYLIP_LAYOUTS = {
@@ -41,7 +36,8 @@ def entries(source: Any) -> Iterator[Entry]:
     """The entries of a `SeqRecord` or a `Seq`, or of a list or dict of those and of strings."""
     if isinstance(source, Mapping):
         unnamed = entries(source.values())
-        return ((str(key), *entry[1:]) for key, entry in zip(source, unnamed, strict=True))
+        names = map(checked_name, source)
+        return ((name, *entry[1:]) for name, entry in zip(names, unnamed, strict=True))
     if hasattr(source, "columns") and hasattr(source, "iloc"):  # it would iterate over its headings
         raise InputError("a DataFrame is not sequences: give dict(zip(names, sequences))")
     is_single = hasattr(source, "seq") or hasattr(source, "defined") or isinstance(source, bytes)
@@ -63,9 +59,7 @@ def alignment_batch(source: Any, origin: str) -> Batch:
 
 def _entry(item: Any, number: int) -> Entry:
     """The name, description and text of a `SeqRecord`, a `Seq` or a string."""
-    if isinstance(item, os.PathLike) or (isinstance(item, str) and _names_a_file(item, number)):
-        cause = "is a file name, where residues are expected; give one file, not in a list"
-        raise InputError(f"{excerpt(str(item))} {cause}, or wrap residues in Biopython's Seq")
+    refuse_file_name(item, number)
     name = getattr(item, "id", None)
     name = f"seq{number}" if name in (None, "", "<unknown id>") else str(name)
     description = getattr(item, "description", "").replace("<unknown description>", "")
@@ -78,14 +72,6 @@ def _entry(item: Any, number: int) -> Entry:
     if not getattr(residues, "defined", True):
         raise InputError(f"{excerpt(name)} has no residues; fetch the record with its sequence")
     return name, description, bytes(residues)
-
-
-def _names_a_file(text: str, number: int) -> bool:
-    """`MAG.faa` is also a peptide. Past the first item, only one with a dot is worth a look."""
-    if number > 1 and "." not in text:
-        return False
-    is_gapped = "..." in text or "--" in text
-    return (not is_gapped and bool(_FILE_SUFFIX.search(text[-9:]))) or os.path.isfile(text)  # noqa: PTH113
 
 
 def read_sequences(stream: TextIO, origin: str, format: str, size: int) -> Iterator[Batch]:

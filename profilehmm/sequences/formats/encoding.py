@@ -19,7 +19,6 @@ from profilehmm.alphabet import (
     PROTEIN,
     Alphabet,
     Codes,
-    are_rows,
     dots_are_stops,
 )
 from profilehmm.arrays import Indices
@@ -28,6 +27,7 @@ from profilehmm.sequences import limits
 from profilehmm.sequences.formats.batch import Batch, Pieces
 from profilehmm.sequences.formats.records import warn_of_no_sequences
 from profilehmm.sequences.guessing import PLAIN_LENGTH, SAMPLE_BYTES, Composition
+from profilehmm.sequences.likeness import SAMPLE_ROWS, are_equally_long, look_aligned
 from profilehmm.sequences.unaligned import Sequences
 
 # Comment lines; invisible characters, as pasted from web pages; and the NUL that ends an MMseqs2
@@ -35,15 +35,13 @@ from profilehmm.sequences.unaligned import Sequences
 _CLUTTER = re.compile(r"(?m)(?<=\n)([ \t]*[#;].*|[\x00\x1a]$)|[^\S\n]+|[\ufeff\u200b\xad]")
 _COMMENT = re.compile(rb"\n[ \t]*[#;].*")
 _HASH, _SEMICOLON = b"#;"
-_NOT_DOTS = NOT_RESIDUES.replace(b".", b"")
-_SAMPLE_ROWS = 100
 _IS_BASE = np.array([symbol in "ACGTUN" for symbol in PROTEIN.symbols])
 _TO_TRANSLATE = "translate it first, or use --translate with scan or search"
 _IF_PROTEIN = "if it is protein, give --alphabet protein"
 
 
 @dataclass
-class _Tally:
+class _Doubts:
     """Doubtful records of one kind."""
 
     count: int = 0
@@ -69,14 +67,21 @@ def encode_batches(
 
     Where the user has settled the alphabet, proteins are not suspected of being DNA.
     """
-    composition, are_equally_long, batches = sampled(batches)
+    composition, rows, batches = sampled(batches)
     alphabet = nearest_alphabet(composition.likeliest, offered)
     may_be_nucleic = alphabet is PROTEIN and not is_settled
     if may_be_nucleic and composition.is_plainly_nucleic:
         raise InputError(f"{wrong_alphabet(origin, composition.likeliest)}; {_IF_PROTEIN}")
-    total, empty, nucleic, dotted = 0, _Tally(), _Tally(), _Tally()
+    note = logging.getLogger("profilehmm").info
+    if not is_alignment and (is_alignment := look_aligned(rows)) and b"." in b"".join(rows):
+        note("%s: the records look like an alignment, so '.' is read as a gap", origin)
+    ignored = NOT_RESIDUES + MISSING * (is_alignment or are_equally_long(rows))
+    total, empty, nucleic, stopped, gapped = 0, _Doubts(), _Doubts(), _Doubts(), _Doubts()
     for batch in batches:
-        block = _encode(batch, alphabet, is_alignment or are_equally_long, dotted)
+        if is_alignment:
+            block = _block(batch, alphabet, *translated(batch, alphabet.translation, ignored))
+        else:
+            block = _block(batch, alphabet, *_with_stops(batch, alphabet, ignored, stopped, gapped))
         total += len(block)
         empty.add(batch, np.flatnonzero(block.lengths == 0).tolist())
         nucleic.add(batch, _nucleic_records(batch, block) if may_be_nucleic else [])
@@ -94,13 +99,16 @@ def encode_batches(
     if empty.count:
         doubt = empty.message("this record has no residues", total)
         warnings.warn(doubt, InputWarning, stacklevel=2)
-    if dotted.count:
-        note = dotted.message("'.' is read as a stop", total)
-        logging.getLogger("profilehmm").info("%s; --informat afa reads it as a gap", note)
+    if stopped.count:
+        doubt = stopped.message("'.' is read as a stop", total)
+        note("%s; --informat afa reads it as a gap", doubt)
+    if gapped.count:
+        doubt = gapped.message("'.' is read as a gap", total)
+        note("%s; write %s", doubt, "N for a base" if alphabet.is_nucleic else "* for a stop")
 
 
-def sampled(batches: Iterator[Batch]) -> tuple[Composition, bool, Iterator[Batch]]:
-    """The letters of the first records, whether they are equally long, and the batches again."""
+def sampled(batches: Iterator[Batch]) -> tuple[Composition, list[bytes], Iterator[Batch]]:
+    """The composition and the texts of the first records, and all the batches again."""
     head, packed, size = deque[Batch](), list[Pieces](), 0
     while size < SAMPLE_BYTES and (batch := next(batches, None)):
         packed.append(Pieces.of(batch.texts))
@@ -112,7 +120,7 @@ def sampled(batches: Iterator[Batch]) -> tuple[Composition, bool, Iterator[Batch
             yield _COMMENT.sub(b"", text) if _HASH in text or _SEMICOLON in text else text
 
     again = chain((head.popleft() for _ in range(len(head))), batches)  # which holds on to none
-    return Composition(sample()), are_rows(islice(sample(), _SAMPLE_ROWS)), again
+    return Composition(sample()), list(islice(sample(), SAMPLE_ROWS)), again
 
 
 def nearest_alphabet(found: Alphabet, offered: Collection[Alphabet]) -> Alphabet:
@@ -128,12 +136,8 @@ def wrong_alphabet(place: str, found: Alphabet) -> InputError:
     return InputError(f"{place}: this is protein, where DNA or RNA is wanted; use protein models")
 
 
-def _encode(batch: Batch, alphabet: Alphabet, is_alignment: bool, dotted: _Tally) -> Sequences:
-    if is_alignment or alphabet.is_nucleic:
-        ignored = NOT_RESIDUES + MISSING * is_alignment
-        codes, lengths = translated(batch, alphabet.translation, ignored)
-    else:
-        codes, lengths = _proteins(batch, dotted)
+def _block(batch: Batch, alphabet: Alphabet, codes: Codes, lengths: Indices) -> Sequences:
+    """The batch's sequences without their final stops, if none is too long."""
     filled = np.flatnonzero(lengths)
     lasts = lengths.cumsum()[filled] - 1
     if (is_stop := codes[lasts] == alphabet.stop).any() and not batch.unfinished:
@@ -148,18 +152,24 @@ def _encode(batch: Batch, alphabet: Alphabet, is_alignment: bool, dotted: _Tally
     return Sequences(alphabet, batch.names, batch.descriptions, *residues, batch.unfinished)
 
 
-def _proteins(batch: Batch, dotted: _Tally) -> tuple[Codes, Indices]:
-    """As `translated`, with each dot as a stop or left out as a gap."""
-    codes, lengths = translated(batch, PROTEIN.translation, _NOT_DOTS)
-    if codes.max(initial=0) < PROTEIN.gap:
+def _with_stops(
+    batch: Batch, alphabet: Alphabet, ignored: bytes, stopped: _Doubts, gapped: _Doubts
+) -> tuple[Codes, Indices]:
+    """As `translated`, but each record's dots become stops or are dropped, and it is counted so."""
+    codes, lengths = translated(batch, alphabet.translation, ignored.replace(b".", b""))
+    if codes.max(initial=0) < alphabet.gap:
         return codes, lengths
-    dots, ends = np.flatnonzero(codes == PROTEIN.gap), lengths.cumsum()
+    dots, ends = np.flatnonzero(codes == alphabet.gap), lengths.cumsum()
     owners = ends.searchsorted(dots, "right")
-    inner = np.unique(owners[dots + 1 < ends[owners]]).tolist()  # a last dot goes either way
-    stopped = [index for index in inner if dots_are_stops(batch.texts[index])]
-    dotted.add(batch, stopped)
-    is_stop = np.isin(owners, stopped)
-    codes[dots[is_stop]] = PROTEIN.stop
+    # A final dot is dropped, whichever it is.
+    dotted = np.unique(owners[dots + 1 < ends[owners]]).tolist()
+    with_stops = (
+        [] if alphabet.is_nucleic else [i for i in dotted if dots_are_stops(batch.texts[i])]
+    )
+    stopped.add(batch, with_stops)
+    gapped.add(batch, np.setdiff1d(dotted, np.array(with_stops, int)).tolist())
+    is_stop = np.isin(owners, with_stops)
+    codes[dots[is_stop]] = alphabet.stop
     lengths -= np.bincount(owners[~is_stop], minlength=len(lengths))
     return np.delete(codes, dots[~is_stop]), lengths
 

@@ -1,4 +1,4 @@
-"""The annotation that HH-suite writes into FASTA and A3M files as if it were sequences."""
+"""The annotation that HH-suite writes into alignments as if it were sequences."""
 
 from __future__ import annotations
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import string
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 from Bio.Nexus.Nexus import Nexus
 
+from profilehmm.alphabet import DNA, PROTEIN
 from profilehmm.sequences.formats.batch import Entry
 
 _MATRIX_COMMANDS = ("dimensions", "format", "matrix")
+_RESIDUE_SET = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[{(]([A-Za-z][A-Za-z, ]*)[})]""")  # or a name
 
 
 class _Matrix(Nexus):  # type: ignore[misc]
@@ -32,7 +35,15 @@ class _Matrix(Nexus):  # type: ignore[misc]
             raise ValueError("it holds a second matrix; give each its own file")
         if self.datatype == "standard":
             raise ValueError("its matrix holds traits, not residues")
-        super()._matrix(options)
+        super()._matrix(_RESIDUE_SET.sub(self._ambiguity_code, options))
+
+    def _ambiguity_code(self, found: re.Match[str]) -> str:
+        """The narrowest letter that covers a set such as `{AG}`. A quoted name stays as it is."""
+        if not found[1]:
+            return found[0]
+        alphabet = PROTEIN if self.datatype == "protein" else DNA
+        wanted = alphabet.members[alphabet.encode(found[1].replace(",", ""))].any(axis=0)
+        return alphabet.symbols[alphabet.members[:, wanted].all(axis=1).argmax()]
 
 
 def nexus_entries(stream: TextIO) -> Iterator[Entry]:

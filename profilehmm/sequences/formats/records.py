@@ -21,6 +21,7 @@ from profilehmm.sequences.formats.stockholm import read_stockholm
 
 BATCH_BYTES = 1 << 20
 _A2M_SUFFIXES = (".a2m", ".a3m")
+_ALIGNMENT_SUFFIXES = (".afa", ".afasta", ".aln", *_A2M_SUFFIXES)
 
 
 class Record(NamedTuple):
@@ -52,6 +53,12 @@ def is_named_a2m(path: PathLike, format: str) -> bool:
     return format in ("a2m", "a3m") or uncompressed_name(path).suffix.lower() in _A2M_SUFFIXES
 
 
+def is_named_alignment(path: PathLike, format: str | None) -> bool:
+    """Whether the file's format or suffix says that its records are aligned."""
+    holds_sequences = format == "fasta" or format in biopython.SEQUENCE_FORMATS
+    return not holds_sequences or uncompressed_name(path).suffix.lower() in _ALIGNMENT_SUFFIXES
+
+
 def warn_of_no_sequences(origin: str) -> None:
     warnings.warn(f"{origin} holds no sequences", InputWarning, stacklevel=2)
 
@@ -76,7 +83,6 @@ def open_batches(
             batches = iter(())
         elif format in FASTA_FORMATS:
             batches = read_fasta(stream, origin, line, size, in_pieces)
-            batches = sequences_only(batches, is_named_a2m(path, format))
         elif format in biopython.SEQUENCE_FORMATS:
             batches = biopython.read_sequences(stream, origin, format, size)
         elif format == "stockholm":
@@ -89,4 +95,4 @@ def open_batches(
             batches = iter([biopython.read_nexus(stream, origin)])
         else:
             batches = iter([biopython.read_phylip(stream, origin, line, format)])
-        yield format, batches
+        yield format, sequences_only(batches, is_named_a2m(path, format or ""))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
+import logging
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -11,6 +13,7 @@ from typing import TextIO
 
 from profilehmm.errors import excerpt, fault
 from profilehmm.io.text import one_word
+from profilehmm.sequences.accessions import is_from_rfam, unversioned
 from profilehmm.sequences.family import Cutoff
 from profilehmm.sequences.formats.batch import Batch
 from profilehmm.sequences.formats.interleaved import InterleavedRows
@@ -18,6 +21,8 @@ from profilehmm.sequences.formats.interleaved import InterleavedRows
 COLUMN_TAGS = {"reference": "RF", "structure": "SS_cons", "mask": "MM"}  # by field of `MSA`
 
 _CHUNK = 1 << 18
+_COMMA = re.compile(r",(?!\d)")  # before a digit it may be a decimal comma
+_INFERNAL = re.compile(r"\bcm(build|calibrate|search)\b")
 _HASH, _SLASH = b"#/"  # white space sorts before both, and letters and digits after
 
 
@@ -88,7 +93,7 @@ class _Family:
     def _cutoff(self, kind: str, value: str, line: int) -> Cutoff:
         try:
             # Early Pfam gives a second pair after the semicolon, for HMMER2's fragment models.
-            first, *others = (part.split() for part in f"{value};".split(";"))
+            first, *others = (part.split() for part in f"{_COMMA.sub(' ', value)};".split(";"))
             bits = [float(word) for word in (first + others[0] if len(first) == 1 else first)]
         except ValueError:
             bits = []
@@ -100,16 +105,27 @@ class _Family:
     def batch(self, line: int) -> Batch:
         if not self.rows:
             raise fault(self.origin, line, "the alignment that ends here has no sequences")
+        name = one_word(next(iter(self.features["ID"]), ""))
+        accession = next(iter(self._words("AC")), "")
+        # With an Rfam accession the cutoffs can stay, since a search knows by it not to use them.
+        if self.cutoffs and self._names_infernal() and not is_from_rfam(unversioned(accession)):
+            note = "%s: left out the cutoffs of %s, which are scores of Infernal's covariance model"
+            logging.getLogger("profilehmm").info(note, self.origin, name or "an alignment")
+            self.cutoffs.clear()
         return self.rows.batch(
             self.descriptions,
-            name=one_word(next(iter(self.features["ID"]), "")),
-            accession=next(iter(self._words("AC")), ""),
+            name=name,
+            accession=accession,
             description=" ".join(self.features["DE"]),
             cutoffs=self.cutoffs,
             clan=next(iter(self._words("CL")), ""),
             nested=tuple(dict.fromkeys(self._words("NE"))),
             **{field: "".join(self.columns[tag]) for field, tag in COLUMN_TAGS.items()},
         )
+
+    def _names_infernal(self) -> bool:
+        """Whether the build, calibration or search method is one of Infernal's programs."""
+        return any(_INFERNAL.search(" ".join(self.features[tag])) for tag in ("BM", "CB", "SM"))
 
     def _words(self, tag: str) -> list[str]:
         return " ".join(self.features[tag]).replace(";", " ").split()

@@ -20,7 +20,7 @@ from profilehmm.sequences.msa import MSA
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
 # These do not mark where an alignment ends, so several would be read as one.
 ONE_ALIGNMENT: tuple[AlignmentFormat, ...] = ("a2m", "a3m", "afa")
-_OnlyRead = Literal["clustal", "clw", "msf", "nex", "nexus", "phy", "phylip"]  # as suffixes
+_OnlyRead = Literal["aln", "clustal", "clw", "msf", "nex", "nexus", "phy", "phylip"]  # suffixes
 
 _CELLS_AT_ONCE = 1 << 17
 

@@ -11,7 +11,7 @@ from pyhmmer import easel
 from profilehmm.alphabet import PROTEIN, RNA
 from profilehmm.api.inputs.sequences import read_alignments, read_sequences
 from profilehmm.errors import InputError, InputWarning
-from profilehmm.sequences.formats.writers import write_alignment
+from profilehmm.sequences.formats.writers import alignment_format_of, write_alignment
 from profilehmm.sequences.msa import MSA
 
 seeded = settings(derandomize=True, deadline=None, max_examples=50, database=None)
@@ -156,6 +156,53 @@ def test_stockholm_annotation(read, is_rewritten):
 )
 def test_semicolons_in_cutoffs(read, value, cutoff):
     assert read(f"# STOCKHOLM 1.0\n#=GF GA {value}\na MKLE\n//\n")[0].cutoffs == {"GA": cutoff}
+
+
+def test_a_comma_parts_cutoffs_unless_it_may_be_decimal(read):
+    text = "# STOCKHOLM 1.0\n#=GF GA {};\na MKLE\n//\n"
+    assert read(text.format("25.0, 10.0"))[0].cutoffs == {"GA": (25, 10)}
+    with pytest.raises(InputError, match="give one or two scores"):
+        read(text.format("25,5"))
+
+
+@pytest.mark.parametrize(
+    ("markup", "is_kept"),
+    [
+        ("BM cmbuild -F CM SEED", False),
+        ("CB cmcalibrate --mpi CM\n#=GF AC MINE1", False),
+        ("SM /opt/bin/cmsearch CM DB", False),
+        ("BM cmbuild CM SEED\n#=GF AC RF00005", True),
+        ("BM hmmbuild HMM SEED\n#=GF CC not by cmbuild", True),
+    ],
+)
+def test_infernals_cutoffs_are_left_out(read, caplog, markup, is_kept):
+    caplog.set_level("INFO", "profilehmm")
+    [msa] = read(f"# STOCKHOLM 1.0\n#=GF GA 30\n#=GF {markup}\na ACGU\n//\n")
+    assert (bool(msa.cutoffs), "covariance model" in caplog.text) == (is_kept, not is_kept)
+
+
+@pytest.mark.parametrize("text", ["# STOCKHOLM 1.0\n{}//\n", "CLUSTAL\n\n{}"])
+def test_hhsuites_annotation_is_no_member(read, text):
+    assert read(text.format("ss_pred CCHH\nss_conf 9876\na MKLE\nb M-LE\n"))[0].names == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("datatype", "row", "expected"),
+    [
+        ("dna", "{AG}(C T){a,c,g}\n{T}", "RYVT"),
+        ("rna", "{CU}ACG", "YACG"),
+        ("protein", "{DN}{AW}LE", "BXLE"),
+    ],
+)
+def test_a_nexus_set_is_an_ambiguity_code(read, datatype, row, expected):
+    start = f"#NEXUS\nbegin data; dimensions ntax=1 nchar=4; format datatype={datatype};"
+    [msa] = read(f"{start} matrix\n'a (K)' {row}\n; end;", alphabet=datatype)
+    assert (msa.names, texts(msa)) == (["a_(K)"], [expected])
+
+
+def test_clustals_suffix_does_not_get_stockholm():
+    with pytest.raises(InputError, match=r"not written as \.aln"):
+        alignment_format_of("hits.aln")
 
 
 @pytest.mark.parametrize("mark", "?~")
