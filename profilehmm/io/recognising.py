@@ -6,6 +6,7 @@ import re
 
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, open_bytes
+from profilehmm.io.streams.reading import archive_kind
 
 DATABASE = "a database"
 
@@ -15,7 +16,6 @@ _SIGNATURES = {
     "profiles": rb"HHsearch \d|INFERNAL\d",
     # Results in JSON are arrays, and a model is an object.
     "a model": rb'(\xef\xbb\xbf)?\s*\{.*?"(kind|states|transitions|emissions)"\s*:',
-    "a tar archive": rb".{257}ustar[\0 ]",  # as libraries of profiles come
 }
 
 
@@ -28,6 +28,8 @@ def models_in(path: PathLike) -> str | None:
         return None
     if holds_profiles(head):
         return "profiles"
+    if archive_kind(head) == "tar":  # libraries of profiles are distributed as such
+        return "a tar archive"
     return next((what for what, start in _SIGNATURES.items() if re.match(start, head, re.S)), None)
 
 

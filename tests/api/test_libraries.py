@@ -153,3 +153,17 @@ def test_an_archive_is_searched_as_its_folder_is(library):
     found = ph.scan(packed(library), queries).to_dataframe()
     assert "c" in set(found["model"])
     assert found.equals(ph.scan(library, queries).to_dataframe())
+
+
+def test_an_archive_in_the_old_v7_format(library):
+    entry = tarfile.TarInfo("d.sto")
+    entry.size = len(SEED)
+    header = bytearray(entry.tobuf(tarfile.USTAR_FORMAT)[:257].ljust(512, b"\0"))
+    header[148:156] = b" " * 8
+    header[148:155] = b"%06o\0" % sum(header)
+    Path("old.tar").write_bytes(header + SEED.encode().ljust(3 * 512, b"\0"))
+    assert names("old.tar") == ["d"]
+    with pytest.raises(ph.InputError, match="is a tar archive: unpack it"):
+        ph.read_sequences("old.tar")
+    with pytest.raises(ph.InputError, match="holds a tar archive"):
+        ph.write_hits(ph.scan("old.tar", ["MKVLAGE"]), "old.tar")

@@ -103,9 +103,15 @@ def open_text(path: PathLike, progress: Progress | None = None) -> Iterator[Text
 
 def archive_kind(head: bytes) -> Literal["tar", "zip"] | None:
     """What a file that begins so is, if it is an archive of files."""
-    if head.startswith((b"ustar\0", b"ustar  \0"), 257):
+    if head.startswith((b"ustar\0", b"ustar  \0"), 257) or _has_tar_checksum(head):
         return "tar"
     return "zip" if head.startswith(b"PK\x03\x04") else None
+
+
+def _has_tar_checksum(head: bytes) -> bool:
+    """The old v7 format has no magic number, only the sum of its header's bytes, in octal."""
+    total = sum(head[:148] + b" " * 8 + head[156:512])
+    return b"\0" in head[:100] and head[148:156].strip(b" \0").lstrip(b"0") == b"%o" % total
 
 
 def first_lines(stream: TextIO) -> list[str]:
