@@ -12,6 +12,7 @@ import profilehmm as ph
 from tests.database.samples import random_profile
 
 SEED = "# STOCKHOLM 1.0\nx MKVLAGE\ny MKILAGD\n//\n"
+SH3 = "TFVALYDYESRTETDLSFKKGERLQIVNNTEGDWWLAHSLTTGQTGYIPSNYV"
 OTHERS = {
     "prokaryote.hal": "a.hmm\nb.hmm\n",
     "ko_list": "knum\tthreshold\nK00001\t357.90\n",
@@ -167,3 +168,42 @@ def test_an_archive_in_the_old_v7_format(library):
         ph.read_sequences("old.tar")
     with pytest.raises(ph.InputError, match="holds a tar archive"):
         ph.write_hits(ph.scan("old.tar", ["MKVLAGE"]), "old.tar")
+
+
+@each_form
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("README_profiles.txt", f">q\n{SH3}\n"),
+        ("usage.txt", f"# My library\nExample query:\n\n>q\n{SH3}\n"),
+        ("00README.txt", f"sh3     {SH3}\nsh4     {SH3}\n"),
+        ("consensus.txt", f"model   consensus\nsh3     {SH3}\nsh4     {SH3}\n"),
+        ("consensus.txt", f"sh3     {SH3}\nsh4     {SH3[5:]}\n"),
+        ("index.json", '[{"name": "coin", "states": ["fair", "biased"]}]'),
+        ("index.json", '{"sh3": {"states": 51}}'),
+    ],
+)
+def test_a_file_that_only_quotes_a_model_is_left_out(library, form, name, text, caplog):
+    (library / name).write_text(text)
+    with caplog.at_level("INFO", "profilehmm"):
+        assert names(form(library)) == ["a", "b", "c"]
+    assert name in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text", [f"x  {SH3}\ny  {SH3}\n", f"{SH3[9:]}\ny  {SH3}\n//\n", f"{SH3}\n>y\n{SH3}\n>z\nMK\n"]
+)
+def test_an_alignment_that_has_lost_its_first_lines_is_an_error(library, text):
+    (library / "d.txt").write_text(text)
+    with pytest.raises(ph.InputError, match=r"d\.txt"):
+        ph.load_all(library)
+
+
+@each_form
+def test_a_dangling_link_is_an_error_only_if_it_is_named_as_a_model(library, form):
+    (library / "broken.txt").symlink_to("nowhere")
+    ph.save(random_profile("d"), library / "threadmesh.hmm")
+    assert names(form(library)) == ["a", "b", "c", "d"]
+    (library / "broken.hmm").symlink_to("nowhere")
+    with pytest.raises(ph.InputError, match=r"broken\.hmm"):
+        ph.load_all(form(library))

@@ -17,15 +17,16 @@ _MODEL_SUFFIX = re.compile(
     r"|clw|clustal|phy|phylip|msf|nex|nexus|meg|slx|selex)",
     re.IGNORECASE,
 )
-# Each is enough alone, so that a file which has lost its first lines is still known.
+_NAMED_ROW = r"\S+\ +([.~-]*[A-Z][A-Za-z.~-]*(?<=[A-Z.~-]{20}))[ \d]*"
+# Each pattern is enough alone, so that a file which has lost its first lines is still recognised.
 _MODEL_TEXT = re.compile(
-    r"""\A\s*(>\S|\#\ ?STOCKHOLM|\#=G[FSCR]\s|\#NEXUS|CLUSTAL\ |PileUp|!![AN]A_)  # first lines
+    r"""\A\s*(>\S|\#\ ?STOCKHOLM|\#NEXUS|CLUSTAL\ |PileUp|!![AN]A_)  # first lines
     | \A.*multiple\ sequence\ alignment\s*\n\S+\ +[A-Za-z.-]+$  # Clustal from another aligner
-    | ^>.*\n[A-Za-z.*-]{10,}[ \t]*$  # a FASTA record
-    | ^\S+\ +[.~-]*[A-Z][A-Za-z.~-]*(?<=[A-Z.~-]{20})[ \d]*$  # a named row
+    | \A([\#;].*\n|[A-Za-z.*-]*\ *\n)*+>.*\n[A-Za-z.*-]{10,}[ \t]*$  # FASTA, with no prose above
+    | ^\#=G[FSCR]\s | [A-Z.-]{20}\s+^//  # Stockholm's markup, or its last row
     | \A\s*\d+\s+\d+\s*\n.{10}\s*[A-Za-z?-]{5}  # PHYLIP's sizes and first row
     | ^\ +m->m\ +m->i | ^\ +(\d\.\d{5}\ +){6}  # a profile's table
-    | "(states|emissions|transitions|start_codons)"\s*:  # a general model
+    | \A(?!\s*\[)(?s:.*?)"(states|emissions|transitions|start_codons)"\s*:\s*[\[{]  # model JSON
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -33,9 +34,22 @@ _MODEL_TEXT = re.compile(
 
 def is_named_as_other(path: PathLike) -> bool:
     """Whether the name is enough to leave a file out."""
-    return bool(_NEVER_MODELS.fullmatch(uncompressed_name(path).name))
+    name = uncompressed_name(path).name
+    is_readme = "readme" in name.lower() and not has_model_suffix(path)
+    return is_readme or bool(_NEVER_MODELS.fullmatch(name))
+
+
+def has_model_suffix(path: PathLike) -> bool:
+    return bool(_MODEL_SUFFIX.fullmatch(uncompressed_name(path).suffix))
 
 
 def may_hold_models(path: PathLike, head: str) -> bool:
     """Whether a file is meant as a model or alignment, so that a fault in it is an error."""
-    return bool(_MODEL_SUFFIX.fullmatch(uncompressed_name(path).suffix) or _MODEL_TEXT.search(head))
+    return has_model_suffix(path) or bool(_MODEL_TEXT.search(head)) or _starts_with_rows(head)
+
+
+def _starts_with_rows(head: str) -> bool:
+    """An alignment starts with equally long rows; a table of sequences has a heading, or varies."""
+    lines = [line for line in head.splitlines() if line.strip() and not line.startswith("#")]
+    widths = [len(row[1]) for line in lines[:2] if (row := re.fullmatch(_NAMED_ROW, line))]
+    return len(widths) == 2 and widths[0] == widths[1]

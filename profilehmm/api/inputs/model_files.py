@@ -11,7 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
-from profilehmm.api.inputs.library_folders import is_named_as_other, may_hold_models
+from profilehmm.api.inputs.library_folders import (
+    has_model_suffix,
+    is_named_as_other,
+    may_hold_models,
+)
 from profilehmm.database import Store, is_sqlite
 from profilehmm.errors import InputError
 from profilehmm.io.recognising import holds_profiles
@@ -90,6 +94,8 @@ def _library_file(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile | 
     """None for what only lies beside the models: a list, a table, or the archive they came in."""
     if is_named_as_other(path) or Path(path).is_dir():
         return None
+    if not has_model_suffix(path) and _is_dangling_link(path):
+        return None
     if _is_database(path):
         return ModelFile(path, "database")
     with open_bytes(path) as stream:
@@ -99,6 +105,16 @@ def _library_file(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile | 
         if _content(head) in ("json", "alignments") and not may_hold_models(path, _text(head)):
             return None
         return _examine(path, stream, cleanup)
+
+
+def _is_dangling_link(path: PathLike) -> bool:
+    if not isinstance(path, Member):
+        return not Path(path).exists()
+    try:
+        path.open().close()
+    except FileNotFoundError:
+        return True
+    return False
 
 
 def _is_database(path: PathLike) -> bool:
