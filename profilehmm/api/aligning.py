@@ -49,7 +49,7 @@ def align(
     """
     check_choices(mode)
     refuse_shared_stdin(profile, sequences)
-    model = load(profile, db=db)
+    model = load(profile, db=db, sequence_alphabet=alphabet)
     if not isinstance(model, Profile):
         raise InputError(f"{model.name} is not a profile: use `decode` for its state paths")
     block = read_sequences(sequences, alphabet_for(model.alphabet, alphabet), informat)

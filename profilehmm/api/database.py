@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from profilehmm.alphabet import Alphabet
     from profilehmm.api.inputs.models import Model, ModelSource
     from profilehmm.api.inputs.sequences import SequenceSource
     from profilehmm.api.search_options import SearchOptions
@@ -63,7 +64,9 @@ class Database(Tabular):
         self._is_untouched &= error_type is None
         self.close()
 
-    def add(self, *sources: ModelSource, replace: bool = False) -> Added:
+    def add(
+        self, *sources: ModelSource, replace: bool = False, alphabet: Alphabet | str | None = None
+    ) -> Added:
         """Add whatever `load_all` takes, clan files included: all of it, or after an error none.
 
         A name that comes twice is refused; so is one that is already there, unless `replace`.
@@ -73,7 +76,7 @@ class Database(Tabular):
         self._is_untouched = False
         if any(source is self or self._is_at(source) for source in sources):
             raise InputError(f"{self.path} cannot be added to itself")
-        return self.store.add(contents(sources), replace=replace)
+        return self.store.add(contents(sources, alphabet=alphabet), replace=replace)
 
     def add_clans(self, *paths: PathLike) -> Added:
         """Add only what the files say of clans and nesting, as from seeds already built."""

@@ -78,9 +78,9 @@ def score(
     check_choices(mode, algorithm)
     refuse_shared_stdin(models, null, sequences)
     method = Method(mode, algorithm, bias_correction, cpu)
-    offered = _scorable(load_all(models, db=db))
+    offered = _scorable(load_all(models, db=db, sequence_alphabet=alphabet))
     composition = null if isinstance(null, str) and null in _COMPOSITIONS else None
-    rival = None if null is None or composition else load(null, db=db)
+    rival = None if null is None or composition else load(null, db=db, sequence_alphabet=alphabet)
     fitting = _comparable(offered, rival) if rival is not None else offered
     rivals = [] if rival is None else _scorable([rival])
     inputs = _read([*fitting, *rivals], sequences, alphabet, informat)

@@ -29,13 +29,17 @@ def add(
         ),
     ],
     replace: options.Replace = False,
+    alphabet: options.AlphabetName = None,
     clans_only: Annotated[
         bool, Option("--clans-only", help="From seeds, take the CL and NE lines; build nothing.")
     ] = False,
 ) -> None:
     """Add models and clans, all or nothing. The database is made if it does not exist."""
     with ph.Database(database, create=True) as db:
-        added = db.add_clans(*files) if clans_only else db.add(*files, replace=replace)
+        if clans_only:
+            added = db.add_clans(*files)
+        else:
+            added = db.add(*files, replace=replace, alphabet=alphabet)
     parts = [_models(added.models)] if added.models or not added.memberships else []
     if added.memberships:
         parts.append(

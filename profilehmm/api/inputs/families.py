@@ -68,14 +68,16 @@ class Families:
 
 @contextmanager
 def open_families(
-    source: ModelSource | DatabaseSource, db: DatabaseSource | None = None
+    source: ModelSource | DatabaseSource,
+    db: DatabaseSource | None = None,
+    sequence_alphabet: Alphabet | str | None = None,
 ) -> Iterator[Families]:
     """A database stays in one state meanwhile, and loads a profile only when it is asked for."""
     if db is None and is_database(source):
         with open_store(cast(DatabaseSource, source)) as store, store.snapshot():
             yield Families(sum(store.counts().values()), store.alphabets(), store.library)
         return
-    models = load_all(cast(ModelSource, source), db=db)
+    models = load_all(cast(ModelSource, source), db=db, sequence_alphabet=sequence_alphabet)
     profiles: dict[Alphabet, list[Profile]] = {}
     for model in models:
         if isinstance(model, Profile):

@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import itertools
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, runtime_checkable
 
 from profilehmm import catalog
+from profilehmm.alphabet import Alphabet, alphabet_named
 from profilehmm.api.inputs.model_files import ModelFile, model_files
 from profilehmm.api.inputs.sources import origin_of
 from profilehmm.database import Store, is_sqlite
@@ -39,7 +41,12 @@ ModelSource: TypeAlias = (
 DatabaseSource: TypeAlias = PathLike | Store | _OpenDatabase
 
 
-def load_all(source: ModelSource, *, db: DatabaseSource | None = None) -> list[Model]:
+def load_all(
+    source: ModelSource,
+    *,
+    db: DatabaseSource | None = None,
+    sequence_alphabet: Alphabet | str | None = None,
+) -> list[Model]:
     """Every model of a database, HMMER3 file, alignment, model JSON, or folder or list of those.
 
     A string is first taken as a name: within `db` if that is given, else of a ready-made model.
@@ -49,17 +56,22 @@ def load_all(source: ModelSource, *, db: DatabaseSource | None = None) -> list[M
     >>> load_all("alignments/motif.fa")
     [<Profile motif: ... nodes>]
     """
-    return _with_clans(list(contents(source, db=db)), source)
+    return _with_clans(list(contents(source, db=db, sequence_alphabet=sequence_alphabet)), source)
 
 
-def load(source: ModelSource, *, db: DatabaseSource | None = None) -> Model:
+def load(
+    source: ModelSource,
+    *,
+    db: DatabaseSource | None = None,
+    sequence_alphabet: Alphabet | str | None = None,
+) -> Model:
     """As `load_all`, where the source has to hold exactly one model.
 
     >>> load("casino").kind
     'hmm'
     """
     items: list[Model | Clans] = []
-    for item in contents(source, db=db):
+    for item in contents(source, db=db, sequence_alphabet=sequence_alphabet):
         if not isinstance(item, Clans) and not all(isinstance(i, Clans) for i in items):
             raise InputError(
                 f"{origin_of(source)} holds several models, and one is needed here: "
@@ -143,21 +155,60 @@ def open_store(db: DatabaseSource) -> Iterator[Store]:
             yield store
 
 
-def contents(source: ModelSource, *, db: DatabaseSource | None = None) -> Iterator[Model | Clans]:
-    """The models and clan files of a source, in order, loaded one at a time."""
+def contents(
+    source: ModelSource,
+    *,
+    db: DatabaseSource | None = None,
+    alphabet: Alphabet | str | None = None,
+    sequence_alphabet: Alphabet | str | None = None,
+) -> Iterator[Model | Clans]:
+    """The models and clan files of a source, in order, loaded one at a time.
+
+    Every alignment is read in `alphabet`. `sequence_alphabet` is as for `load_all`.
+    """
     with contextlib.ExitStack() as cleanup:
         store = None if db is None else cleanup.enter_context(open_store(db))
-        for are_alignments, parts in itertools.groupby(
-            _parts(source, store, cleanup), _is_alignment
-        ):
+        every: Iterable[Any] = _parts(source, store, cleanup)
+        if sequence_alphabet:
+            every = list(every)
+            alphabet = _implied_alphabet(every, alphabet_named(sequence_alphabet))
+        for are_alignments, parts in itertools.groupby(every, _is_alignment):
             if are_alignments:  # together, so that they are built on all cores
                 from profilehmm.api.building import build_all
 
-                yield from build_all([p.path if isinstance(p, ModelFile) else p for p in parts])
+                yield from build_all(list(map(_readable, parts)), alphabet=alphabet)
                 continue
             for part in parts:
                 for item in part.read() if isinstance(part, ModelFile) else [part]:
                     yield item if isinstance(item, Clans) else _calibrated(item)
+
+
+def _implied_alphabet(parts: list[Any], wanted: Alphabet) -> Alphabet | None:
+    """`wanted`, if the models are all alignments and none is detected as that alphabet.
+
+    Otherwise they may be a mix of proteins and nucleic acids, so each is left to detection.
+    """
+    models = [part for part in parts if getattr(part, "content", None) != "clans"]
+    if not models or any(isinstance(part, MSA) or not _is_alignment(part) for part in models):
+        return None
+    from profilehmm.api.building import alignments_in
+
+    sources = list(map(_readable, models))
+    with contextlib.suppress(InputError):  # as for a protein with a few L that is taken for DNA
+        detected = (msa.alphabet for msa in alignments_in(sources, None, None))
+        if any(alphabet.is_nucleic == wanted.is_nucleic for alphabet in detected):
+            return None
+    if wanted.is_nucleic:
+        try:
+            list(alignments_in(sources, wanted, None))
+        except InputError:  # real proteins, of which the caller says that they do not suit
+            return None
+    logging.getLogger("profilehmm").info("alignments are read as %s too", wanted.name)
+    return wanted
+
+
+def _readable(part: Any) -> Any:
+    return part.path if isinstance(part, ModelFile) else part
 
 
 def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> Iterator[Any]:

@@ -46,7 +46,7 @@ def open_queries(
         if queries or _is_unaligned(source):
             block = _without_empty(read_sequences(source, alphabet), origin)
             source = _profiles(block, origin, cpu)
-        yield cleanup.enter_context(open_families(source, db)), block
+        yield cleanup.enter_context(open_families(source, db, alphabet)), block
 
 
 def _names_a_file(source: object, db: DatabaseSource | None) -> bool:
