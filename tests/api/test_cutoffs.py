@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from Bio import AlignIO
+from Bio.Seq import reverse_complement
 
 import profilehmm as ph
 from tests.api.examples import ROOT, family
@@ -177,3 +178,40 @@ def test_profiles_go_to_a_text_file_from_standard_input(tmp_path):
     text = (ROOT / "alignments/sh2.sto").read_text()
     run("cutoff", "-", "--name", "mine", "--save-profile", out := tmp_path / "x.hmm", stdin=text)
     assert ph.load(out).name == "mine" and ph.load(out).cutoffs.keys() == {"GA", "TC", "NC"}
+
+
+def test_a_decoy_that_holds_a_member_exactly_is_that_member_whatever_its_name():
+    msa = rows(range(10))
+    member = msa.unaligned().text(0)
+    decoys = {"whole": f"MKVL{member}GG", "mutant": f"P{member[1:]}", "part": member[:-9]}
+    [found], _ = suggested(msa, decoys)
+    assert sorted(found.decoys) == ["mutant", "part"]
+    [found], _ = suggested(msa, iter(decoys.values()))
+    assert sorted(found.decoys) == ["seq2", "seq3"]
+
+
+@pytest.mark.parametrize(
+    ("row", "decoy", "is_member"),
+    [
+        ("SRC_AVISR/148-230", "sp|P00525|SRC_AVISR", True),
+        ("P00525.3/148-230", "sp|P00525|SRC_AVISR", True),
+        ("sp|P00525|SRC_AVISR/148-230", "P00525", True),
+        ("sp|P00525|SRC_AVISR/148-230", "sp|P00523|SRC_CHICK", False),
+    ],
+)
+def test_uniprot_names_match_by_accession_or_entry_name(row, decoy, is_member):
+    msa = rows(range(10))
+    revised = "P" + msa.unaligned().text(0)[1:]
+    [found], _ = suggested(replace(msa, names=[row, *msa.names[1:]]), {decoy: revised})
+    assert found.decoys == ([] if is_member else [decoy])
+
+
+def test_in_dna_only_the_place_that_holds_a_member_is_left_out():
+    rng = np.random.default_rng(0)
+    bases = np.where(rng.random((7, 90)) < 0.1, rng.integers(0, 4, (7, 90)), rng.integers(0, 4, 90))
+    *members, other = ("".join("ACGT"[base] for base in row) for row in bases)
+    spacer = "".join(rng.choice(list("ACGT"), 400))
+    genome = {"chr": spacer.join(["", reverse_complement(members[0]), other, ""])}
+    [found], _ = suggested(next(ph.read_alignments(members)), genome)
+    expected = ph.search(found.profile, [spacer + other + spacer])[0].bits
+    assert found.decoys_bits.tolist() == pytest.approx([expected], abs=2)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import logging
 import math
 import re
+import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import compress
 
@@ -18,13 +19,16 @@ from profilehmm import builder
 from profilehmm.aligner.domains.finding import find_domains, sequence_scores
 from profilehmm.aligner.records import all_pairs
 from profilehmm.alphabet import Alphabet
-from profilehmm.api.inputs.sequences import SequenceSource
+from profilehmm.api.inputs.model_files import with_pipe_copied
+from profilehmm.api.inputs.sequences import SequenceSource, sequence_blocks
 from profilehmm.api.scoring import Bits, Method, profile_bits
 from profilehmm.api.searching import search
 from profilehmm.builder.recipe import Recipe
-from profilehmm.errors import InputError, listed
+from profilehmm.errors import InputError, InputWarning, listed
+from profilehmm.genetic_code import reverse_complement
 from profilehmm.hits.views import Hit
 from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.accessions import unversioned
 from profilehmm.sequences.msa import MSA
 from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
@@ -125,51 +129,97 @@ def decoy_scores(
     if decoys is None:
         return [([], np.empty(0)) for _ in profiles]
     least = min(map(chance_bits, profiles))
-    found = search(profiles, decoys, bits=least, alphabet=alphabet, cpu=cpu)
-    if not found.sequences.names:
-        raise InputError("there are no sequences among the decoys: give some, or no --decoys")
-    hits: dict[str, list[Hit]] = {profile.name: [] for profile in profiles}
-    for hit in found:
-        hits[hit.model].append(hit)
-    scores = []
-    for profile, ours in zip(profiles, members, strict=True):
-        strong = [hit for hit in hits[profile.name] if hit.bits >= chance_bits(profile)]
-        rivals = _without_members(strong, Members(ours))
-        scores.append(([hit.sequence for hit in rivals], np.array([hit.bits for hit in rivals])))
-    return scores
+    with ExitStack() as cleanup:
+        decoys = with_pipe_copied(decoys, cleanup)
+        found = search(profiles, decoys, bits=least, alphabet=alphabet, cpu=cpu)
+        if not found.sequences.names:
+            raise InputError("there are no sequences among the decoys: give some, or no --decoys")
+        chance = {profile.name: chance_bits(profile) for profile in profiles}
+        strong = [hit for hit in found if hit.bits >= chance[hit.model]]
+        families = {p.name: Members(ours) for p, ours in zip(profiles, members, strict=True)}
+        with without_notes(), warnings.catch_warnings(action="ignore", category=InputWarning):
+            own = _hits_on_members(strong, families, sequence_blocks(decoys, found.alphabet))
+    rivals: dict[str, list[Hit]] = {name: [] for name in families}
+    left_out = defaultdict[str, list[str]](list)
+    for hit in strong:
+        if hit in own:
+            left_out[hit.model].append(hit.sequence)
+        else:
+            rivals[hit.model].append(hit)
+    for family, names in left_out.items():
+        note = "%s: left out %d of the decoys, which are members: %s"
+        logging.getLogger("profilehmm").info(
+            note, family, len(names), listed([*dict.fromkeys(names)])
+        )
+    return [
+        ([hit.sequence for hit in hits], np.array([hit.bits for hit in hits]))
+        for hits in rivals.values()
+    ]
 
 
 class Members:
-    """Tells the sequences that a family's members were taken from."""
+    """Recognises the sequences that a family's members were taken from."""
 
     def __init__(self, members: Sequences) -> None:
-        self._members, self._rows = members, defaultdict[str, list[int]](list)
-        for row, name in enumerate(members.names):
-            for key in {name, re.sub(r"/\d+-\d+(_\d+)?$", "", name)}:
-                self._rows[key].append(row)
+        self._texts = [_as_dna(members.text(row)) for row in range(len(members))]
+        self.longest = max(map(len, self._texts), default=0)
+        self._prefix = min(map(len, self._texts), default=0)
+        self._by_name, self._by_prefix = (defaultdict[str, list[int]](list) for _ in range(2))
+        for row, (name, text) in enumerate(zip(members.names, self._texts, strict=True)):
+            self._by_prefix[text[: self._prefix]].append(row)
+            for alias in _aliases(name):
+                self._by_name[alias].append(row)
 
-    def within(self, name: str, residues: Iterable[str]) -> list[int]:
-        """The members that have this name, less any `/from-to`, and a run of these residues."""
-        if name not in self._rows:
-            return []
-        texts, text_of = list(residues), self._members.text
-        return [row for row in self._rows[name] if any(_share_run(text_of(row), t) for t in texts)]
+    def within(self, name: str, residues: Iterable[str], context: str = "") -> list[int]:
+        """The rows of the members that share a run with any of the `residues`.
+
+        A member must also have this name, or lie whole in the `context` around the residues.
+        """
+        rows = {row for alias in _aliases(name) for row in self._by_name.get(alias, ())}
+        context = _as_dna(context)
+        for start in range(len(context)):
+            candidates = self._by_prefix.get(context[start : start + self._prefix], ())
+            rows.update(row for row in candidates if context.startswith(self._texts[row], start))
+        texts = list(map(_as_dna, residues)) if rows else []
+        return [row for row in sorted(rows) if any(_share_run(self._texts[row], t) for t in texts)]
 
 
-def _without_members(hits: Sequence[Hit], members: Members) -> list[Hit]:
-    rivals, own = list[Hit](), list[Hit]()
-    for hit in hits:
-        is_own = members.within(hit.sequence, (domain.residues for domain in hit.domains))
-        (own if is_own else rivals).append(hit)
-    if own:
-        names = listed([*dict.fromkeys(hit.sequence for hit in own)])
-        logging.getLogger("profilehmm").info(
-            "%s: left out %d of the decoys, which are members: %s", own[0].model, len(own), names
-        )
-    return rivals
+def _aliases(name: str) -> set[str]:
+    """The names under which a sequence, or an alignment's row cut from it, may appear.
+
+    >>> sorted(_aliases("sp|P00525.3|SRC_AVISR/148-230"))
+    ['P00525', 'SRC_AVISR', 'sp|P00525.3|SRC_AVISR']
+    """
+    whole = re.sub(r"/\d+-\d+(_\d+)?$", "", name)
+    uniprot = whole.split("|")[1:] if whole.count("|") == 2 else []
+    return {unversioned(alias) for alias in (whole, *uniprot) if alias}
+
+
+def _hits_on_members(
+    hits: Sequence[Hit], families: Mapping[str, Members], decoys: Iterable[Sequences]
+) -> set[Hit]:
+    """The decoys are read again, since a hit's alignment may leave out a member's ends."""
+    waiting, own, first = sorted(hits, key=lambda hit: -hit.sequence_number), set[Hit](), 1
+    for block in decoys if waiting else ():
+        while waiting and waiting[-1].sequence_number < first + len(block):
+            hit = waiting.pop()
+            members, codes = families[hit.model], block.residues(hit.sequence_number - first)
+            if hit.ali_from and hit.ali_to:  # in DNA a hit is one place, on one strand
+                codes = codes[max(hit.ali_from - members.longest, 0) : hit.ali_to + members.longest]
+            if hit.strand == "-":
+                codes = reverse_complement(codes)
+            aligned = (domain.residues for domain in hit.domains)
+            if members.within(hit.sequence, aligned, block.alphabet.decode(codes)):
+                own.add(hit)
+        first += len(block)
+    return own
+
+
+def _as_dna(text: str) -> str:
+    return text.replace("U", "T")
 
 
 def _share_run(*texts: str) -> bool:
-    short, long = sorted((text.replace("U", "T") for text in texts), key=len)  # RNA is like DNA
+    short, long = sorted(texts, key=len)
     starts = range(max(len(short) - _SHARED_RUN, 0) + 1)
     return bool(short) and any(short[start : start + _SHARED_RUN] in long for start in starts)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from profilehmm.api.inputs.library_folders import (
     has_model_suffix,
@@ -72,6 +73,14 @@ def model_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[ModelFile
             members = tar_members(stream, label(path), cleanup)
             return _library(f"the tar archive {label(path)}", members, cleanup)
         return [_examine(path, stream, cleanup)]
+
+
+def with_pipe_copied(source: Any, cleanup: contextlib.ExitStack) -> Any:
+    """A source that can be read twice: a pipe becomes a temporary file, and an iterator a list."""
+    if not isinstance(source, str | os.PathLike):
+        return list(source) if isinstance(source, Iterator) else source
+    is_pipe = source == "-" or Path(source).is_fifo()
+    return model_files(source, cleanup)[0].path if is_pipe else source
 
 
 def _library(
