@@ -6,7 +6,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -19,12 +19,16 @@ from profilehmm.api.inputs.sources import refuse_shared_stdin
 from profilehmm.api.search_options import SearchOptions, lists_options
 from profilehmm.api.searching import search
 from profilehmm.builder.recipe import RECIPES
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError, check_options
 from profilehmm.hits.hits import Hits
 from profilehmm.hits.merging import merged, part_of
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.msa import MSA
 from profilehmm.threads import in_order
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Stricter than a single search's, since one false hit draws its whole family into the next round.
 _INCLUSION_EVALUE = 0.001
@@ -44,7 +48,7 @@ class Round(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Iterated:
+class Iterated(Tabular):
     """The end of an iterated search. `profiles` and `converged` are in the order of the queries."""
 
     hits: Hits  # of each query's last round
@@ -60,6 +64,14 @@ class Iterated:
         """
         found = _alignments(self.hits, self.profiles, self._queries)
         return (msa for msa in found if len(msa))
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row for each of `rounds`, with the query as `model`. The hits have their own table."""
+        import pandas as pd
+
+        return (
+            pd.DataFrame(self.rounds).rename(columns={"query": "model"}).astype({"model": "string"})
+        )
 
     def __repr__(self) -> str:
         return (

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.arrays import Indices, joined_texts, pick
-from profilehmm.hits.hits import Hits, SequenceColumns
+from profilehmm.hits.hits import Hits, Level, SequenceColumns
 from profilehmm.hits.records import joined, rank_keys, taken
 from profilehmm.hits.selection import Resolve
 from profilehmm.io.spill import ExternalSort, SpillFile
 from profilehmm.io.text import distinct_names, distinct_words
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PART_HITS, PART_SEQUENCES = 1 << 15, 1 << 15
 
@@ -96,6 +99,14 @@ class StoredHits:
         names, descriptions, *numbers = part.sequences
         sequences = SequenceColumns(list(names), list(descriptions), *numbers)
         return part._replace(sequences=sequences).like(self.first)
+
+    def to_dataframe(self, per: Level = "hit", *, unmatched: bool = False) -> pd.DataFrame:
+        """As `Hits.to_dataframe`. It reads all the parts into memory."""
+        return self.whole().to_dataframe(per, unmatched=unmatched)
+
+    def __repr__(self) -> str:
+        parts, families = 1 + len(self.rest), len(self.first.families.names)
+        return f"<StoredHits of {families:,} families, in {parts:,} part{'s' * (parts > 1)}>"
 
     def with_distinct_names(self) -> StoredHits:
         """Spaces become `_`, and a name that comes again gets `_2` and so on, with a warning."""

@@ -50,6 +50,9 @@ class SpillFile(Generic[Part]):
     def __len__(self) -> int:
         return self._count
 
+    def __reduce__(self) -> tuple[type, tuple[list[Part]]]:
+        return SpillFile, (list(self),)
+
 
 @dataclass(frozen=True)
 class ExternalSort(Generic[Part]):

@@ -45,6 +45,8 @@ RESULTS = {
     "msa": lambda: ph.align(profile(), member()),
     "scores": lambda: ph.score(profile(), member()),
     "hits": lambda: ph.scan(profile(), member()),
+    "iterated": lambda: ph.iterate(profile(), member(), 2),
+    "suggestion": lambda: ph.suggest_cutoffs(SH2, name=NAME)[0],
     "profile path": lambda: profile().viterbi("WYHG"),
     "profile table": lambda: profile().posterior("WYHG"),
     "state path": lambda: hmm().viterbi("<<<&&&&"),

@@ -14,7 +14,6 @@ from Bio.SeqRecord import SeqRecord
 import profilehmm as ph
 from profilehmm.api import searching
 from profilehmm.api.searching import scan_to_disk, search_to_disk
-from profilehmm.hits import stored as hit_names
 from profilehmm.hits import stored as stored_hits
 from profilehmm.io.spill import ExternalSort
 from profilehmm.pipeline.kinds import fragments
@@ -32,7 +31,7 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(searching, "_BLOCK_RESIDUES", 1500)
     monkeypatch.setattr(stored_hits, "PART_HITS", 12)
     monkeypatch.setattr(stored_hits, "PART_SEQUENCES", 10)
-    monkeypatch.setattr(hit_names, "_HASHES_AT_ONCE", 16)
+    monkeypatch.setattr(stored_hits, "_HASHES_AT_ONCE", 16)
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +85,12 @@ def test_names_that_repeat_in_distant_parts(given):
         ours = text(search_to_disk(families, records), "tblout")
         assert ours == text(ph.search(families, records), "tblout")
     assert "_2 " in ours
+
+
+def test_stored_hits_are_a_frame_and_pickle(given):
+    stored = pickle.loads(pickle.dumps(search_to_disk(*given)))
+    assert len(stored.rest) > 2 and " at 0x" not in repr(stored)
+    assert stored.to_dataframe("domain").equals(ph.search(*given).to_dataframe("domain"))
 
 
 def test_without_alignments(given):

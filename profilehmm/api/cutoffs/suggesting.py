@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,14 +20,18 @@ from profilehmm.api.inputs.sequences import SequenceSource
 from profilehmm.api.inputs.sources import refuse_shared_stdin
 from profilehmm.api.scoring import Bits
 from profilehmm.builder.recipe import Recipe, RecipeName, recipe_named
+from profilehmm.display import Tabular
 from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.accessions import is_from_rfam
 from profilehmm.sequences.family import Cutoff, CutoffKind
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Suggestion:
+class Suggestion(Tabular):
     """A profile with its new GA, TC and NC cutoffs, and the scores in bits that they rest on."""
 
     profile: Profile
@@ -61,6 +65,15 @@ class Suggestion:
             "members_missed": len(self.missed),
             "decoys_taken": len(self.taken),
         }
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row for each member and decoy: `sequence`, `role`, `bits` and whether `included`."""
+        import pandas as pd
+
+        bits = np.append(self.members_bits, self.decoys_bits)
+        roles = ["member"] * len(self.members) + ["decoy"] * len(self.decoys)
+        texts = pd.DataFrame({"sequence": [*self.members, *self.decoys], "role": roles})
+        return texts.astype("string").assign(bits=bits, included=bits >= self.cutoff)
 
     def __repr__(self) -> str:
         kept = f"{len(self.members) - len(self.missed):,} of {len(self.members):,} members"
