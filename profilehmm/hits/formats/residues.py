@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import TextIO
 
 import numpy as np
@@ -13,12 +12,10 @@ from profilehmm.hits.columns import evalues
 from profilehmm.hits.hits import Hits
 from profilehmm.hits.pairwise import Alignments, steps_of
 from profilehmm.hits.stored import StoredHits
-from profilehmm.io.printf import printf
 from profilehmm.io.text import all_visible, one_word
 from profilehmm.sequences.formats.writers import AlignmentFormat, check_holds, write_alignment
 
 _DOMAINS_AT_ONCE = 1 << 9  # whose residues stay in the cache
-_SCORES_AT_ONCE = 1 << 16  # of which many print alike
 
 
 def write_pairwise(stored: StoredHits, stream: TextIO) -> None:
@@ -28,38 +25,29 @@ def write_pairwise(stored: StoredHits, stream: TextIO) -> None:
 
 
 def _write_pairwise(found: Hits, stream: TextIO) -> None:
-    scores = _scores(found)
-    for rows in slices(len(found.shown.domains), _DOMAINS_AT_ONCE):
-        batch = Alignments(found, rows)
+    shown = found.shown
+    numbers = spread(np.ones(len(found), int), np.diff(shown.offsets))  # within each hit
+    for rows in slices(len(shown.domains), _DOMAINS_AT_ONCE):
+        batch, owners = Alignments(found, rows), shown.owners[rows]
         batch.models, batch.sequences = map(all_visible, (batch.models, batch.sequences))
+        hits, domains = found.hits.take(owners), batch.domains
+        columns = (
+            numbers[rows],
+            hits["bits"],
+            evalues(hits, found.search_size),
+            domains["bits"],
+            evalues(domains, found.domain_sizes[owners]),
+            domains["included"],
+        )
+        facts = zip(batch.models, batch.sequences, *(c.tolist() for c in columns), strict=True)
         headings = [
-            f">> {family} in {sequence}  score: {total} bits;  E-value: {evalue}\n" * (number == 1)
-            + f"  == domain {number}  score: {bits} bits;  conditional E-value: {conditional}"
+            f">> {family} in {sequence}  score: {total:.1f} bits;  E-value: {evalue:.2g}\n"
+            * (number == 1)
+            + f"  == domain {number}  score: {bits:.1f} bits;  conditional E-value: {cevalue:.2g}"
             + ("\n" if included else "  (weak)\n")
-            for family, sequence, (number, included, total, evalue, bits, conditional) in zip(
-                batch.models, batch.sequences, islice(scores, len(batch.models)), strict=True
-            )
+            for family, sequence, number, total, evalue, bits, cevalue, included in facts
         ]
         stream.write(batch.text(headings))
-
-
-def _scores(found: Hits) -> Iterator[tuple[int, bool, str, str, str, str]]:
-    """For each domain: its number, whether it is included, and its hit's and its own scores."""
-    shown = found.shown
-    numbers = spread(np.ones(len(found), int), np.diff(shown.offsets))
-    for rows in slices(len(numbers), _SCORES_AT_ONCE):
-        owners = shown.owners[rows]
-        hits, domains = found.hits.take(owners), found.domains.take(shown.domains[rows])
-        texts = printf(
-            [
-                ("%.1f", hits["bits"]),
-                ("%.2g", evalues(hits, found.search_size)),
-                ("%.1f", domains["bits"]),
-                ("%.2g", evalues(domains, found.domain_sizes[owners])),
-            ]
-        ).split()
-        facts = numbers[rows].tolist(), domains["included"].tolist()
-        yield from zip(*facts, texts[::4], texts[1::4], texts[2::4], texts[3::4], strict=True)
 
 
 def write_stacked(stored: StoredHits, stream: TextIO, format: AlignmentFormat) -> None:
