@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,9 +23,9 @@ from profilehmm.api.inputs.models import DatabaseSource, Model, ModelSource, loa
 from profilehmm.api.inputs.sequences import SequenceSource, read_sequences, require_residues
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
 from profilehmm.api.inputs.symbols import SymbolBlock, gives_scores, read_block, require_scores
-from profilehmm.errors import InputError, InputWarning, listed
+from profilehmm.errors import InputError, listed
 from profilehmm.hits.score_table import ScoreTable
-from profilehmm.io.text import distinct_words
+from profilehmm.io.text import distinct_names
 from profilehmm.model.base import GeneralModel, Null
 from profilehmm.model.symbols import Symbols
 from profilehmm.pipeline import work
@@ -94,7 +93,10 @@ def score(
         both = _bits([*chosen, rival], inputs, method, "background")
         bits = both[:, :-1] - np.where(both[:, :-1] == -np.inf, 0, both[:, -1:])
     blocks = [inputs[alphabet_of(model)] for model in chosen]
-    return ScoreTable(blocks[0].names, _names(chosen), bits, _lengths(blocks))
+    names = [model.name for model in chosen]
+    if len(set(names)) < len(names):
+        names = distinct_names(names, "model")
+    return ScoreTable(blocks[0].names, names, bits, _lengths(blocks))
 
 
 def _scorable(models: list[Model]) -> list[Model]:
@@ -140,15 +142,6 @@ def _read(
         require_residues(origin, block)
         inputs |= {alphabet: block for alphabet in residues if are_alike(alphabet, block.alphabet)}
     return inputs
-
-
-def _names(models: list[Model]) -> list[str]:
-    names = [model.name for model in models]
-    if repeats := len(names) - len(set(names)):
-        warning = f"{repeats:,} of {len(names):,} model names repeat an earlier one"
-        warnings.warn(f"{warning}: they end in _2, _3 and so on", InputWarning, stacklevel=3)
-        return distinct_words(names)
-    return names
 
 
 def _lengths(blocks: list[Sequences | SymbolBlock]) -> NDArray[np.int64]:

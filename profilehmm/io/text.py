@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from profilehmm.errors import InputWarning
 
@@ -45,35 +45,43 @@ def one_words(names: Sequence[str]) -> list[str]:
     return list(names if joined.isprintable() and " " not in joined else map(one_word, names))
 
 
-def distinct_words(names: Sequence[str]) -> list[str]:
-    """`one_word` of each, numbered if it comes again, and never starting as markup does.
+def distinct_words(names: Sequence[str], earlier: Set[str] = frozenset()) -> list[str]:
+    """`one_word` of each name, numbered if it is a repeat or among the `earlier` words.
 
-    >>> distinct_words(["a b", "a_b", "#c"])
-    ['a_b', 'a_b_2', '_#c']
+    A name that starts as Stockholm's markup does gets a leading underscore.
+
+    >>> distinct_words(["a b", "a_b", "#c"]), distinct_words(["a", "b"], {"a", "a_2"})
+    (['a_b', 'a_b_2', '_#c'], ['a_3', 'b'])
     """
     words = one_words(names)
     if _MARKUP.search("\n".join(["", *words, ""])):
         words = [f"_{word}" if _MARKUP.match(f"\n{word}\n") else word for word in words]
     taken, uses = set(words), dict[str, int]()
-    if len(taken) == len(words):
+    if len(taken) == len(words) and not taken & earlier:
         return words
     for index, word in enumerate(words):
-        uses[word] = uses.get(word, 0) + 1
+        uses[word] = uses.get(word, int(word in earlier)) + 1
         if uses[word] > 1:
-            while f"{word}_{uses[word]}" in taken:
+            while (numbered := f"{word}_{uses[word]}") in taken or numbered in earlier:
                 uses[word] += 1
-            words[index] = f"{word}_{uses[word]}"
-            taken.add(words[index])
+            words[index] = numbered
+            taken.add(numbered)
     return words
 
 
-def distinct_names(names: Sequence[str], kind: str) -> Sequence[str]:
-    """`distinct_words`, with a warning if a name comes again."""
-    if repeats := len(names) - len(set(names)):
+def distinct_names(names: Sequence[str], kind: str, earlier: set[str] | None = None) -> list[str]:
+    """`distinct_words`, with a warning that counts the repeated names of this `kind`.
+
+    For names that come in batches, give each call the same `earlier` set, which is added to.
+    """
+    earlier = set() if earlier is None else earlier
+    if repeats := len(names) - len(set(names) - earlier):
         warnings.warn(
-            f"{repeats:,} of {len(names):,} {kind} names repeat an earlier one: "
-            "in HMMER's tables, GFF3 and BED they end in _2, _3 and so on",
+            f"{repeats:,} of {len(earlier) + len(names):,} {kind} names repeat an earlier one: "
+            "where names must differ, they end in _2, _3 and so on",
             InputWarning,
             stacklevel=2,
         )
-    return distinct_words(names)
+    words = distinct_words(names, earlier)
+    earlier.update(words)
+    return words
