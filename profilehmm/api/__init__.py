@@ -1,1 +1,1 @@
-"""Where paths and Biopython objects become our objects: the functions that users call."""
+"""The functions that users call. They turn paths and Biopython objects into ours, and call down."""

@@ -1,4 +1,4 @@
-"""`align`: a multiple alignment of sequences to a profile."""
+"""`align`: a multiple alignment of sequences to a profile, as hmmalign makes."""
 
 from __future__ import annotations
 
@@ -39,13 +39,27 @@ def align(
     informat: str | None = None,
     cpu: int | None = None,
 ) -> MSA:
-    """Align each sequence to the profile once, so that the most residues are expected to be right.
+    """Align each sequence to the profile once, by maximum expected accuracy, as hmmalign does.
 
-    No residue is lost: those outside the match lie in insert columns at the ends. The alignment's
-    `reference` marks the match columns, and its `confidence` holds the posterior probabilities.
+    No residue is lost: residues outside the match lie in insert columns at the ends.
 
-    >>> align("alignments/motif.fa", ["ACAATG", "ACACATC"], mode="global")
-    <MSA motif: 2 dna rows, 7 columns>
+    Args:
+        profile: One profile, or anything that `load` makes one from.
+        sequences: A path, `-` for standard input, or anything else that `read_sequences` takes.
+        mode: "local" matches any part of a profile, "dual" favours all of it, "glocal" matches all
+            of it within the sequence, and "global" all of it to the whole sequence.
+        db: The database in which names are looked up.
+        alphabet: "protein", "dna" or "rna"; by default it is detected.
+        informat: The input's format; by default it is detected.
+        cpu: The number of threads; by default one for each core.
+
+    Returns:
+        The alignment. Its `reference` marks the match columns, and its `confidence` holds the
+        posterior probabilities.
+
+    Examples:
+        >>> align("alignments/motif.fa", ["ACAATG", "ACACATC"], mode="global")
+        <MSA motif: 2 dna rows, 7 columns>
     """
     check_choices(mode)
     refuse_shared_stdin(profile, sequences)
@@ -76,11 +90,18 @@ def align(
 def write_alignment(
     msa: MSA, to: Destination = None, format: AlignmentFormat | None = None
 ) -> None:
-    """Write to a path, an open stream or standard output: as a path's suffix says, or Stockholm.
+    """Write a multiple alignment.
 
-    >>> write_alignment(align("alignments/motif.fa", ["ACAATG"], mode="global"), format="a3m")
-    >seq1
-    ACA-ATG
+    Args:
+        msa: The alignment.
+        to: A path or an open text stream; by default standard output.
+        format: "stockholm", "afa", "a2m" or "a3m". By default the path's suffix chooses, and
+            failing that it is Stockholm.
+
+    Examples:
+        >>> write_alignment(align("alignments/motif.fa", ["ACAATG"], mode="global"), format="a3m")
+        >seq1
+        ACA-ATG
     """
     format = format or writers.alignment_format_of(to)
     with output(to) as stream:

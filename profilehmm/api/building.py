@@ -1,4 +1,4 @@
-"""Building profiles from alignments, or from sequences that are yet to be aligned."""
+"""Building profiles from alignments, as hmmbuild does, or from unaligned sequences."""
 
 from __future__ import annotations
 
@@ -34,6 +34,8 @@ from profilehmm.threads import in_order
 AlignmentSources = PathLike | MSA | Iterable[AlignmentSource]
 _Reader = Callable[[Any], Iterable[MSA]]
 
+_RESTARTS = 2
+
 
 class _Job(NamedTuple):
     origin: str  # for messages
@@ -59,19 +61,26 @@ def build(
     restarts: int | None = None,
     **choices: Unpack[Choices],
 ) -> Profile:
-    """The calibrated profile of one alignment: a file, an `MSA`, Biopython's, or a list of rows.
+    """Build the calibrated profile of one alignment, as hmmbuild does.
 
-    `recipe` is `robust`, `hmmer` or `textbook`; by default `robust`, or `hmmer` for an alignment
-    with curated cutoffs. `choices` override the fields of that `Recipe`.
+    Args:
+        source: An alignment: a path, an `MSA`, a Biopython alignment or a list of rows.
+        name: The profile's name; by default the alignment's own, or its file's.
+        alphabet: "protein", "dna" or "rna"; by default it is detected.
+        informat: The input's format; by default it is detected.
+        recipe: "robust", "hmmer", "textbook" or a `Recipe`. By default "robust", or "hmmer" for an
+            alignment with curated cutoffs.
+        unaligned: The source holds unaligned sequences, which `learn_alignment` aligns first.
+        seed: With `unaligned`, as for `learn_alignment`.
+        restarts: With `unaligned`, as for `learn_alignment`.
+        **choices: Fields of `Recipe`, which override the recipe's.
 
-    With `unaligned`, the source holds sequences, and `learn_alignment` aligns them first, with that
-    `seed` and so many `restarts`.
-
-    >>> build("alignments/globin.sto")
-    <Profile globin: 143 protein nodes>
-    >>> motif = build(["ACGT", "AC-T", "TCGT"], name="motif", alphabet="dna", recipe="textbook")
-    >>> motif.match_emissions[0].round(2)  # two A and a T, plus one of each
-    array([0.43, 0.14, 0.14, 0.29], dtype=float32)
+    Examples:
+        >>> build("alignments/globin.sto")
+        <Profile globin: 143 protein nodes>
+        >>> motif = build(["ACGT", "AC-T", "TCGT"], name="motif", alphabet="dna", recipe="textbook")
+        >>> motif.match_emissions[0].round(2)  # two A and a T, plus one of each
+        array([0.43, 0.14, 0.14, 0.29], dtype=float32)
     """
     reader = _reader(alphabet, informat, unaligned, seed, restarts, None)
     return _only(_jobs(_read([source], reader), recipe, choices), name, "use build_all").run()
@@ -90,14 +99,23 @@ def build_all(
     cpu: int | None = None,
     **choices: Unpack[Choices],
 ) -> Iterator[Profile]:
-    """As `build`, for every alignment in some files, folders or objects, in their order.
+    """Build a profile of every alignment in some files, folders or objects.
 
-    Only a few alignments are in memory at once. They are built on `cpu` threads, by default one
-    for each core. Their names must differ, and `name` is only for a lone alignment. With
-    `unaligned`, each file or object is one family.
+    Only a few alignments are in memory at once. Their names must differ. The arguments that are not
+    listed here are those of `build`.
 
-    >>> [profile.name for profile in build_all("alignments")][:3]
-    ['abc_transporter', 'ankyrin', 'globin']
+    Args:
+        sources: One source or several: files, folders, tar archives or alignment objects.
+        name: The profile's name, if there is only one alignment.
+        unaligned: Each file or object holds the unaligned sequences of one family.
+        cpu: The number of threads; by default one for each core.
+
+    Yields:
+        The profiles, in the order of the alignments.
+
+    Examples:
+        >>> [profile.name for profile in build_all("alignments")][:3]
+        ['abc_transporter', 'ankyrin', 'globin']
     """
     reader = _reader(alphabet, informat, unaligned, seed, restarts, cpu)
     jobs = _jobs(_read(each_source(sources), reader), recipe, choices)
@@ -106,8 +124,52 @@ def build_all(
     yield from in_order(_Job.run, _with_distinct_names(jobs), cpu)
 
 
+def learn_alignment(
+    source: SequenceSource,
+    *,
+    alphabet: Alphabet | str | None = None,
+    informat: str | None = None,
+    seed: int | None = None,
+    restarts: int | None = None,
+    cpu: int | None = None,
+) -> MSA:
+    """Align the sequences of one family by training a profile on them, with Baum-Welch.
+
+    No residue is lost, but DNA or RNA on the rarer strand is reverse-complemented, with a note.
+
+    Args:
+        source: The sequences, as `read_sequences` takes them. Gaps in them are ignored.
+        alphabet: "protein", "dna" or "rna"; by default it is detected.
+        informat: The input's format; by default it is detected.
+        seed: The same seed gives the same alignment; by default 0.
+        restarts: Training starts from one sequence and this many others, and goes on from the best
+            start; by default 2.
+        cpu: The number of threads; by default one for each core.
+
+    Returns:
+        The alignment. Its `reference` marks the learnt match columns, which `build` then follows.
+
+    Examples:
+        >>> msa = learn_alignment(["MKTAYIAKQRQISFVK", "MKTAYIAKQWWRQISFVK", "MKTAYLAKQRQISFIK"])
+        >>> [msa.alphabet.decode(row) for row in msa.rows]
+        ['MKTAYIAKQ--RQISFVK', 'MKTAYIAKQWWRQISFVK', 'MKTAYLAKQ--RQISFIK']
+    """
+    for what, number in (("seed", seed), ("restarts", restarts)):
+        if number is not None and not (isinstance(number, Integral) and number >= 0):
+            raise InputError(f"{what} is {number!r}: give a whole number, 0 or more")
+    origin, name = origin_of(source), source.name if isinstance(source, MSA) else ""
+    if isinstance(source, str | os.PathLike):
+        name = one_word(uncompressed_name(source).stem)
+    sequences = read_sequences(source, alphabet, informat)
+    try:
+        starts = 1 + (_RESTARTS if restarts is None else restarts)
+        return builder.from_sequences(sequences, name or "alignment", seed or 0, starts, cpu)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
 def each_source(sources: Any) -> Iterable[Any]:
-    """One path or object, or several. A Biopython alignment is one, though it can be iterated."""
+    """The sources as an iterable. A Biopython alignment is one source, though it is iterable."""
     is_biopython = type(sources).__name__ in ("Alignment", "MultipleSeqAlignment")
     is_one = is_biopython or isinstance(sources, str | os.PathLike | MSA | Sequences)
     return [sources] if is_one else sources
@@ -116,7 +178,7 @@ def each_source(sources: Any) -> Iterable[Any]:
 def alignments_in(
     sources: Iterable[AlignmentSource], alphabet: Alphabet | str | None, informat: str | None
 ) -> Iterator[MSA]:
-    """Every alignment of those files, folders or objects."""
+    """Every alignment in the files, folders or objects."""
     return (
         msa for _, msa in _read(sources, lambda part: read_alignments(part, alphabet, informat))
     )
@@ -142,7 +204,7 @@ def _reader(
 
 
 def _read(sources: Iterable[object], reader: _Reader) -> Iterator[tuple[str, MSA]]:
-    """Each alignment, after what to call its source."""
+    """Each alignment, with what messages call its source."""
     for number, source in enumerate(sources, 1):
         with contextlib.ExitStack() as cleanup:
             parts: dict[str, object] = {f"input {number}": source}
@@ -189,7 +251,7 @@ def _jobs(
 
 
 def _only(jobs: Iterator[_Job], name: str | None, advice: str) -> _Job:
-    """The one job that there has to be, renamed if there is a name."""
+    """Require exactly one job, and rename its alignment if a name is given."""
     first, second = next(jobs, None), next(jobs, None)
     if first is None:
         raise InputError("there is no alignment to build")
@@ -212,40 +274,3 @@ def _with_distinct_names(jobs: Iterable[_Job]) -> Iterator[_Job]:
             )
         origins[name] = job.origin
         yield job
-
-
-_RESTARTS = 2
-
-
-def learn_alignment(
-    source: SequenceSource,
-    *,
-    alphabet: Alphabet | str | None = None,
-    informat: str | None = None,
-    seed: int | None = None,
-    restarts: int | None = None,
-    cpu: int | None = None,
-) -> MSA:
-    """Align the sequences of one family by training a profile on them. Gaps in them are ignored.
-
-    Training starts from one sequence and `restarts` others (2 by default), on `cpu` threads, and
-    goes on from the best. The same `seed` (0 by default) gives the same alignment. No residue is
-    lost, but DNA or RNA on the rarer strand is reverse-complemented, with a note. The alignment's
-    `reference` marks the learnt match columns, which `build` then follows.
-
-    >>> msa = learn_alignment(["MKTAYIAKQRQISFVK", "MKTAYIAKQWWRQISFVK", "MKTAYLAKQRQISFIK"])
-    >>> [msa.alphabet.decode(row) for row in msa.rows]
-    ['MKTAYIAKQ--RQISFVK', 'MKTAYIAKQWWRQISFVK', 'MKTAYLAKQ--RQISFIK']
-    """
-    for what, number in (("seed", seed), ("restarts", restarts)):
-        if number is not None and not (isinstance(number, Integral) and number >= 0):
-            raise InputError(f"{what} is {number!r}: give a whole number, 0 or more")
-    origin, name = origin_of(source), source.name if isinstance(source, MSA) else ""
-    if isinstance(source, str | os.PathLike):
-        name = one_word(uncompressed_name(source).stem)
-    sequences = read_sequences(source, alphabet, informat)
-    try:
-        starts = 1 + (_RESTARTS if restarts is None else restarts)
-        return builder.from_sequences(sequences, name or "alignment", seed or 0, starts, cpu)
-    except InputError as error:
-        raise InputError(f"{origin}: {error}") from None

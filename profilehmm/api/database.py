@@ -31,16 +31,21 @@ if TYPE_CHECKING:
 class Database(Tabular):
     """Profiles and general models, with their clans and cutoffs, in one file.
 
-    It is a collection of models in the order added, looked up by name or by accession. With
-    `create`, a file that does not exist is made by the first add that succeeds.
+    It is a collection of models in the order added. `db[name]` and `name in db` take a name or an
+    accession.
 
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     with Database(f"{folder}/models.db", create=True) as db:
-    ...         db.add("alignments/motif.fa", "casino")
-    ...         db.names(), "motif" in db, db["casino"].kind
-    Added(models=2, replaced=0, memberships=0)
-    (['motif', 'casino'], True, 'hmm')
+    Args:
+        path: The database file.
+        create: Allow a file that does not exist. The first `add` that succeeds makes it.
+
+    Examples:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     with Database(f"{folder}/models.db", create=True) as db:
+        ...         db.add("alignments/motif.fa", "casino")
+        ...         db.names(), "motif" in db, db["casino"].kind
+        Added(models=2, replaced=0, memberships=0)
+        (['motif', 'casino'], True, 'hmm')
     """
 
     def __init__(self, path: PathLike, create: bool = False) -> None:
@@ -49,10 +54,11 @@ class Database(Tabular):
 
     @property
     def path(self) -> Path:
+        """The file, as it was given."""
         return self.store.path
 
     def close(self) -> None:
-        """A new database to which no add was tried is left as an empty one."""
+        """Close the file. A new database is left as an empty file if no `add` was tried."""
         with self.store:
             if self._is_untouched and not self.store.exists:
                 self.add()
@@ -67,9 +73,15 @@ class Database(Tabular):
     def add(
         self, *sources: ModelSource, replace: bool = False, alphabet: Alphabet | str | None = None
     ) -> Added:
-        """Add whatever `load_all` takes, clan files included: all of it, or after an error none.
+        """Add models and clan files: all of them or, after an error, none.
 
-        A name that comes twice is refused; so is one that is already there, unless `replace`.
+        Args:
+            *sources: Anything that `load_all` takes. No name may come twice among them.
+            replace: Replace a stored model of the same name, which is otherwise an error.
+            alphabet: The alphabet of the alignments among the sources; by default it is detected.
+
+        Returns:
+            The numbers of `models` added, of those `replaced`, and of clan `memberships`.
         """
         from profilehmm.api.inputs.models import contents
 
@@ -79,15 +91,16 @@ class Database(Tabular):
         return self.store.add(contents(sources, alphabet=alphabet), replace=replace)
 
     def add_clans(self, *paths: PathLike) -> Added:
-        """Add only what the files say of clans and nesting, as from seeds already built."""
+        """Add only the clans and nesting in Pfam's clan files or seed alignments; build nothing."""
         self._is_untouched = False
         return self.store.add([read_clans(path) for path in paths])
 
     def remove(self, *names: str) -> int:
-        """Remove models, and return how many. If any is not there, none is removed."""
+        """Remove models by name or accession, and return how many. If one is absent, none goes."""
         return self.store.remove(names)
 
     def names(self) -> list[str]:
+        """The names of the models, in the order added."""
         return self.store.names()
 
     def columns(self) -> dict[str, list[Any]]:
@@ -102,7 +115,7 @@ class Database(Tabular):
         return pd.DataFrame(self.columns()).astype(types)
 
     def info(self, name: str | None = None) -> dict[str, Any]:
-        """Facts about the database, or about one of its models. Cutoffs are in bits."""
+        """Facts about the database or, given a `name`, about one model. Cutoffs are in bits."""
         with self.store.snapshot():
             if name is not None:
                 model, entry = self.store.get(name), self.store.entry(name)
@@ -130,9 +143,16 @@ class Database(Tabular):
         force: bool = False,
         replace: bool = False,
     ) -> int:
-        """`save` all models, or those of some names, kind or alphabet. Returns how many.
+        """Write models out as `save` does, and return how many.
 
-        A text file holds profiles of one alphabet or one general model; a `.db` holds any mix.
+        Args:
+            path: A `.db` file takes any mix. A text file, or None for standard output, takes
+                profiles of one alphabet or one general model.
+            names: Names or accessions; by default all models.
+            kind: Only models of this kind: "profile", "hmm", "chain" or "genes".
+            alphabet: Only models of this alphabet.
+            force: Replace an existing text file.
+            replace: Replace models of the same names in a database.
         """
         from profilehmm.api.inputs.models import names_database, save
 

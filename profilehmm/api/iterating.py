@@ -1,4 +1,7 @@
-"""`iterate`: search, rebuild each profile from what it found, and search again, as in jackhmmer."""
+"""`iterate`: search, rebuild each profile from its hits, and search again.
+
+HMMER's counterpart is jackhmmer (Johnson et al. 2010).
+"""
 
 from __future__ import annotations
 
@@ -36,31 +39,49 @@ _RECIPE = RECIPES["hmmer"].but(hand=True)
 
 
 class Round(NamedTuple):
-    """What one query found in one round."""
+    """What one query found in one round.
+
+    Attributes:
+        query: The query's name.
+        round: The round's number, from 1.
+        included: The number of included proteins or, in DNA, of included hits.
+        new: How many of them the round before did not include.
+        lost: How many the round before included and this one does not.
+        rows: The rows of the resulting alignment, counting the query's own.
+        converged: Whether nothing is new and the alignment did not grow.
+    """
 
     query: str
-    round: int  # from 1
-    included: int  # proteins, or hits in DNA
-    new: int  # of those, how many the round before did not include
-    lost: int  # included in the round before, and no longer
-    rows: int  # of the alignment that results, with the query's own
-    converged: bool  # nothing is new, and the alignment did not grow
+    round: int
+    included: int
+    new: int
+    lost: int
+    rows: int
+    converged: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Iterated(Tabular):
-    """The end of an iterated search. `profiles` and `converged` are in the order of the queries."""
+    """The result of `iterate`.
 
-    hits: Hits  # of each query's last round
-    profiles: list[Profile]  # with which that round searched
+    Attributes:
+        hits: The hits of each query's last round.
+        profiles: For each query, the profile that its last round searched with.
+        converged: For each query, whether it converged.
+        rounds: The counts of each query in each round.
+    """
+
+    hits: Hits
+    profiles: list[Profile]
     converged: list[bool]
     rounds: list[Round]
     _queries: list[Codes | None]
 
     def alignments(self) -> Iterator[MSA]:
-        """Each query, as the first row, with the included domains of its last round.
+        """For each query, an alignment of it and the included domains of its last round.
 
-        A start from a profile has no row of its own, and no alignment if it found nothing.
+        A query sequence is the first row. A query that is a profile has no row of its own, and
+        gives no alignment if it found nothing.
         """
         found = _alignments(self.hits, self.profiles, self._queries)
         return (msa for msa in found if len(msa))
@@ -113,16 +134,23 @@ def iterate(
     iterations: int = 5,
     **options: Unpack[SearchOptions],
 ) -> Iterated:
-    """Search up to `iterations` times, each time with a profile of what the last one included.
+    """Search repeatedly, each time with a profile of the included hits, as jackhmmer does.
 
-    The arguments are those of `search`, but inclusion is by default at an E-value of 0.001, and
-    the filters are loose, since a relative that one round misses also takes its own kin from the
-    next. The sequences are read once and held in memory. All queries share each round's pass over
-    them, and each drops out when it has converged.
+    The sequences are read once and held in memory. All queries share each round's pass over them,
+    and each drops out when it has converged.
 
-    >>> found = iterate("alignments/globin.sto", "examples/queries.fa")
-    >>> [(round.included, round.new, round.converged) for round in found.rounds]
-    [(1, 1, False), (1, 0, True)]
+    Args:
+        families: Query sequences, or the families that `search` takes.
+        sequences: A path, `-` for standard input, or anything else that `read_sequences` takes.
+        iterations: The largest number of rounds.
+        **options: As for `search`, with two other defaults. Inclusion is at an E-value of 0.001.
+            The filters are loose, since a relative that one round misses cannot help the next round
+            to find others.
+
+    Examples:
+        >>> found = iterate("alignments/globin.sto", "examples/queries.fa")
+        >>> [(round.included, round.new, round.converged) for round in found.rounds]
+        [(1, 1, False), (1, 0, True)]
     """
     if iterations < 1:
         raise InputError(f"iterations must be at least 1, not {iterations}")
@@ -180,7 +208,7 @@ def _advance(
 def _alignments(
     hits: Hits, profiles: Sequence[Profile], queries: Sequence[Codes | None]
 ) -> Iterator[MSA]:
-    """One for every profile, with a match column for each of its nodes."""
+    """An alignment for every profile, with a match column for each of its nodes."""
     hits = hits.showing(weak=False, resolve="none")
     with_rows, found = set(hits.hits["profile"][hits.shown.owners].tolist()), hits.to_alignments()
     for index, (profile, codes) in enumerate(zip(profiles, queries, strict=True)):

@@ -23,6 +23,7 @@ from profilehmm.api.inputs.models import DatabaseSource, Model, ModelSource, loa
 from profilehmm.api.inputs.sequences import SequenceSource, read_sequences, require_residues
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
 from profilehmm.api.inputs.symbols import SymbolBlock, gives_scores, read_block, require_scores
+from profilehmm.arrays import Floats, Indices
 from profilehmm.errors import InputError, listed
 from profilehmm.hits.score_table import ScoreTable
 from profilehmm.io.text import distinct_names
@@ -33,10 +34,8 @@ from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
-Bits = NDArray[np.float64]
-Inputs = dict[
-    Alphabet | Symbols, Sequences | SymbolBlock
-]  # as each alphabet that suits it reads it
+# The input, as read in each alphabet that suits it.
+Inputs = dict[Alphabet | Symbols, Sequences | SymbolBlock]
 
 _COMPOSITIONS = ("background", "uniform", "sequences")
 
@@ -61,18 +60,36 @@ def score(
     informat: str | None = None,
     cpu: int | None = None,
 ) -> ScoreTable:
-    """Score every pair in bits, with no filter or threshold.
+    """Score every sequence under every model, in bits, with no filter or threshold.
 
-    `mode` and `bias_correction` apply to profiles, as in `Profile.score`. `null` is by default
-    each model's own; or "background", "uniform", "sequences" for the input's composition, or a
-    model, which makes this a classifier. Models that do not suit the input are left out, with a
-    note. DNA is scored as it is given, on one strand.
+    Models that do not suit the input are left out, with a note. DNA is scored as it is given, on
+    one strand.
 
-    >>> table = score("alignments/globin.sto", "examples/queries.fa")
-    >>> bool(table.bits.max() > 100 > 0 > table.bits.min())
-    True
-    >>> score("casino", ["6666", "1234"]).to_dataframe()["bits"].round(1).tolist()
-    [5.2, -0.9]
+    Args:
+        models: Anything that `load_all` takes.
+        sequences: A path, `-` for standard input, or anything else that `read_sequences` takes.
+        mode: "local" matches any part of a profile, "dual" favours all of it, "glocal" matches all
+            of it within the sequence, and "global" all of it to the whole sequence. Only profiles
+            have modes.
+        algorithm: "forward" sums over all paths, and "viterbi" takes the best.
+        null: What to compare with; by default each model's own null. "background" is the usual
+            composition, "uniform" equal chances, and "sequences" the input's composition. Another
+            model makes the score a classifier between the two.
+        bias_correction: Correct a profile's scores for biased composition (null2).
+        db: The database in which names are looked up.
+        alphabet: "protein", "dna" or "rna"; by default it is detected.
+        informat: The input's format; by default it is detected.
+        cpu: The number of threads; by default one for each core.
+
+    Returns:
+        The table of log-odds, sequences × models.
+
+    Examples:
+        >>> table = score("alignments/globin.sto", "examples/queries.fa")
+        >>> bool(table.bits.max() > 100 > 0 > table.bits.min())
+        True
+        >>> score("casino", ["6666", "1234"]).to_dataframe()["bits"].round(1).tolist()
+        [5.2, -0.9]
     """
     check_choices(mode, algorithm)
     refuse_shared_stdin(models, null, sequences)
@@ -89,7 +106,7 @@ def score(
         logging.getLogger("profilehmm").info(note, len(left_out), len(offered), listed(left_out))
     if rival is None:
         bits = _bits(chosen, inputs, method, composition)
-    else:  # the background cancels
+    else:  # both are scored against the background, which cancels in the difference
         both = _bits([*chosen, rival], inputs, method, "background")
         bits = both[:, :-1] - np.where(both[:, :-1] == -np.inf, 0, both[:, -1:])
     blocks = [inputs[alphabet_of(model)] for model in chosen]
@@ -100,7 +117,7 @@ def score(
 
 
 def _scorable(models: list[Model]) -> list[Model]:
-    """Those that can only be decoded are left out, or refused if there are no others."""
+    """Leave out the models that can only be decoded, or refuse them if there are no others."""
     others = [model for model in models if gives_scores(model)]
     if not others:
         require_scores(models[0])
@@ -144,14 +161,14 @@ def _read(
     return inputs
 
 
-def _lengths(blocks: list[Sequences | SymbolBlock]) -> NDArray[np.int64]:
+def _lengths(blocks: list[Sequences | SymbolBlock]) -> Indices:
     if all(block is blocks[0] for block in blocks):
         return np.broadcast_to(blocks[0].lengths[:, None], (len(blocks[0].names), len(blocks)))
     return np.column_stack([block.lengths for block in blocks])
 
 
-def _bits(models: list[Model], inputs: Inputs, method: Method, null: str | None) -> Bits:
-    """Sequences × models."""
+def _bits(models: list[Model], inputs: Inputs, method: Method, null: str | None) -> Floats:
+    """The scores in bits, sequences × models."""
     bits = np.empty((len(next(iter(inputs.values())).names), len(models)))
     profiles = {at: model for at, model in enumerate(models) if isinstance(model, Profile)}
     for alphabet, block in inputs.items():
@@ -166,8 +183,8 @@ def _bits(models: list[Model], inputs: Inputs, method: Method, null: str | None)
 
 def profile_bits(
     profiles: Sequence[Profile], block: Sequences, method: Method, null: str | None = None
-) -> Bits:
-    """Sequences × profiles."""
+) -> Floats:
+    """The scores in bits, sequences × profiles."""
     size, background = block.alphabet.size, None
     if null in ("sequences", "uniform"):
         background = _frequencies([block.codes] if null == "sequences" else [], size)
@@ -189,7 +206,7 @@ def profile_bits(
 
 def _general_bits(
     model: GeneralModel, block: Sequences | SymbolBlock, method: Method, null: str | None
-) -> Bits:
+) -> Floats:
     codes = (
         block.codes if isinstance(block, SymbolBlock) else [*map(block.residues, range(len(block)))]
     )
@@ -197,7 +214,7 @@ def _general_bits(
     return model.scores(codes, against, method.algorithm)
 
 
-def _frequencies(rows: Sequence[NDArray[np.integer]], size: int) -> NDArray[np.float64]:
-    """One more of each keeps possible a letter that only an ambiguous symbol stands for."""
+def _frequencies(rows: Sequence[NDArray[np.integer]], size: int) -> Floats:
+    """The composition, with a pseudocount of 1 so that no letter has probability 0."""
     counts = sum((np.bincount(row, minlength=size)[:size] for row in rows), np.ones(size))
     return np.asarray(counts / counts.sum())

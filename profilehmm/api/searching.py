@@ -1,4 +1,7 @@
-"""`scan` and `search`: one engine, ranked for each sequence or for each family."""
+"""`scan` and `search`: HMMER's hmmscan and hmmsearch (Eddy 2011), and phmmer and nhmmer.
+
+Both run one pipeline. They differ in whether hits are ranked for each sequence or each family.
+"""
 
 from __future__ import annotations
 
@@ -44,14 +47,22 @@ def scan(
     sequences: SequenceSource,
     **options: Unpack[SearchOptions],
 ) -> Hits:
-    """For each sequence, rank the families, and keep the best of overlapping domains in a clan.
+    """For each sequence, rank the families, as hmmscan does.
 
-    `families` is a database or whatever `load_all` takes, and `sequences` whatever
-    `read_sequences` takes. Only included hits are shown, unless `evalue` or `bits` is given.
+    Of the domains that overlap within a clan only the best is kept, as in Pfam.
 
-    >>> hits = scan(["alignments/sh2.sto", "alignments/globin.sto"], "examples/queries.fa")
-    >>> sorted({hit.model for hit in hits})
-    ['globin', 'sh2']
+    Args:
+        families: A database, or anything that `load_all` takes.
+        sequences: A path, `-` for standard input, or anything else that `read_sequences` takes.
+        **options: Thresholds and other settings: see `SearchOptions`.
+
+    Returns:
+        The hits. Only included ones are shown, unless `evalue` or `bits` is given.
+
+    Examples:
+        >>> hits = scan(["alignments/sh2.sto", "alignments/globin.sto"], "examples/queries.fa")
+        >>> sorted({hit.model for hit in hits})
+        ['globin', 'sh2']
     """
     return _find("sequence", families, sequences, options, in_parts=False).whole()
 
@@ -62,14 +73,23 @@ def search(
     sequences: SequenceSource,
     **options: Unpack[SearchOptions],
 ) -> Hits:
-    """For each family, rank the sequences. The arguments are those of `scan`.
+    """For each family, rank the sequences, as hmmsearch does.
 
-    E-values count the sequences, where those of `scan` count the families, and overlapping
-    domains are all kept unless `resolve` is given.
+    E-values count the sequences, whereas those of `scan` count the families. Overlapping domains
+    are all kept unless `resolve` is given.
 
-    >>> [hit] = search("alignments/globin.sto", "examples/queries.fa", evalue=1e-5)
-    >>> hit.domains
-    [<Domain globin at tr|P91593|P91593_CHIPA 22-152: ... bits, E = ...>]
+    Args:
+        families: A database, anything that `load_all` takes, or query sequences (see `queries`).
+        sequences: A path, `-` for standard input, or anything else that `read_sequences` takes.
+        **options: Thresholds and other settings: see `SearchOptions`.
+
+    Returns:
+        The hits. Only included ones are shown, unless `evalue` or `bits` is given.
+
+    Examples:
+        >>> [hit] = search("alignments/globin.sto", "examples/queries.fa", evalue=1e-5)
+        >>> hit.domains
+        [<Domain globin at tr|P91593|P91593_CHIPA 22-152: ... bits, E = ...>]
     """
     return _find("profile", families, sequences, options, in_parts=False).whole()
 
@@ -112,7 +132,7 @@ def _find(
     resolve = given.get("resolve") or ("clans" if query == "sequence" else "none")
     check_choice("resolution", resolve, Resolve)
     refuse_shared_stdin(families, sequences)
-    meter = _Meter(given.get("progress"))
+    meter = _ProgressMeter(given.get("progress"))
     with _cluster(given.get("client")) as cluster, open_queries(families, given) as (offered, _):
         alphabets = _readable(offered.alphabets, alphabet, translate)
         blocks = sequence_blocks(
@@ -168,7 +188,7 @@ def _kind(library: Library, options: PipelineOptions) -> Kind:
 
 
 @dataclass
-class _Meter:
+class _ProgressMeter:
     """Estimates how many residues there are from the share of their file that has been read."""
 
     progress: Progress | None

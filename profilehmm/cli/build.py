@@ -133,7 +133,7 @@ def build(
             **settings,
             **how,
         )
-        save(_noted(profiles, table), out, force=force, replace=replace, inputs=inputs)
+        save(_recorded(profiles, table), out, force=force, replace=replace, inputs=inputs)
     report = sys.stderr if _STDOUT & {out, save_alignment} else sys.stdout
     write_table(table, report, None, {"effective_sequences": ".2f"})
 
@@ -175,7 +175,7 @@ def _number_or_word(text: str | None) -> Effective | None:
     raise typer.BadParameter("use entropy, none or a number", param_hint="--effective")
 
 
-def _noted(profiles: Iterable["Profile"], table: dict[str, list[Any]]) -> Iterator["Profile"]:
+def _recorded(profiles: Iterable["Profile"], table: dict[str, list[Any]]) -> Iterator["Profile"]:
     for profile in profiles:
         counts = (profile.sequence_count, profile.effective_count, len(profile))
         row = (profile.name, profile.alphabet.name, *counts, profile.description)

@@ -47,7 +47,7 @@ def searcher(
     force: bool,
     replace: bool,
 ) -> Callable[..., "Hits"]:
-    """A stand-in for `search` that iterates, and saves the last alignments and profiles."""
+    """A replacement for `search` that iterates, and saves the last alignments and profiles."""
     from profilehmm.api.inputs.models import names_database, save
     from profilehmm.api.iterating import iterate
     from profilehmm.profiles.formats.hmmer import write_profiles

@@ -36,7 +36,7 @@ def _fail(message: str) -> NoReturn:
 
 
 class _Notes(logging.Handler):
-    """Says each note once, as a warning is, though an input may be read twice."""
+    """Prints each logged note once, since an input may be read twice."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -79,7 +79,7 @@ def _one_line_errors() -> Iterator[None]:
 
 
 def _shortage(error: BaseException | None) -> str | None:
-    """What ran out, if anything. Libraries raise errors of their own in place of the system's."""
+    """The message for an error caused by a lack of memory or threads, however it is wrapped."""
     if error is None:
         return None
     if isinstance(error, MemoryError):
@@ -156,7 +156,7 @@ def run() -> None:
     """Exit with 0 if done, 1 for bad input or a failed write, and 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    # Our matrices are small. Unasked, numpy's BLAS starts a thread with 40 MB for every core.
+    # Our matrices are small. By default, numpy's BLAS starts a thread with 40 MB for every core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     stop_on_signals()
     gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage

@@ -100,12 +100,12 @@ NoNull2 = Annotated[
 
 
 def sequence_source(path: str | None, text: str | None) -> str | list[str]:
-    """What `SequencesPath` and `SequenceText` name together."""
+    """The sequences to read: the SEQUENCES path, or the text of --sequence."""
     if (path is None) == (text is None):
         raise BadParameter("give either SEQUENCES or --sequence")
     if path is None:
         return [text or ""]
-    if path != "-" and Path(path).is_file():  # else swapped arguments are first faulted as models
+    if path != "-" and Path(path).is_file():  # report swapped arguments before reading models
         from profilehmm.io.streams import open_text
         from profilehmm.sequences.formats.detection import refuse_other_files
 

@@ -46,7 +46,7 @@ _HEADINGS = {  # of the help's sections, by the parameter with which each starts
 
 
 class _InSections(TyperCommand):
-    """Typer's own panels need Rich, which is slow to load."""
+    """Help with the options under headings. Typer's own panels need Rich, which loads slowly."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
@@ -221,7 +221,7 @@ def find(
         jobs = [
             (hit_writer(k), outputs.text(path)) for k, path in others.items() if path is not None
         ]
-        if out or format or "-" not in (*others.values(), alignment):  # unasked, never mix two
+        if out or format or "-" not in (*others.values(), alignment):  # one format on stdout
             jobs.append((main, outputs.text(out)))
         run: Callable[..., Hits | StoredHits] = partial(
             scan_to_disk if context.info_name == "scan" else search_to_disk,

@@ -12,18 +12,18 @@ from profilehmm.io.streams import discard_drafts
 
 SIGNALLED = 128  # shells report death by a signal as this plus the signal's number
 
-# Those that end a process from outside: a closed terminal, a limit, a batch system's warning.
+# Signals that end a process from outside: a closed terminal, a limit, a batch system's warning.
 _NAMES = "TERM HUP QUIT USR1 USR2 XCPU ALRM VTALRM PROF PWR BREAK"
 _GRACE_SECONDS = 0.5
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
 
 def stop_on_signals() -> None:
-    """Unwind on a signal, or else end the process after half a second.
+    """On a signal, exit cleanly; if that takes over half a second, end the process by force.
 
     Python handles a signal only between bytecodes, and waits for its threads before it exits, so a
-    long kernel would hold it up. The wake-up socket tells a thread of ours at once. A signal that
-    is ignored, as under `nohup`, stays so.
+    long kernel would delay it. The wake-up socket tells a watcher thread at once. A signal that is
+    ignored, as under `nohup`, stays ignored.
     """
     known = (getattr(signal, f"SIG{name}", None) for name in _NAMES.split())
     numbers = [number for number in known if number and signal.getsignal(number) == signal.SIG_DFL]
@@ -42,12 +42,14 @@ def stop_on_signals() -> None:
     watcher = threading.Thread(
         target=_watch, args=[receiver, [signal.SIGINT, *numbers]], daemon=True
     )
-    with suppress(RuntimeError):  # with no thread to be had, a signal waits for the kernel to end
+    with suppress(
+        RuntimeError
+    ):  # if no thread can be started, a signal waits for the kernel to end
         watcher.start()
 
 
 def _unless_stopping(unraisable: "sys.UnraisableHookArgs") -> None:
-    """While kernels compile, a signal can land in a callback from LLVM, which cannot raise it."""
+    """Hide a signal's exception if it lands in a callback from LLVM, which cannot raise it."""
     if not issubclass(unraisable.exc_type, KeyboardInterrupt | SystemExit):
         sys.__unraisablehook__(unraisable)
 

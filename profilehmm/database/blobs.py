@@ -42,7 +42,7 @@ def summary_bytes(alphabet: Alphabet) -> int:
 
 
 def pack_search_data(profiles: Sequence[Profile]) -> Iterator[tuple[bytes, bytes, int]]:
-    """What a search needs before any hit: each summary and filter table, and their checksum."""
+    """For each profile, what the filters need: its summary, its filter table and a checksum."""
     library = Library.of(profiles)
     summary = np.empty(len(library), _summary_type(library.alphabet.size))
     for column in summary.dtype.names or ():
@@ -89,7 +89,7 @@ def _checksums(
 
 
 def pack_profile(profile: Profile) -> tuple[str, bytes]:
-    """All that the `models` table does not hold: JSON, and the large arrays end to end.
+    """The rest of a profile, beyond the `models` table: JSON, and the large arrays end to end.
 
     Nearly all insert states of a profile emit alike, so a run of equal rows is kept as one.
     """

@@ -26,11 +26,17 @@ _SearchData = tuple[bytes, bytes, int]  # summary, filter scores and checksum
 
 
 class Added(NamedTuple):
-    """What one add did."""
+    """What one `Database.add` did.
 
-    models: int  # with those that replaced others
+    Attributes:
+        models: How many models were added, including replacements.
+        replaced: How many of them replaced a model of the same name.
+        memberships: How many families the clan files listed.
+    """
+
+    models: int
     replaced: int
-    memberships: int  # families that the clan files listed
+    memberships: int
 
 
 class _Row(NamedTuple):
@@ -59,7 +65,7 @@ _ROWS = f"""SELECT {", ".join(_Row._fields)}
 def stage(
     new: sqlite3.Connection, path: Path, items: Iterable[Model | Clans], stored: Container[str]
 ) -> tuple[int, list[Membership]]:
-    """Put the models in an empty database. Give their number, and what the clan files said."""
+    """Put the models in an empty database. Return their number, and the clan memberships."""
     names: set[str] = set()
     memberships: list[Membership] = []
 
@@ -85,13 +91,13 @@ def stage(
 def merge(
     connection: sqlite3.Connection, new: sqlite3.Connection, path: Path, replace: bool
 ) -> int:
-    """Copy the staged models in. Give the number that took another's place."""
+    """Copy the staged models in. Return how many replaced a stored model."""
     replaced = 0
     for row in map(_Row._make, new.execute(_ROWS)):
         query = "SELECT clan, nested FROM models WHERE name = ?"
         if former := connection.execute(query, (row.name,)).fetchone():
             check_name(row.name, path, (), () if replace else [row.name])
-            # HMMER's files cannot say that a family has left the clan that its seed gave it.
+            # HMMER's files hold no clans, so a replacement without one keeps the old clan.
             if row.kind == PROFILE and (row.clan, row.nested) == ("", "[]"):
                 row = row._replace(clan=former[0], nested=former[1])
             replaced += delete(connection, row.name)
@@ -119,7 +125,7 @@ def _with_search_data(models: Iterator[Model]) -> Iterator[tuple[Model, _SearchD
 
 
 def delete(connection: sqlite3.Connection, name: str) -> bool:
-    """Whether there was such a model."""
+    """Delete a model, and return whether it was there."""
     row = connection.execute("SELECT id FROM models WHERE name = ?", (name,)).fetchone()
     if row:
         for table in ("models", "filters", "parameters"):
@@ -160,7 +166,7 @@ def _insert(connection: sqlite3.Connection, row: _Row) -> None:
 
 
 def assign_clans(connection: sqlite3.Connection, memberships: list[Membership]) -> None:
-    """Clan files are kept whole, so that they hold for profiles that are added later too."""
+    """Store the memberships and apply all stored ones, so that they reach later profiles too."""
     clans = stored_clans(connection)
     if memberships:
         clans = Clans([*clans, *memberships])

@@ -1,4 +1,4 @@
-"""The SQLite file: its tables, how it is opened and locked, and what its faults are called."""
+"""The SQLite file: its tables, opening and locking it, and the messages for its errors."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class DamageError(Exception):
 
 @contextlib.contextmanager
 def damage_caught() -> Iterator[None]:
-    """Around decoding: SQLite lets any column of a damaged file hold any value of any type."""
+    """Report errors in decoding as damage: a damaged file's columns can hold any value."""
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
@@ -50,7 +50,7 @@ def damage_caught() -> Iterator[None]:
 
 
 def identity(path: Path) -> tuple[int, int] | None:
-    """Which file is there, if any. One of no bytes, as `touch` leaves, is no database yet."""
+    """The file's device and inode; None if it is absent or empty, as `touch` leaves it."""
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -74,7 +74,7 @@ def is_sqlite(path: Path) -> bool:
 
 
 def check_writable(location: Path, path: Path) -> None:
-    """A change needs the folder too, for its journal."""
+    """Refuse a database that cannot be changed. Its folder must be writable, for the journal."""
     if not location.parent.is_dir():
         raise InputError(f"cannot write {path}: its folder does not exist")
     if not all(os.access(p, os.W_OK) for p in (location, location.parent) if p.exists()):
@@ -97,7 +97,7 @@ def _cannot_be_locked(path: Path) -> bool:
 
 
 def connect_to_read(path: Path) -> sqlite3.Connection:
-    """Where there are no locks none are needed, since `check_writable` allows no change there."""
+    """On a file system without locks, read without them: `check_writable` allows no change."""
     return connect(path, "mode=ro&nolock=1") if _cannot_be_locked(path) else connect(path)
 
 
@@ -150,10 +150,10 @@ def _rename(draft: Path, location: Path) -> bool:
 
 @contextlib.contextmanager
 def transaction(connection: sqlite3.Connection, path: Path, *, write: bool) -> Iterator[None]:
-    """Hold one state of a file that has been checked to be ours. A write is all or nothing.
+    """A transaction on a file that has been checked to be ours. A write is all or nothing.
 
-    A writer takes its whole lock at the start, and lets go between tries. One that waited at its
-    commit would keep new readers out for as long as an old one stayed.
+    A writer takes its exclusive lock at the start, and releases it between tries. If it waited at
+    the commit instead, it would lock new readers out until the old ones had finished.
     """
 
     def begin() -> None:
@@ -168,7 +168,7 @@ def transaction(connection: sqlite3.Connection, path: Path, *, write: bool) -> I
         try:
             if write:  # long enough for brief readers to finish
                 connection.execute("PRAGMA busy_timeout = 20")
-            _patiently(begin, path, pause=0.1 if write else 0.01)
+            _retry_while_locked(begin, path, pause=0.1 if write else 0.01)
             yield
             connection.commit()
         finally:
@@ -217,7 +217,7 @@ def _code(error: Exception) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
-def _patiently(step: Callable[[], None], path: Path, pause: float) -> None:
+def _retry_while_locked(step: Callable[[], None], path: Path, pause: float) -> None:
     """Wait for a lock here rather than inside SQLite, where Ctrl-C would go unheard."""
     started, announced = time.monotonic(), False
     while True:

@@ -23,7 +23,7 @@ MODEL_ROW = """SELECT name, kind, alphabet, length, accession, clan, description
 
 
 def check_rows(connection: sqlite3.Connection) -> None:
-    """Queries choose rows by kind and alphabet, and would pass over a damaged one in silence."""
+    """Check every row's types and sizes, since queries by kind would skip a damaged row."""
     texts = ("name", "kind", "alphabet", "accession", "clan", "description", "nested")
     typed = " AND ".join(f"typeof({column}) = 'text'" for column in texts)
     sizes = " ".join(f"WHEN '{a.name}' THEN {blobs.summary_bytes(a)}" for a in ALPHABETS.values())

@@ -101,7 +101,7 @@ class Store:
                     self._reading.close()
 
     def _begin_reading(self) -> None:
-        # A connection to a file that has lost its name would use the journal of its successor.
+        # Reconnect if the file was replaced: the old connection would use the new file's journal.
         if (file_id := file.identity(self.location)) != self._file_id:
             with file.faults_named(self.path):
                 current = file.connect_to_read(self.location)
@@ -163,12 +163,12 @@ class Store:
         return [alphabet for name, alphabet in ALPHABETS.items() if (PROFILE, name) in counts]
 
     def clans(self) -> Clans:
-        """All that the added clan files said, also of families that are not here."""
+        """Every membership from the added clan files, even of families that are not stored."""
         with self._read() as connection:
             return changes.stored_clans(connection)
 
     def find(self, name: str) -> str | None:
-        """The name of the model with this name, or else this accession, whose version may lack."""
+        """The name of the model with this name, or else this accession, with or without version."""
         name = name.encode(errors="replace").decode()  # as typed in another encoding
         rows = self._rows("SELECT name FROM models WHERE name = ?", name) or self._rows(
             """SELECT name FROM models
@@ -223,8 +223,8 @@ class Store:
     def add(self, items: Iterable[Model | Clans], *, replace: bool = False) -> Added:
         """Add models and clans: all of them or, after any error, none."""
         stored = self._names_to_keep(replace)
-        # They are gathered in a database with no name, which keeps nobody waiting and which a kill
-        # cannot leave behind.
+        # The models are first staged in an unnamed database. It locks nobody out, and a killed
+        # process cannot leave it behind.
         with file.faults_named(self.path), contextlib.closing(file.create()) as new:
             with file.transaction(new, self.path, write=True):
                 count, memberships = changes.stage(new, self.path, items, stored)
@@ -255,7 +255,7 @@ class Store:
 
     @contextlib.contextmanager
     def _write(self) -> Iterator[sqlite3.Connection]:
-        """A connection of its own, so that our readers meet our writes as they meet any other."""
+        """Write on a separate connection, so that our own readers see it as any other change."""
         file.check_writable(self.location, self.path)
         with (
             file.faults_named(self.path),

@@ -1,1 +1,1 @@
-"""What a search or a scoring found."""
+"""The results of searches and of scoring: their arrays, tables, row objects and file formats."""

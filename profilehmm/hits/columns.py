@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from profilehmm.hits.hits import Hits
 
 Table = dict[str, NDArray[Any] | list[str]]
-Draft = dict[str, NDArray[Any] | Callable[[], list[str]]]  # whose texts are picked when wanted
+LazyTable = dict[str, NDArray[Any] | Callable[[], list[str]]]  # text is made on demand
 
 COORDINATES = ("ali_from", "ali_to", "env_from", "env_to", "hmm_from", "hmm_to")
 NUMBER_FORMATS = {
@@ -28,12 +28,12 @@ NUMBER_FORMATS = {
 }
 
 
-def filled(draft: Draft) -> Table:
-    return {name: column() if callable(column) else column for name, column in draft.items()}
+def evaluated(table: LazyTable) -> Table:
+    return {name: column() if callable(column) else column for name, column in table.items()}
 
 
-def hit_columns(found: Hits, rows: slice) -> Draft:
-    """Of a run of the hits that are shown. Coverage is by their domains that are shown."""
+def hit_columns(found: Hits, rows: slice) -> LazyTable:
+    """Columns for a run of the shown hits. Coverage counts only their shown domains."""
     shown = found.shown
     hits, offsets = found.hits.take(shown.hits[rows]), shown.offsets[rows.start : rows.stop + 1]
     domains, counts = found.domains.take(shown.domains[offsets[0] : offsets[-1]]), np.diff(offsets)
@@ -44,14 +44,14 @@ def hit_columns(found: Hits, rows: slice) -> Draft:
         **_names(found, hits),
         **(_place_of_hits(found, hits, offsets) if found.traits.has_strands else {}),
         "rank": shown.ranks[rows],
-        **_verdicts(found, hits),
+        **_scores(found, hits),
         "domains": counts,
         **_context(found, hits, nodes, residues),
     }
 
 
-def domain_columns(found: Hits, rows: slice | Indices) -> Draft:
-    """Of some of the domains that are shown. `evalue` is HMMER's independent E-value."""
+def domain_columns(found: Hits, rows: slice | Indices) -> LazyTable:
+    """Columns for some of the shown domains. `evalue` is HMMER's independent E-value."""
     owners = found.shown.owners[rows]
     hits, domains = found.hits.take(owners), found.domains.take(found.shown.domains[rows])
     nodes = domains["hmm_to"] - domains["hmm_from"] + 1
@@ -59,7 +59,7 @@ def domain_columns(found: Hits, rows: slice | Indices) -> Draft:
         **_names(found, hits),
         **{name: domains[name].astype(np.int64) for name in COORDINATES},
         **_strands(found, hits, domains),
-        **_verdicts(found, domains),
+        **_scores(found, domains),
         "conditional_evalue": evalues(domains, found.domain_sizes[owners]),
         "accuracy": domains["accuracy"].astype(float),
         **_context(found, hits, nodes, domains["ali_to"] - domains["ali_from"] + 1),
@@ -74,7 +74,7 @@ def along_sequences(found: Hits) -> Indices:
 
 
 def evalues(scored: NDArray[Any], search_size: float | NDArray[Any]) -> NDArray[np.float64]:
-    """Those below about 1e-320 are 0, as in HMMER."""
+    """P-values times the search size. An E-value below about 1e-320 is 0, as in HMMER."""
     with np.errstate(under="ignore"):
         return np.asarray(np.exp(scored["log_p"]) * search_size)
 
@@ -85,8 +85,8 @@ def as_read(domains: NDArray[Any], what: Literal["ali", "env"]) -> Indices:
     return np.where(domains["strand"] < 0, ends[::-1], ends)
 
 
-def _place_of_hits(found: Hits, hits: NDArray[Any], offsets: Indices) -> Draft:
-    """From the first to the last base of their domains that are shown or, if none is, of all."""
+def _place_of_hits(found: Hits, hits: NDArray[Any], offsets: Indices) -> LazyTable:
+    """The span of each DNA hit: of its shown domains or, if none is shown, of them all."""
     rows = np.array([hits["first_domain"], hits["first_domain"] + hits["domains"] - 1])
     shows = np.diff(offsets) > 0
     rows[:, shows] = found.shown.domains[np.array([offsets[:-1], offsets[1:] - 1])[:, shows]]
@@ -95,11 +95,11 @@ def _place_of_hits(found: Hits, hits: NDArray[Any], offsets: Indices) -> Draft:
     return {**place, **_strands(found, hits, ends[0])}
 
 
-def _strands(found: Hits, hits: NDArray[Any], domains: NDArray[Any]) -> Draft:
+def _strands(found: Hits, hits: NDArray[Any], domains: NDArray[Any]) -> LazyTable:
     """Frames are BLAST's: 1 to 3 from the first base, and −1 to −3 from the last."""
     if not found.traits.has_strands:
         return {}
-    table: Draft = {"strand": partial(pick, ".+-", domains["strand"])}
+    table: LazyTable = {"strand": partial(pick, ".+-", domains["strand"])}
     if found.traits.bases_per_residue > 1:
         beyond = found.sequences.lengths[hits["sequence"]] - domains["ali_to"]
         is_plus = domains["strand"] > 0
@@ -107,7 +107,7 @@ def _strands(found: Hits, hits: NDArray[Any], domains: NDArray[Any]) -> Draft:
     return table
 
 
-def _names(found: Hits, hits: NDArray[Any]) -> Draft:
+def _names(found: Hits, hits: NDArray[Any]) -> LazyTable:
     families, profiles = found.families, hits["profile"]
     return {
         "sequence": partial(pick, found.sequences.names, hits["sequence"]),
@@ -117,7 +117,7 @@ def _names(found: Hits, hits: NDArray[Any]) -> Draft:
     }
 
 
-def _verdicts(found: Hits, scored: NDArray[Any]) -> Draft:
+def _scores(found: Hits, scored: NDArray[Any]) -> LazyTable:
     return {
         "bits": scored["bits"].astype(float),
         "bias": scored["bias"].astype(float),
@@ -127,7 +127,9 @@ def _verdicts(found: Hits, scored: NDArray[Any]) -> Draft:
     }
 
 
-def _context(found: Hits, hits: NDArray[Any], nodes: NDArray[Any], residues: NDArray[Any]) -> Draft:
+def _context(
+    found: Hits, hits: NDArray[Any], nodes: NDArray[Any], residues: NDArray[Any]
+) -> LazyTable:
     profiles, sequences = hits["profile"], hits["sequence"]
     profile_lengths = found.families.lengths[profiles]
     sequence_lengths = found.sequences.lengths[sequences]

@@ -1,4 +1,4 @@
-"""What a search found, as columns."""
+"""`Hits`: the result of a search, held as arrays."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from profilehmm.hits.columns import (
     along_sequences,
     as_read,
     domain_columns,
-    filled,
+    evaluated,
     hit_columns,
 )
 from profilehmm.hits.pairwise import steps_of
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-Query = Literal["sequence", "profile"]  # what `scan` and `search` each rank the other kind for
+Query = Literal["sequence", "profile"]  # the query of `scan`, and of `search`
 Level = Literal["hit", "domain", "sequence"]  # what a table has a row for
 
 ROWS_AT_ONCE = 1 << 14
@@ -51,7 +51,7 @@ class FamilyColumns(NamedTuple):
     clans: Sequence[str]
     nested: Sequence[tuple[str, ...]]
     lengths: NDArray[np.int64]
-    consensus: Mapping[int, str]  # of those with hits
+    consensus: Mapping[int, str]  # only of the profiles that have hits
 
 
 class SequenceColumns(NamedTuple):
@@ -70,17 +70,25 @@ class SequenceColumns(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Hits(Sequence[Hit]):
-    """The hits of a search, query by query and best first.
+    """The hits of a search, query by query and best first, as a sequence of `Hit` objects.
 
-    Iteration and tables give the hits that are shown, which `showing` changes. The raw columns
-    `hits` and `domains` always hold all that HMMER would report.
+    Iteration and tables give the shown hits, which `showing` chooses. The raw arrays `hits` and
+    `domains` always hold everything that HMMER would report.
 
-    >>> import profilehmm as ph
-    >>> hits = ph.scan("alignments/globin.sto", "examples/queries.fa")
-    >>> hits[0]
-    <Hit globin in tr|P91593|P91593_CHIPA: ... bits, E = ...>
-    >>> hits.to_dataframe("sequence")["architecture"].tolist()
-    ['globin']
+    Attributes:
+        families: The `names`, `accessions`, `descriptions`, `clans` and `lengths` of every profile
+            searched with.
+        sequences: The `names`, `descriptions` and `lengths` of every sequence searched.
+        search_size: HMMER's Z, the number of comparisons behind the E-values.
+        costs: For each stage of the search, what it took in and passed on, and its seconds.
+
+    Examples:
+        >>> import profilehmm as ph
+        >>> hits = ph.scan("alignments/globin.sto", "examples/queries.fa")
+        >>> hits[0]
+        <Hit globin in tr|P91593|P91593_CHIPA: ... bits, E = ...>
+        >>> hits.to_dataframe("sequence")["architecture"].tolist()
+        ['globin']
     """
 
     query: Query
@@ -89,7 +97,7 @@ class Hits(Sequence[Hit]):
     families: FamilyColumns
     sequences: SequenceColumns
     hits: NDArray[Any]  # of HIT
-    domains: NDArray[Any]  # of DOMAIN, reported or not, in no order beyond that within a hit
+    domains: NDArray[Any]  # of DOMAIN, reported or not; each hit's are consecutive
     steps: NDArray[Any]  # of `aligner.records.STEP`
     search_size: float  # Z: an E-value is P times this
     domain_sizes: NDArray[np.float64]  # domZ of each hit, for conditional E-values
@@ -110,10 +118,12 @@ class Hits(Sequence[Hit]):
         return select(self)
 
     def showing(self, *, weak: bool | None = None, resolve: Resolve | None = None) -> Hits:
-        """The same search with or without its `weak` hits, or with overlaps resolved otherwise.
+        """The same search with another choice of hits shown. None keeps a setting as it is.
 
-        `resolve` is `none` to keep all domains, `clans` to keep the best of those that overlap
-        within a clan, or `all` to do so across all families.
+        Args:
+            weak: Whether to show the hits that are reported but not included.
+            resolve: "none" keeps all domains. "clans" keeps the best of the domains that overlap
+                within a clan, and "all" does the same across all families.
         """
         weak, resolve = self.weak if weak is None else weak, resolve or self.resolve
         if (weak, resolve) == (self.weak, self.resolve):
@@ -121,9 +131,11 @@ class Hits(Sequence[Hit]):
         return replace(self, weak=weak, resolve=resolve)
 
     def columns(self, per: Level = "hit", *, unmatched: bool = False) -> Table:
-        """Named columns with a row `per` hit, domain or sequence.
+        """The table of the shown hits as a dict of columns, which needs no pandas.
 
-        Sequences without an included hit get a row only with `unmatched`.
+        Args:
+            per: What a row is: a "hit", a "domain" or a "sequence".
+            unmatched: With `per="sequence"`, also list the sequences that have no included hit.
         """
         count, columns = self._table(per, unmatched)
         return columns(slice(0, count))
@@ -134,7 +146,12 @@ class Hits(Sequence[Hit]):
         return map(columns, slices(count, ROWS_AT_ONCE))
 
     def to_dataframe(self, per: Level = "hit", *, unmatched: bool = False) -> pd.DataFrame:
-        """`columns` as a DataFrame. Unknown text is empty, and unknown numbers are NaN."""
+        """`columns` as a DataFrame. Unknown text is empty, and unknown numbers are NaN.
+
+        Args:
+            per: What a row is: a "hit", a "domain" or a "sequence".
+            unmatched: With `per="sequence"`, also list the sequences that have no included hit.
+        """
         import pandas as pd
 
         return pd.DataFrame(
@@ -145,7 +162,10 @@ class Hits(Sequence[Hit]):
         )
 
     def to_alignments(self) -> Iterator[MSA]:
-        """For each family that has any, its included domains as rows named `sequence/from-to`."""
+        """An alignment of each family's included domains, with rows named `sequence/from-to`.
+
+        A family with no included domain gives no alignment.
+        """
         shown, families = self.showing(weak=False).shown, self.families
         order = np.argsort(self.hits["profile"][shown.owners], kind="stable")
         for start, size in zip(*runs(self.hits["profile"][shown.owners[order]]), strict=True):
@@ -165,15 +185,15 @@ class Hits(Sequence[Hit]):
     def _table(self, per: Level, unmatched: bool) -> tuple[int, Callable[[slice], Table]]:
         check_choice("level", per, Level)
         if per == "sequence":
-            annotation = SequenceSummary(self, unmatched)
-            return len(annotation), annotation.columns
+            summary = SequenceSummary(self, unmatched)
+            return len(summary), summary.columns
         if unmatched:
             raise InputError("unmatched sequences can be listed only in the table per sequence")
         if per == "hit":
-            return len(self), lambda rows: filled(hit_columns(self, rows))
+            return len(self), lambda rows: evaluated(hit_columns(self, rows))
         count = len(self.shown.domains)
         order = along_sequences(self) if self.query == "sequence" else np.arange(count)
-        return count, lambda rows: filled(domain_columns(self, order[rows]))
+        return count, lambda rows: evaluated(domain_columns(self, order[rows]))
 
     def __len__(self) -> int:
         return len(self.shown.hits)
@@ -212,7 +232,7 @@ class Hits(Sequence[Hit]):
     def _repr_html_(self) -> str:
         import pandas as pd
 
-        table = filled(hit_columns(self, slice(0, min(len(self), ROWS_IN_A_NOTEBOOK))))
+        table = evaluated(hit_columns(self, slice(0, min(len(self), ROWS_IN_A_NOTEBOOK))))
         places = ["ali_from", "ali_to", "strand"] if self.traits.has_strands else []
         names = ["sequence", "model", *places, "bits", "evalue", "included", "domains"]
         names += ["model_coverage", "sequence_coverage", "model_description"]

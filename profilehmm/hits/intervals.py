@@ -22,30 +22,30 @@ def covered(groups: Indices, starts: Indices, ends: Indices, count: int) -> NDAr
     return np.bincount(groups[order], fresh.clip(0), count)
 
 
-def winners(
+def non_overlapping(
     groups: Indices, starts: Indices, ends: Indices, may_overlap: Callable[[Indices, Indices], Mask]
 ) -> Mask:
-    """Of intervals that come best first, those that overlap no earlier winner of their group.
+    """Given intervals best first, keep each that overlaps no kept interval of its group.
 
     >>> starts, ends = np.array([1, 5, 9]), np.array([5, 9, 12])
-    >>> winners(np.zeros(3, int), starts, ends, np.equal).tolist()
+    >>> non_overlapping(np.zeros(3, int), starts, ends, np.equal).tolist()
     [True, False, True]
     """
     order, reach = _sweep(groups, starts, ends)
-    piles = np.empty(len(order), np.int64)  # chains of overlapping intervals
-    piles[order] = np.cumsum(starts[order] > reach)
-    undecided, won = np.argsort(piles, kind="stable"), np.zeros(len(order), bool)
-    while len(undecided):  # each round settles the best that is left of every pile
-        firsts, sizes = runs(piles[undecided])
-        won[undecided[firsts]] = True
+    clusters = np.empty(len(order), np.int64)  # chains of overlapping intervals
+    clusters[order] = np.cumsum(starts[order] > reach)
+    undecided, is_kept = np.argsort(clusters, kind="stable"), np.zeros(len(order), bool)
+    while len(undecided):  # each round keeps the best interval that is left in every cluster
+        firsts, sizes = runs(clusters[undecided])
+        is_kept[undecided[firsts]] = True
         rivals = undecided[firsts].repeat(sizes)
         apart = (starts[undecided] > ends[rivals]) | (ends[undecided] < starts[rivals])
         undecided = undecided[(apart | may_overlap(undecided, rivals)) & (undecided != rivals)]
-    return won
+    return is_kept
 
 
 def _sweep(groups: Indices, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
-    """The intervals by group and start, and how far those before each one in its group reach."""
+    """The order by group and start, and for each interval the furthest earlier end in its group."""
     shifts = groups.astype(np.int64) * (int(ends.max(initial=0)) + 1)
     order = np.argsort(shifts + starts, kind="stable")
     reach = np.maximum.accumulate(np.append(0, (shifts + ends)[order]))[:-1]

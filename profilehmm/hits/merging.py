@@ -29,7 +29,7 @@ def part_of(found: Hits, numbers: Sequence[int], kept: Sequence[bool], whole: Hi
 
 
 def merged(parts: Sequence[Hits]) -> Hits:
-    """The parts together, in the order of their profiles, none of which may be in two."""
+    """The parts as one, in the order of their profiles. No profile may be in two parts."""
     (hits, domains, steps), costs, consensus = joined(parts), Costs(), dict[int, str]()
     for part in parts:
         costs.add(part.costs)

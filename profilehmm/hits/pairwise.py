@@ -25,7 +25,7 @@ _FEWEST_COLUMNS = 40  # in a block, however long the names are
 
 
 class Alignments:
-    """Of a run of the domains that are shown. Each line has all their columns end to end."""
+    """The alignments of a run of shown domains. Each line holds all their columns end to end."""
 
     def __init__(self, found: Hits, rows: slice) -> None:
         self.found, self.rows = found, rows
@@ -95,7 +95,7 @@ class Alignments:
             marks = np.array([origins, starts, stops])
             before = marks - np.flatnonzero(_bytes(line) == ord(gap)).searchsorted(marks)
             first, after = (before[1:] - before[0]) * size
-            # A block with nothing but deletions has no positions in the sequence, which 0 marks.
+            # A block of deletions alone has no positions in the sequence. 0 marks it.
             is_placed = (after > first) | (gap == ".")
             first, last = (origin[owners] + sign * np.array([first, after - 1])) * is_placed
             places = digits[owners].tolist()
@@ -145,7 +145,10 @@ def _part_of(line: str, meaning: str) -> str:
 
 
 class Alignment:
-    """A domain beside its profile, in lines of equal length. `print` adds names and coordinates."""
+    """A domain aligned to its profile, as four lines of equal length.
+
+    `print` shows them as HMMER does, with names and coordinates.
+    """
 
     __slots__ = ("_all", "_row")
 
@@ -171,7 +174,7 @@ class Alignment:
 
 
 def steps_of(found: Hits, domains: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
-    """The steps of these domains end to end; and where each domain's start, then their number."""
+    """The alignment steps of these domains end to end, and the offsets of each domain's steps."""
     if len(domains) and not len(found.steps):
         raise InputError("these hits have no residues: search without alignments=False")
     return gathered(found.steps, domains["first_step"], domains["first_step"] + domains["steps"])

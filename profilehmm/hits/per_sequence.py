@@ -1,4 +1,4 @@
-"""What the included hits say of each sequence: its architecture and its best family."""
+"""The table per sequence: each one's domain architecture and best family."""
 
 from __future__ import annotations
 
@@ -26,11 +26,11 @@ class SequenceSummary:
 
     def __init__(self, found: Hits, unmatched: bool) -> None:
         self._found = found = found.showing(weak=False)
-        self._best = _leaders(found, found.shown.hits)
-        # In DNA a family can have many hits. The others include those that lost to a clan mate.
+        self._best = _best_hits(found, found.shown.hits)
+        # The runner-up is of another family, and may have lost an overlap to a clan mate.
         profiles = found.hits["profile"]
         is_other = profiles != profiles[self._best[found.hits["sequence"]]]
-        self._second = _leaders(found, np.flatnonzero(found.hits["included"] & is_other))
+        self._second = _best_hits(found, np.flatnonzero(found.hits["included"] & is_other))
         self._sequences = np.flatnonzero((self._best != _NONE) | unmatched)
         order = along_sequences(found)
         self._domains, self._owners = found.shown.domains[order], found.shown.owners[order]
@@ -74,12 +74,12 @@ class SequenceSummary:
         return hits
 
 
-def _leaders(found: Hits, rows: Indices) -> Indices:
+def _best_hits(found: Hits, rows: Indices) -> Indices:
     """For every sequence, the one among these hits that `scan` would rank first."""
     hits = found.hits
     if found.query != "sequence":
         rows = rows[np.lexsort((-hits["bits"][rows], hits["log_p"][rows], hits["sequence"][rows]))]
     firsts = rows[runs(hits["sequence"][rows])[0]]
-    leaders = np.full(len(found.sequences.names), _NONE)
-    leaders[hits["sequence"][firsts]] = firsts
-    return leaders
+    best = np.full(len(found.sequences.names), _NONE)
+    best[hits["sequence"][firsts]] = firsts
+    return best

@@ -1,20 +1,20 @@
-"""Hits, their domains and their steps: three arrays, each of which points into the next."""
+"""The arrays behind `Hits`, the traits of each kind of search, and the costs of its stages.
+
+A `HIT` points to a run of `DOMAIN` records, and each of those to a run of alignment steps.
+"""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.arrays import Indices, Mask, gathered, spread
 
-if TYPE_CHECKING:
-    pass
-
-_VERDICT = [
+_SCORE_FIELDS = [
     ("bits", np.float32),
     ("bias", np.float32),  # the bits already taken off for biased composition
     ("log_p", np.float64),  # ln P(a random sequence scores this much)
@@ -26,8 +26,8 @@ HIT = np.dtype(
     [
         ("profile", np.int32),
         ("sequence", np.int64),  # an index into `Hits.sequences`
-        *_VERDICT,
-        ("expected", np.float32),  # number of domains
+        *_SCORE_FIELDS,
+        ("expected", np.float32),  # the expected number of domains
         ("regions", np.int32),
         ("multidomain", np.int32),  # regions that may hold several domains
         ("overlaps", np.int32),  # envelopes that overlap the one before
@@ -38,7 +38,7 @@ HIT = np.dtype(
 # Coordinates count from 1 and include both ends. In DNA they are bases of the plus strand.
 DOMAIN = np.dtype(
     [
-        *_VERDICT,
+        *_SCORE_FIELDS,
         ("hmm_from", np.int32),
         ("hmm_to", np.int32),
         ("ali_from", np.int64),
@@ -48,16 +48,19 @@ DOMAIN = np.dtype(
         ("strand", np.int8),  # 1 or −1, or 0 in a protein
         ("accuracy", np.float32),
         ("first_step", np.int64),
-        ("steps", np.int32),  # in its alignment
+        ("steps", np.int32),  # the residues in its alignment
     ]
 )
+
+
+Arrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
 class KindTraits(NamedTuple):
     """What the hits of one kind of search are like."""
 
     has_strands: bool
-    bases_per_residue: int  # of the sequence, for each residue of an alignment
+    bases_per_residue: int  # 3 in a translated search
     hit_is_domain: bool  # as in nhmmer; otherwise a hit is a sequence, with any number of domains
 
 
@@ -69,16 +72,9 @@ KINDS: dict[KindName, KindTraits] = {
 }
 
 
-class StageCost(NamedTuple):
-    taken: int
-    passed: int
-    seconds: float
+class HitArrays(Protocol):
+    """Anything that holds hits, their domains, and the domains' alignment steps."""
 
-
-Arrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
-
-
-class Linked(Protocol):
     @property
     def hits(self) -> NDArray[Any]: ...
     @property
@@ -90,15 +86,15 @@ class Linked(Protocol):
 def rank_keys(
     hits: NDArray[Any], domains: NDArray[Any], numbers: Indices, query: str
 ) -> list[NDArray[Any]]:
-    """What puts hits in order, from the least to the most important. `numbers` order sequences."""
+    """The keys by which `np.lexsort` ranks hits. `numbers` gives the order of the sequences."""
     sides = numbers[hits["sequence"]], hits["profile"]
     ours, theirs = sides if query == "sequence" else sides[::-1]
     place = (domains[name][hits["first_domain"]] for name in ("strand", "ali_from"))
     return [*place, theirs, -hits["bits"], hits["log_p"], ours]
 
 
-def taken(whole: Linked, rows: slice | Indices | Mask) -> Arrays:
-    """Some of the hits, with no domains or steps but their own."""
+def taken(whole: HitArrays, rows: slice | Indices | Mask) -> Arrays:
+    """The arrays cut down to some of the hits, with only those hits' domains and steps."""
     hits = whole.hits.take(np.arange(len(whole.hits))[rows])
     domains = whole.domains.take(spread(hits["first_domain"], hits["domains"]))
     hits["first_domain"] = hits["domains"].cumsum() - hits["domains"]
@@ -110,7 +106,7 @@ def taken(whole: Linked, rows: slice | Indices | Mask) -> Arrays:
     return hits, domains, steps
 
 
-def joined(parts: Sequence[Linked]) -> Arrays:
+def joined(parts: Sequence[HitArrays]) -> Arrays:
     """Several sets of the arrays, end to end."""
     columns = [[p.hits for p in parts], [p.domains for p in parts], [p.steps for p in parts]]
     hits, domains, steps = (np.concatenate(column, dtype=column[0].dtype) for column in columns)
@@ -121,8 +117,16 @@ def joined(parts: Sequence[Linked]) -> Arrays:
     return hits, domains, steps
 
 
+class StageCost(NamedTuple):
+    """How many items a stage of the search took in and passed on, and its processor time."""
+
+    taken: int
+    passed: int
+    seconds: float
+
+
 class Costs(dict[str, StageCost]):
-    """Each note charges a stage for this thread's processor time since the note before."""
+    """Costs by stage. `note` charges a stage with this thread's time since the previous `note`."""
 
     def __init__(self) -> None:
         self._clock = time.thread_time()

@@ -23,12 +23,20 @@ Choice: TypeAlias = "slice | ArrayLike"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ScoreTable(Tabular):
-    """`bits` is sequences × models. A sequence that a model cannot emit scores −inf."""
+    """The score of every sequence under every model, as `score` returns it.
+
+    Attributes:
+        sequences: The names of the rows.
+        models: The names of the columns.
+        bits: The log-odds, sequences × models. A sequence that a model cannot emit scores −inf.
+        lengths: The sequences' lengths, in the same shape, since models of different alphabets may
+            count one sequence differently.
+    """
 
     sequences: Sequence[str]
     models: Sequence[str]
     bits: NDArray[np.float64]
-    lengths: NDArray[np.int64]  # as `bits`, since alphabets may count a sequence differently
+    lengths: NDArray[np.int64]
 
     __iter__ = None  # else `__getitem__` would make it iterable
 
@@ -72,7 +80,12 @@ class ScoreTable(Tabular):
         return (self.columns(slice(at, at + step)) for at in range(0, len(self.bits) or 1, step))
 
     def to_dataframe(self, wide: bool = False) -> pd.DataFrame:
-        """`columns` or, if `wide`, the bits with a row for each sequence and a column a model."""
+        """The scores as a DataFrame.
+
+        Args:
+            wide: Give a row for each sequence and a column for each model, in place of a row for
+                each pair.
+        """
         import pandas as pd
 
         if wide:
@@ -90,7 +103,7 @@ class ScoreTable(Tabular):
 
 
 def _positions(choice: Any, names: Sequence[str], noun: str) -> Indices:
-    """A name stands for all that bear it."""
+    """The positions that an index chooses. A name chooses everything of that name."""
     if not isinstance(choice, slice):
         choice = np.atleast_1d(choice)
         if all(isinstance(name, str) for name in choice):

@@ -1,4 +1,8 @@
-"""Which of the reported hits and domains are shown: the included ones, less those outcompeted."""
+"""Which of the reported hits and domains are shown.
+
+Weak ones may be hidden. Overlapping domains compete within a clan, as in Pfam (Finn et al. 2006)
+and its pfam_scan; HMMER has no such step.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from profilehmm.arrays import Indices, Mask, runs, spread
-from profilehmm.hits.intervals import winners
+from profilehmm.hits.intervals import non_overlapping
 from profilehmm.sequences.accessions import nesting_pairs
 
 if TYPE_CHECKING:
@@ -23,12 +27,15 @@ class Selection(NamedTuple):
     hits: Indices
     ranks: Indices  # of each hit among those of its query, from 1
     domains: Indices
-    owners: Indices  # of each domain, as a row of `Hits.hits`
-    offsets: Indices  # where each hit's domains start, and then their number
+    owners: Indices  # the hit of each domain, as a row of `Hits.hits`
+    offsets: Indices  # where each hit's domains start, and then the total
 
 
 def every_domain(found: Hits) -> tuple[Indices, Indices, Indices]:
-    """The hits' domains, reported or not; their owners; and where each hit's best is among them."""
+    """The rows of all the hits' domains, reported or not, hit by hit.
+
+    Also gives the hit of each domain, and the position of each hit's best domain among them.
+    """
     counts = found.hits["domains"]
     domains = spread(found.hits["first_domain"], counts)
     owners, bits = np.repeat(np.arange(len(counts)), counts), found.domains["bits"][domains]
@@ -37,21 +44,24 @@ def every_domain(found: Hits) -> tuple[Indices, Indices, Indices]:
 
 
 def select(found: Hits) -> Selection:
-    """A hit goes when all that speaks for it has lost: its included domains, or else its best."""
+    """A hit is shown if at least one of the domains that support it survives the overlaps."""
     domains, owners, best = every_domain(found)
     included = found.domains["included"][domains]
     visible = found.domains["reported"][domains] if found.weak else included
     hit_included = found.hits["included"][owners]
-    speaks = visible & (included | ~hit_included)
-    speaks[best] |= found.weak | hit_included[best]
+    # A hit rests on its included domains (any shown ones, if it is weak) and on its best domain.
+    supports = visible & (included | ~hit_included)
+    supports[best] |= found.weak | hit_included[best]
 
-    stands = visible | speaks
+    is_kept = visible | supports
     if found.resolve != "none":
-        # What is included goes first, so that nothing weak can displace it.
-        standing = included.astype(int) + (speaks & hit_included)
-        stands[stands] = _prevail(found, domains[stands], owners[stands], standing[stands])
-    is_shown = np.bincount(owners[speaks & stands], minlength=len(found.hits)) > 0
-    hits, chosen = np.flatnonzero(is_shown), visible & stands & is_shown[owners]
+        # Included domains go first, so that no weak domain can displace one.
+        priority = included.astype(int) + (supports & hit_included)
+        is_kept[is_kept] = _resolve_overlaps(
+            found, domains[is_kept], owners[is_kept], priority[is_kept]
+        )
+    is_shown = np.bincount(owners[supports & is_kept], minlength=len(found.hits)) > 0
+    hits, chosen = np.flatnonzero(is_shown), visible & is_kept & is_shown[owners]
     _, sizes = runs(found.hits[found.query][hits])
     offsets = owners[chosen].searchsorted(np.append(hits, len(found.hits)))
     firsts = np.ones_like(sizes)
@@ -59,23 +69,25 @@ def select(found: Hits) -> Selection:
     return Selection(hits, spread(firsts, sizes), domains[chosen], owners[chosen], offsets)
 
 
-def _prevail(found: Hits, domains: Indices, owners: Indices, standing: Indices) -> Mask:
-    """Pfam's rule: by rising E-value, keep each domain that shares no residue with a kept rival."""
-    leagues = _leagues(found.families, found.resolve)
-    prevails: Mask = leagues[found.hits["profile"][owners]] < 0
-    rivals = np.flatnonzero(~prevails)
-    rivals = rivals[np.lexsort((found.domains["log_p"][domains[rivals]], -standing[rivals]))]
+def _resolve_overlaps(found: Hits, domains: Indices, owners: Indices, priority: Indices) -> Mask:
+    """Pfam's rule: by rising E-value, keep each domain that overlaps no kept one of its clan."""
+    clans = _clan_numbers(found.families, found.resolve)
+    is_kept: Mask = clans[found.hits["profile"][owners]] < 0
+    rivals = np.flatnonzero(~is_kept)
+    rivals = rivals[np.lexsort((found.domains["log_p"][domains[rivals]], -priority[rivals]))]
     profiles, sequences = (found.hits[key][owners[rivals]] for key in ("profile", "sequence"))
     strands = 2 * sequences + (found.domains["strand"][domains[rivals]] < 0)
-    _, groups = np.unique(strands * len(leagues) + leagues[profiles], return_inverse=True)
+    _, groups = np.unique(strands * len(clans) + clans[profiles], return_inverse=True)
     starts, ends = (found.domains[key][domains[rivals]] for key in ("ali_from", "ali_to"))
     nest = _nesting(found.families)
-    prevails[rivals] = winners(groups, starts, ends, lambda a, b: nest(profiles[a], profiles[b]))
-    return prevails
+    is_kept[rivals] = non_overlapping(
+        groups, starts, ends, lambda a, b: nest(profiles[a], profiles[b])
+    )
+    return is_kept
 
 
-def _leagues(families: FamilyColumns, resolve: Resolve) -> Indices:
-    """A number that each family shares with those that it competes with, or −1."""
+def _clan_numbers(families: FamilyColumns, resolve: Resolve) -> Indices:
+    """A number for each family, shared by the families that compete; −1 for one in no clan."""
     if resolve == "all":
         return np.zeros(len(families.names), np.int64)
     numbers = {clan: number for number, clan in enumerate(families.clans)} | {"": -1}

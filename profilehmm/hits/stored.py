@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PART_HITS, PART_SEQUENCES = 1 << 15, 1 << 15
+_HASHES_AT_ONCE = 1 << 18
 
 
 class Part(NamedTuple):
@@ -49,22 +50,25 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StoredHits:
-    """`Hits` in parts, all but the first of which are in a temporary file. `write_hits` takes it.
+    """The hits of a search as several `Hits`, of which only the first is held in memory.
 
-    Each part has the E-values and verdicts of the whole search. Its `sequences` are its own, and
-    `sequence_number` is a sequence's place in the whole input.
+    `scan_to_disk` and `search_to_disk` return it, and `write_hits` takes it. The other parts are in
+    a temporary file; pickling reads them all.
+
+    Each part has the E-values and inclusion of the whole search. It lists only its own `sequences`,
+    but `sequence_number` is a sequence's place in the whole input.
     """
 
     first: Hits
     rest: SpillFile[Part] = field(default_factory=SpillFile)
-    names: Sequence[str] | None = None  # of all sequences, to stand in for those on the shelf
+    names: Sequence[str] | None = None  # of all sequences, to replace the names in the spill file
 
     def showing(self, *, weak: bool | None = None, resolve: Resolve | None = None) -> StoredHits:
         """As `Hits.showing`."""
         return replace(self, first=self.first.showing(weak=weak, resolve=resolve))
 
     def by_sequence(self) -> Iterator[Hits]:
-        """For each run of the input's sequences, those sequences and all their hits."""
+        """The parts in the input's order. Each holds a run of sequences, with all their hits."""
         yield self.first
         for part in self.rest:
             if self.names:
@@ -73,20 +77,20 @@ class StoredHits:
             yield part.like(self.first)
 
     def by_rank(self) -> Iterator[Hits]:
-        """The hits that are shown, in the order of the whole."""
+        """The shown hits in parts, in the order that `scan` or `search` would give them."""
         if not self.rest:
             yield self.first
             return
-        settled, profile, before = self.first.showing(resolve="none"), -1, 0
+        resolved, profile, before = self.first.showing(resolve="none"), -1, 0
         for part in self._in_order(map(_shown, self.by_sequence())):
-            found, profiles = part.like(settled), part.hits["profile"]
+            found, profiles = part.like(resolved), part.hits["profile"]
             if found.query == "profile" and len(profiles):  # a family's hits may span parts
                 found = replace(found, ranked_before=before * (profiles[0] == profile))
                 profile, before = profiles[-1], found.shown.ranks[-1]
             yield found
 
     def reported(self) -> Iterator[Hits]:
-        """As `by_rank`, for the raw columns, which hold all that HMMER would report."""
+        """As `by_rank`, but the parts' raw arrays hold everything that HMMER would report."""
         if not self.rest:
             return iter([self.first])
         parts = (Part.of(found).cut(slice(None)) for found in self.by_sequence())
@@ -112,7 +116,7 @@ class StoredHits:
         """Spaces become `_`, and a name that comes again gets `_2` and so on, with a warning."""
         first = self.first
         families = first.families._replace(names=distinct_names(first.families.names, "family"))
-        if self.rest and surely_distinct(found.sequences.names for found in self.by_sequence()):
+        if self.rest and _surely_distinct(found.sequences.names for found in self.by_sequence()):
             return replace(self, first=replace(first, families=families))
         every = [name for found in self.by_sequence() for name in found.sequences.names]
         names = distinct_names(every, "sequence")
@@ -145,19 +149,19 @@ class StoredHits:
 
 
 def _shown(found: Hits) -> Part:
-    """With the verdicts of hidden domains withdrawn, since their rivals may go to other parts."""
+    """Only the shown hits. Hidden domains become unreported, so that they stay hidden.
+
+    The domains that beat them may be sorted into other parts.
+    """
     domains, is_shown = found.domains.copy(), np.zeros(len(found.domains), bool)
     is_shown[found.shown.domains] = True
-    for verdict in ("reported", "included"):
-        domains[verdict] &= is_shown
+    for flag in ("reported", "included"):
+        domains[flag] &= is_shown
     return Part.of(found)._replace(domains=domains).cut(found.shown.hits)
 
 
-_HASHES_AT_ONCE = 1 << 18
-
-
-def surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
-    """Whether `distinct_names` would leave them all alone, judged without holding them all."""
+def _surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
+    """Whether `distinct_names` would change no name, judged from hashes to save memory."""
     hashes, count = SpillFile[NDArray[Any]](), 0
     for names in map(list, batches):
         if distinct_words(names) != names:

@@ -1,1 +1,1 @@
-"""Reading and writing files: a module for each format."""
+"""Files and text of no particular subject: streams, tables, GFF3 and BED."""

@@ -1,4 +1,4 @@
-"""Text made from whole columns at once, several times faster than a value at a time."""
+"""Turning whole columns of numbers and text into lines."""
 
 from __future__ import annotations
 

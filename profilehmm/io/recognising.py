@@ -1,4 +1,4 @@
-"""Telling a file of models by its first bytes, so that no result is written over it."""
+"""Recognising a file of models by its first bytes, so that no result is written over it."""
 
 from __future__ import annotations
 
@@ -9,6 +9,11 @@ from profilehmm.io.streams import PathLike, open_bytes
 from profilehmm.io.streams.reading import archive_kind
 
 DATABASE = "a database"
+
+# Byte-order marks also lie between records, where files from Windows were joined.
+FIRST_WORD = re.compile(rb"(?:^|\r)(?:\xef\xbb\xbf)?+[ \t]*([^#\s]\S*)", re.MULTILINE)
+# The magic numbers of .h3m, .h3f, .h3p and .h3i files, and of the first from a big-endian CPU.
+HMMER_BINARY = re.compile(rb".(\xed\xed\xe8|[\xe6\xf0]\xe6\xb3|\xd3\xc9\xb3)|\xe8\xed\xed")
 
 _HEAD_BYTES = 1 << 16
 _SIGNATURES = {
@@ -33,13 +38,7 @@ def models_in(path: PathLike) -> str | None:
     return next((what for what, start in _SIGNATURES.items() if re.match(start, head, re.S)), None)
 
 
-# Byte-order marks also lie between records, where files from Windows were joined.
-FIRST_WORD = re.compile(rb"(?:^|\r)(?:\xef\xbb\xbf)?+[ \t]*([^#\s]\S*)", re.MULTILINE)
-# The magic numbers of .h3m, .h3f, .h3p and .h3i files, and of the first from a big-endian CPU.
-HMMER_BINARY = re.compile(rb".(\xed\xed\xe8|[\xe6\xf0]\xe6\xb3|\xd3\xc9\xb3)|\xe8\xed\xed")
-
-
 def holds_profiles(head: bytes) -> bool:
-    """Whether a file that begins so is HMMER's, even of a kind that `read_profiles` refuses."""
+    """Whether these first bytes are of a HMMER file, even one that `read_profiles` refuses."""
     first = FIRST_WORD.search(head)
     return bool(HMMER_BINARY.match(head) or (first and re.match(rb"HMMER\d[./]", first[1])))

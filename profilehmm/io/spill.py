@@ -1,4 +1,4 @@
-"""More than memory holds: parts in a temporary file, and a sort of their rows."""
+"""Data larger than memory: parts in a temporary file, and an external sort of their rows."""
 
 import os
 import pickle
@@ -17,11 +17,12 @@ from profilehmm.errors import InputError
 Part = TypeVar("Part")
 
 _IN_MEMORY = 1 << 16  # bytes
-_MOST_BUCKETS, _SAMPLE = 32, 2048
+_MOST_BUCKETS = 32
+_SAMPLE = 2048  # keys drawn to choose the bounds of the buckets
 
 
 class SpillFile(Generic[Part]):
-    """Parts that can be gone through again and again. The file has no name, and goes with them."""
+    """A list of parts in an unnamed temporary file, which is deleted with this object."""
 
     def __init__(self, parts: Iterable[Part] = ()) -> None:
         self._file, self._count = tempfile.SpooledTemporaryFile(_IN_MEMORY), 0  # noqa: SIM115
@@ -65,7 +66,7 @@ class ExternalSort(Generic[Part]):
     merge: Callable[[Sequence[Part]], Part]
 
     def gathered(self, parts: Iterable[Part]) -> Iterator[Part]:
-        """Small parts merged with their neighbours. Of empty ones, one remains if all are so."""
+        """Merge small neighbours. Empty parts are dropped, but one stays if all are empty."""
         held, rows = list[Part](), 0
         for part in parts:
             size = self.size(part)
@@ -81,7 +82,7 @@ class ExternalSort(Generic[Part]):
             yield self.merge(held)
 
     def sorted(self, parts: Iterable[Part]) -> Iterator[Part]:
-        """Deal the rows to piles by ranges of their keys, and sort each pile in the same way."""
+        """Sample sort: deal the rows to buckets by ranges of keys, then sort each bucket."""
         spilled, rows = SpillFile[Part](), 0
         for part in self.gathered(parts):
             spilled.add(part)

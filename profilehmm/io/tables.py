@@ -1,4 +1,7 @@
-"""Writing columns as a readable table, TSV, CSV or JSON, in which users' text stays text."""
+"""Writing columns as a readable table, TSV, CSV or JSON.
+
+Users' text is escaped, so that no terminal or spreadsheet takes it for a command or a formula.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,7 @@ Columns = Mapping[str, Column]
 _ROWS_AT_ONCE = 1 << 14
 _FLOAT_FORMAT = ".6g"
 _FASTA_SUFFIXES = (".fa", ".faa", ".fas", ".fasta", ".fna", ".pep")
-_SUFFIXES = {  # for other formats, the name
+_SUFFIXES = {  # any other format's suffix is its name
     "fasta": _FASTA_SUFFIXES,
     "proteins": _FASTA_SUFFIXES,
     "afa": (".afa", ".afasta", ".mfa", *_FASTA_SUFFIXES),
@@ -36,8 +39,8 @@ _SUFFIXES = {  # for other formats, the name
 }
 # A lone sign (a strand, or "none") and a plain number are harmless to a spreadsheet.
 _FORMULA = re.compile(r"\s*(?![-+](?:|inf|\d+\.?\d*(?:e[-+]?\d+)?)\Z)[-+=@]")
-_ODD_START = re.compile(r'\n[-+=@"\s]')
-_LEAST_ROOM = 16  # in which a description is still worth showing
+_SUSPECT_START = re.compile(r'\n[-+=@"\s]')
+_MIN_DESCRIPTION_WIDTH = 16
 _JSON_NUMBER_FORMAT = re.compile(r"\.\d+[efg]")
 
 
@@ -148,16 +151,16 @@ def _aligned(
     names: list[str], parts: Iterator[Columns], formats: Mapping[str, str], screen: int
 ) -> Iterator[str]:
     """Columns widen if a later part needs it, so that a long table need not be held in memory."""
-    widths, room = [0] * len(names), 0
+    widths, free = [0] * len(names), 0
     for number, part in enumerate(chain([next(parts, dict.fromkeys(names, ()))], parts)):
         padded = []
         for index, (name, column) in enumerate(part.items()):
             texts = cells(column, all_visible, formats.get(name, ""))
             if screen and name == names[-1] == "description":
-                room = room if number else screen - sum(widths) - 2 * index
-                if room < _LEAST_ROOM:
+                free = free if number else screen - sum(widths) - 2 * index
+                if free < _MIN_DESCRIPTION_WIDTH:
                     break
-                texts = [t if len(t) <= room else t[: room - 1] + "…" for t in texts]
+                texts = [t if len(t) <= free else t[: free - 1] + "…" for t in texts]
             if number == 0:
                 texts.insert(0, visible(name))
             texts, widths[index] = _padded(texts, widths[index], is_numeric(column))
@@ -194,7 +197,7 @@ def _delimited(
 
 
 def _tsv_cells(texts: list[str]) -> list[str]:
-    texts = _inert(texts)
+    texts = _without_formulas(texts)
     if '"' not in "".join(texts):
         return texts
     # Readers take a quote at the start of a cell, and only there, to open a quoted field.
@@ -203,13 +206,13 @@ def _tsv_cells(texts: list[str]) -> list[str]:
 
 def _csv_cells(texts: list[str]) -> list[str]:
     # Spreadsheets in much of Europe split at semicolons.
-    return [_quoted(t) if "," in t or '"' in t or ";" in t else t for t in _inert(texts)]
+    return [_quoted(t) if "," in t or '"' in t or ";" in t else t for t in _without_formulas(texts)]
 
 
-def _inert(texts: list[str]) -> list[str]:
+def _without_formulas(texts: list[str]) -> list[str]:
     """Cells of one line each, with an apostrophe before any that would open as a formula."""
     texts = all_visible(texts)
-    if not _ODD_START.search("\n" + "\n".join(filter(None, texts))):
+    if not _SUSPECT_START.search("\n" + "\n".join(filter(None, texts))):
         return texts
     formulas = set(filter(_FORMULA.match, set(texts)))
     return ["'" + text if text in formulas else text for text in texts]

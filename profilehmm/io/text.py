@@ -1,4 +1,4 @@
-"""Keeping users' text inert where it is shown."""
+"""Making users' text safe to print, and names fit for formats of space-separated words."""
 
 from __future__ import annotations
 

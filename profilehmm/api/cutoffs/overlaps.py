@@ -1,4 +1,4 @@
-"""Families that take each other's members."""
+"""Warning of families whose cutoffs include each other's members."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from profilehmm.sequences.unaligned import Sequences
 def warn_of_overlaps(
     profiles: Sequence[Profile], msas: Sequence[MSA], db: DatabaseSource | None, cpu: int | None
 ) -> None:
-    """Once for each pair, unless a clan or nesting already says that the two are expected to meet.
+    """Warn once for each pair, unless the two share a clan or are declared to nest.
 
     A database keeps no members, so a family that is only there is represented by its consensus.
     """
@@ -66,7 +66,7 @@ def _stored(db: DatabaseSource | None) -> tuple[Clans, list[Profile]]:
 def _taken(
     profiles: Sequence[Profile], members: Sequences, owners: Sequence[str], cpu: int | None
 ) -> Counter[tuple[str, str]]:
-    """How many members are included, by the family that includes them and their own."""
+    """Count the included members by (the family that includes them, their own family)."""
     hits = scan(profiles, members, resolve="none", cpu=cpu)
     members_taken = dict.fromkeys((hit.model, hit.sequence_number) for hit in hits)
     return Counter((family, owners[number - 1]) for family, number in members_taken)

@@ -13,7 +13,6 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from profilehmm import builder
 from profilehmm.aligner.domains.finding import find_domains, sequence_scores
@@ -21,8 +20,9 @@ from profilehmm.aligner.records import all_pairs
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.inputs.model_files import with_pipe_copied
 from profilehmm.api.inputs.sequences import SequenceSource, sequence_blocks
-from profilehmm.api.scoring import Bits, Method, profile_bits
+from profilehmm.api.scoring import Method, profile_bits
 from profilehmm.api.searching import search
+from profilehmm.arrays import Floats, Indices, Mask
 from profilehmm.builder.recipe import Recipe
 from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.genetic_code import reverse_complement
@@ -33,11 +33,11 @@ from profilehmm.sequences.msa import MSA
 from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
-_CHANCE = 1e-8  # no cutoff is easier to reach by luck: an E-value of 0.01 in a million sequences
+_CHANCE = 1e-8  # the largest P-value of a cutoff: an E-value of 0.01 in a million sequences
 _MOST_BUILDS = 100  # for one family; beyond that, members are left out several at a time
-_BUILDS_AT_ONCE = 10  # they are scored in one call, whose set-up outweighs a member
+_BUILDS_AT_ONCE = 10  # scored in one call, whose set-up costs more than scoring one member
 _TYPICAL_LENGTH = 400  # a bare domain scores some bits more than it does within a protein
-_SHARED_RUN = 20  # residues in a row, by which a member is told from a mere namesake
+_SHARED_RUN = 20  # consecutive residues that tell a member from another sequence of its name
 
 
 def members_of(msa: MSA) -> MSA:
@@ -49,13 +49,13 @@ def members_of(msa: MSA) -> MSA:
     return _rows(msa, filled)
 
 
-def _rows(msa: MSA, kept: NDArray[np.bool_]) -> MSA:
+def _rows(msa: MSA, kept: Mask) -> MSA:
     names = list(compress(msa.names, kept))
     return replace(msa, names=names, rows=msa.rows[kept], descriptions=(), confidence=None)
 
 
-def left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Bits:
-    """Each member's score under a profile built without it or its copies, which would vouch."""
+def left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Floats:
+    """Leave-one-out scores: each member's, under a profile built without it or its copies."""
     members, kinds = msa.unaligned(), dict[str, int]()
     folds = np.array([kinds.setdefault(members.text(i), len(kinds)) for i in range(len(members))])
     if len(kinds) < 2:
@@ -65,7 +65,7 @@ def left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Bits:
 
     is_nucleic, count = msa.alphabet.is_nucleic, folds.max() + 1
 
-    def padded(rows: NDArray[np.int64]) -> Sequences:
+    def padded(rows: Indices) -> Sequences:
         texts = map(members.residues, rows.tolist())
         return Sequences.from_codes(msa.alphabet, [np.append(t, flank[len(t) :]) for t in texts])
 
@@ -85,12 +85,12 @@ def left_out_bits(msa: MSA, recipe: Recipe, cpu: int | None) -> Bits:
         found = find_domains(profiles, block, pairs, align=False)
         bits[rows] = sequence_scores(pairs, block.lengths, found, True).bits
 
-    with without_notes():  # the whole alignment's build has given them
+    with without_notes():  # building the whole alignment has logged the same notes
         list(in_order(score, range(0, count, _BUILDS_AT_ONCE), cpu))
     return bits
 
 
-def as_searched(profile: Profile, block: Sequences, cpu: int | None) -> Bits:
+def as_searched(profile: Profile, block: Sequences, cpu: int | None) -> Floats:
     """Each sequence's score. In DNA that is its best hit's on either strand, or else 0."""
     if not profile.alphabet.is_nucleic:
         return profile_bits([profile], block, Method(cpu=cpu))[:, 0]
@@ -110,6 +110,7 @@ def without_notes() -> Iterator[None]:
 
 
 def chance_bits(profile: Profile) -> float:
+    """The score that a random sequence reaches with probability `_CHANCE`."""
     calibration = profile.calibration
     assert calibration
     return calibration.forward_location - math.log(_CHANCE) / calibration.forward_slope
@@ -121,10 +122,10 @@ def decoy_scores(
     decoys: SequenceSource | None,
     alphabet: Alphabet | str | None,
     cpu: int | None,
-) -> list[tuple[list[str], Bits]]:
+) -> list[tuple[list[str], Floats]]:
     """For each profile, the names and scores of the decoys that score above chance.
 
-    A family's own members are no decoys, though they lie in the proteome that it was grown from.
+    A family's own members are left out, so the decoys may be the proteome that it was grown from.
     """
     if decoys is None:
         return [([], np.empty(0)) for _ in profiles]

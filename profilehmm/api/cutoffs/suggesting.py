@@ -18,7 +18,7 @@ from profilehmm.api.cutoffs.scores import chance_bits, decoy_scores, left_out_bi
 from profilehmm.api.inputs.models import DatabaseSource
 from profilehmm.api.inputs.sequences import SequenceSource
 from profilehmm.api.inputs.sources import refuse_shared_stdin
-from profilehmm.api.scoring import Bits
+from profilehmm.arrays import Floats
 from profilehmm.builder.recipe import Recipe, RecipeName, recipe_named
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, InputWarning, listed
@@ -32,16 +32,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Suggestion(Tabular):
-    """A profile with its new GA, TC and NC cutoffs, and the scores in bits that they rest on."""
+    """A family's suggested cutoffs, and the scores in bits that they rest on.
+
+    Attributes:
+        profile: The profile, with its new GA, TC and NC cutoffs.
+        members: The names of the alignment's rows.
+        members_bits: Each member's score under a profile built without it.
+        decoys: The names of the decoys that score above chance.
+        decoys_bits: Their scores.
+    """
 
     profile: Profile
     members: Sequence[str]
-    members_bits: Bits  # each under a profile built without it
-    decoys: Sequence[str]  # only those that score above chance
-    decoys_bits: Bits
+    members_bits: Floats
+    decoys: Sequence[str]
+    decoys_bits: Floats
 
     @property
     def cutoff(self) -> float:
+        """The gathering cutoff (GA), in bits."""
         return self.profile.cutoffs["GA"].sequence
 
     @property
@@ -91,16 +100,29 @@ def suggest_cutoffs(
     informat: str | None = None,
     cpu: int | None = None,
 ) -> list[Suggestion]:
-    """Build each alignment, and find the score that best parts its members from the `decoys`.
+    """Build each alignment, and find the score that best separates its members from decoys.
 
-    `alignments` are as for `build_all`, as are `name` and `informat`. Each member is scored by a
-    profile built without it, and members among the decoys are left out. Warns of members missed,
-    of decoys taken, and of families that take each other's members, here or in `db`. To store the
-    cutoffs, `save` the profiles.
+    Each member is scored by a profile built without it. There are warnings for members missed, for
+    decoys taken, and for families that take each other's members.
 
-    >>> [found] = suggest_cutoffs("alignments/sh2.sto")
-    >>> 20 < found.cutoff < found.members_bits.min()
-    np.True_
+    Args:
+        alignments: One alignment or several, as for `build_all`.
+        decoys: Sequences to keep out. Members among them are ignored. Without decoys, the cutoff
+            keeps out only chance hits.
+        name: The profile's name, if there is only one alignment.
+        db: A database whose families are also checked for overlaps.
+        recipe: How to build the profiles, as for `build`.
+        alphabet: "protein", "dna" or "rna"; by default it is detected.
+        informat: The alignments' format; by default it is detected.
+        cpu: The number of threads; by default one for each core.
+
+    Returns:
+        A suggestion for each alignment. To store the cutoffs, `save` their profiles.
+
+    Examples:
+        >>> [found] = suggest_cutoffs("alignments/sh2.sto")
+        >>> 20 < found.cutoff < found.members_bits.min()
+        np.True_
     """
     sources = list(each_source(alignments))
     refuse_shared_stdin(*sources, decoys)
@@ -123,10 +145,10 @@ def suggest_cutoffs(
 
 
 def _suggest(
-    profile: Profile, members: Sequence[str], ours: Bits, decoys: Sequence[str], theirs: Bits
+    profile: Profile, members: Sequence[str], ours: Floats, decoys: Sequence[str], theirs: Floats
 ) -> Suggestion:
     chance = chance_bits(profile)
-    levels = _levels(ours, theirs, chance)
+    levels = _cutoffs_from_scores(ours, theirs, chance)
     if not levels:
         raise InputError(
             f"no member of {profile.name}, when left out, scores above chance ({chance:.1f} bits): "
@@ -139,12 +161,13 @@ def _suggest(
     )
 
 
-def _levels(members: Bits, decoys: Bits, chance: float) -> dict[CutoffKind, float]:
-    """The ends and middle of the gap that makes the fewest errors; of two as good, the higher.
+def _cutoffs_from_scores(members: Floats, decoys: Floats, chance: float) -> dict[CutoffKind, float]:
+    """TC, NC and GA: the top, bottom and middle of the gap that makes the fewest errors.
 
-    It counts in hundredths of a bit, as HMMER's files do, so that storing changes no verdict.
+    Of two gaps that tie, the higher is taken. Scores are rounded down to hundredths of a bit, as in
+    HMMER's files, so that storing a cutoff does not change what it includes.
 
-    >>> _levels(np.array([43.691, 60]), np.array([43.683]), 20)
+    >>> _cutoffs_from_scores(np.array([43.691, 60]), np.array([43.683]), 20)
     {'GA': 43.69, 'TC': 43.69, 'NC': 43.68}
     """
     ours, theirs = (np.floor(100 * np.sort(bits)) for bits in (members, decoys))

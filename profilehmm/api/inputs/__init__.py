@@ -1,1 +1,1 @@
-"""From paths, names and other libraries' objects to ours."""
+"""Turning paths, names and other libraries' objects into our models and sequences."""

@@ -1,7 +1,7 @@
-"""Which of several models suit an input, and the input as each of them reads it.
+"""Choosing which of several models' alphabets suit an input.
 
-The choice rests on the symbols that the input holds, and never on whether reading it fails, so
-that a slip in the input is reported and not taken for a sign of another alphabet.
+The choice depends on the symbols in the input, never on whether reading it fails. A typo in the
+input is therefore reported, and not taken for a sign of another alphabet.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ def alphabet_of(model: Model) -> Alphabet | Symbols:
 
 
 def are_alike(one: Alphabet | Symbols, other: Alphabet | Symbols) -> bool:
-    """DNA and RNA read each other."""
+    """Whether two alphabets read the same sequences. DNA and RNA do."""
     if isinstance(one, Alphabet) and isinstance(other, Alphabet):
         return one.is_nucleic == other.is_nucleic
     return one == other
@@ -50,7 +50,7 @@ def rereadable(source: SequenceSource, informat: str | None) -> SequenceSource:
 
 
 def first_texts(source: SequenceSource, informat: str | None) -> list[str]:
-    """Enough of the input to judge it by."""
+    """The first records' text, enough to judge the alphabet by."""
     batch = next(batched("", raw_entries(source, informat), SAMPLE_BYTES), None)
     return [text[:SAMPLE_BYTES].decode(errors="replace") for text in batch.texts] if batch else []
 
@@ -58,10 +58,11 @@ def first_texts(source: SequenceSource, informat: str | None) -> list[str]:
 def suitable(
     residues: Collection[Alphabet], others: Collection[Symbols], texts: list[str]
 ) -> tuple[list[Alphabet], list[Symbols]]:
-    """Those alphabets that know most of the texts.
+    """The residue alphabets and the other alphabets that cover the most of the texts.
 
-    Nearly any text can be read as protein, so another alphabet that knows nearly all of it wins,
-    unless that only adds to the residues. The reader chooses between proteins and nucleic acids.
+    Nearly any text can be read as protein, so another alphabet wins if it covers nearly all of it.
+    A residue alphabet is kept too if the winner contains all its letters. The sequence reader later
+    chooses between proteins and nucleic acids.
     """
     words = without_comments("\n".join(texts)).split()
     characters = Counter("".join(words))

@@ -1,4 +1,4 @@
-"""From whatever holds families to the library of those that suit the sequences."""
+"""Opening a source of families as a `Library` of the profiles that suit the sequences."""
 
 from __future__ import annotations
 
@@ -43,15 +43,19 @@ class Families:
 
     def for_alphabet(self, alphabet: Alphabet) -> Library:
         """The profiles that can read this alphabet. DNA and RNA read each other."""
-        kin = [other for other in self.alphabets if other.is_nucleic == alphabet.is_nucleic]
-        if not kin:
+        compatible = [other for other in self.alphabets if other.is_nucleic == alphabet.is_nucleic]
+        if not compatible:
             raise InputError(
                 f"the sequences are taken as {alphabet.name}, but the profiles are "
                 f"{self.alphabets[0].name}: check --alphabet and the families"
             )
-        library = _joined(*map(self.library, kin)) if len(kin) > 1 else self.library(kin[0])
+        library = (
+            _joined(*map(self.library, compatible))
+            if len(compatible) > 1
+            else self.library(compatible[0])
+        )
         if len(library) < self.count:
-            could_translate = alphabet.is_nucleic and len(kin) < len(self.alphabets)
+            could_translate = alphabet.is_nucleic and len(compatible) < len(self.alphabets)
             logging.getLogger("profilehmm").info(
                 "left out %d of %d models, which are not %s profiles%s",
                 self.count - len(library),
@@ -72,7 +76,7 @@ def open_families(
     db: DatabaseSource | None = None,
     sequence_alphabet: Alphabet | str | None = None,
 ) -> Iterator[Families]:
-    """A database stays in one state meanwhile, and loads a profile only when it is asked for."""
+    """Open the families. A database is held in one snapshot, and loads profiles on demand."""
     if db is None and is_database(source):
         with open_store(cast(DatabaseSource, source)) as store, store.snapshot():
             yield Families(sum(store.counts().values()), store.alphabets(), store.library)

@@ -1,4 +1,4 @@
-"""Which files of a library's folder or archive are there beside the models, and are not read."""
+"""Telling the models in a library's folder or archive from the other files beside them."""
 
 from __future__ import annotations
 

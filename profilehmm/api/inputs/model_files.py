@@ -1,4 +1,4 @@
-"""What a file of models holds, told by its content, and how each kind is read."""
+"""Detecting what a file of models holds, and reading each kind."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 Content = Literal["database", "profiles", "json", "clans", "alignments"]
 
-_NAMED = 12  # of the files left out
+_NAMED = 12  # how many of the files left out a message names
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class ModelFile:
     content: Content
 
     def read(self) -> Iterator[Model | Clans]:
-        """All but alignments, which have to be built."""
+        """The file's models and clans. It is not for alignments, which have to be built."""
         if self.content == "database":
             with Store(self.path) as store, store.snapshot():
                 yield store.clans()
@@ -100,7 +100,7 @@ def _library(
 
 
 def _library_file(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile | None:
-    """None for what only lies beside the models: a list, a table, or the archive they came in."""
+    """None for a file that is no model: a list, a table, or the archive the models came in."""
     if is_named_as_other(path) or Path(path).is_dir():
         return None
     if not has_model_suffix(path) and _is_dangling_link(path):
@@ -136,16 +136,16 @@ def _examine(path: PathLike, stream: BinaryIO, cleanup: contextlib.ExitStack) ->
     content = _content(head)
     is_pipe = path == "-" or not (isinstance(path, Member) or Path(path).is_file())
     if content == "database" or is_pipe:  # SQLite reads plain files only, and a pipe reads once
-        path = cleanup.enter_context(_stand_in(path))
+        path = cleanup.enter_context(_temporary_copy(path))
         with path.open("wb") as copy:
             shutil.copyfileobj(stream, copy)
     if content == "alignments" and Path(path).suffix == ".db":
-        content = "database"  # one that has lost its first bytes is still better named as one
+        content = "database"  # it has lost its first bytes: report a damaged database
     return ModelFile(path, content)
 
 
 def _content(head: bytes) -> Content:
-    """Whatever is nothing else is left to the readers of alignments."""
+    """Anything that is not recognised is left to the readers of alignments."""
     if head.startswith(b"SQLite format 3\0"):
         return "database"
     if holds_profiles(head):
@@ -161,7 +161,7 @@ def _text(head: bytes) -> str:
 
 
 @contextlib.contextmanager
-def _stand_in(original: PathLike) -> Iterator[Path]:
+def _temporary_copy(original: PathLike) -> Iterator[Path]:
     """Where to put a temporary copy. Errors about the copy name the original."""
     with tempfile.TemporaryDirectory(prefix="profilehmm-") as folder:
         copy = Path(folder, uncompressed_name(original))

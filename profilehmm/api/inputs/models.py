@@ -47,14 +47,22 @@ def load_all(
     db: DatabaseSource | None = None,
     sequence_alphabet: Alphabet | str | None = None,
 ) -> list[Model]:
-    """Every model of a database, HMMER3 file, alignment, model JSON, or folder or list of those.
+    """Load every model of a source, in order.
 
-    A string is first taken as a name: within `db` if that is given, else of a ready-made model.
-    Alignments are built with the default recipe, profiles are calibrated if they are not yet,
-    and clan files among the sources are applied. `-` is stdin.
+    Alignments are built with the default recipe, uncalibrated profiles are calibrated, and clan
+    files among the sources are applied.
 
-    >>> load_all("alignments/motif.fa")
-    [<Profile motif: ... nodes>]
+    Args:
+        source: A database, HMMER3 file, alignment or model JSON; a folder, tar archive or list of
+            those; or `-` for standard input. A string is first tried as a name: within `db` if that
+            is given, and otherwise of a ready-made model.
+        db: The database in which names are looked up.
+        sequence_alphabet: The alphabet of the sequences that the models are for. If the models are
+            all alignments and none is detected as that alphabet, they are read in it.
+
+    Examples:
+        >>> load_all("alignments/motif.fa")
+        [<Profile motif: ... nodes>]
     """
     return _with_clans(list(contents(source, db=db, sequence_alphabet=sequence_alphabet)), source)
 
@@ -65,7 +73,7 @@ def load(
     db: DatabaseSource | None = None,
     sequence_alphabet: Alphabet | str | None = None,
 ) -> Model:
-    """As `load_all`, where the source has to hold exactly one model.
+    """Load the one model of a source. The arguments are those of `load_all`.
 
     >>> load("casino").kind
     'hmm'
@@ -89,11 +97,15 @@ def save(
     replace: bool = False,
     inputs: Iterable[object] = (),
 ) -> None:
-    """Write profiles as HMMER3 text or one general model as JSON, or add any to a database.
+    """Write profiles as HMMER3 text or one general model as JSON, or add models to a database.
 
-    `path` is a database if it is one already or ends in `.db`; None and `-` are stdout. An
-    existing text file is replaced only with `force`, and a model in a database with `replace`.
-    A text file that is among the paths in `inputs` is never replaced.
+    Args:
+        models: One model or several.
+        path: It is a database if it is one already or ends in `.db`. None and `-` are standard
+            output.
+        force: Replace an existing text file.
+        replace: Replace models of the same names in a database.
+        inputs: Paths that are never replaced, even with `force`.
     """
     stream = map(_calibrated, models if isinstance(models, Iterable) else [models])
     if path is not None and names_database(path):
@@ -116,9 +128,9 @@ def save(
 
 
 def check_can_save(to: PathLike | None, names: Iterable[str], replace: bool = False) -> None:
-    """Refuse, before the work of making them, models of these names that `save` would refuse.
+    """Raise the error that `save` would raise for these names, before the models are made.
 
-    Nothing is created. Whether a text file may be replaced is judged when it is opened.
+    Nothing is created. Whether a text file may be replaced is checked when it is opened.
     """
     if to is None or to == "-":
         return

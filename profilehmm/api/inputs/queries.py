@@ -50,7 +50,7 @@ def open_queries(
 
 
 def _names_a_file(source: object, db: DatabaseSource | None) -> bool:
-    """The name of a model comes first, as in `load_all`."""
+    """Whether the source is a file. A model's name wins over a file's, as in `load_all`."""
     if isinstance(source, str) and db is not None:
         with open_store(db) as store:
             if store.find(source):

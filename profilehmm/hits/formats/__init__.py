@@ -1,1 +1,1 @@
-"""Hits as files."""
+"""The formats in which hits are written."""

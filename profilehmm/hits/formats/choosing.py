@@ -1,4 +1,4 @@
-"""Writing the hits of a search, in every format."""
+"""Choosing the writer of hits, by format or by the output's suffix."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by
 from profilehmm.sequences.formats.writers import AlignmentFormat
 
-HitFormat = Literal[  # a suffix takes the first that it fits, so .fa is unaligned
+HitFormat = Literal[  # a suffix names the first format that it fits, so .fa is unaligned
     TableFormat, "gff3", "bed", "alignments", "tblout", "domtblout", "fasta", AlignmentFormat
 ]
 Writer = Callable[[StoredHits, TextIO], None]
@@ -42,16 +42,23 @@ def write_hits(
     per: Level | None = None,
     unmatched: bool = False,
 ) -> None:
-    """Write hits to a path, an open text stream or, by default, standard output.
+    """Write the hits of a search.
 
-    With no `format`, a path with a suffix such as .csv, .gff3 or .afa gets that, a terminal a
-    table, and anything else TSV. The four kinds of table have a row `per` hit (the default), domain
-    or sequence; `unmatched` gives a row per sequence, also to those without an included hit.
+    Args:
+        hits: The result of `scan`, `search` or their `_to_disk` forms.
+        to: A path or an open text stream; by default standard output.
+        format: A table ("table", "tsv", "csv" or "json"), "gff3", "bed", "alignments", "tblout",
+            "domtblout", "fasta", or a multiple alignment ("stockholm", "afa", "a2m" or "a3m"). By
+            default the path's suffix chooses; failing that, a terminal gets "table" and anything
+            else "tsv".
+        per: What a table has a row for: a "hit" (the default), a "domain" or a "sequence".
+        unmatched: Give a row for each sequence, even if it has no included hit.
 
-    >>> import profilehmm as ph
-    >>> write_hits(ph.scan("alignments/globin.sto", "examples/queries.fa"), format="fasta")
-    >tr|P91593|P91593_CHIPA/22-152 globin
-    EQISIVQASFDEVKGDPVGILYACLKADPSIQEKF...
+    Examples:
+        >>> import profilehmm as ph
+        >>> write_hits(ph.scan("alignments/globin.sto", "examples/queries.fa"), format="fasta")
+        >tr|P91593|P91593_CHIPA/22-152 globin
+        EQISIVQASFDEVKGDPVGILYACLKADPSIQEKF...
     """
     write = hit_writer(format, to, per, unmatched)
     with output(to) as stream:
@@ -64,7 +71,7 @@ def hit_writer(
     per: Level | None = None,
     unmatched: bool = False,
 ) -> Writer:
-    """What `write_hits` would do, so that choices which do not fit fail before the search."""
+    """The function that `write_hits` uses. Getting it early refuses bad choices before a search."""
     chosen = format or format_named_by(to, HitFormat)
     if chosen:
         check_choice("format", chosen, HitFormat)

@@ -8,7 +8,13 @@ from typing import TextIO
 import numpy as np
 
 from profilehmm.arrays import pick, slices
-from profilehmm.hits.columns import NUMBER_FORMATS, Table, along_sequences, domain_columns, filled
+from profilehmm.hits.columns import (
+    NUMBER_FORMATS,
+    Table,
+    along_sequences,
+    domain_columns,
+    evaluated,
+)
 from profilehmm.hits.hits import ROWS_AT_ONCE
 from profilehmm.hits.stored import StoredHits
 from profilehmm.io.features import write_bed, write_gff3, write_gff3_header, write_gff3_regions
@@ -34,7 +40,7 @@ def write_hit_gff3(stored: StoredHits, stream: TextIO) -> None:
         write_gff3_regions(stream, dict(zip(names, lengths.tolist(), strict=True)))
     for table in _tables(stored):
         if stored.first.traits.has_strands:
-            del table["sequence_coverage"]  # of a chromosome, always 0
+            del table["sequence_coverage"]  # it rounds to 0 for a chromosome
         nodes = (np.asarray(table[end]).tolist() for end in ("hmm_from", "hmm_to"))
         targets = zip(table["model"], *nodes, strict=True)
         write_gff3(
@@ -73,4 +79,4 @@ def _tables(stored: StoredHits) -> Iterator[Table]:
     for found in stored.by_sequence():
         order = along_sequences(found)
         for rows in slices(len(order), ROWS_AT_ONCE):
-            yield filled(domain_columns(found, order[rows]))
+            yield evaluated(domain_columns(found, order[rows]))

@@ -1,6 +1,6 @@
 """`--tblout` and `--domtblout`, as hmmscan, hmmsearch and nhmmer lay them out.
 
-They hold all that is reported, with no overlap resolved, and count inclusion by HMMER's rule.
+They hold every reported hit, with no overlap resolved, and count inclusion by HMMER's rule.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ _NAME_WIDTH, _ACCESSION_WIDTH = 20, 10
 _SCORES = ("%9.2g", "%6.1f", "%5.1f")
 
 
-class _Party(NamedTuple):
+class _Side(NamedTuple):
     """The target's or the query's side of every hit. Widths are set query by query."""
 
     indices: NDArray[Any]
@@ -43,7 +43,7 @@ class _Party(NamedTuple):
         widths = self.accession_widths[rows].tolist()
         return [list(names), list(map(str.ljust, pick(self.accessions, indices), widths))]
 
-    def about(self, rows: slice | Indices) -> list[str]:
+    def description_cells(self, rows: slice | Indices) -> list[str]:
         texts = pick(self.descriptions, self.indices[rows])
         return [text.strip() or "-" for text in all_visible(texts)]
 
@@ -69,7 +69,7 @@ def write_tblout(stored: StoredHits, stream: TextIO) -> None:
     if not stored.first.traits.has_strands:
         return _write(stored, stream, _hit_rows)
     longest = max(found.sequences.lengths.max(initial=0) for found in stored.by_sequence())
-    _write(stored, stream, partial(_place_rows, width=max(7, len(str(longest)))))
+    _write(stored, stream, partial(_nhmmer_rows, width=max(7, len(str(longest)))))
 
 
 def write_domtblout(stored: StoredHits, stream: TextIO) -> None:
@@ -78,22 +78,22 @@ def write_domtblout(stored: StoredHits, stream: TextIO) -> None:
 
 
 def _write(
-    stored: StoredHits, stream: TextIO, lay_out: Callable[[Hits, _Party, _Party], _Layout]
+    stored: StoredHits, stream: TextIO, lay_out: Callable[[Hits, _Side, _Side], _Layout]
 ) -> None:
     for number, found in enumerate(stored.with_distinct_names().reported()):
-        layout = lay_out(found, *(parties := _parties(found)))
+        layout = lay_out(found, *(sides := _sides(found)))
         if number == 0:
-            _write_header(stream, *parties, layout)
+            _write_header(stream, *sides, layout)
         stream.writelines(printf(layout.fields(rows)) for rows in slices(layout.rows, ROWS_AT_ONCE))
     mode = "SCAN" if stored.first.query == "sequence" else "SEARCH"
     stream.write(f"#\n# Program:         profilehmm\n# Pipeline mode:   {mode}\n# [ok]\n")
 
 
-def _hit_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
+def _hit_rows(found: Hits, target: _Side, query: _Side) -> _Layout:
     domains, owners, best = every_domain(found)
     reported, significant = (
-        np.bincount(owners[found.domains[verdict][domains]], minlength=len(found.hits))
-        for verdict in ("reported", "significant")
+        np.bincount(owners[found.domains[flag][domains]], minlength=len(found.hits))
+        for flag in ("reported", "significant")
     )
 
     def fields(rows: slice) -> list[Field]:
@@ -108,7 +108,7 @@ def _hit_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
             *_scores(found.domains.take(domains[best[rows]]), found.search_size),
             ("%5.1f", hits["expected"]),
             *(("%3d", count) for count in (*counts, reported[rows], significant[rows])),
-            target.about(rows),
+            target.description_cells(rows),
         ]
 
     return _Layout(
@@ -120,7 +120,7 @@ def _hit_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
     )
 
 
-def _domain_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
+def _domain_rows(found: Hits, target: _Side, query: _Side) -> _Layout:
     domains, owners = _reported(found)
     _, sizes = runs(owners)
     numbers, totals = spread(np.ones_like(sizes), sizes), sizes.repeat(sizes)
@@ -139,7 +139,7 @@ def _domain_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
             *_scores(these, found.search_size),
             *(("%5d", end) for end in _ends(these)),
             ("%4.2f", these["accuracy"]),
-            target.about(hits),
+            target.description_cells(hits),
         ]
 
     return _Layout(
@@ -155,7 +155,7 @@ def _domain_rows(found: Hits, target: _Party, query: _Party) -> _Layout:
     )
 
 
-def _place_rows(found: Hits, target: _Party, query: _Party, width: int) -> _Layout:
+def _nhmmer_rows(found: Hits, target: _Side, query: _Side, width: int) -> _Layout:
     domains, owners = _reported(found)
 
     def fields(rows: slice) -> list[Field]:
@@ -167,7 +167,7 @@ def _place_rows(found: Hits, target: _Party, query: _Party, width: int) -> _Layo
             *((f"%{size}d", number) for size, number in zip(widths, numbers, strict=True)),
             pick(["", "   +  ", "   -  "], these["strand"]),
             *_scores(these, found.search_size),
-            target.about(hits),
+            target.description_cells(hits),
         ]
 
     widths, length = (7, 7, *[width] * 5), "modlen" if found.query == "sequence" else "sq len"
@@ -182,7 +182,7 @@ def _place_rows(found: Hits, target: _Party, query: _Party, width: int) -> _Layo
 
 
 def _reported(found: Hits) -> tuple[Indices, Indices]:
-    """The domains, and the hit of each."""
+    """The rows of the reported domains, and the row of each one's hit."""
     domains, owners, _ = every_domain(found)
     reported = found.domains["reported"][domains]
     return domains[reported], owners[reported]
@@ -197,8 +197,8 @@ def _scores(scored: NDArray[Any], size: float) -> list[Field]:
     return list(zip(_SCORES, (evalues(scored, size), scored["bits"], scored["bias"]), strict=True))
 
 
-def _parties(found: Hits) -> tuple[_Party, _Party]:
-    """The target and the query."""
+def _sides(found: Hits) -> tuple[_Side, _Side]:
+    """The target's side and the query's, in that order."""
     starts, sizes = runs(found.hits[found.query])
 
     def widths(texts: Sequence[str] | None, indices: NDArray[Any], least: int) -> Indices:
@@ -209,7 +209,7 @@ def _parties(found: Hits) -> tuple[_Party, _Party]:
 
     accessions = [one_word(accession) or "-" for accession in found.families.accessions]
     sequence, profile = (
-        _Party(
+        _Side(
             indices,
             side.names,
             known,
@@ -226,7 +226,7 @@ def _parties(found: Hits) -> tuple[_Party, _Party]:
     return (profile, sequence) if found.query == "sequence" else (sequence, profile)
 
 
-def _write_header(stream: TextIO, target: _Party, query: _Party, layout: _Layout) -> None:
+def _write_header(stream: TextIO, target: _Side, query: _Side, layout: _Layout) -> None:
     above, titles, rules, *_, has_lengths = layout
     (name, accession), (query_name, query_accession) = target.first_widths(), query.first_widths()
     tlen, qlen, rule = ("  tlen", "  qlen", " -----") if has_lengths else ("", "", "")

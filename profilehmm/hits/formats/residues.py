@@ -15,7 +15,7 @@ from profilehmm.hits.stored import StoredHits
 from profilehmm.io.text import all_visible, one_word
 from profilehmm.sequences.formats.writers import AlignmentFormat, check_holds, write_alignment
 
-_DOMAINS_AT_ONCE = 1 << 9  # whose residues stay in the cache
+_DOMAINS_AT_ONCE = 1 << 9  # few enough for their residues to stay in the CPU cache
 
 
 def write_pairwise(stored: StoredHits, stream: TextIO) -> None:

@@ -1,4 +1,4 @@
-"""Hits as TSV, CSV or JSON with every column, or as a table that is cut to be read."""
+"""Hits as TSV, CSV or JSON with every column, or as a short table for people to read."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
     scores = {"bits": table["bits"], "E-value": table["evalue"]}
     coverage = {title: 100 * table[name] for title, name in _COVERAGE.items() if name in table}
     if per != "sequence" and found.traits.has_strands:
-        del coverage["seq%"]  # of a chromosome, always 0
+        del coverage["seq%"]  # it rounds to 0 for a chromosome
     if per == "sequence":
         best = {"sequence": table["sequence"], "best model": table["best_model"], **scores}
         return best | {"margin": table["margin"], **coverage, "architecture": table["architecture"]}

@@ -1,6 +1,6 @@
 """Features along sequences, as GFF3 and BED.
 
-Coordinates are 1-based and inclusive on this side: BED's are converted going in and coming out.
+Our coordinates count from 1 and include both ends. BED's are converted on reading and writing.
 """
 
 from profilehmm.io.features.reader import Feature, read_bed, read_gff3

@@ -42,7 +42,7 @@ def tar_members(content: BinaryIO, origin: str, cleanup: ExitStack) -> list[Memb
 
 
 def _check_end(file: IO[bytes], offset: int) -> None:
-    """`tarfile` takes a damaged or missing header for the end, which is in fact null blocks."""
+    """Require the null blocks that end an archive: `tarfile` stops quietly at a bad header."""
     file.seek(offset)
     if any(block.strip(b"\0") for block in iter(partial(file.read, BUFFER_BYTES), b"")):
         raise tarfile.ReadError("a header is unsound, or more follows the end")

@@ -14,9 +14,8 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 _GZIP, _BZIP2, _XZ = b"\x1f\x8b", b"BZh", b"\xfd7zXZ\0"
-_ZSTD = re.compile(
-    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"
-)  # pzstd begins with a skippable frame
+# pzstd begins with a skippable frame.
+_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
 
 
 def decompressor(file: io.BufferedReader) -> BinaryIO | io.RawIOBase | None:
@@ -39,7 +38,7 @@ def decompressor(file: io.BufferedReader) -> BinaryIO | io.RawIOBase | None:
 
 
 class _JoinedStreams(io.RawIOBase):
-    """`bz2.open` and `lzma.open` take a later stream that begins badly for the end of the file."""
+    """Concatenated bzip2 or xz streams. `bz2.open` and `lzma.open` hide a damaged later one."""
 
     def __init__(
         self, file: io.BufferedReader, start: Callable[[], BZ2Decompressor | LZMADecompressor]

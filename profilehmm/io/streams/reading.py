@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 PathLike = str | os.PathLike[str]  # "-" is standard input or output
-Progress = Callable[[float], object]  # is told the share of a file read so far, from 0 to 1
+Progress = Callable[[float], object]  # called with the share of a file read so far, from 0 to 1
 
 BUFFER_BYTES = 1 << 16
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -29,7 +29,7 @@ _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 class Member(os.PathLike[str]):
     """A file within an archive, which every reader takes in the place of a path."""
 
-    name: str  # the archive's, and then its own
+    name: str  # the archive's path, then the path within it
     open: Callable[[], BinaryIO]
 
     def __fspath__(self) -> str:
@@ -102,7 +102,7 @@ def open_text(path: PathLike, progress: Progress | None = None) -> Iterator[Text
 
 
 def archive_kind(head: bytes) -> Literal["tar", "zip"] | None:
-    """What a file that begins so is, if it is an archive of files."""
+    """The kind of archive that starts with these bytes, if any."""
     if head.startswith((b"ustar\0", b"ustar  \0"), 257) or _has_tar_checksum(head):
         return "tar"
     return "zip" if head.startswith(b"PK\x03\x04") else None
@@ -142,7 +142,7 @@ def _reading(path: PathLike) -> Iterator[None]:
 
 
 class _Source(io.RawIOBase):
-    """Names the file in a fault where it arises, so that no other file's fault is put on it.
+    """A stream whose read errors name its own file, even while other files are open.
 
     Every read but the last is full, however little a pipe gives at a time.
     """
@@ -154,7 +154,7 @@ class _Source(io.RawIOBase):
         report: Callable[[], object] | None,
     ) -> None:
         self.path, self.content, self.report = path, cast(io.RawIOBase, content), report
-        self.is_spent = False  # asked again, a terminal would wait for another Ctrl-D
+        self.is_at_end = False  # asked again, a terminal would wait for another Ctrl-D
 
     def readable(self) -> bool:
         return True
@@ -162,11 +162,11 @@ class _Source(io.RawIOBase):
     def readinto(self, buffer: WriteableBuffer) -> int:
         space, filled = memoryview(buffer), 0
         with _reading(self.path):
-            while filled < len(space) and not self.is_spent:
+            while filled < len(space) and not self.is_at_end:
                 if (count := self.content.readinto(space[filled:])) is None:
                     select.select([self.content], [], [])  # a pipe that was left non-blocking
                 else:
-                    filled, self.is_spent = filled + count, not count
+                    filled, self.is_at_end = filled + count, not count
         if self.report:
             self.report()
         return filled

@@ -1,4 +1,7 @@
-"""Opening outputs, which appear whole or not at all."""
+"""Opening outputs, which appear whole or not at all.
+
+Each is written to a hidden draft file beside its target, and renamed when the job has succeeded.
+"""
 
 from __future__ import annotations
 
@@ -99,7 +102,7 @@ class Outputs:
             for descriptor in (1, 2):  # as /dev/stdout is, when the shell sends it to a file
                 if _is_same(descriptor, old):
                     return _Sink(path, os.dup(descriptor))
-            if held := _to_keep(path, replace):
+            if held := _protected_content(path, replace):
                 raise InputError(f"{path} holds {held}: write this to another file")
             if replace is False:
                 raise InputError(f"{path} exists: use --force to replace it")
@@ -139,7 +142,7 @@ class Outputs:
             discard_drafts(self._drafts.values())
 
     def _rename(self, target: Path) -> str:
-        """Give a draft its name; or another, and a complaint, if that was taken in the meantime."""
+        """Rename a draft to its target. If that appeared meanwhile, use another name and say so."""
         with _writing(target):
             if not _claim(target, self._replace[target]):
                 other = target.with_name(f"new-{os.urandom(4).hex()}-{target.name[-40:]}")
@@ -173,8 +176,8 @@ def discard_drafts(drafts: Iterable[Path] = _all_drafts) -> None:
         _all_drafts.discard(draft)
 
 
-def _to_keep(path: PathLike, replace: bool | None) -> str | None:
-    """What an existing file holds, if an output must not take its place."""
+def _protected_content(path: PathLike, replace: bool | None) -> str | None:
+    """What an existing file holds, in words, if an output must not replace it."""
     from profilehmm.io.recognising import DATABASE, models_in
 
     is_named_so = Path(path).suffix.lower() == ".db" and Path(path).stat().st_size
@@ -185,7 +188,7 @@ def _to_keep(path: PathLike, replace: bool | None) -> str | None:
 def _claim(target: Path, replace: bool | None) -> bool:
     """Whether a finished output may have this name."""
     if replace is not False:
-        return not (target.is_file() and _to_keep(target, replace))
+        return not (target.is_file() and _protected_content(target, replace))
     try:
         target.touch(exist_ok=False)  # takes the name at once, even without hard links
     except FileExistsError:
@@ -219,7 +222,7 @@ def _writing(path: PathLike) -> Iterator[None]:
 
 
 class _Sink(io.RawIOBase):
-    """Names the file in a fault where it arises. xopen chooses the compression by its `name`."""
+    """A file whose write errors name it. xopen chooses the compression by its `name`."""
 
     def __init__(self, path: PathLike, descriptor: int) -> None:
         self.name, self.descriptor = os.fspath(path), descriptor
