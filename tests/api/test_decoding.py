@@ -119,3 +119,16 @@ def test_depleted_dna_and_islands_themselves_pass_quietly():
     with warnings.catch_warnings(action="error"):
         for texts in ([island], [island] * 30, genome, ["N" * 30_000]):
             assert len(ph.decode("cpg", texts)) == len(texts)
+
+
+@pytest.mark.parametrize(("length", "count"), [(3000, 1), (15_000, 1), (800, 5)])
+def test_a_plasmid_or_a_few_contigs_are_pointed_out(length, count):
+    with pytest.warns(ph.InputWarning, match="not depleted of CpG"):
+        ph.decode("cpg", undepleted(length, count))
+
+
+def test_short_pieces_of_islands_and_of_depleted_dna_pass_quietly():
+    with warnings.catch_warnings(action="error"):
+        for model in ("cpg-island", "cpg-background"):
+            for text in [*drawn(model, 2000, 30), *drawn(model, 6000, 10), "CG" * 100]:
+                assert len(ph.decode("cpg", [text])) == 1
