@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -14,7 +15,7 @@ import numpy as np
 from profilehmm.alphabet import ALPHABETS
 from profilehmm.arrays import Floats, Integers
 from profilehmm.display import Tabular
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, InputWarning
 from profilehmm.model.engine.graph import Graph
 from profilehmm.model.parameters import TableLike
 from profilehmm.model.symbols import SequenceLike, Symbols, is_numeric, is_one_array
@@ -23,8 +24,6 @@ TableAlgorithm = Literal["forward", "backward", "viterbi"]
 Seed: TypeAlias = int | np.random.Generator | None
 # A model, "uniform", "background", or the probability of each symbol.
 Null: TypeAlias = "GeneralModel | TableLike"
-
-_MOST_TRACKS = 20  # a wider matrix is taken for rows of sequences
 
 
 class SequenceError(InputError):
@@ -167,7 +166,7 @@ def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Int
     if hasattr(sequences, "upper") or is_record or is_one_array(sequences):
         sequences = [sequences]  # one sequence, not many of one symbol each
     elif isinstance(sequences, np.ndarray) and sequences.ndim == 2:
-        if len(sequences) > sequences.shape[1] and sequences.shape[1] <= _MOST_TRACKS:
+        if len(sequences) > sequences.shape[1]:
             raise InputError(
                 f"an array of shape {sequences.shape} could be tracks, and a model reads one: "
                 "give one column or, if its rows are sequences, list(X)"
@@ -177,6 +176,14 @@ def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Int
     given = list(sequences)
     if given and all(isinstance(item, Integral) for item in given):
         given = [given]
+    elif _is_tall_table(given):
+        warnings.warn(
+            f"{len(given):,} lists of {len(given[0]):,} numbers are read as {len(given):,} "
+            "sequences. If their columns are tracks, give one column, since a model reads one; "
+            "if they are sequences, give each as text",
+            InputWarning,
+            stacklevel=3,
+        )
     are_numbers = any(is_numeric(x) and x.size and not alphabet.in_doubt(x.ravel()) for x in given)
     encoded = []
     for number, sequence in enumerate(given):
@@ -185,6 +192,15 @@ def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Int
         except InputError as error:
             raise SequenceError(number, str(error)) from None
     return encoded
+
+
+def _is_tall_table(rows: list[Any]) -> bool:
+    """Whether these are equally long lists of numbers, with more rows than columns."""
+    width = len(rows[0]) if rows and isinstance(rows[0], list | tuple) else 0
+    return 1 < width < len(rows) and all(
+        isinstance(row, list | tuple) and len(row) == width and isinstance(row[0], Integral)
+        for row in rows
+    )
 
 
 def by_name(names: Sequence[str], values: Floats) -> dict[str, float]:

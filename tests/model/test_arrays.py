@@ -1,5 +1,7 @@
 """Sequences as hmmlearn's users hold them: columns, matrices and integers."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,6 +58,25 @@ def test_tracks_and_doubtful_digits_are_refused(call):
         call(np.hstack([X, X]))
     with pytest.raises(ph.InputError, match="could as well hold the symbols"):
         call(X.clip(1))
+
+
+@pytest.mark.parametrize("call", OF_MANY.values(), ids=OF_MANY)
+def test_a_tall_array_of_any_width_is_refused(call):
+    with pytest.raises(ph.InputError, match=r"could be tracks.*list\(X\)"):
+        call(np.tile(X, 30))
+
+
+@pytest.mark.parametrize("name", ["log_probabilities", "fit", "chain", "ph.train", "ph.decode"])
+def test_a_tall_table_of_lists_is_read_as_sequences_with_one_warning(name):
+    call, matrix = OF_MANY[name], np.tile(X, 30)
+    with warnings.catch_warnings(action="error"):
+        wanted = call(list(matrix))
+        call((matrix.T + 1).tolist())
+        call([[1, 2], [3, 4], [5, 6], [1, 2, 3]])
+    for rows in ((matrix + 1).tolist(), list(zip(*(matrix.T + 1), strict=True))):
+        with pytest.warns(ph.InputWarning, match=r"60 lists of 30 numbers.*tracks") as caught:
+            assert np.array_equal(call(rows), wanted)
+        assert len(caught) == 1
 
 
 @pytest.mark.parametrize("call", OF_MANY.values(), ids=OF_MANY)
