@@ -203,6 +203,7 @@ def table(
         Literal["viterbi", "forward", "backward"], Option(help="Whose table to draw.")
     ] = "viterbi",
     mode: AlignmentMode = "local",
+    alphabet: AlphabetName = None,
     informat: InFormat = None,
     dpi: Dpi = _DPI,
     db: DatabasePath = None,
@@ -210,7 +211,7 @@ def table(
     """One sequence's dynamic-programming table and best path."""
     source = sequence_source(sequences, sequence)
     with _picture(out, dpi, model, db, sequences) as save:
-        pair = _pair(model, source, record, informat, db)
+        pair = _pair(model, source, record, alphabet, informat, db)
         save(plot.table(*pair, algorithm=algorithm, mode=mode))
 
 
@@ -222,6 +223,7 @@ def posterior(
     sequence: SequenceText = None,
     record: Record = None,
     mode: AlignmentMode = "local",
+    alphabet: AlphabetName = None,
     informat: InFormat = None,
     dpi: Dpi = _DPI,
     db: DatabasePath = None,
@@ -229,7 +231,7 @@ def posterior(
     """Posterior curves and decoded segments along one sequence."""
     source = sequence_source(sequences, sequence)
     with _picture(out, dpi, model, db, sequences) as save:
-        save(plot.posterior(*_pair(model, source, record, informat, db), mode=mode))
+        save(plot.posterior(*_pair(model, source, record, alphabet, informat, db), mode=mode))
 
 
 @app.command()
@@ -252,6 +254,7 @@ def training(
     restarts: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
     max_iterations: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
     seed: Annotated[int | None, Option(min=0, metavar="N", help="As in train.")] = None,
+    alphabet: AlphabetName = None,
     informat: InFormat = None,
     dpi: Dpi = _DPI,
     db: DatabasePath = None,
@@ -267,7 +270,9 @@ def training(
     }
     options: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
     with _picture(out, dpi, model, db, sequences, labels) as save:
-        fit = ph.train(model, source, labels, db=db, informat=informat, cpu=cpu, **options)
+        fit = ph.train(
+            model, source, labels, db=db, alphabet=alphabet, informat=informat, cpu=cpu, **options
+        )
         save(plot.training(fit))
 
 
@@ -290,6 +295,7 @@ def distributions(
         float | None, Option(metavar="BITS", help="By default the profile's gathering cutoff.")
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="For shuffling.")] = 0,
+    alphabet: AlphabetName = None,
     informat: InFormat = None,
     dpi: Dpi = _DPI,
     db: DatabasePath = None,
@@ -298,13 +304,18 @@ def distributions(
     """The scores of members and of decoys, with the cutoff."""
     with _picture(out, dpi, model, db, members, decoys) as save:
         found = plot.against_decoys(
-            model, members, decoys, seed=seed, db=db, informat=informat, cpu=cpu
+            model, members, decoys, seed=seed, db=db, alphabet=alphabet, informat=informat, cpu=cpu
         )
         save(plot.distributions(*found if cutoff is None else found._replace(cutoff=cutoff)))
 
 
 def _pair(
-    model: str, source: str | list[str], name: str | None, informat: str | None, db: str | None
+    model: str,
+    source: str | list[str],
+    name: str | None,
+    alphabet: str | None,
+    informat: str | None,
+    db: str | None,
 ) -> tuple[Any, Any]:
     """The model, and the one sequence that is meant."""
     from profilehmm.api.inputs.symbols import read_block
@@ -312,7 +323,7 @@ def _pair(
     from profilehmm.model.symbols import Symbols
 
     chosen = ph.load(model, db=db)
-    block = read_block(source, Symbols.of(chosen.alphabet), informat)
+    block = read_block(source, Symbols.of(chosen.alphabet), informat, alphabet)
     rows = [row for row, own in enumerate(block.names) if name in (None, own)]
     if len(rows) == 1:
         return chosen, block.codes[rows[0]]

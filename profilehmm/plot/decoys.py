@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from profilehmm import builder
+from profilehmm.alphabet import Alphabet
 from profilehmm.api.cutoffs.scores import (
     Members,
     as_searched,
@@ -52,6 +53,7 @@ def against_decoys(
     *,
     seed: int = 0,
     db: DatabaseSource | None = None,
+    alphabet: Alphabet | str | None = None,
     informat: str | None = None,
     cpu: int | None = None,
 ) -> Comparison:
@@ -70,8 +72,12 @@ def against_decoys(
         model, members = (_rereadable(source, cleanup) for source in (model, members))
         chosen = require_scores(load(model, db=db))
         symbols = Symbols.of(chosen.alphabet)
-        ours = read_block(members, symbols, informat)
-        theirs = _shuffled(ours, seed) if decoys is None else read_block(decoys, symbols, informat)
+        ours = read_block(members, symbols, informat, alphabet)
+        theirs = (
+            _shuffled(ours, seed)
+            if decoys is None
+            else read_block(decoys, symbols, informat, alphabet)
+        )
         if not isinstance(chosen, Profile):
             return Comparison(chosen.scores(ours.codes), chosen.scores(_others(theirs, ours)), None)
         sources = [(model, None)] if isinstance(model, str | os.PathLike | MSA) else []

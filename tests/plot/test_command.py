@@ -90,3 +90,14 @@ def test_nothing_heavy_is_imported_until_a_plot_is_drawn():
         "import sys, profilehmm.cli.plot; sys.exit(bool({'matplotlib', 'numpy'} & {*sys.modules}))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("command", ["table", "posterior", "training", "distributions"])
+def test_alphabet_settles_what_a_sequence_is(tmp_path, command):
+    (rich := tmp_path / "rich.faa").write_text(">rich\n" + "GGAGGTGGCGGA" * 5 + "\n")
+    arguments = [command, SH3, rich, "-o", tmp_path / "x.svg"]
+    arguments += ["--max-iterations", 1] * (command == "training")
+    assert "--alphabet" in run(*arguments).stderr
+    assert "does not read dna" in run(*arguments, "--alphabet", "dna").stderr
+    result = run(*arguments, "--alphabet", "protein")
+    assert result.exit_code == 0, result.stderr
