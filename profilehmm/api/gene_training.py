@@ -6,7 +6,7 @@ import os
 import warnings
 from collections import Counter
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from profilehmm.genes.model import GeneModel
 from profilehmm.genes.sensors import BASES
 from profilehmm.io.streams import label
 from profilehmm.model.training.fit import Fit
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FEW_GENES = 50
 
@@ -41,6 +44,14 @@ class GeneFit(Fit[GeneModel]):
         if self.unannotated:
             parts.append(f"sequences without such a gene, and so not used: {self.unannotated:,}")
         return f"{self.model.name}: {'; '.join(parts)}"
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """How many transcripts were used, and how many were left out for each reason."""
+        import pandas as pd
+
+        rows = [("used", self.transcripts)]
+        rows += [(f"left out: {reason}", count) for reason, count in self.left_out.items()]
+        return pd.DataFrame(rows, columns=["outcome", "transcripts"]).astype({"outcome": "string"})
 
     @property
     def history(self) -> NoReturn:

@@ -13,8 +13,8 @@ from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.genes.finding import Finder
 from profilehmm.genes.gc_content import TILTED, GcAdjustment
-from profilehmm.genes.gene import Gene
 from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
+from profilehmm.genes.results import Genes
 from profilehmm.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
 from profilehmm.genetic_code import codon_table
 from profilehmm.model.base import NamedModel, by_name
@@ -92,9 +92,9 @@ class GeneModel(NamedModel):
             },
         )
 
-    def find(self, sequence: SequenceLike, name: str = "seq1") -> list[Gene]:
+    def find(self, sequence: SequenceLike, name: str = "seq1") -> Genes:
         """The genes of the likeliest parse, from left to right: `name.g1` and on."""
-        return self._finder.genes([name], [self.alphabet.encode(sequence)])
+        return Genes(self._finder.genes([name], [self.alphabet.encode(sequence)]))
 
     def to_dict(self) -> dict[str, Any]:
         return {

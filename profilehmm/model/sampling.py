@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from profilehmm.arrays import Integers
+from profilehmm.display import as_html
 from profilehmm.errors import InputError
 from profilehmm.model import engine as kernels
 from profilehmm.model.base import Seed
@@ -16,6 +17,8 @@ from profilehmm.model.paths import StatePath, path_of
 from profilehmm.sequences.limits import LONGEST_SAMPLE
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from profilehmm.model.hmm import HMM
 
 
@@ -23,8 +26,20 @@ _MOST_STEPS = 1 << 16  # at a time
 
 
 class Sample(NamedTuple):
+    """A sequence drawn from a model, as `text`, and the `path` of states that emitted it."""
+
     text: str
     path: StatePath
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row for each position: its symbol, state and label."""
+        frame = self.path.to_dataframe()
+        symbols = self.text.split() if self.path.model.alphabet.are_words else list(self.text)
+        frame.insert(1, "symbol", symbols)
+        return frame.astype({"symbol": "string"})
+
+    def _repr_html_(self) -> str:
+        return as_html(f"{len(self.path):,} sampled symbols", self.to_dataframe())
 
 
 def sample(model: HMM, length: int | None = None, seed: Seed = None) -> Sample:
