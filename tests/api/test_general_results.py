@@ -33,7 +33,8 @@ RESULTS = {
 
 
 def check(result):
-    assert len(frame := result.to_dataframe())
+    frame = result.to_dataframe()
+    assert len(frame)
     assert "<table" in result._repr_html_()
     copy = pickle.loads(pickle.dumps(result))
     assert_frame_equal(copy.to_dataframe(), frame)
