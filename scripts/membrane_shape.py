@@ -55,15 +55,15 @@ class Sketch:
             self.state(f"{name}{number}", letter, emissions, following, f"{name}:{zone}")
 
     def loop(self, name: str, letter: str, onward: Weights) -> None:
-        """A stretch of some tens of residues. All those of one side emit and last alike."""
+        """A stretch of some tens of residues. The loops of one side are tied."""
         self.state(name, letter, rich_in(), {name: 20, f"{name}.exit": 1}, SIDES[letter])
         self.onward[f"{name}.exit"] = {**onward}
 
     def domain(self, name: str, letter: str, onward: Weights) -> None:
-        """A long stretch. All are alike, and may hold patches like the loops of either side.
+        """A long stretch. All domains are tied, and may hold patches like either side's loops.
 
-        So whatever can go on without limit in one topology can do so in every other. Otherwise the
-        least difference for each residue would, in a long protein, outweigh any number of helices.
+        Every topology can therefore model unlimited sequence equally well. Otherwise, in a long
+        protein, the smallest difference per residue would outweigh any number of helices.
         """
         patches = {f"{name}.like_{side}": side for side in SIDES.values()}
         steps = {name: 200, f"{name}.exit": 1} | dict.fromkeys(patches, 0.1)
@@ -92,7 +92,7 @@ class Sketch:
             emissions=self.emissions,
             tied_emissions=[group for group in self.ties.values() if len(group) > 1],
             tied_transitions=[self.ties[kind] for kind in ("domain", *SIDES.values())],
-            # Or a run of X, which is no evidence, could be taken for a feature.
+            # Otherwise a run of X, which is no evidence, could be taken for a feature.
             unknown_weights={name: 0.6 for name, letter in self.letters.items() if letter in "MS"},
             algorithm="legal-posterior",
             report="topology",
@@ -139,7 +139,7 @@ def add_side(sketch: Sketch, letter: str, other: str) -> Weights:
 
 
 def add_signal_peptide(sketch: Sketch) -> None:
-    """As in Phobius: charged, hydrophobic and polar regions, then the cleavage site."""
+    """As in Phobius (Käll et al. 2004): the n-, h- and c-regions, then the cleavage site."""
     oily = rich_in("AFLV", 4)
     sketch.state("signal_n", "S", rich_in("KR", 2), {"signal_edge": 1})
     sketch.lengths["signal_n"] = lengths.histogram({n: 0.85**n for n in range(1, 25)})

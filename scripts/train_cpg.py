@@ -41,7 +41,7 @@ def blank_finder() -> HMM:
         states=[*(f"background{n + 1}" for n in range(outside)), "island"],
         labels=[BACKGROUND] * outside + [ISLAND],
         background=BACKGROUND,
-        unknown_weights={"island": 0.5},  # or a gap in the assembly would be one long island
+        unknown_weights={"island": 0.5},  # keeps islands out of gaps in the assembly
         start=[0.99 / outside] * outside + [0.01],
         transitions=with_loops(steps),
         emissions=np.array([class_emissions(*kind) for kind in (*CLASSES, ISLAND_CLASS)]),

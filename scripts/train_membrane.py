@@ -61,14 +61,14 @@ def loosened(protein: Protein, slack: int) -> str:
     return "".join(labels)
 
 
-def fits(protein: Protein) -> bool:
-    """No path has helices of 16 residues or more where two short ones are crowded together."""
+def is_trainable(protein: Protein) -> bool:
+    """Whether the protein is short enough, and has room for helices of 16 residues or more."""
     pairs = re.finditer("(?<!M)(?=(M+[IO]+M+))", protein.labels)
     return len(protein.residues) < LONGEST and all(len(pair[1]) > 27 for pair in pairs)
 
 
 def trained(proteins: Sequence[Protein], cpu: int | None) -> HMM:
-    proteins = [protein for protein in proteins if fits(protein)]
+    proteins = [protein for protein in proteins if is_trainable(protein)]
     helical = [protein for protein in proteins if "M" in protein.labels]
     others = [protein for protein in proteins if "M" not in protein.labels]
     # Baum-Welch only has to describe each part, for which a little soluble sequence is enough.
@@ -113,7 +113,7 @@ def rounded(model: HMM) -> HMM:
 
 
 def families(proteins: Sequence[Protein], cpu: int | None) -> list[list[int]]:
-    """The proteins' numbers, in groups that no search from one of them reaches out of."""
+    """The proteins' numbers, in single-linkage clusters of an all-against-all search."""
     block = ph.read_sequences([protein.residues for protein in proteins])
     hits = ph.search(block, block, evalue=RELATED_EVALUE, cpu=cpu)
     numbers = {name: number for number, name in enumerate(block.names)}
@@ -130,7 +130,9 @@ def linked(count: int, pairs: Sequence[Sequence[int]]) -> list[list[int]]:
     return list(members.values())
 
 
-def deal(proteins: Sequence[Protein], groups: list[list[int]], folds: int) -> list[list[int]]:
+def assign_folds(
+    proteins: Sequence[Protein], groups: list[list[int]], folds: int
+) -> list[list[int]]:
     """Each family, largest first, goes to the fold that has least of its kinds of protein."""
     totals, dealt = Counter(protein.kind for protein in proteins), [[] for _ in range(folds)]
     shares = [Counter() for _ in range(folds)]
@@ -183,7 +185,7 @@ def main() -> None:
     proteins = [protein for path in args.files for protein in read_proteins(path)]
     if args.folds:
         found = {}
-        for fold in deal(proteins, families(proteins, args.cpu), args.folds):
+        for fold in assign_folds(proteins, families(proteins, args.cpu), args.folds):
             found |= held_out(proteins, fold, args.cpu)
         print_accuracy(proteins, found)
     else:

@@ -40,14 +40,22 @@ Format = Literal[TableFormat, "bed", "gff3", "labels", "proteins"]
 
 
 class Decodings(list[Decoded], Tabular):
-    """Each sequence with its path."""
+    """A list with an item for each sequence, which has its `name`, `symbols` and `path`."""
 
     def __init__(self, model: HMM, decoded: Iterator[Decoded]) -> None:
         super().__init__(decoded)
         self.model = model
 
     def to_dataframe(self, report: Report | None = None, by: By = "label") -> pd.DataFrame:
-        """One of the reports of `write_decoded`."""
+        """The paths as a DataFrame.
+
+        Args:
+            report: by default the model's own. `segments` has a row for each run of a label.
+                `summary` and, for membrane proteins, `topology` have a row for each sequence. The
+                rest have a row for each position: `path`, `posteriors`, and the tables of
+                `viterbi`, `forward` and `backward` in natural logarithms.
+            by: whether `posteriors` has a column for each `label` or each `state`.
+        """
         import pandas as pd
 
         columns = joined(list(report_batches(self.model, self, report, by)))
@@ -70,12 +78,24 @@ def decode(
     informat: str | None = None,
     cpu: int | None = None,
 ) -> Decodings | Genes:
-    """Each sequence's path through a general model, a chain or a profile; or its genes.
+    """Find each sequence's path through a model or, with a gene model, its genes.
 
-    A profile is matched in this `mode`, as in `score`: by default, any number of local domains.
-    The `algorithm` is by default the model's own. `by` says whether a posterior algorithm
-    seeks the right label or the right state. The sequences are shared among `cpu` threads, by
-    default one for each core.
+    Args:
+        model: an HMM, chain, profile or gene model: an object, a file or a ready-made model's name.
+        sequences: a file, or sequences in memory.
+        mode: how a profile is aligned, as in `score`. The default allows any number of local
+            domains.
+        algorithm: `viterbi`, `posterior` or `legal-posterior`, as in `HMM.decode`. The default is
+            the model's own.
+        by: whether a posterior algorithm seeks the right `label` or the right `state`.
+        db: a database in which to look the model up by name.
+        alphabet: `protein`, `dna` or `rna`, if the input's alphabet is not to be detected.
+        informat: the input's format, if it is not to be detected.
+        cpu: the number of threads, by default one for each core.
+
+    Returns:
+        A list with each sequence's `name` and `path`, or a list of `Gene`. Either has a
+        `to_dataframe`.
 
     >>> decode("casino", ["12345" * 3 + "6" * 12]).to_dataframe()
       sequence  start  end  length   label
@@ -104,16 +124,17 @@ def write_decoded(
     informat: str | None = None,
     cpu: int | None = None,
 ) -> None:
-    """As `decode`, but written as it goes, so that a genome need not be held.
+    """As `decode`, but results are written as they come, so that a genome need not fit in memory.
 
-    It goes to a path, an open text stream or, by default, standard output. With no `format`, a
-    path's suffix chooses one; otherwise a terminal gets a table, and anything else TSV.
+    The other arguments are those of `decode`.
 
-    BED and GFF3 hold the segments that are not background. A table holds the `report`: a row for
-    each segment, for each sequence (`summary`), or for each position: its state (`path`), the
-    `posteriors` of each label or state, or an algorithm's table in natural logarithms.
-    `topology` sums up each membrane protein. By default, the model says which. A gene model
-    has a row for each gene (`summary`) or exon (`segments`), and can write their `proteins`.
+    Args:
+        to: a path or an open text stream; by default standard output.
+        format: `table`, `tsv`, `csv` or `json` for the `report`; `bed` or `gff3` for the segments
+            that are not background; `labels`; or, for a gene model, `proteins`. By default a path's
+            suffix chooses; otherwise a terminal gets a table, and anything else TSV.
+        report: as in `Decodings.to_dataframe`. A gene model has a row for each gene (`summary`) or
+            for each exon (`segments`).
     """
     path = to if isinstance(to, str | os.PathLike) else None
     format = format or format_named_by(path, Format)
@@ -158,7 +179,7 @@ def _blocks(
 
 
 def _with_new_names(taken: set[str], block: SymbolBlock) -> SymbolBlock:
-    """Features are placed by name, so those of namesakes would be mixed up."""
+    """Number repeated names, within and across blocks, since features are placed by name."""
     names = []
     for name in distinct_names(block.names, "sequence"):
         if name in taken:
@@ -193,7 +214,9 @@ def _write_paths(
         formats = {"log_probability": ".4f"} | {f"ln({state})": ".4f" for state in model.states}
         write_table(report_batches(model, decoded, report, by), stream, format, formats)
         return
-    for _ in map(partial(_write_path, stream, format), decoded):  # holds no chromosome once written
+    for _ in map(
+        partial(_write_path, stream, format), decoded
+    ):  # frees each path once it is written
         pass
 
 
@@ -234,7 +257,7 @@ def _write_path(stream: TextIO, format: Format, item: Decoded) -> None:
 def found_genes(
     model: GeneModel, blocks: Iterator[SymbolBlock], algorithm: str | None, cpu: int | None
 ) -> Iterator[list[Gene]]:
-    """Those of each block of the input, numbered on from one sequence to the next."""
+    """The genes of each block, numbered consecutively across the whole input."""
     if algorithm not in (None, "viterbi"):
         raise InputError(
             f"{model.name} is a gene model, which is decoded by Viterbi: drop --algorithm"

@@ -30,12 +30,19 @@ _FEW_GENES = 50
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneFit(Fit[GeneModel]):
-    """A gene model, and what it was learned from. Isoforms with the same CDS count as one."""
+    """A gene model, and what it was learned from. Isoforms with the same CDS count as one.
+
+    Attributes:
+        genes: the number of genes used.
+        transcripts: the number of distinct coding sequences used.
+        left_out: the number of transcripts left out, by reason.
+        unannotated: the number of sequences with no usable gene, which were not used at all.
+    """
 
     genes: int
     transcripts: int
-    left_out: dict[str, int]  # transcripts, by reason
-    unannotated: int  # sequences with no usable gene, of which nothing was counted
+    left_out: dict[str, int]
+    unannotated: int
 
     def __str__(self) -> str:
         parts = [f"learned from {self.transcripts:,} coding sequences of {self.genes:,} genes"]
@@ -68,11 +75,13 @@ def train_genes(
     name: str | None,
     informat: str | None,
     genetic_code: int | None = None,
-    **unsuited: object,
+    **unexpected: object,
 ) -> GeneFit:
-    """The genetic code is by default the annotation's, else that of the model `like`, else 1."""
-    if unsuited:
-        raise InputError(f"a gene model is only counted, and smooths itself: drop {min(unsuited)}")
+    """Learn a gene model. The default genetic code is the annotation's, else `like`'s, else 1."""
+    if unexpected:
+        raise InputError(
+            f"a gene model is only counted, and smooths itself: drop {min(unexpected)}"
+        )
     if not isinstance(labels, str | os.PathLike):
         raise InputError(
             "a gene model learns from annotation: give a GFF3 or GTF file as --labels; "

@@ -26,16 +26,22 @@ DEFAULT_LENGTH = 300
 
 
 class Drawn(NamedTuple):
+    """One sampled sequence: its `name`, its `text`, and the `labels` of its path."""
+
     name: str
     text: str
-    labels: str  # of the state that emitted each symbol
+    labels: str
 
 
 class Samples(list[Drawn], Tabular):
-    def write(self, to: Destination = None, labels: Destination = None) -> None:
-        """As FASTA, to a path, an open text stream or, by default, standard output.
+    """A list of sampled sequences, each with its `name`, `text` and `labels`."""
 
-        The labels go to `labels`, if that is given, as `train` reads them.
+    def write(self, to: Destination = None, labels: Destination = None) -> None:
+        """Write the sequences as FASTA.
+
+        Args:
+            to: a path or an open text stream; by default standard output.
+            labels: where to write the labels too, in the form that `train` reads.
         """
         with Outputs() as outputs:
             texts, known = outputs.text(to), None if labels is None else outputs.text(labels)
@@ -45,6 +51,7 @@ class Samples(list[Drawn], Tabular):
                     write_record(known, drawn.name, drawn.labels)
 
     def to_dataframe(self) -> pd.DataFrame:
+        """A row for each sequence."""
         import pandas as pd
 
         return pd.DataFrame(self, columns=Drawn._fields, dtype="string")
@@ -62,9 +69,20 @@ def sample(
     seed: Seed = None,
     db: DatabaseSource | None = None,
 ) -> Samples:
-    """Draw sequences from each model, or give each profile's consensus.
+    """Draw random sequences from models, as hmmemit does from profiles.
 
-    Profiles, and models with an end, choose their own lengths. For others it is 300 by default.
+    Args:
+        models: one or more models: objects, a file or a ready-made model's name.
+        count: the number of sequences from each model.
+        length: the length of each sequence, by default 300. Profiles and models with an end choose
+            their own lengths, and take none.
+        consensus: give each profile's consensus sequence instead.
+        seed: a number or a NumPy generator, for a repeatable result.
+        db: a database in which to look the models up by name.
+
+    Returns:
+        A list of sequences with their `name`, `text` and `labels`. It has `write` and
+        `to_dataframe`.
 
     >>> [(drawn.name, len(drawn.text)) for drawn in sample("casino", 2, length=10)]
     [('casino-1', 10), ('casino-2', 10)]

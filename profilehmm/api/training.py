@@ -36,15 +36,24 @@ def train(
     cpu: int | None = None,
     **options: Any,
 ) -> Fit[Stored]:
-    """Learn a model's probabilities from sequences, keeping its shape.
+    """Learn a model's probabilities from sequences, keeping its states and transitions.
 
-    `labels` is a labels, BED or GFF3 file, or the labels of each sequence, in order or by name.
-    The `options` are those of `HMM.fit` or `MarkovChain.fit`. A profile is trained as an HMM.
-    With `algorithm="sharpen"` they are those of `HMM.sharpen`. That is the default, given labels,
-    for a model that was sharpened before, since counting would undo what that achieved.
+    Args:
+        model: an HMM or a chain: an object, a file or a ready-made model's name. A profile is
+            trained as an HMM. `genes` learns a new gene model from a genome and its annotation.
+        sequences: a file, or sequences in memory.
+        labels: a labels, BED or GFF3 file; or each sequence's labels, in order or by name.
+        name: the trained model's name; by default the given model's.
+        db: a database in which to look the model up by name.
+        alphabet: `protein`, `dna` or `rna`, if the input's alphabet is not to be detected.
+        informat: the input's format, if it is not to be detected.
+        cpu: the number of threads, by default one for each core.
+        **options: those of `HMM.fit` or `MarkovChain.fit`; for `genes`, only `genetic_code`. With
+            `algorithm="sharpen"` they are those of `HMM.sharpen`. Given labels, a model that was
+            sharpened before is sharpened by default, since Baum-Welch would undo the gain.
 
-    The model `genes` is a gene finder, learned from a genome and its annotation. Its one option
-    is `genetic_code`.
+    Returns:
+        A `Fit`, whose `model` is the trained model.
 
     >>> train("coin", ["0101011111"], ["fffffbbbbb"]).model.emissions.round(2).tolist()
     [[0.57, 0.43], [0.14, 0.86]]
@@ -69,8 +78,8 @@ def train(
             if options.get("restarts") == 0:
                 del options["restarts"]
         options["cpu"] = cpu
-    if unsuited := options.keys() - inspect.signature(learn).parameters.keys():
-        raise InputError(f"{given.name} is {how}: drop {min(unsuited)}")
+    if unexpected := options.keys() - inspect.signature(learn).parameters.keys():
+        raise InputError(f"{given.name} is {how}: drop {min(unexpected)}")
     block = read_block(sequences, given.alphabet, informat, alphabet)
     if isinstance(given, HMM):
         options["labels"] = _in_order(labels, given, block)
@@ -80,7 +89,7 @@ def train(
 
 
 def starting_model(source: ModelSource, db: DatabaseSource | None) -> Model | None:
-    """None for `genes`, which is learned from nothing."""
+    """The model to train, or None for `genes`, which needs no starting model."""
     is_new = isinstance(source, str) and source == "genes" and db is None
     return None if is_new else load(source, db=db)
 

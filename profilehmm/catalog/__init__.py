@@ -15,6 +15,7 @@ _FOLDER = Path(__file__).parent
 
 
 def names() -> list[str]:
+    """The names of the ready-made models, in alphabetical order."""
     return sorted(path.stem for path in _FOLDER.glob("*.json"))
 
 

@@ -36,7 +36,7 @@ app = typer.Typer(
     help="Draw scores, profiles, domains and paths as PNG, SVG or PDF.", no_args_is_help=True
 )
 
-# What keeps each format the same from run to run.
+# Dates are left out, so that a rerun gives the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {
     "png": {},
     "svg": {"Date": None},
@@ -317,7 +317,7 @@ def _pair(
     informat: str | None,
     db: str | None,
 ) -> tuple[Any, Any]:
-    """The model, and the one sequence that is meant."""
+    """The model, and the only sequence or the one that `--record` names."""
     from profilehmm.api.inputs.symbols import read_block
     from profilehmm.errors import listed
     from profilehmm.model.symbols import Symbols

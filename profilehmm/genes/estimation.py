@@ -1,4 +1,4 @@
-"""Counting a gene model's parameters. What isoforms share is counted once."""
+"""Estimating a gene model's parameters by counting. A part that isoforms share is counted once."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import numpy as np
 from profilehmm.alphabet import DNA, Codes
 from profilehmm.arrays import Floats, Integers
 from profilehmm.genes import sensors
-from profilehmm.genes.gc_content import LEVELS, TILTED, GcAdjustment, levels
+from profilehmm.genes.gc_content import GC_ADJUSTED, LEVELS, GcAdjustment, levels
 from profilehmm.genes.gene import Gene, Span
 from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, GAPS
 from profilehmm.genes.model import GeneModel
@@ -21,11 +21,18 @@ from profilehmm.genetic_code import reverse_complement
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.engine.durations import Duration
 
-# Stretches are dealt out to parts, to validate the chains. Repeats and paralogues stay together.
+# For cross-validating the chains, the genome is cut into stretches that go to each part in turn.
+# Stretches are long, so that nearby repeats and paralogues fall in the same part.
 _PARTS, _STRETCH = 5, 20_000
-_DRIFT = 2  # how far either way a loose position of a signal also counts its neighbours' words
+_POOLING_RADIUS = 2  # a signal's loose positions pool their counts with neighbours this near
 _SHORTEST_INTERNAL = 3  # so that no codon is split twice
-_INTRON_SLACK = 0.8  # how much shorter than any seen an intron may be
+_INTRON_SLACK = 0.8  # the shortest intron allowed, as a share of the shortest seen
+_EXONS = {
+    ("start", "stop"): "single",
+    ("start", "donor"): "initial",
+    ("acceptor", "donor"): "internal",
+    ("acceptor", "stop"): "terminal",
+}
 
 
 def estimate(
@@ -35,26 +42,26 @@ def estimate(
     start_codons: Sequence[str],
     genetic_code: int,
 ) -> GeneModel:
-    """From usable `genes`. Nothing that is `annotated`, usable or not, counts as intergenic."""
-    tally, occupied = _Tally(), _by_sequence(annotated)
+    """A model learned from the usable `genes`. No `annotated` gene counts as intergenic DNA."""
+    counts, occupied = _GeneCounts(), _by_sequence(annotated)
     for name, ours in _by_sequence(genes).items():
         length = len(genome[name])
         spans = merged((gene.start - 1, min(gene.end, length)) for gene in occupied[name])
         edges = [0, *(edge for span in spans for edge in span), length]
         between = list(zip(edges[::2], edges[1::2], strict=True))
-        tally.add_gaps(ours)
-        tally.add_strand(genome[name], "+", ours, between)
+        counts.add_gaps(ours)
+        counts.add_strand(genome[name], "+", ours, between)
         between = [(length - stop, length - start) for start, stop in between]
-        tally.add_strand(reverse_complement(genome[name]), "-", ours, between)
-        tally.passed += length
-    return tally.model(start_codons, genetic_code)
+        counts.add_strand(reverse_complement(genome[name]), "-", ours, between)
+        counts.passed += length
+    return counts.model(start_codons, genetic_code)
 
 
-class _Tally:
+class _GeneCounts:
     def __init__(self) -> None:
         self.codons = np.zeros((3, _PARTS, sensors.code_count(MAX_ORDER)))
         self.introns, self.between = np.zeros((2, *self.codons.shape[1:]))
-        self.tilts = np.zeros((len(TILTED), len(LEVELS), DNA.gap))
+        self.gc_counts = np.zeros((len(GC_ADJUSTED), len(LEVELS), DNA.gap))
         self.signals = {
             part: np.zeros((window.width, _PARTS, sensors.code_count(MAX_SIGNAL_ORDER)))
             for part, window in WINDOWS.items()
@@ -64,7 +71,7 @@ class _Tally:
         self.passed = 0  # bases, in the sequences before this one
 
     def add_gaps(self, genes: list[Gene]) -> None:
-        """A gap takes in the start or stop codon on either side."""
+        """Count the gaps between genes. A gap includes the start or stop codon at each end."""
         previous = None
         for gene in sorted(genes, key=lambda gene: gene.exons):
             if previous and (length := gene.start - previous.end - 1 + 6) > 0:
@@ -101,7 +108,9 @@ class _Tally:
                 places = np.arange(start - frame, stop - frame) % 3
                 codes = sensors.contexts(bases, start, stop)
                 np.add.at(self.codons, (places, part_at(start), codes), 1)
-                np.add.at(self.tilts, (places, levels(bases, start, stop), bases[start:stop]), 1)
+                np.add.at(
+                    self.gc_counts, (places, levels(bases, start, stop), bases[start:stop]), 1
+                )
         donor, acceptor = WINDOWS["donor"], WINDOWS["acceptor"]
         cores = merged((start + donor.after, stop - acceptor.before) for start, stop in introns)
         for counts, spans in (self.introns, cores), (self.between, between):
@@ -110,7 +119,7 @@ class _Tally:
                     stop = min(start + _STRETCH, last)
                     np.add.at(counts[part_at(start)], sensors.contexts(bases, start, stop), 1.0)
                     settings = levels(bases, start, stop) * DNA.gap + bases[start:stop]
-                    np.add.at(self.tilts[-1].ravel(), settings, 1.0)
+                    np.add.at(self.gc_counts[-1].ravel(), settings, 1.0)
         for part, positions in sites.items():
             at = np.array(list(positions), int)
             self._add_sites(bases, part, at, part_at(at))
@@ -136,7 +145,7 @@ class _Tally:
         chains.append(sensors.chain_of(noncoding, MAX_SIGNAL_ORDER))
         return GeneModel(
             contents=dict(zip(CONTENTS, chains, strict=True)),
-            tilts=dict(zip(TILTED, map(GcAdjustment.estimate, self.tilts), strict=True)),
+            tilts=dict(zip(GC_ADJUSTED, map(GcAdjustment.estimate, self.gc_counts), strict=True)),
             signals={
                 part: _signal(rows, WINDOWS[part].loose) for part, rows in self.signals.items()
             },
@@ -151,26 +160,25 @@ def _durations(lengths: dict[str, list[int]]) -> dict[str, Duration]:
     shortest = {"internal": _SHORTEST_INTERNAL}
     shortest["intron"] = int(_INTRON_SLACK * min(lengths["intron"], default=50))
     durations = {part: Duration.estimate(lengths[part], shortest.get(part, 1)) for part in lengths}
-    # With tails of their own, a long enough gap would pay for false genes to change its kind.
+    # The kinds of gap share one tail. Otherwise a very long gap would score better with false
+    # genes inserted to turn it into the kind whose tail decays slowest.
     tail = Duration.estimate([length for gap in GAPS for length in lengths[gap]]).tail
     return durations | {gap: Duration(durations[gap].probabilities, tail) for gap in GAPS}
 
 
 def _signal(counts: Floats, loose: int) -> list[MarkovChain]:
-    pooled = [counts[:loose][max(at - _DRIFT, 0) : at + _DRIFT + 1].sum(0) for at in range(loose)]
+    pooled = [
+        counts[:loose][max(at - _POOLING_RADIUS, 0) : at + _POOLING_RADIUS + 1].sum(0)
+        for at in range(loose)
+    ]
     return [sensors.chain_of(row, MAX_SIGNAL_ORDER) for row in [*pooled, *counts[loose:]]]
 
 
-_EXONS = {
-    ("start", "stop"): "single",
-    ("start", "donor"): "initial",
-    ("acceptor", "donor"): "internal",
-    ("acceptor", "stop"): "terminal",
-}
-
-
 def _exons(gene: Gene, length: int) -> Iterator[tuple[str, str, int, int, int]]:
-    """The signal at each end, if it has one; its slice, less a start or stop codon; its frame."""
+    """For each exon: its opening and closing signals, its start and stop, and its frame.
+
+    A missing signal is empty. The span leaves out any start or stop codon.
+    """
     spans, phases = gene.spans(length), gene.phases[:: 1 if gene.strand == "+" else -1]
     for number, ((start, stop), phase) in enumerate(zip(spans, phases, strict=True)):
         opening = "acceptor" if number else "start" * gene.has_start
@@ -181,7 +189,7 @@ def _exons(gene: Gene, length: int) -> Iterator[tuple[str, str, int, int, int]]:
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """What some slices cover, in order."""
+    """The union of half-open spans, as sorted spans that do not overlap."""
     result: list[Span] = []
     for start, stop in sorted(span for span in spans if span[0] < span[1]):
         if result and start <= result[-1][1]:

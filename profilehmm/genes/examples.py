@@ -13,7 +13,7 @@ from profilehmm.genes.gene import Gene
 from profilehmm.genes.grammar import ACCEPTORS, DONORS, START_CODONS
 from profilehmm.genetic_code import reverse_complement, translate
 
-_SHORTEST_INTRON = 12  # what is shorter patches a frameshift
+_SHORTEST_INTRON = 12  # annotation uses shorter "introns" to step over frameshifts
 _RAREST_START = 0.01  # of genes; a rarer first codon more likely marks a partial gene
 
 
@@ -24,7 +24,7 @@ class _UnusableError(Exception):
 def usable(
     transcripts: Iterable[Gene], genome: Mapping[str, Codes], genetic_code: int
 ) -> tuple[list[Gene], tuple[str, ...], Counter[str]]:
-    """Those with a legal structure, the start codons that they use, and why the rest have none.
+    """The usable transcripts, the start codons that they use, and the others counted by reason.
 
     A stop codon that the annotation leaves out is added, and partial genes are marked.
     """
@@ -44,7 +44,7 @@ def usable(
 
 
 def _checked(gene: Gene, genome: Mapping[str, Codes], genetic_code: int) -> tuple[Gene, str]:
-    """With its first codon."""
+    """The gene with its stop codon settled, and its first codon. Raises `_UnusableError`."""
     if gene.sequence not in genome:
         raise _UnusableError("on a sequence that is not given")
     bases = genome[gene.sequence]
@@ -72,7 +72,7 @@ def _checked(gene: Gene, genome: Mapping[str, Codes], genetic_code: int) -> tupl
 
 
 def _extended(gene: Gene, length: int) -> Gene:
-    """By the codon that follows it, if the sequence has one."""
+    """The gene lengthened by the next codon, if the sequence has room for one."""
     exons = list(gene.exons)
     if gene.strand == "+" and gene.end + 3 <= length:
         exons[-1] = exons[-1][0], gene.end + 3

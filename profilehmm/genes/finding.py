@@ -28,7 +28,7 @@ from profilehmm.genes.grammar import (
 )
 from profilehmm.genes.sensors import padded
 from profilehmm.genetic_code import reverse_complement
-from profilehmm.model import engine as kernels
+from profilehmm.model import engine
 from profilehmm.model.engine.graph import Junctions
 from profilehmm.threads import in_order
 
@@ -46,8 +46,8 @@ class Finder:
     def __init__(self, model: GeneModel) -> None:
         self._grammar = grammar = Grammar(model)
         self._genetic_code, count = model.genetic_code, len(grammar.durations)
-        # The strands share the two gaps that lie between them. The other states come twice.
-        self._twins = np.append(np.arange(TANDEM), np.arange(TANDEM, count) + count - TANDEM)
+        # The strands share the convergent and divergent gaps. Every other state has a mirror.
+        self._mirrors = np.append(np.arange(TANDEM), np.arange(TANDEM, count) + count - TANDEM)
         self._in_grammar = np.append(np.arange(count), np.arange(TANDEM, count))
         tracks = grammar.tracks + 1
         tracks = np.append(tracks, np.where(tracks, tracks + TRACKS, 0)[TANDEM:])
@@ -55,7 +55,7 @@ class Finder:
         begin = np.append(grammar.cut_before, grammar.cut_after[TANDEM:])
         end = np.append(grammar.cut_after, grammar.cut_before[TANDEM:])
         begin += np.log([duration.mean for duration in durations])
-        self._decoder = kernels.SegmentDecoder(tracks, durations, begin, end)
+        self._decoder = engine.SegmentDecoder(tracks, durations, begin, end)
 
     def genes(
         self,
@@ -64,7 +64,7 @@ class Finder:
         first: int = 1,
         cpu: int | None = 1,
     ) -> list[Gene]:
-        """Those of all the records, in order, and numbered from `first`."""
+        """The genes of all the records, in order and numbered from `first`."""
         codes = (bases.astype(np.uint8, copy=False) for bases in sequences)
         records = list(zip(names, codes, strict=True))
         starts = np.cumsum([0, *(len(bases) + 2 * MARGIN for bases in sequences)])
@@ -75,7 +75,7 @@ class Finder:
     def _in_group(self, records: list[Record]) -> list[Gene]:
         if len(records) == 1:
             return self._parsed(records[0], self._pieces(records[0][1]), 0, 0)
-        # Each has the margins and the levels of G and C that it would have alone.
+        # Each record gets the margins and the G+C levels that it would have alone.
         window = np.concatenate([padded(b, -MARGIN, len(b) + MARGIN) for _, b in records])
         around = np.concatenate([levels(b, -MARGIN, len(b) + MARGIN) for _, b in records])
         tracks, junctions = self._piece(window, around, 0, 0)
@@ -90,7 +90,7 @@ class Finder:
         return genes
 
     def _parsed(self, record: Record, pieces: Iterable[Piece], left: int, right: int) -> list[Gene]:
-        """The pieces' frames were counted from so far `left` and `right` of the record."""
+        """One record's genes. Frames were counted from `left` and `right` bases outside it."""
         name, bases = record
         states, bounds, _ = self._decoder.best(pieces)
         local = self._in_grammar[states]
@@ -110,7 +110,7 @@ class Finder:
             yield self._piece(padded(bases, *span), levels(bases, *span), start, len(bases) - stop)
 
     def _piece(self, window: Codes, around: Integers, left: int, right: int) -> Piece:
-        """For a slice with its margins, that has so many bases to its `left` and `right`."""
+        """Tracks and junctions for a slice with margins, flanked by `left` and `right` bases."""
         stop = left + len(window) - 2 * MARGIN
         plus, forwards = self._grammar.read(window, around, left - MARGIN)
         minus, backwards = self._grammar.read(
@@ -118,7 +118,7 @@ class Finder:
         )
         candidates: list[Any] = [(left - MARGIN + at, *rest) for at, *rest in forwards]
         candidates += [
-            (stop + MARGIN - at, self._twins[targets], self._twins[sources], weights)
+            (stop + MARGIN - at, self._mirrors[targets], self._mirrors[sources], weights)
             for at, sources, targets, weights in backwards
         ]
         tracks = np.concatenate([np.zeros((1, stop - left)), plus, minus[:, ::-1]])
@@ -126,7 +126,7 @@ class Finder:
 
 
 def _by_position(candidates: list[Any], start: int, stop: int) -> Junctions:
-    """Those at the very end are left to the next piece."""
+    """The candidates as sorted junctions. Any at `stop` are left to the next piece."""
     ends = np.cumsum([0, *(len(at) for at, *_ in candidates)])
     junctions = Junctions._make([*np.empty((3, ends[-1]), np.int64), np.empty(ends[-1])])
     for first, last, fields in zip(ends, ends[1:], candidates, strict=False):
@@ -138,7 +138,10 @@ def _by_position(candidates: list[Any], start: int, stop: int) -> Junctions:
 
 
 def _gene(sequence: str, strand: str, runs: list[Run], length: int, origin: int) -> Gene:
-    """The runs leave out the start and stop codons. For frames, its strand begins at `origin`."""
+    """A gene from its exons' runs, which leave out the start and stop codons.
+
+    The frames of its strand were counted from `origin` bases before the sequence.
+    """
     if strand == "-":
         runs = [(state, length - stop, length - start) for state, start, stop in runs[::-1]]
     (first, opening, _), (last, _, closing) = runs[0], runs[-1]

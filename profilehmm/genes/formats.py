@@ -31,7 +31,7 @@ def read_annotation(path: PathLike) -> GeneAnnotation:
     """The CDS features of GFF3 or GTF, joined by their parent or else their own identifier."""
     groups: dict[tuple[str, str], list[Feature]] = defaultdict(list)
     parents: dict[tuple[str, str], str] = {}
-    dead: set[tuple[str, str]] = set()
+    pseudogenes: set[tuple[str, str]] = set()
     codes = Counter[int]()
     for feature in map(_with_gtf_pairs, read_gff3(path)):
         seqid, tags = feature.seqid, feature.attributes
@@ -41,7 +41,7 @@ def read_annotation(path: PathLike) -> GeneAnnotation:
                 groups[seqid, owner].append(feature._replace(attributes={"ID": tags.get("ID", ())}))
                 parents.setdefault((seqid, owner), tags.get("gene_id", (owner,))[0])
                 if _is_pseudogene(feature):
-                    dead.add((seqid, owner))
+                    pseudogenes.add((seqid, owner))
             # In a eukaryote, only the organelles' few genes may state a code.
             for number in tags.get("transl_table", ("0",)):
                 if not number.isdecimal():
@@ -51,12 +51,12 @@ def read_annotation(path: PathLike) -> GeneAnnotation:
             for name in tags.get("ID", ()):
                 parents[seqid, name] = tags.get("Parent", (name,))[0]
                 if _is_pseudogene(feature):
-                    dead.add((seqid, name))
+                    pseudogenes.add((seqid, name))
     distinct: dict[Any, tuple[Gene, str]] = {}
     for (seqid, owner), features in groups.items():
         for pieces in _products(features):
             gene, reason = _transcript(parents[seqid, owner], pieces)
-            if not dead.isdisjoint([(seqid, owner), (seqid, gene.name)]):
+            if not pseudogenes.isdisjoint([(seqid, owner), (seqid, gene.name)]):
                 reason = "of pseudogenes"
             distinct.setdefault((gene._replace(name=""), reason), (gene, reason))
     return GeneAnnotation(
@@ -83,7 +83,7 @@ def _is_pseudogene(feature: Feature) -> bool:
 
 
 def _products(features: list[Feature]) -> Iterator[list[Feature]]:
-    """One parent's pieces make one product, unless they overlap and their own names part them."""
+    """One parent's CDS pieces, grouped by protein: as one, or by their IDs if they overlap."""
     pieces = sorted({(f.start, f.end, f.strand): f for f in features}.values())
     names = dict.fromkeys(feature.attributes["ID"] for feature in features)
     if len(names) > 1 and any(left.end >= right.start for left, right in pairwise(pieces)):
@@ -94,7 +94,7 @@ def _products(features: list[Feature]) -> Iterator[list[Feature]]:
 
 
 def _transcript(name: str, pieces: list[Feature]) -> tuple[Gene, str]:
-    """With any reason not to use it."""
+    """The gene that these pieces make, and the reason not to use it, if there is one."""
     strand, exons = pieces[0].strand, [(pieces[0].start, pieces[0].end)]
     for piece in pieces[1:]:  # some files give the stop codon a line of its own
         start = exons.pop()[0] if piece.start == exons[-1][1] + 1 else piece.start

@@ -13,9 +13,17 @@ Span = tuple[int, int]
 
 
 class Gene(NamedTuple):
-    """The coding exons, with any stop codon: 1-based, inclusive and from left to right.
+    """A protein-coding gene. Positions count from 1, and include both ends.
 
-    `phase` is how many bases come before the first whole codon.
+    Attributes:
+        name: the gene's name.
+        sequence: the name of the sequence that it lies on.
+        strand: `+` or `-`.
+        exons: the start and end of each coding exon, from left to right, with any stop codon.
+        phase: the number of bases before the first whole codon.
+        has_start: whether the gene begins with a start codon.
+        has_stop: whether the gene ends with a stop codon.
+        protein: the translation, without the stop.
     """
 
     name: str
@@ -29,10 +37,12 @@ class Gene(NamedTuple):
 
     @property
     def start(self) -> int:
+        """The leftmost coding position, on either strand."""
         return self.exons[0][0]
 
     @property
     def end(self) -> int:
+        """The rightmost coding position, on either strand."""
         return self.exons[-1][1]
 
     @property
@@ -43,13 +53,13 @@ class Gene(NamedTuple):
 
     @property
     def phases(self) -> list[int]:
-        """Of each exon, as in GFF3."""
+        """The phase of each exon, as in GFF3."""
         step = 1 if self.strand == "+" else -1
         lengths = [end - start + 1 for start, end in self.exons[::step]]
         return [int(self.phase - before) % 3 for before in np.cumsum([0, *lengths[:-1]])][::step]
 
     def spans(self, length: int) -> list[Span]:
-        """The exons as slices of its own strand of a sequence that long, in the order read."""
+        """The exons as slices of the gene's own strand, from 5' to 3'. `length` is the strand's."""
         if self.strand == "+":
             return [(start - 1, end) for start, end in self.exons]
         return [(length - end, length - start + 1) for start, end in self.exons[::-1]]
@@ -60,6 +70,6 @@ class Gene(NamedTuple):
         return (joined if self.strand == "+" else reverse_complement(joined))[self.phase :]
 
     def translated(self, bases: Codes, genetic_code: int) -> Gene:
-        """With its `protein`, in which any start codon is M and the stop is left out."""
+        """A copy with its `protein`, in which any start codon is M and the stop is left out."""
         protein = PROTEIN.decode(translate(self.spliced(bases), genetic_code)).removesuffix("*")
         return self._replace(protein="M" + protein[1:] if self.has_start else protein)

@@ -40,13 +40,13 @@ DONORS, ACCEPTORS = ("GT", "GC"), ("AG",)
 CONVERGENT, DIVERGENT, TANDEM = range(3)
 SINGLE, INITIAL, INTERNAL, TERMINAL, INTRON = range(3, 16, 3)
 TRACKS = 4  # the frames, and introns
-# The bases that a junction looks past.
+# How many bases on either side of a junction can affect its score.
 MARGIN = max(window.before for window in WINDOWS.values()) + MAX_ORDER + 1
 
 # Real bases are less independent than a chain supposes, so its evidence counts for less.
-_TRUST = np.array([0.6, 0.6, 0.6, 0.2])
-_INTRON_BONUS = 1.0  # nats, as the best path has only one of the near ways to splice a gene
-_WEAKEST_SITE = -1.0  # nats; few true sites are so much likelier as mere background
+_CONTENT_WEIGHTS = np.array([0.6, 0.6, 0.6, 0.2])
+_INTRON_BONUS = 1.0  # nats; Viterbi counts only one of a gene's many similar splicings
+_WEAKEST_SITE = -1.0  # nats; sites that score lower are dropped, since few true sites do
 # Nats for each N, which keep exons out of an assembly's gaps, and introns out of long ones.
 _UNKNOWN = np.array([-0.5, -0.5, -0.5, -0.001])
 _SYMBOLS = DNA.gap
@@ -63,10 +63,10 @@ class Grammar:
         self._flank = sensors.log_table(model.contents["flank"])
         self._contents = np.array([sensors.log_table(model.contents[n]) for n in CONTENTS[:TRACKS]])
         self._contents -= sensors.log_table(model.contents["noncoding"])
-        self._contents *= _TRUST[:, None]
+        self._contents *= _CONTENT_WEIGHTS[:, None]
         self._contents[:, sensors.UNKNOWN :: _SYMBOLS] = _UNKNOWN[:, None]
-        *codons, noncoding = (tilt.nats().ravel() for tilt in model.tilts.values())
-        self._tilts = (np.array(codons) - noncoding) * _TRUST[:3, None]
+        *codons, noncoding = (adjustment.nats().ravel() for adjustment in model.tilts.values())
+        self._gc_adjustments = (np.array(codons) - noncoding) * _CONTENT_WEIGHTS[:3, None]
         self._signals = {
             part: np.array([sensors.log_table(chain, MAX_SIGNAL_ORDER) for chain in chains])
             for part, chains in model.signals.items()
@@ -77,7 +77,7 @@ class Grammar:
         names = [*GAPS, *np.repeat(EXONS, 3), *["intron"] * introns]
         self.durations = [model.durations[name] for name in names]
         self.tracks = np.array([-1] * 3 + [0, 1, 2] * 4 + [3] * introns)  # none between genes
-        self.cut_before, self.cut_after = self._cuts(model)
+        self.cut_before, self.cut_after = self._partial_gene_weights(model)
 
     def _open_codons(self) -> None:
         """Find the introns' states, and which pairs of bases lead into and may follow each."""
@@ -91,8 +91,8 @@ class Grammar:
         self.phases = [phase for phase, _ in states]
         self._stopping = [np.frombuffer(pairs, bool).reshape(DNA.size, -1) for _, pairs in states]
 
-    def _cuts(self, model: GeneModel) -> tuple[Floats, Floats]:
-        """The nats that stand for what a sequence's end hides, before a state and after it."""
+    def _partial_gene_weights(self, model: GeneModel) -> tuple[Floats, Floats]:
+        """The nats for the unseen part of a gene that a sequence cuts before, or after, a state."""
         (single, spliced), (inner, last) = model.choices["first_exon"], model.choices["next_exon"]
         introns = spliced / max(last, 1e-9)
         exons = np.repeat([single, spliced, introns * inner, spliced], 3) / 3
@@ -115,18 +115,18 @@ class Grammar:
         tracks[3] = self._contents[3].take(codes)
         settings = levels * _SYMBOLS + bases
         for place in range(3):
-            nats = self._contents[place].take(codes) + self._tilts[place].take(settings)
+            nats = self._contents[place].take(codes) + self._gc_adjustments[place].take(settings)
             for frame in range(3):
                 every_third = slice((frame + place - origin) % 3, None, 3)
                 tracks[frame, every_third] = nats[every_third]
-        # A stop bars its last base, as an exon may hold the other two if an intron follows.
+        # Only a stop's last base is forbidden: an exon may hold the other two before an intron.
         stops = np.flatnonzero(self._is_stop.take(triplets))
         tracks[(stops + origin) % 3, stops + 2] = -np.inf
         sums = np.concatenate([[0], self._flank.take(codes).cumsum()])
         codes %= sensors.code_count(MAX_SIGNAL_ORDER)
 
         def sites(signal: str, wanted: Any, offset: int) -> tuple[Integers, Floats]:
-            """Where a wanted triplet is that far from a junction, and the signal's score there."""
+            """The junctions with a wanted triplet at `offset`, and the signal's score at each."""
             at = MARGIN + np.flatnonzero(wanted.take(triplets[MARGIN + offset :][: size + 1]))
             before, after, _ = WINDOWS[signal]
             tables = self._signals[signal]
@@ -151,7 +151,7 @@ class Grammar:
             yield at, gap, exon + frames, nats + (choice + self.cut_after[gap])
 
     def _stops(self, at: Integers, nats: Floats, origin: int) -> Iterator[Candidates]:
-        """An exon that keeps its frame can have only every third length, each thrice as likely."""
+        """Junctions at stop codons. They add ln 3, as one length in three keeps the frame."""
         frames = (at + origin) % 3
         for exon, gap in product((SINGLE, TERMINAL), (TANDEM, CONVERGENT)):
             yield at, exon + frames, gap, nats + (np.log(3) + self.cut_before[gap])

@@ -12,7 +12,7 @@ import numpy as np
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.genes.finding import Finder
-from profilehmm.genes.gc_content import TILTED, GcAdjustment
+from profilehmm.genes.gc_content import GC_ADJUSTED, GcAdjustment
 from profilehmm.genes.grammar import CHOICES, CONTENTS, DURATIONS, START_CODONS
 from profilehmm.genes.results import Genes
 from profilehmm.genes.sensors import BASES, MAX_ORDER, MAX_SIGNAL_ORDER, WINDOWS
@@ -20,7 +20,7 @@ from profilehmm.genetic_code import codon_table
 from profilehmm.model.base import NamedModel, by_name
 from profilehmm.model.chain import MarkovChain
 from profilehmm.model.engine.durations import Duration
-from profilehmm.model.parameters import Axis, TableLike, distribution, made
+from profilehmm.model.parameters import Axis, TableLike, constructed, distribution
 from profilehmm.model.symbols import SequenceLike
 
 if TYPE_CHECKING:
@@ -30,18 +30,22 @@ if TYPE_CHECKING:
 class GeneModel(NamedModel):
     """A generalised HMM of the protein-coding genes on both strands. `train("genes")` makes one.
 
-    Args:
-        contents: a chain for each codon position, for introns and for all noncoding DNA; and
-            a short one of the last, `flank`, that signals are compared with.
-        tilts: how the chains of codons and noncoding DNA follow the local share of G and C.
-        signals: a chain for each position around a start, a stop, a donor and an acceptor.
-        durations: of each kind of exon, of introns, and of each kind of gap between genes.
-        choices: the probabilities of each kind of exon, intron phase and gap.
-        start_codons: those that may begin a gene.
-        genetic_code: NCBI's number for it.
+    Its signals overlap its contents, so it is not a distribution over sequences and gives no score.
+    A chain, adjustment or duration may be given as a mapping of its arguments.
 
-    Its signals overlap its contents, so it is no distribution over sequences, and gives no score.
-    A chain, tilt or duration may be given as the arguments that make it.
+    Args:
+        contents: a Markov chain for each codon position, for introns and for all noncoding DNA; and
+            `flank`, a low-order chain of noncoding DNA that signals are compared with.
+        tilts: a `GcAdjustment` for each codon position and for noncoding DNA, which says how the
+            chain follows the local G+C content.
+        signals: a chain for each position around a start, a stop, a donor and an acceptor.
+        durations: the length distribution of each kind of exon, of introns, and of each kind of gap
+            between genes.
+        choices: the probabilities of each kind of exon, intron phase and gap.
+        start_codons: the codons that may begin a gene.
+        genetic_code: NCBI's number for the genetic code.
+        name: the model's name.
+        description: free text.
     """
 
     kind = "genes"
@@ -77,13 +81,14 @@ class GeneModel(NamedModel):
                 for part, chain in _each(contents, CONTENTS, "contents")
             },
             tilts={
-                part: made(GcAdjustment, tilt, part) for part, tilt in _each(tilts, TILTED, "tilts")
+                part: constructed(GcAdjustment, adjustment, part)
+                for part, adjustment in _each(tilts, GC_ADJUSTED, "tilts")
             },
             signals={
                 part: _signal(chains, part) for part, chains in _each(signals, WINDOWS, "signals")
             },
             durations={
-                part: made(Duration, duration, part)
+                part: constructed(Duration, duration, part)
                 for part, duration in _each(durations, DURATIONS, "durations")
             },
             choices={
@@ -93,7 +98,15 @@ class GeneModel(NamedModel):
         )
 
     def find(self, sequence: SequenceLike, name: str = "seq1") -> Genes:
-        """The genes of the likeliest parse, from left to right: `name.g1` and on."""
+        """Predict the genes on both strands of one DNA sequence.
+
+        Args:
+            sequence: text or a Biopython record.
+            name: the sequence's name. Its genes are called `name.g1`, `name.g2` and so on.
+
+        Returns:
+            A list of `Gene`, from left to right, with a `to_dataframe`.
+        """
         return Genes(self._finder.genes([name], [self.alphabet.encode(sequence)]))
 
     def to_dict(self) -> dict[str, Any]:
@@ -103,7 +116,7 @@ class GeneModel(NamedModel):
             "genetic_code": self.genetic_code,
             "start_codons": list(self.start_codons),
             "choices": {part: by_name(CHOICES[part], row) for part, row in self.choices.items()},
-            "tilts": {part: asdict(tilt) for part, tilt in self.tilts.items()},
+            "tilts": {part: asdict(adjustment) for part, adjustment in self.tilts.items()},
             "durations": {part: duration.to_dict() for part, duration in self.durations.items()},
             "signals": {part: [*map(_arguments, chains)] for part, chains in self.signals.items()},
             "contents": {part: _arguments(chain) for part, chain in self.contents.items()},
@@ -134,7 +147,7 @@ def _each(parts: Any, names: Iterable[str], place: str) -> list[tuple[str, Any]]
 
 
 def _chain(given: Any, order: int, place: str) -> MarkovChain:
-    chain: MarkovChain = made(MarkovChain, given, place, alphabet=BASES)
+    chain: MarkovChain = constructed(MarkovChain, given, place, alphabet=BASES)
     if chain.alphabet != BASES or chain.order > order:
         raise InputError(f"{place}: give a chain over DNA, of order {order} or less")
     return chain

@@ -22,10 +22,10 @@ _WRITERS = {"gff3": write_gene_gff3, "bed": write_gene_bed, "proteins": write_pr
 
 
 class Genes(list[Gene], Tabular):
-    """Predicted genes, in order along each sequence."""
+    """A list of predicted `Gene`, in order along each sequence."""
 
     def to_dataframe(self, report: str = "summary") -> pd.DataFrame:
-        """A row for each gene or, as `segments`, for each coding exon."""
+        """A row for each gene or, if `report` is `segments`, for each coding exon."""
         import pandas as pd
 
         frame = pd.DataFrame(_columns(self, report))

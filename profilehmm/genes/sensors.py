@@ -25,7 +25,7 @@ class Window(NamedTuple):
 
     before: int
     after: int
-    loose: int = 0  # how many, at the far end, hold motifs whose place varies
+    loose: int = 0  # how many of the first positions hold motifs whose place varies
 
     @property
     def width(self) -> int:
@@ -50,12 +50,12 @@ def padded(bases: Codes, start: int, stop: int) -> Codes:
 
 
 def contexts(bases: Codes, start: int = 0, stop: int | None = None) -> Integers:
-    """For each base of a slice, one code for it and those before it."""
+    """For each base of a slice, the code of the base in its context of `MAX_ORDER` bases."""
     return InContext(bases, BASES, MAX_ORDER)[start:stop]
 
 
 def code_count(order: int) -> int:
-    """A code modulo this is the code of that order."""
+    """The number of codes of an order. A higher order's code, modulo this, is its code there."""
     return int((DNA.size + 1) ** order * len(BASES.names))
 
 
@@ -66,6 +66,6 @@ def log_table(chain: MarkovChain, order: int = MAX_ORDER) -> Floats:
 
 
 def chain_of(counts: Floats, order: int = MAX_ORDER) -> MarkovChain:
-    """From the counts of each code in each part of a genome, less those with ambiguous bases."""
+    """An interpolated chain from counts by part × code. Codes with ambiguous bases are ignored."""
     words = counts.reshape(len(counts), -1, *[DNA.size + 1] * order, len(BASES.names)).sum(axis=1)
     return MarkovChain.interpolate(words[(..., *[slice(DNA.size)] * (order + 1))], BASES)

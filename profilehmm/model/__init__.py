@@ -1,1 +1,5 @@
-"""General models: HMMs of any shape, and Markov chains."""
+"""General models: HMMs of any shape (`hmm`) and Markov chains (`chain`). HMMER has no counterpart.
+
+`HMM` takes its methods from `inference`, `paths`, `sampling`, `lengths` and `training`, and those
+run on the kernels of `engine`. `from_profile` and `flanked` express a profile as an `HMM`.
+"""

@@ -1,4 +1,4 @@
-"""What models other than profiles share; and, for HMMs and chains, a null model and log-odds."""
+"""The base classes of all models other than profiles, and the encoding of their input."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class SequenceError(InputError):
 
 
 class NamedModel(Tabular):
-    """Immutable, and stored as the arguments that make it."""
+    """An immutable model, which is stored as the arguments of its constructor."""
 
     kind: ClassVar[str]
     name: str
@@ -58,7 +58,7 @@ class NamedModel(Tabular):
         """The constructor's arguments, by name and without zeros or defaults."""
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with other arguments, such as a new `name`."""
+        """A copy with some of the constructor's arguments changed, as in `replace(name="new")`."""
         return type(self)(**(self.to_dict() | changes))
 
     def _set(self, **attributes: Any) -> None:
@@ -73,7 +73,7 @@ class NamedModel(Tabular):
 
 
 class GeneralModel(NamedModel):
-    """A distribution over sequences. `null` is its own, or None for the alphabet's background."""
+    """A distribution over sequences. Its `null` model is None for the alphabet's background."""
 
     null: GeneralModel | None
 
@@ -85,12 +85,17 @@ class GeneralModel(NamedModel):
     def log_probabilities(
         self, sequences: Iterable[SequenceLike], algorithm: TableAlgorithm = "forward"
     ) -> Floats:
-        """`log_probability` of many sequences, without the cost of a call for each."""
+        """An array with the `log_probability` of each sequence. Faster than a call for each."""
 
     def log_probability(
         self, sequence: SequenceLike, algorithm: TableAlgorithm = "forward"
     ) -> float:
-        """ln P(sequence), over all paths or by Viterbi's best. It is −inf if there is none."""
+        """The natural logarithm of a sequence's probability, or −inf if the model cannot emit it.
+
+        Args:
+            sequence: text, a list of symbols, a Biopython record, or an array of symbol numbers.
+            algorithm: `forward` and `backward` sum over all paths; `viterbi` takes the best one.
+        """
         return float(self.log_probabilities([sequence], algorithm)[0])
 
     def score(
@@ -99,7 +104,14 @@ class GeneralModel(NamedModel):
         null: Null | None = None,
         algorithm: TableAlgorithm = "forward",
     ) -> float:
-        """The log-odds against a null model, in bits."""
+        """A sequence's log-odds against a null model, in bits.
+
+        Args:
+            sequence: as in `log_probability`.
+            null: a model, `uniform`, `background`, or each symbol's probability. The default is
+                this model's own `null`, or else the alphabet's background.
+            algorithm: as in `log_probability`.
+        """
         return float(self.scores([sequence], null, algorithm)[0])
 
     def scores(
@@ -108,7 +120,7 @@ class GeneralModel(NamedModel):
         null: Null | None = None,
         algorithm: TableAlgorithm = "forward",
     ) -> Floats:
-        """`score` of many sequences. What the model cannot emit is −inf, whatever the null."""
+        """An array with each sequence's `score`; −inf for one that the model cannot emit."""
         codes = encode_all(self.alphabet, sequences)
         ours = self.log_probabilities(codes, algorithm)
         theirs = self._null_model(null).log_probabilities(codes, algorithm)
@@ -156,9 +168,10 @@ class GeneralModel(NamedModel):
 
 
 def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Integers]:
-    """Each sequence as symbol numbers. Those of a mapping are its values, and of a matrix its rows.
+    """Each sequence as symbol numbers. A mapping's sequences are its values, a matrix's its rows.
 
-    One array that can only hold symbol numbers shows that the others do.
+    An array of digits could hold symbols or symbol numbers. If any of the arrays can only hold
+    numbers, all of them are read as numbers.
     """
     if isinstance(sequences, Mapping):
         sequences = sequences.values()
@@ -184,7 +197,9 @@ def encode_all(alphabet: Symbols, sequences: Iterable[SequenceLike]) -> list[Int
             InputWarning,
             stacklevel=3,
         )
-    are_numbers = any(is_numeric(x) and x.size and not alphabet.in_doubt(x.ravel()) for x in given)
+    are_numbers = any(
+        is_numeric(x) and x.size and not alphabet.could_be_symbols(x.ravel()) for x in given
+    )
     encoded = []
     for number, sequence in enumerate(given):
         try:

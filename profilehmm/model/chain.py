@@ -24,14 +24,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PIECE = 1 << 20  # symbols at a time, so that a chromosome needs no second copy
-_BORROWINGS = 2.0 ** np.arange(15)  # the counts' worth that a context may take from a shorter one
-_WORTHWHILE = 1.0  # nats that a further order has to gain
+_PRIOR_WEIGHTS = 2.0 ** np.arange(15)  # in counts: the weights tried for the shorter context
+_MIN_GAIN = 1.0  # nats that a higher order must gain to be kept
 
 
 class MarkovChain(GeneralModel):
     """A chain of order k. Its contexts are all runs of k letters, in the alphabet's order.
 
     Args:
+        alphabet: as in `HMM`.
+        order: how many earlier symbols each symbol depends on.
         transitions: contexts × letters; for order 0, one row.
         start: P(the sequence begins with each context). By default they are all equal.
         end: P(the sequence ends after each context), which is part of its row. Without it, the
@@ -91,7 +93,16 @@ class MarkovChain(GeneralModel):
         end: bool = False,
         name: str = "chain",
     ) -> MarkovChain:
-        """Count runs of symbols, skipping those with an ambiguous one. Unseen rows are uniform."""
+        """Estimate a new chain by counting words. Words with an ambiguous symbol are skipped.
+
+        Args:
+            sequences: the training sequences.
+            alphabet: as in `HMM`.
+            order: how many earlier symbols each symbol depends on.
+            pseudocount: added to every count. With 0, a context that is never seen is uniform.
+            end: whether to learn where sequences end, too.
+            name: the chain's name.
+        """
         symbols = Symbols.of(alphabet)
         check_order(symbols, order)
         check_not_negative(pseudocount=pseudocount)
@@ -106,22 +117,27 @@ class MarkovChain(GeneralModel):
         if not steps.any():
             raise InputError(f"there is nothing to count: give a run of {order + 1} plain symbols")
         columns = [steps.reshape(-1, size), *[ends] * end]
-        table = _shares(np.column_stack(columns) + pseudocount)
+        table = _normalized(np.column_stack(columns) + pseudocount)
         return cls(
             alphabet=symbols,
             order=order,
             transitions=table[:, :size] if order else table[0, :size],
-            start=_shares(starts + pseudocount),
+            start=_normalized(starts + pseudocount),
             end=table[:, size] if end else None,
             name=name,
         )
 
     @classmethod
     def interpolate(cls, counts: Floats, alphabet: AlphabetLike) -> MarkovChain:
-        """From the counts of words in a few parts of the data: parts × letters ... × letters.
+        """Estimate an interpolated chain from word counts, much as Glimmer does (Salzberg 1998).
 
-        Each context borrows from the one a symbol shorter, as much as best predicts each part from
-        the others. An order that adds nothing is dropped, so few counts give a low order.
+        Each context is smoothed towards the context one symbol shorter, with the weight that does
+        best in cross-validation. An order that adds nothing is dropped, so few counts give a low
+        order.
+
+        Args:
+            counts: parts × letters ... × letters, where the parts are the folds of the data.
+            alphabet: as in `HMM`.
 
         >>> MarkovChain.interpolate(np.tile([9, 1, 1, 1], (2, 4, 4, 1)), "dna")
         <MarkovChain chain: order 0 over dna>
@@ -134,12 +150,12 @@ class MarkovChain(GeneralModel):
         for length in range(counts.ndim - 1):
             seen = counts.reshape(parts, -1, size**length, size).sum(axis=1)
             shorter = np.tile(without, (1, size**length // without.shape[1], 1))
-            tried = [_shares(seen.sum(axis=0) - seen + n * shorter) for n in _BORROWINGS]
+            tried = [_normalized(seen.sum(axis=0) - seen + n * shorter) for n in _PRIOR_WEIGHTS]
             nats = [(seen * np.log(guess)).sum() for guess in tried]
-            if max(nats) > (seen * np.log(shorter)).sum() + _WORTHWHILE or not length:
+            if max(nats) > (seen * np.log(shorter)).sum() + _MIN_GAIN or not length:
                 best, order = int(np.argmax(nats)), length
-                borrowed = _BORROWINGS[best] * np.resize(table, seen.shape[1:])
-                table, without = _shares(seen.sum(axis=0) + borrowed), tried[best]
+                prior = _PRIOR_WEIGHTS[best] * np.resize(table, seen.shape[1:])
+                table, without = _normalized(seen.sum(axis=0) + prior), tried[best]
         return cls(alphabet=symbols, order=order, transitions=table if order else table[0])
 
     def fit(
@@ -149,7 +165,16 @@ class MarkovChain(GeneralModel):
         pseudocount: float = 1.0,
         order: int | None = None,
     ) -> Fit[MarkovChain]:
-        """`estimate` a chain like this one. It keeps its zeros, unless its `order` changes."""
+        """Estimate this chain's probabilities again. Its zeros stay, unless the order changes.
+
+        Args:
+            sequences: the training sequences.
+            pseudocount: added to every count.
+            order: the new chain's order; by default this one's.
+
+        Returns:
+            A `Fit`, whose `model` is the new chain.
+        """
         codes = base.encode_all(self.alphabet, sequences)
         before = self.log_probabilities(codes)
         counted = self.estimate(
@@ -173,17 +198,19 @@ class MarkovChain(GeneralModel):
         """A chain has one path, so all algorithms agree. Ambiguous symbols are summed over."""
         check_choice("algorithm", algorithm, TableAlgorithm)
         encoded = base.encode_all(self.alphabet, sequences)
-        if len(self) * self.alphabet.size <= 64:  # then the engine is quicker than looking up
+        if (
+            len(self) * self.alphabet.size <= 64
+        ):  # for a small chain, the engine beats table look-ups
             return self.hmm.log_probabilities(encoded)
         return np.array([self._look_up(codes) for codes in encoded], float)
 
     def sample(self, length: int | None = None, seed: Seed = None) -> Sample:
-        """Draw a sequence and its contexts: of that length or, with an end, until the end."""
+        """Draw a sequence, as `HMM.sample` does. The states of its path are the contexts."""
         return self.hmm.sample(length, seed)
 
     @cached_property
     def hmm(self) -> HMM:
-        """The same distribution as an HMM, whose states are the contexts and their beginnings."""
+        """The same distribution as an HMM, whose states are the contexts and their prefixes."""
         return HMM(**self._common_arguments(), **(self._states() if self.order else self._state()))
 
     def to_dataframe(self) -> pd.DataFrame:
@@ -211,10 +238,10 @@ class MarkovChain(GeneralModel):
         return np.column_stack([self.transitions, *([] if self.end is None else [self.end])])
 
     def _with_zeros_of(self, other: MarkovChain) -> MarkovChain:
-        table, size = _shares(self._rows() * (other._rows() > 0)), self.alphabet.size
+        table, size = _normalized(self._rows() * (other._rows() > 0)), self.alphabet.size
         return self.replace(
             transitions=table[:, :size] if self.order else table[0, :size],
-            start=_shares(self.start * (other.start > 0)),
+            start=_normalized(self.start * (other.start > 0)),
             end=None if self.end is None else table[:, size],
         )
 
@@ -236,7 +263,7 @@ class MarkovChain(GeneralModel):
         if self.end is not None:
             shape = {"states": ["symbol", "choice"], "silent": ["choice"], "start": [0, 1]}
             shape |= {"transitions": [[0, 1], [going_on, 0]], "end": {"choice": self.end[0]}}
-        return shape | {"emissions": {"symbol": _shares(self.transitions[0])}}
+        return shape | {"emissions": {"symbol": _normalized(self.transitions[0])}}
 
     def _states(self) -> dict[str, Any]:
         size, letters = self.alphabet.size, self.alphabet.letters
@@ -246,7 +273,7 @@ class MarkovChain(GeneralModel):
         for length, words in enumerate(levels):
             table, following = self.transitions, words
             if length < self.order:
-                table = _shares(self.start.reshape(len(words), size, -1).sum(axis=-1))
+                table = _normalized(self.start.reshape(len(words), size, -1).sum(axis=-1))
                 following = levels[length + 1]
             for number, word in enumerate(words):
                 first = number * size % len(following)
@@ -268,7 +295,7 @@ class MarkovChain(GeneralModel):
 
 
 def _words(codes: Integers, length: int, size: int) -> Iterator[Integers]:
-    """The number of each run of that many plain symbols, a piece of the sequence at a time."""
+    """The index of each word of `length` unambiguous symbols, a piece of the sequence at a time."""
     for at in range(0, len(codes) - length + 1, _PIECE):
         count = min(_PIECE, len(codes) - length + 1 - at)
         words, plain = np.zeros(count, int), np.ones(count, bool)
@@ -278,7 +305,8 @@ def _words(codes: Integers, length: int, size: int) -> Iterator[Integers]:
         yield words[plain]
 
 
-def _shares(counts: Floats) -> Floats:
+def _normalized(counts: Floats) -> Floats:
+    """Rows that sum to 1. A row of zeros becomes uniform."""
     totals = counts.sum(axis=-1, keepdims=True)
     return np.asarray(
         np.where(totals > 0, counts, 1) / np.where(totals > 0, totals, counts.shape[-1])

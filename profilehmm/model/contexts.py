@@ -1,7 +1,7 @@
 """Emissions that depend on the symbols before.
 
 A context of `order` symbols is a number in base `size + 1`, whose top digit means "unknown":
-before the sequence, or ambiguous. There a state emits the mean of what it would in each case.
+before the sequence, or ambiguous. An unknown symbol's emissions are the mean over all letters.
 The engine's code for a position is its context × the number of symbols + its symbol.
 """
 
@@ -25,7 +25,7 @@ def check_order(symbols: Symbols, order: int) -> None:
 
 
 def context_names(symbols: Symbols, order: int) -> tuple[str, ...]:
-    """Every run of that many letters, as text, in the order of a table's rows."""
+    """Every word of `order` letters, as text, in the order of a table's rows."""
     gap = "" if all(len(name) == 1 for name in symbols.names) else " "
     return tuple(gap.join(word) for word in product(symbols.letters, repeat=order))
 
@@ -38,13 +38,13 @@ def with_unknowns(emissions: Floats) -> Floats:
 
 
 def code_table(emissions: Floats, symbols: Symbols) -> Floats:
-    """Codes × states."""
+    """Emission probabilities as the engine reads them: codes × states."""
     return symbols.spread(with_unknowns(emissions)).reshape(len(emissions), -1).T
 
 
 def letter_counts(code_counts: Floats, emissions: Floats, symbols: Symbols) -> Floats:
     """Counts by code, each shared among the emissions that could have made it."""
-    emissions = np.maximum(emissions, 1e-200 * (emissions > 0))  # or dividing could overflow
+    emissions = np.maximum(emissions, 1e-200 * (emissions > 0))  # keeps the division finite
     table = code_table(emissions, symbols)
     shares = np.divide(code_counts, table, out=np.zeros(table.shape), where=table > 0)
     order, size = emissions.ndim - 2, symbols.size

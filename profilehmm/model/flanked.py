@@ -1,8 +1,8 @@
-"""A profile among the states that hold the rest of a sequence, for decoding in the modes that
-have them: N before the domains, J between them and C after them. B and E are silent.
+"""A profile with the special states of HMMER's Plan 7 (Eddy 2008), as an `HMM` for decoding.
 
-The weights are those of `Profile.score`, so they depend on the sequence's length and a state's
-need not sum to 1.
+N emits the residues before the domains, J those between them and C those after them. B and E are
+silent. The weights are those of `Profile.score`, so they depend on the sequence's length, and a
+state's outgoing weights need not sum to 1.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from profilehmm.profiles.profile import Profile
 
 _BEGIN, _END = "begin", "end"
-_USUAL_LENGTH = 400  # each path has a model for its own
+_USUAL_LENGTH = 400  # a placeholder: each path's model is made for its sequence's length
 _FLANKS = "N", "J", "C"
 _N, _J, _C, _B, _E, _M1 = range(6)  # then I1, D2, M2, I2 and so on
 
@@ -56,12 +56,12 @@ class DomainPath(StatePath):
 
 
 class FlankedProfile(HMM):
-    """Its labels are `match`, `insert` and, as the background, `flank`."""
+    """A profile with flanks. Its labels are `match`, `insert` and the background, `flank`."""
 
     profile: Profile
     mode: Mode
     _weights: Floats  # of the edges, without the factors that depend on the length
-    _chances: Floats  # of each code in the background
+    _background_by_code: Floats  # probabilities
     _match_odds: Floats  # nodes × codes
 
     def __init__(self, profile: Profile, mode: Mode) -> None:
@@ -80,7 +80,7 @@ class FlankedProfile(HMM):
             labels={s: {"M": "match", "I": "insert"}.get(s[0], "flank") for s in emitting},
             background="flank",
             emissions=dict.fromkeys(emitting, profile.alphabet.background),
-            **_evenly(list(edges)),
+            **_uniform_arguments(list(edges)),
         )
         sources, targets = [*states, _BEGIN], [*states, _END]
         pairs = zip(self.graph.sources.tolist(), self.graph.targets.tolist(), strict=True)
@@ -88,7 +88,7 @@ class FlankedProfile(HMM):
             profile=profile,
             mode=mode,
             _weights=np.array([edges[sources[s], targets[t]] for s, t in pairs]),
-            _chances=self.alphabet.spread(self.alphabet.background),
+            _background_by_code=self.alphabet.spread(self.alphabet.background),
             _match_odds=np.exp(tables.emissions[:, 0]),
         )
         self._set(graph=self._for_length(_USUAL_LENGTH).graph)
@@ -96,13 +96,13 @@ class FlankedProfile(HMM):
     def domain_paths(
         self, sequences: Sequence[Integers], algorithm: Decoder, by: By, cpu: int | None
     ) -> Iterator[StatePath]:
-        """A sequence that scores no better than the null model has no domain: all of it is N."""
+        """Each sequence's path. One that scores no better than the null model stays in N."""
         searched = self.mode if self.mode in SEARCH_MODES else "local"
 
         def path_of(number: int) -> StatePath:
             codes = sequences[number].astype(np.uint8, copy=False)
             model = self._for_length(len(codes))
-            null = float(null_nats(len(codes)) + np.log(self._chances)[codes].sum())
+            null = float(null_nats(len(codes)) + np.log(self._background_by_code)[codes].sum())
             block = Sequences.from_codes(self.profile.alphabet, [codes])
             if aligner.score_bits([self.profile], block, searched)[0, 0] <= 0:
                 return DomainPath(model, np.full(len(codes), _N, np.uint8), null)
@@ -127,19 +127,21 @@ class FlankedProfile(HMM):
         return model
 
     def _code_table(self) -> Floats:
-        odds = np.ones((len(self), len(self._chances)))
+        odds = np.ones((len(self), len(self._background_by_code)))
         odds[_M1::3], odds[self.graph.silent] = self._match_odds, 0
-        return np.ascontiguousarray((odds * self._chances).T)
+        return np.ascontiguousarray((odds * self._background_by_code).T)
 
 
-def _edges(profile: Profile, mode: Mode, wiring: Floats) -> Iterator[tuple[tuple[str, str], float]]:
+def _edges(
+    profile: Profile, mode: Mode, transitions: Floats
+) -> Iterator[tuple[tuple[str, str], float]]:
     for source in (_BEGIN, "N"):
         yield from {(source, "N"): 1, (source, "B"): 1}.items()
     yield from {("J", "J"): 1, ("J", "B"): 1, ("C", "C"): 1, ("C", _END): 1}.items()
     yield from ((("E", target), 0.5) for target in ("J", "B", "C", _END))
-    for node, wire in enumerate(wiring.tolist(), 1):
-        yield from {("B", f"M{node}"): wire[ENTRY], (f"M{node}", "E"): wire[EXIT]}.items()
-        if node > 1:  # in the other modes, a match state's exit includes these
+    for node, row in enumerate(transitions.tolist(), 1):
+        yield from {("B", f"M{node}"): row[ENTRY], (f"M{node}", "E"): row[EXIT]}.items()
+        if node > 1:  # in the other modes, a match state's exit includes the paths through deletes
             yield (f"D{node}", "E"), float(mode == "local")
     for node, row in enumerate(probabilities(profile, mode == "dual")[1][1:-1].tolist(), 1):
         for (source, target, onward), weight in zip(map(tuple, STEPS), row, strict=True):
@@ -147,8 +149,8 @@ def _edges(profile: Profile, mode: Mode, wiring: Floats) -> Iterator[tuple[tuple
                 yield (f"{source}{node}", f"{target}{node + int(onward)}"), weight
 
 
-def _evenly(edges: list[tuple[str, str]]) -> dict[str, Any]:
-    """The arguments of an `HMM` that has these edges."""
+def _uniform_arguments(edges: list[tuple[str, str]]) -> dict[str, Any]:
+    """The arguments of an `HMM` with these edges, all equally likely from each state."""
     ways = Counter(source for source, _ in edges)
     rows: dict[str, dict[str, float]] = {source: {} for source in ways}
     for source, target in edges:

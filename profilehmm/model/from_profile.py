@@ -12,7 +12,7 @@ STEPS = ("MM1", "MI0", "MD1", "IM1", "II0", "DM1", "DD1")
 
 
 def profile_arguments(profile: Profile) -> dict[str, Any]:
-    """The arguments of `HMM` for whole against whole. M0 is the begin state."""
+    """The arguments of `HMM` for global alignment to the profile. M0 is the begin state."""
     nodes = range(1, len(profile) + 1)
     states = ["I0", *(f"{kind}{node}" for node in nodes for kind in "MDI")]
     transitions: dict[str, dict[str, float]] = {state: {} for state in ("M0", "D0", *states)}

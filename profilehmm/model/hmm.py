@@ -11,8 +11,7 @@ import numpy as np
 
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError, check_choice
-from profilehmm.model import engine as kernels
-from profilehmm.model import inference, lengths, paths, sampling
+from profilehmm.model import engine, inference, lengths, paths, sampling
 from profilehmm.model.base import GeneralModel, Null, TableAlgorithm, by_name, encode_all
 from profilehmm.model.contexts import InContext, check_order, code_table, context_names
 from profilehmm.model.engine.durations import Duration
@@ -30,8 +29,8 @@ from profilehmm.model.parameters import (
 from profilehmm.model.semi_markov import SemiMarkov, checked_durations
 from profilehmm.model.symbols import AlphabetLike, SequenceLike, Symbols, check_names
 from profilehmm.model.ties import Groups, Ties, as_groups
-from profilehmm.model.training import discriminative
-from profilehmm.model.training import fit as training
+from profilehmm.model.training.discriminative import sharpen
+from profilehmm.model.training.fit import estimate, fit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,27 +41,37 @@ ParameterTable = Literal["transitions", "emissions"]
 
 
 class HMM(GeneralModel):
-    """Named states that emit symbols. Tables are arrays, or mappings that leave out zeros.
+    """A hidden Markov model of any shape, with named states that emit symbols.
+
+    Each table may be an array, nested lists, or mappings by name that leave out the zeros.
 
     Args:
+        states: the states' names.
         alphabet: `dna`, `rna`, `protein`, a string of characters, or a list of words.
-        start, transitions, emissions: by state. Each row sums to 1.
-        end: each state's probability of ending, which is part of its row of transitions.
-            Without it, the model says nothing of a sequence's length.
+        start: the probability of beginning in each state.
+        transitions: states × states. Each row sums to 1.
+        emissions: states × symbols. Each row sums to 1.
+        end: each state's probability of ending, which is part of its row of transitions. Without
+            it, the model says nothing of a sequence's length.
         silent: the states that emit nothing. They may not form a cycle.
         labels: each state's group, for decoding and training. By default, its own name.
-        label_letters: what stands for each label in a labels file. By default, its initial.
-        background: the label that is no feature, which BED and GFF3 leave out.
-        tied_emissions, tied_transitions: groups of states that share those in training.
+        label_letters: the letter for each label in a labels file. By default, its initial.
+        background: the label that marks no feature, which BED and GFF3 leave out.
+        tied_emissions: groups of states that share their emissions in training.
+        tied_transitions: groups of states that share their transitions in training.
         order: how many earlier symbols an emission depends on.
-        ambiguous: further symbols, each with those that it may stand for.
-        unknown_weights: by state, the weight of a symbol that could be any, such as N. At the
-            default, 1, it is no evidence; less keeps a feature out of gaps in the data.
+        ambiguous: further symbols, each with the letters that it may stand for.
+        unknown_weights: by state, the weight of a symbol that could be any letter, such as N. At
+            the default, 1, it is no evidence; less keeps a feature out of gaps in the data.
         durations: by state, a `Duration` or its arguments, in place of the state's loop. A model
-            that has any can only be decoded by Viterbi.
-        algorithm, report: how `decode` finds a path, and what it tabulates, unless told otherwise.
-        anchor: if `sharpen` made it, the two that were used. `train` with labels then does so too.
-        null: what `score` compares with: a model, "uniform", or each symbol's probability.
+            with durations can only be decoded by Viterbi.
+        algorithm: the default algorithm of `decode`.
+        report: the default table of decoded results.
+        anchor: set by `sharpen` to the anchors that it used. Given labels, `train` sharpens such a
+            model again.
+        null: what `score` compares with: a model, `uniform`, or each symbol's probability.
+        name: the model's name.
+        description: free text.
 
     >>> coin = HMM(
     ...     states=["fair", "biased"], alphabet="01", start=[0.5, 0.5],
@@ -122,11 +131,11 @@ class HMM(GeneralModel):
         tables = Axis("table", get_args(ParameterTable))
         anchor = None if anchor is None else tuple(tables.row(anchor, "anchor").tolist())
         self._set(algorithm=algorithm, report=report, anchor=anchor)
-        quiet = sorted({axis.number(state, "silent") for state in silent})
-        if len(quiet) == len(axis):
+        silent_numbers = sorted({axis.number(state, "silent") for state in silent})
+        if len(silent_numbers) == len(axis):
             raise InputError("the model has no state that emits: add one")
-        graph = state_graph(axis, start, transitions, end, quiet)
-        table = emission_table(axis, self.alphabet, order, emissions, quiet)
+        graph = state_graph(axis, start, transitions, end, silent_numbers)
+        table = emission_table(axis, self.alphabet, order, emissions, silent_numbers)
         groups = as_groups(tied_emissions), as_groups(tied_transitions)
         self._set(states=axis.names, order=order, emissions=table, graph=graph)
         self._set(unknown_weights=weights_by_state(axis, unknown_weights or {}, "unknown_weights"))
@@ -137,11 +146,12 @@ class HMM(GeneralModel):
 
     @classmethod
     def from_profile(cls, profile: Profile) -> HMM:
-        """A profile's states, I0, M1, I1, D1 and so on, which give its global score."""
+        """A profile as an HMM with states I0, M1, D1, I1 and so on, for global alignment."""
         return cls(**profile_arguments(profile))
 
     @property
     def start(self) -> Floats:
+        """The probability of beginning in each state."""
         return self._by_state(self.graph.targets, self.graph.sources)
 
     @cached_property
@@ -153,12 +163,14 @@ class HMM(GeneralModel):
 
     @property
     def end(self) -> Floats | None:
+        """Each state's probability of ending the sequence, or None if the model has no end."""
         return (
             self._by_state(self.graph.sources, self.graph.targets) if self.graph.has_end else None
         )
 
     @property
     def silent(self) -> tuple[str, ...]:
+        """The names of the states that emit nothing."""
         return tuple(self.states[state] for state in sorted(self.graph.silent))
 
     def log_probabilities(
@@ -166,12 +178,11 @@ class HMM(GeneralModel):
     ) -> Floats:
         check_choice("algorithm", algorithm, TableAlgorithm)
         codes = [self._in_context(s) for s in encode_all(self.alphabet, sequences)]
-        engine = self._engine
         totals = [
-            engine.best_paths(codes[batch])[1]
+            self._engine.best_paths(codes[batch])[1]
             if algorithm == "viterbi"
-            else engine.totals(codes[batch], backward=algorithm == "backward")
-            for batch in engine.batches(codes)
+            else self._engine.totals(codes[batch], backward=algorithm == "backward")
+            for batch in self._engine.batches(codes)
         ]
         return np.concatenate([np.empty(0), *totals])
 
@@ -187,21 +198,21 @@ class HMM(GeneralModel):
     sample = sampling.sample
     with_length = lengths.with_length
     length_distribution = lengths.length_distribution
-    estimate = training.estimate
-    fit = training.fit
-    sharpen = discriminative.sharpen
+    estimate = estimate
+    fit = fit
+    sharpen = sharpen
 
     @cached_property
-    def _engine(self) -> kernels.Engine:
+    def _engine(self) -> engine.Engine:
         self._refuse_durations()
-        return kernels.Engine(self.graph, self._code_table())
+        return engine.Engine(self.graph, self._code_table())
 
     @cached_property
     def _semi_markov(self) -> SemiMarkov:
         return SemiMarkov(self)
 
     def _refuse_durations(self) -> None:
-        """For all that reads `graph` as the whole of the model."""
+        """Raise an error if the model has durations, which `graph` does not represent."""
         if self.durations:
             raise InputError(
                 f"{self.name} has explicit durations, so it can only be decoded by Viterbi: "
@@ -209,8 +220,8 @@ class HMM(GeneralModel):
             )
 
     @cached_property
-    def _detour(self) -> Callable[[int, int], list[int]]:
-        return paths.detours(self.graph)
+    def _silent_route(self) -> Callable[[int, int], list[int]]:
+        return paths.silent_routes(self.graph)
 
     def _code_table(self) -> Floats:
         """The engine's codes × states: the weight of each symbol in each context."""
@@ -230,8 +241,13 @@ class HMM(GeneralModel):
         return model
 
     def to_dataframe(self, table: ParameterTable = "transitions") -> pd.DataFrame:
-        """A row for each transition, those from `begin` and to `end` included; or the `emissions`
-        of each state that emits, with a row for each context if they have an order."""
+        """The model's probabilities as a DataFrame.
+
+        Args:
+            table: `transitions` has a row for each transition, with those from `begin` and to
+                `end`. `emissions` has a row for each emitting state, and each context if the order
+                is above 0.
+        """
         import pandas as pd
 
         check_choice("table", table, ParameterTable)
@@ -276,7 +292,7 @@ class HMM(GeneralModel):
             "tied_emissions": [list(group) for group in self.tied_emissions],
             "tied_transitions": [list(group) for group in self.tied_transitions],
             "unknown_weights": {s: w for s, w in weights if w != 1},
-            "durations": {state: lasting.to_dict() for state, lasting in self.durations.items()},
+            "durations": {state: duration.to_dict() for state, duration in self.durations.items()},
             "algorithm": self.algorithm != "viterbi" and self.algorithm,
             "report": self.report != "segments" and self.report,
             "anchor": self.anchor,
@@ -291,7 +307,7 @@ class HMM(GeneralModel):
         return dict(zip(contexts, rows, strict=True)) if self.order else rows[0]
 
     def _by_state(self, states: Integers, other_ends: Integers) -> Floats:
-        """The edges whose other end is the begin or the end."""
+        """By state, the probability of the edge whose other end is the begin or the end."""
         result, chosen = np.zeros(len(self)), other_ends == len(self)
         result[states[chosen]] = self.graph.probabilities[chosen]
         return result
@@ -300,7 +316,7 @@ class HMM(GeneralModel):
         return {
             name: value
             for name, value in vars(self).items()
-            if name not in ("_engine", "_semi_markov", "_detour", "transitions")
+            if name not in ("_engine", "_semi_markov", "_silent_route", "transitions")
         }
 
     def __len__(self) -> int:

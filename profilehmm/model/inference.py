@@ -1,4 +1,7 @@
-"""What an HMM says about a sequence. These are methods of `HMM`; positions count from 1."""
+"""Decoding and posterior probabilities (Durbin et al. 1998, chapter 3).
+
+Most of these functions are methods of `HMM`. Positions count from 1.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from numpy.typing import NDArray
 
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError, check_choice
-from profilehmm.model import engine as kernels
+from profilehmm.model import engine
 from profilehmm.model.base import SequenceError, TableAlgorithm, encode_all
 from profilehmm.model.engine.graph import Graph, SymbolCodes
 from profilehmm.model.paths import StatePath, path_of
@@ -30,13 +33,13 @@ Report = Literal[
     "segments", "summary", "topology", "path", "posteriors", "viterbi", "forward", "backward"
 ]
 
-_DECISIVE_NATS = 1e9  # for a position that is right: a path's probability then only breaks ties
+_DECISIVE_NATS = 1e9  # scales posteriors, so that a path's probability only breaks ties
 
 
 def require_possible(
     model: HMM, codes: Sequence[SymbolCodes], totals_nats: Floats, numbers: Sequence[int]
 ) -> None:
-    """The totals are those of the sequences with these `numbers`."""
+    """Raise an error if a sequence has no path. `numbers` says which `codes` the totals are for."""
     if (refused := np.flatnonzero(totals_nats == -np.inf)).size:
         number = numbers[refused[0]]
         raise impossible(model, codes[number], number)
@@ -46,7 +49,7 @@ def impossible(model: HMM, codes: SymbolCodes, number: int) -> SequenceError:
     """The error for a sequence that has no path."""
     place = ""
     if not model.durations:
-        at = dead_end(model._engine, codes)
+        at = first_unreachable(model.graph, model._engine.emissions, codes)
         place = f" at position {at + 1:,}" if at < len(codes) else " at its end"
     return SequenceError(
         number,
@@ -55,9 +58,9 @@ def impossible(model: HMM, codes: SymbolCodes, number: int) -> SequenceError:
     )
 
 
-def dead_end(engine: kernels.Engine, codes: SymbolCodes) -> int:
-    """The first position, from 0, that no path reaches; or the length, if only the end is not."""
-    endless = kernels.Engine(_without_end(engine.graph), engine.emissions)
+def first_unreachable(graph: Graph, emissions: Floats, codes: SymbolCodes) -> int:
+    """The first position, from 0, that no path reaches; or the length, if only the end fails."""
+    endless = engine.Engine(_without_end(graph), emissions)
     return bisect_left(
         range(len(codes)), True, key=lambda at: endless.totals([codes[: at + 1]])[0] == -np.inf
     )
@@ -70,17 +73,25 @@ def _without_end(graph: Graph) -> Graph:
 
 
 def viterbi(model: HMM, sequence: SequenceLike) -> StatePath:
-    """The likeliest path."""
+    """The most probable path for one sequence, as a `StatePath`."""
     return decode(model, [sequence], "viterbi")[0]
 
 
 def posterior(model: HMM, sequence: SequenceLike, by: By = "state") -> Floats:
-    """Positions × states, or × `labels.names`: P(it emits that position | sequence)."""
+    """The probability that each state emits each position, given the whole sequence.
+
+    Args:
+        sequence: text, a list of symbols, a Biopython record, or an array of symbol numbers.
+        by: `state`, or `label` to sum over the states of each label.
+
+    Returns:
+        An array of positions × `states`, or of positions × `labels.names`.
+    """
     return posteriors(model, [sequence], by)[0]
 
 
 def posteriors(model: HMM, sequences: Iterable[SequenceLike], by: By = "state") -> list[Floats]:
-    """`posterior` of many sequences, without the cost of a call for each."""
+    """A list with the `posterior` of each sequence. Faster than a call for each."""
     check_choice("grouping", by, By)
     codes = [model._in_context(symbols) for symbols in encode_all(model.alphabet, sequences)]
     groups, found = model.labels.members if by == "label" else None, []
@@ -98,23 +109,30 @@ def decode(
     by: By = "label",
     cpu: int | None = None,
 ) -> list[StatePath]:
-    """Each sequence's path, by that `algorithm` or else by the model's own.
+    """Find a path of states for each sequence.
 
-    `viterbi` finds the likeliest path. `posterior` takes the likeliest label, or state, at each
-    position on its own, so it may use a forbidden transition; then its `log_probability` is −inf.
-    `legal-posterior` has the most positions expected to be right among the paths that are allowed.
+    Args:
+        sequences: a list of sequences, or a mapping from names to sequences.
+        algorithm: by default the model's own. `viterbi` finds the most probable path. `posterior`
+            takes the most probable label or state at each position separately, so it may use a
+            forbidden transition, and its `log_probability` is then −inf. `legal-posterior` finds
+            the allowed path with the most positions expected to be right (optimal accuracy
+            decoding; Käll et al. 2005).
+        by: whether the two posterior algorithms seek the right `label` or the right `state`.
+        cpu: the number of threads, by default one for each core. One sequence uses one thread.
 
-    `cpu` is the number of threads, by default one for each core. A sequence uses one.
+    Returns:
+        A `StatePath` for each sequence.
     """
     algorithm = algorithm or model.algorithm
     check_choice("algorithm", algorithm, Decoder)
     check_choice("grouping", by, By)
     encoded = encode_all(model.alphabet, sequences)
     codes, numbers = [model._in_context(symbols) for symbols in encoded], range(len(encoded))
-    engine = model._semi_markov if model.durations else model._engine
+    decoder = model._semi_markov if model.durations else model._engine
 
     def best_paths(batch: slice) -> list[StatePath]:
-        paths, totals = engine.best_paths(codes[batch])
+        paths, totals = decoder.best_paths(codes[batch])
         require_possible(model, codes, totals, numbers[batch])
         return [StatePath(model, *pair) for pair in zip(paths, totals.tolist(), strict=True)]
 
@@ -126,7 +144,7 @@ def decode(
                 raise SequenceError(number, error.cause) from None
 
     paths_of = best_paths if algorithm == "viterbi" else posterior_paths
-    batches = engine.batches(codes)
+    batches = decoder.batches(codes)
     threads = cpu if len(batches) > 1 else 1
     found = in_order(lambda batch: list(paths_of(batch)), batches, threads)
     return list(chain.from_iterable(found))
@@ -146,7 +164,12 @@ def _posterior_path(model: HMM, symbols: Integers, legal: bool, by: By) -> State
 
 
 def joint_posterior(model: HMM, sequence: SequenceLike, first: int, second: int) -> Floats:
-    """States × states: P(one emits position `first` and the other `second` | sequence)."""
+    """The joint posterior of the states at two positions, which count from 1.
+
+    Returns:
+        An array whose cell i, j is P(state i emits position `first` and state j emits position
+        `second` | sequence).
+    """
     symbols = model.alphabet.encode(sequence)
     _check_positions(symbols, first, second)
     alone, table = posterior(model, symbols)[first - 1], model._engine.emissions
@@ -155,13 +178,16 @@ def joint_posterior(model: HMM, sequence: SequenceLike, first: int, second: int)
     result = np.zeros((len(model), len(model)))
     for state in np.flatnonzero(alone):
         only = emitted * (np.arange(len(model)) == state)
-        given = kernels.Engine(model.graph, np.vstack([table, only])).posteriors([codes])[0][0]
+        given = engine.Engine(model.graph, np.vstack([table, only])).posteriors([codes])[0][0]
         result[state] = alone[state] * given[second - 1]
     return result
 
 
 def substring_log_probability(model: HMM, sequence: SequenceLike, first: int, last: int) -> float:
-    """ln P(the model emits these symbols at positions `first` to `last`), whatever the rest is."""
+    """ln P(the model emits the sequence's symbols at positions `first` to `last`).
+
+    Positions count from 1. All other positions may hold any symbols.
+    """
     symbols = model.alphabet.encode(sequence)
     _check_positions(symbols, first, last)
     if first > last or (model.order and first > 1):
@@ -170,16 +196,18 @@ def substring_log_probability(model: HMM, sequence: SequenceLike, first: int, la
         )
     graph, table = model.graph, model._engine.emissions
     codes = np.append(np.full(first - 1, len(table)), model._in_context(symbols)[first - 1 : last])
-    endless = kernels.Engine(_without_end(graph), np.vstack([table, np.ones(len(model))]))
+    endless = engine.Engine(_without_end(graph), np.vstack([table, np.ones(len(model))]))
     return float(endless.totals([codes])[0])
 
 
 def table(
     model: HMM, sequence: SequenceLike, algorithm: TableAlgorithm = "forward"
 ) -> pd.DataFrame:
-    """An algorithm's whole table, positions × states, in natural logarithms.
+    """The dynamic-programming table of `forward`, `backward` or `viterbi`, for one sequence.
 
-    A model with silent states has a position 0, before the first symbol.
+    Returns:
+        A DataFrame of positions × states, in natural logarithms. A model with silent states has a
+        position 0, before the first symbol.
     """
     check_choice("algorithm", algorithm, TableAlgorithm)
     codes = model._in_context(model.alphabet.encode(sequence))
@@ -187,14 +215,19 @@ def table(
 
 
 def back_pointers(model: HMM, sequence: SequenceLike) -> pd.DataFrame:
-    """For each cell of Viterbi's `table`, the state before it, "begin", or NA if it has no path."""
+    """Viterbi's back pointers, as a DataFrame of the same shape as `table`.
+
+    A cell holds the name of the previous state, `begin`, or NA if no path reaches the cell.
+    """
     graph, codes = model.graph, model._in_context(model.alphabet.encode(sequence))
     scores = model._engine.table(codes, "viterbi")
     rows = np.column_stack([scores, logarithm(np.arange(len(scores)) == 0)])
     names, result = np.array([*model.states, "begin"], object), np.full(scores.shape, None)
     for state in np.unique(graph.targets[graph.targets < graph.size]):
         edges = np.flatnonzero(graph.targets == state)
-        edges = edges[np.argsort(graph.sources[edges] != state, kind="stable")]  # ties stay put
+        edges = edges[
+            np.argsort(graph.sources[edges] != state, kind="stable")
+        ]  # a tie keeps the state
         sources, nats = graph.sources[edges], logarithm(graph.probabilities[edges])
         best = names[sources[(rows[:, sources] + nats).argmax(axis=1)]]
         result[:, state] = best if state in graph.silent else np.roll(best, 1)

@@ -1,4 +1,4 @@
-"""The labels that group a model's states, and how a run of them is written."""
+"""The labels that group a model's states, and their form as text."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ UNKNOWN = "?"
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """In text, labels go by their `letters` if those all differ, and otherwise in full."""
+    """A model's labels. Text uses their `letters` if all differ, and otherwise their `names`."""
 
     names: tuple[str, ...]
     numbers: Integers  # each state's label; a silent state's is `len(names)`

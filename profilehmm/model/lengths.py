@@ -1,4 +1,7 @@
-"""How long a state lasts. One that loops lasts a geometric time; a chain of copies can do more.
+"""Length distributions for a state, to pass to `HMM.with_length`.
+
+A state with a loop has geometric lengths. A chain of copies of the state can have other
+distributions (Durbin et al. 1998, section 3.4).
 
 >>> from profilehmm import catalog
 >>> casino = catalog.get("casino").with_length("loaded", between(2, 5))
@@ -15,7 +18,7 @@ import numpy as np
 
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
-from profilehmm.model import engine as kernels
+from profilehmm.model import engine
 from profilehmm.model.engine.graph import Graph
 from profilehmm.model.parameters import Axis
 
@@ -26,7 +29,7 @@ MAX_COPIES = 100_000
 
 
 class Length(NamedTuple):
-    """For each copy of a state, P(it loops) and P(it leaves). Otherwise the next copy follows."""
+    """For each copy of a state, P(it loops) and P(it leaves). The rest goes to the next copy."""
 
     loops: Floats
     leaves: Floats
@@ -34,11 +37,12 @@ class Length(NamedTuple):
 
 
 def geometric(mean: float) -> Length:
+    """Geometric lengths with this `mean`: one state with a loop."""
     return at_least(1, mean)
 
 
 def at_least(shortest: int, mean: float) -> Length:
-    """That many symbols, then a geometric tail."""
+    """Lengths from `shortest` up, with a geometric tail and this overall `mean`."""
     _check_range(shortest, mean)
     loops, leaves = np.zeros((2, shortest))
     leaves[-1] = 1 / (mean - shortest + 1)
@@ -47,14 +51,14 @@ def at_least(shortest: int, mean: float) -> Length:
 
 
 def between(shortest: int, longest: int) -> Length:
-    """Each length in that range equally often. Training learns their histogram."""
+    """Each length from `shortest` to `longest` equally often. Training learns their histogram."""
     _check_range(shortest, longest)
     _check_range(longest, longest)
     return histogram(dict.fromkeys(range(shortest, longest + 1), 1))
 
 
 def negative_binomial(stages: int, mean: float) -> Length:
-    """The sum of that many geometric times: a peak, with a long tail."""
+    """The sum of `stages` geometric lengths, with this overall `mean`: a peak and a long tail."""
     _check_range(stages, mean)
     leaves = np.zeros(stages)
     leaves[-1] = stages / mean
@@ -62,7 +66,7 @@ def negative_binomial(stages: int, mean: float) -> Length:
 
 
 def histogram(weights: Mapping[int, float]) -> Length:
-    """Each length in proportion to its weight or count."""
+    """Lengths in proportion to `weights`, a mapping from each length to its weight or count."""
     seen = {length: weight for length, weight in weights.items() if weight}
     if not (seen and all(0 < weight < np.inf for weight in seen.values())):
         raise InputError("a histogram of lengths needs positive weights")
@@ -73,9 +77,14 @@ def histogram(weights: Mapping[int, float]) -> Length:
 
 
 def with_length(model: HMM, state: str, length: Length) -> HMM:
-    """Replace a state and its loop by copies `state.1`, `state.2` ... and a silent `state.exit`.
+    """A copy of the model in which one state has a chosen length distribution.
 
-    The copies have the state's label, and their emissions are tied.
+    The state and its loop are replaced by copies `state.1`, `state.2` ... and a silent
+    `state.exit`. The copies have the state's label, and their emissions are tied.
+
+    Args:
+        state: the state's name.
+        length: a distribution from `profilehmm.model.lengths`, such as `between(15, 25)`.
     """
     model._refuse_durations()
     number, given = Axis("state", model.states).number(state, "with_length"), model.to_dict()
@@ -116,12 +125,15 @@ def with_length(model: HMM, state: str, length: Length) -> HMM:
 
 
 def length_distribution(model: HMM, longest: int, label: str | None = None) -> Floats:
-    """P(length) from 0 to `longest`: of the whole sequence, or of the first run of a label."""
+    """The probabilities of the lengths from 0 to `longest`, as an array.
+
+    They are lengths of the whole sequence or, given a `label`, of that label's first run.
+    """
     model._refuse_durations()
     graph = model.graph if label is None else _one_run(model, label)
     if not graph.has_end:
         raise InputError(f"nothing ends {label or 'the sequence'}: name a label that is left")
-    anything = kernels.Engine(graph, np.ones((1, graph.size)))
+    anything = engine.Engine(graph, np.ones((1, graph.size)))
     reached = np.exp(anything.table(np.zeros(longest, np.int32), "forward"))
     last = graph.targets == graph.size
     return np.asarray(reached[:, graph.sources[last]] @ graph.probabilities[last])

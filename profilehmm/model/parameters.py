@@ -18,7 +18,7 @@ from profilehmm.model.symbols import Symbols
 # An array or nested lists; or mappings by name, in which what is left out is zero.
 TableLike: TypeAlias = Any
 
-_ROUNDING = 2e-3  # how far from 1 a row may sum: printed tables have three decimals
+_SUM_TOLERANCE = 2e-3  # how far from 1 a row may sum: printed tables have three decimals
 
 
 class Axis:
@@ -38,7 +38,7 @@ class Axis:
 
     def items(self, table: TableLike, place: str) -> Iterable[tuple[int, Any]]:
         """A table's entries along this axis, by number."""
-        if hasattr(table, "to_dict"):  # pandas, whose labels count for more than its order
+        if hasattr(table, "to_dict"):  # pandas, whose labels take precedence over its order
             table = table.T.to_dict()
         if isinstance(table, Mapping):
             return [(self.number(name, place), entry) for name, entry in table.items()]
@@ -76,7 +76,7 @@ class Axis:
 
 def divisors(sums: Floats, place: Callable[[int], str]) -> Floats:
     """What to divide rows by, to undo rounding. A row that is further from 1 is refused."""
-    wrong = ~(abs(sums - 1) <= _ROUNDING)
+    wrong = ~(abs(sums - 1) <= _SUM_TOLERANCE)
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(f"{place(row)} sum to {sums.flat[row]:.6g}: make them sum to 1")
@@ -88,8 +88,8 @@ def distribution(axis: Axis, row: TableLike, place: str) -> Floats:
     return values / divisors(values.sum(keepdims=True), lambda _: place)
 
 
-def made(kind: type, given: Any, place: str, **more: Any) -> Any:
-    """A part of a model, given as itself or as the arguments that make it."""
+def constructed(kind: type, given: Any, place: str, **more: Any) -> Any:
+    """`given` if it is a `kind` already, or else a `kind` built from those keyword arguments."""
     try:
         return given if isinstance(given, kind) else kind(**more, **given)
     except InputError as error:
@@ -100,7 +100,7 @@ def made(kind: type, given: Any, place: str, **more: Any) -> Any:
 
 
 def weights_by_state(states: Axis, weights: TableLike, place: str) -> Floats:
-    """From 0 to 1, and 1 where none is given."""
+    """A weight from 0 to 1 for each state; 1 where none is given."""
     result = states.row(weights, place)
     if not result.max() <= 1:
         raise InputError(f"{place}: {result.max()} is too much; use 0 to 1")
@@ -149,7 +149,7 @@ def emission_table(
 def state_graph(
     states: Axis, start: TableLike, transitions: TableLike, end: TableLike | None, silent: list[int]
 ) -> Graph:
-    """Edges in order of source, then target."""
+    """The checked graph of states, with edges in order of source and then target."""
     terminal = len(states)
     rows = [
         (state, *states.entries(row, f"transitions from state {states.names[state]!r}"))
@@ -175,10 +175,10 @@ def state_graph(
     values = values / divisors(sums, place_of)[sources]
     order = np.lexsort((targets, sources))
     graph = Graph(terminal, sources[order], targets[order], values[order], np.array(silent, int))
-    return graph._replace(silent=_in_order(states, graph))
+    return graph._replace(silent=_sorted_silent_states(states, graph))
 
 
-def _in_order(states: Axis, graph: Graph) -> Integers:
+def _sorted_silent_states(states: Axis, graph: Graph) -> Integers:
     inner = np.isin(graph.sources, graph.silent) & np.isin(graph.targets, graph.silent)
     sorter = graphlib.TopologicalSorter(dict.fromkeys(graph.silent.tolist(), ()))
     for source, target in zip(graph.sources[inner], graph.targets[inner], strict=True):

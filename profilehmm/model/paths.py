@@ -25,13 +25,14 @@ _PIECE = 1 << 22  # positions at a time, so that a chromosome needs no second co
 
 
 class Segments(NamedTuple):
-    """Runs of one label, 1-based and inclusive."""
+    """Runs of one label, as parallel `starts`, `ends` and `labels`; 1-based and inclusive."""
 
     starts: Integers
     ends: Integers
     labels: list[str]
 
     def to_dataframe(self) -> pd.DataFrame:
+        """A row for each segment."""
         import pandas as pd
 
         labels = pd.array(self.labels, "string")
@@ -43,7 +44,12 @@ class Segments(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StatePath(Tabular):
-    """The number of the state that emits each symbol."""
+    """A path through a model, for one sequence.
+
+    Attributes:
+        model: the model.
+        states: for each symbol, the index in `model.states` of the state that emits it.
+    """
 
     model: HMM
     states: Integers
@@ -56,6 +62,7 @@ class StatePath(Tabular):
 
     @property
     def names(self) -> list[str]:
+        """The name of the state at each position."""
         return [self.model.states[state] for state in self.states.tolist()]
 
     @property
@@ -69,7 +76,7 @@ class StatePath(Tabular):
         return with_silent_states(self.model, self.states)
 
     def segments(self, background: bool = True) -> Segments:
-        """The runs of each label, with or without the model's background label."""
+        """The runs of each label. With `background=False`, the background's runs are left out."""
         labels, changes = self.model.labels, [np.zeros(min(len(self), 1), np.int64)]
         for at in range(1, len(self), _PIECE):
             numbers = labels.numbers[self.states[at - 1 : at + _PIECE]]
@@ -103,7 +110,11 @@ class StatePath(Tabular):
 
 
 def joint_log_probability(model: HMM, sequence: SequenceLike, path: SequenceLike) -> float:
-    """ln P(sequence, path), for a `StatePath` or for the names or numbers of all states visited.
+    """ln P(sequence, path).
+
+    Args:
+        sequence: text, a list of symbols, a Biopython record, or an array of symbol numbers.
+        path: a `StatePath`, or the names or numbers of all states visited, silent ones included.
 
     >>> from profilehmm import catalog
     >>> round(catalog.get("casino").joint_log_probability("66", ["loaded", "loaded"]), 4)
@@ -114,7 +125,7 @@ def joint_log_probability(model: HMM, sequence: SequenceLike, path: SequenceLike
 
 
 def first_zero(model: HMM, symbols: Integers, route: Integers) -> int | None:
-    """The position, from 0, at which a route first meets a probability of 0. The end is one."""
+    """The position, from 0, where a route first has probability 0; the length, for the end."""
     steps, emissions = _factors(model, symbols, route)
     emitted_before = np.append(0, np.cumsum(~np.isin(route, model.graph.silent)))
     zeros = np.append(emitted_before[np.flatnonzero(steps == 0)], np.flatnonzero(emissions == 0))
@@ -129,7 +140,7 @@ def _factors(model: HMM, symbols: Integers, route: Integers) -> tuple[Floats, Fl
 
 
 def path_of(model: HMM, symbols: Integers, states: Integers) -> StatePath:
-    """Emitting states that did not come from Viterbi, with their probability."""
+    """The path through these emitting states. Its probability is computed when first asked for."""
     bare = StatePath(model, states, math.nan)
     return StatePath(model, states, functools.partial(joint_log_probability, model, symbols, bare))
 
@@ -171,13 +182,13 @@ def with_silent_states(model: HMM, states: Integers) -> Integers:
         return states
     stops = np.concatenate([[graph.size], states, np.full(int(graph.has_end), graph.size)])
     steps, step_at = np.unique(stops[:-1] * (graph.size + 1) + stops[1:], return_inverse=True)
-    between = [model._detour(*divmod(step, graph.size + 1)) for step in steps.tolist()]
+    between = [model._silent_route(*divmod(step, graph.size + 1)) for step in steps.tolist()]
     places = np.repeat(np.arange(len(step_at)), np.array([*map(len, between)], int)[step_at])
     silent = [state for step in step_at[np.unique(places)] for state in between[step]]
     return np.insert(states.astype(int), places, silent)
 
 
-def detours(graph: Graph) -> Callable[[int, int], list[int]]:
+def silent_routes(graph: Graph) -> Callable[[int, int], list[int]]:
     """A function that gives the likeliest silent states between two others."""
     starts, targets = graph.starts.tolist(), graph.targets.tolist()
     nats, silent = logarithm(graph.probabilities).tolist(), graph.silent.tolist()
@@ -194,10 +205,10 @@ def detours(graph: Graph) -> Callable[[int, int], list[int]]:
         return best
 
     @functools.cache
-    def detour(source: int, target: int) -> list[int]:
+    def silent_route(source: int, target: int) -> list[int]:
         best, between = arrivals(source), []
         while target in best and (target := best[target][1]) != source:
             between.append(target)
         return between[::-1]
 
-    return detour
+    return silent_route

@@ -1,4 +1,4 @@
-"""Sequences drawn from an HMM or a profile."""
+"""Sequences drawn from an HMM."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from profilehmm.arrays import Integers
 from profilehmm.display import as_html
 from profilehmm.errors import InputError
-from profilehmm.model import engine as kernels
+from profilehmm.model import engine
 from profilehmm.model.base import Seed
 from profilehmm.model.contexts import with_unknowns
 from profilehmm.model.paths import StatePath, path_of
@@ -43,7 +43,14 @@ class Sample(NamedTuple):
 
 
 def sample(model: HMM, length: int | None = None, seed: Seed = None) -> Sample:
-    """Draw a sequence and its path: of that length or, with an end state, until the end.
+    """Draw a random sequence from the model.
+
+    Args:
+        length: the number of symbols. Leave it out if the model has an end, and only then.
+        seed: a number or a NumPy generator, for a repeatable result.
+
+    Returns:
+        A pair of the sequence's `text` and its `path`.
 
     >>> from profilehmm import catalog
     >>> rolls, path = catalog.get("casino").sample(300, seed=1)
@@ -57,14 +64,14 @@ def sample(model: HMM, length: int | None = None, seed: Seed = None) -> Sample:
 def draws(
     model: HMM, length: int | None, rng: np.random.Generator
 ) -> Iterator[tuple[Integers, Integers]]:
-    """Sequence after sequence: its symbol numbers, and the state that emitted each."""
+    """An endless series of sequences: the symbol numbers of each, and the emitting states."""
     model._refuse_durations()
     graph, size = model.graph, model.alphabet.size
     if graph.has_end and length is not None:
         raise InputError(f"{model.name} has an end, so it draws its own lengths: give none")
     if not graph.has_end and not (length is not None and 0 <= length <= LONGEST_SAMPLE):
         raise InputError(f"{model.name} has no end, so give a length, up to {LONGEST_SAMPLE:,}")
-    walk = kernels.Walk(
+    sampler = engine.SamplingModel(
         *(graph.starts, graph.targets, graph.probabilities),
         emits=np.isin(np.arange(graph.size), graph.emitting),
         emissions=with_unknowns(model.emissions).flatten(),
@@ -72,16 +79,18 @@ def draws(
         contexts=(size + 1) ** model.order,
         length=-1 if length is None else length,
     )
-    place, steps, begun = (graph.size, walk.contexts - 1, 0), 256, list[Integers]()
-    while place[2] <= LONGEST_SAMPLE:
-        noted = np.empty((2, steps), np.int32)
-        place, count = kernels.walk(walk, place, rng.random(2 * steps), noted[1], noted[0])
+    progress, steps, begun = (graph.size, sampler.contexts - 1, 0), 256, list[Integers]()
+    while progress[2] <= LONGEST_SAMPLE:
+        written = np.empty((2, steps), np.int32)
+        progress, count = engine.draw_steps(
+            sampler, progress, rng.random(2 * steps), written[1], written[0]
+        )
         start, steps = 0, min(2 * steps, _MOST_STEPS)
-        for stop in np.flatnonzero(noted[1, :count] == kernels.END).tolist():
-            whole = np.hstack([*begun, noted[:, :stop]]) if begun else noted[:, start:stop]
+        for stop in np.flatnonzero(written[1, :count] == engine.END).tolist():
+            whole = np.hstack([*begun, written[:, :stop]]) if begun else written[:, start:stop]
             yield whole[0], whole[1]
             start, begun = stop + 1, []
-        begun.append(noted[:, start:count])
+        begun.append(written[:, start:count])
     raise InputError(
         f"{model.name} did not end in {LONGEST_SAMPLE:,} symbols: let each state reach the end"
     )

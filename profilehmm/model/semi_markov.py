@@ -1,7 +1,6 @@
-"""The best path of an HMM whose states last as long as its `durations` say.
+"""Viterbi for an HMM with explicit `durations`: a hidden semi-Markov model (Rabiner 1989).
 
-A sequence is taken as a window on a longer one, so its first run is what remains of one and its
-last may go on.
+A sequence is taken as a window on a longer one, so its first and last runs may be incomplete.
 
 >>> from profilehmm import catalog
 >>> brief = catalog.get("casino").replace(durations={"loaded": Duration({4: 1.0})})
@@ -18,10 +17,10 @@ import numpy as np
 
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.errors import InputError
-from profilehmm.model import engine as kernels
+from profilehmm.model import engine
 from profilehmm.model.engine.durations import Duration
 from profilehmm.model.engine.graph import Graph, Junctions, SymbolCodes
-from profilehmm.model.parameters import Axis, made
+from profilehmm.model.parameters import Axis, constructed
 
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
@@ -37,7 +36,9 @@ def checked_durations(states: Axis, graph: Graph, given: Mapping[str, Any]) -> d
     for name in given:
         if states.number(name, "durations") not in left:
             raise InputError(f"state {name!r} is never left: give it somewhere to go")
-    return {str(name): made(Duration, given[name], f"the duration of {name!r}") for name in given}
+    return {
+        str(name): constructed(Duration, given[name], f"the duration of {name!r}") for name in given
+    }
 
 
 class SemiMarkov:
@@ -49,15 +50,15 @@ class SemiMarkov:
     def __init__(self, model: HMM) -> None:
         steps = model.transitions * (1 - np.eye(len(model)))
         leaving = np.maximum(steps.sum(axis=1), _ENDLESS)
-        lasting = [
-            model.durations.get(state) or Duration(tail=max(1 / share, 1))
-            for state, share in zip(model.states, leaving, strict=True)
+        durations = [
+            model.durations.get(state) or Duration(tail=max(1 / probability, 1))
+            for state, probability in zip(model.states, leaving, strict=True)
         ]
         self._edges = np.nonzero(steps)
         self._weights = np.log((steps / leaving[:, None])[self._edges])
         self._emissions = logarithm(model._code_table()).T
-        self._decoder = kernels.SegmentDecoder(
-            np.arange(len(model)), lasting, logarithm(model.start), np.zeros(len(model))
+        self._decoder = engine.SegmentDecoder(
+            np.arange(len(model)), durations, logarithm(model.start), np.zeros(len(model))
         )
 
     def batches(self, sequences: Sequence[SymbolCodes]) -> list[slice]:

@@ -18,7 +18,7 @@ from profilehmm.errors import InputError, listed
 # Text, a list of symbols, a NumPy array of symbol numbers, or a Biopython Seq or SeqRecord.
 SequenceLike: TypeAlias = Any
 
-# Marks what `encode` returns, so that it is never in doubt when it is passed on.
+# Marks what `encode` returns, so that a later `encode` knows it to hold symbol numbers.
 _ENCODED = {"symbol_numbers": True}
 
 
@@ -84,7 +84,7 @@ class Symbols:
 
     @property
     def means_anything(self) -> list[bool]:
-        """For each code, whether it is an ambiguous symbol that rules no letter out."""
+        """For each code, whether it is an ambiguous symbol that can be any letter, as N can."""
         return [False] * self.size + [bool(row.all()) for row in self._members]
 
     @cached_property
@@ -106,11 +106,15 @@ class Symbols:
         return table[..., : self.size] + table[..., self.size :] @ self._members
 
     def encode(self, sequence: SequenceLike, are_numbers: bool = False) -> Integers:
-        """Symbol numbers. An array that could also be the symbols is refused, or `are_numbers`."""
+        """A sequence as symbol numbers.
+
+        An integer array that could equally hold the symbols themselves, such as rolls of a die, is
+        refused unless `are_numbers` is true.
+        """
         sequence = flattened(sequence)
         if is_numeric(sequence):
             codes = self._checked(sequence)
-            if not are_numbers and self.in_doubt(codes):
+            if not are_numbers and self.could_be_symbols(codes):
                 raise InputError(
                     f"an array holds symbol numbers, so {codes[0]} means {self.names[codes[0]]!r}, "
                     "but this one could as well hold the symbols: give x.tolist() if it does, "
@@ -124,11 +128,11 @@ class Symbols:
                 )
         return codes.view(_marked(codes.dtype)) if self._digits else codes
 
-    def in_doubt(self, numbers: Integers) -> bool:
-        """Whether a list of the same integers would be a sequence too, and another one."""
+    def could_be_symbols(self, numbers: Integers) -> bool:
+        """Whether these integers, read as symbols, would be a valid but different sequence."""
         if not (self._digits and len(numbers)) or numbers.dtype.metadata == _ENCODED:
             return False
-        if str(numbers[numbers[:1000].argmin()]) not in self._codes:  # a 0 among dice settles it
+        if str(numbers[numbers[:1000].argmin()]) not in self._codes:  # as a 0 is no face of a die
             return False
         used = np.unique(numbers).tolist()
         as_symbols = [self._codes.get(str(number)) for number in used]
@@ -153,6 +157,7 @@ class Symbols:
         return self._look_up("".join(text.split())) if 255 in codes else np.frombuffer(codes, "u1")
 
     def decode(self, codes: Integers) -> str:
+        """Symbol numbers as text."""
         if self._spelling:
             return codes.astype(np.uint8).tobytes().translate(self._spelling).decode()
         return self._separator.join(np.array(self.names, object)[codes])
@@ -226,7 +231,7 @@ def is_numeric(sequence: SequenceLike) -> bool:
 
 
 def is_one_array(items: Any) -> bool:
-    """Whether what was given for several sequences is an array of one, flat or as a column."""
+    """Whether the input is a single sequence, as a flat array or a column, rather than several."""
     if isinstance(items, np.ndarray):
         return items.dtype.kind in "iuf" if items.ndim == 1 else items.shape[1:] == (1,)
     return hasattr(items, "columns") or _is_nested_column(items)
@@ -259,7 +264,7 @@ def _is_nested_column(items: Any) -> bool:
 
 
 def check_names(what: str, names: Iterable[str]) -> None:
-    """Names must survive being written with spaces between them."""
+    """Refuse repeated names, and names that cannot be written with spaces between them."""
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{what} {name!r} is listed {count} times: list it once")

@@ -16,7 +16,7 @@ Groups = tuple[tuple[str, ...], ...]
 
 
 class Ties(NamedTuple):
-    """For each state's emissions, and for each edge, the one that stands for its whole group."""
+    """For each state's emissions, and for each edge, the index of its group's first member."""
 
     emissions: Integers
     edges: Integers

@@ -17,13 +17,13 @@ from profilehmm.arrays import Integers
 from profilehmm.errors import InputError
 from profilehmm.hits.hits import Hits
 from profilehmm.plot import heat, style
-from profilehmm.plot.labels import GAP, Labels, text_width
+from profilehmm.plot.labels import GAP, TextCollection, text_width
 from profilehmm.plot.style import SMALL_FONT, counted, plain
 
 _LOOKS = [(colour, hatch) for hatch, colour in product(("", "////", "...."), style.PALETTE)]
 _BANDS = {0: (-0.33, 0.66), 1: (-0.42, 0.39), -1: (0.03, 0.39)}  # by strand: top and height
 _TIP = 5.0  # points: an arrow's head, which is drawn however short its domain is
-_DOMAINS_A_ROW = 10  # of typical length, end to end, fill a row of DNA
+_DOMAINS_A_ROW = 10  # a row of DNA is as long as this many typical domains
 _MOST_NOTED = 10  # names after a row
 
 
@@ -40,12 +40,20 @@ class _Box(NamedTuple):
 
 
 def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
-    """The domains that `hits` shows, along the first `limit` sequences that have any.
+    """Draw the domains along each sequence that has any.
 
-    Boxes span alignments. Weak domains are hollow, and those that overlap share the height.
-    Beyond 24 families the rarer are grey, and named after their row if the box is too small.
-    In DNA they are arrows, above the line on the plus strand and below it on the minus strand,
-    and long records are cut into at most `limit` rows, less those without a domain.
+    Boxes span alignments. Weak domains are hollow, and overlapping domains share the row's height.
+    Beyond 24 families the rarer ones are grey, and are named after the row if their box is too
+    small. In DNA, domains are arrows: above the line on the plus strand and below it on the minus
+    strand. Long DNA records are cut into rows, and rows without a domain are left out.
+
+    Args:
+        hits: the result of `scan` or `search`.
+        ax: the axes to draw on; by default those of a new figure.
+        limit: the most rows to draw.
+
+    Returns:
+        The matplotlib axes.
 
     >>> import profilehmm as ph
     >>> domains(ph.scan("alignments/globin.sto", "examples/queries.fa")).get_title("left")
@@ -108,7 +116,7 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     label = "position" + " beyond the row's offset" * bool(is_cut.any())
     ax.set_xlabel(label + "; the plus strand is above the line" * stranded)
     _lay_out(ax, names, reaches, key)
-    width, height = style.room(ax)
+    width, height = style.axes_size(ax)
     scale = float(np.min(np.maximum(width - margins, width / 4) / (1.01 * reaches + 1)))
     ax.set_xlim(0, width / scale)
     _draw(ax, boxes, reaches, scale, height / len(names))
@@ -116,7 +124,7 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
 
 
 def _draw(ax: Axes, boxes: list[_Box], reaches: Integers, scale: float, row_height: float) -> None:
-    """`scale` is the points that a residue takes."""
+    """Draw and name the boxes. `scale` is in points per residue."""
     labels, unnamed = list[tuple[tuple[float, float], str, str]](), list[_Box]()
     for box in boxes:
         (colour, hatch), tip = box.look or (style.PALE, ""), box.strand * _TIP / scale
@@ -135,10 +143,10 @@ def _draw(ax: Axes, boxes: list[_Box], reaches: Integers, scale: float, row_heig
             down = min(1.3 * down, 0.9 * box.height)
             ax.add_artist(Rectangle((x - across / 2, y - down / 2), across, down, fc=fill, lw=0))
     places, texts, fills = zip(*labels, strict=True) if labels else ((), (), ())
-    Labels(ax, places, texts, SMALL_FONT, style.ink_on(fills))
+    TextCollection(ax, places, texts, SMALL_FONT, style.ink_on(fills))
     notes = _notes(unnamed if row_height >= SMALL_FONT else [])
     ends = [(reaches[row] + 0.5, row + 1) for row in notes]
-    Labels(ax, ends, list(notes.values()), SMALL_FONT, style.INK, side=1)
+    TextCollection(ax, ends, list(notes.values()), SMALL_FONT, style.INK, side=1)
 
 
 def _notes(boxes: list[_Box]) -> dict[int, str]:
@@ -171,14 +179,14 @@ def _row_span(sequences: Integers, found: NDArray[Any], most_rows: int) -> int:
 
 
 def _lay_out(ax: Axes, names: list[str], lengths: Integers, key: list[tuple[Patch, str]]) -> None:
-    """A named line for each row."""
+    """Draw a named line for each row."""
     ax.hlines(range(1, len(names) + 1), 0.5, lengths + 0.5, style.PALE, linewidth=2.5, zorder=0)
     ax.set(xlim=(0, 1.01 * lengths.max() + 1), ylim=(len(names) + 0.6, 0.4))
     ax.spines["left"].set_visible(False)
     style.count_along(ax.xaxis)
     style.count_along(ax.yaxis)
     style.legend(ax, key)
-    heat.name_rows(ax, names, style.room(ax)[1])
+    heat.name_rows(ax, names, style.axes_size(ax)[1])
 
 
 def _places(rows: Integers, found: NDArray[Any]) -> Iterator[tuple[int, float, float]]:

@@ -1,4 +1,4 @@
-"""The scores that `distributions` draws. A profile's are those that `suggest_cutoffs` rests on."""
+"""The scores that `distributions` draws. For a profile, `suggest_cutoffs` uses the same ones."""
 
 from __future__ import annotations
 
@@ -41,6 +41,8 @@ _DECOYS, _DECOY_SYMBOLS = 1_000, 1_000_000  # members are shuffled again until e
 
 
 class Comparison(NamedTuple):
+    """The scores of members and of decoys in bits, and any gathering cutoff."""
+
     members_bits: Floats
     decoys_bits: Floats
     cutoff: float | None  # a profile's gathering cutoff for whole sequences
@@ -59,9 +61,22 @@ def against_decoys(
 ) -> Comparison:
     """Score members and decoys, for `distributions(*against_decoys(...))`.
 
-    If `model` or `members` is the alignment of the profile, each of its members is scored by a
-    profile built without it. Members among the decoys are left out. By default the decoys are the
-    members shuffled, as often as makes about a thousand.
+    If `model` or `members` is the profile's alignment, each member is scored by a profile built
+    without it.
+
+    Args:
+        model: a profile, an alignment or a general model.
+        members: sequences that belong to the family.
+        decoys: sequences that do not; any members among them are left out. The default is about a
+            thousand shuffled members.
+        seed: for shuffling.
+        db: a database in which to look the model up by name.
+        alphabet: `protein`, `dna` or `rna`, if the input's alphabet is not to be detected.
+        informat: the input's format, if it is not to be detected.
+        cpu: the number of threads, by default one for each core.
+
+    Returns:
+        The members' scores, the decoys' scores, and the profile's gathering cutoff or None.
 
     >>> found = against_decoys("alignments/sh3.sto", "alignments/sh3.sto")
     >>> bool(np.median(found.members_bits) > found.decoys_bits.max())
@@ -109,14 +124,17 @@ def _shuffled(members: SymbolBlock, seed: int) -> SymbolBlock:
 
 
 def _others(decoys: SymbolBlock, members: SymbolBlock) -> list[Integers]:
-    """In few symbols a shared run is no sign of a member, so all of them must be the same."""
+    """The decoys that are not members, by name and whole sequence.
+
+    In a small alphabet, a shared substring would be no evidence of membership.
+    """
     ours = {(name, row.tobytes()) for name, row in zip(members.names, members.codes, strict=True)}
     theirs = zip(decoys.names, decoys.codes, strict=True)
     return [row for name, row in theirs if (name, row.tobytes()) not in ours]
 
 
 def _sequences(profile: Profile, block: SymbolBlock) -> Sequences:
-    """Less the empty ones."""
+    """The block as `Sequences`, without its empty sequences."""
     filled = np.flatnonzero(block.lengths).tolist()
     rows = [np.asarray(block.codes[row], np.uint8) for row in filled]
     return Sequences.from_codes(profile.alphabet, rows, [block.names[row] for row in filled])
@@ -144,7 +162,7 @@ def _left_out(
 
 
 def _are_alike(one: Profile, other: Profile) -> bool:
-    """To the precision of a file."""
+    """Whether two profiles' match emissions agree to the precision of a HMMER3 file."""
     ours, theirs = one.match_emissions, other.match_emissions
     return ours.shape == theirs.shape and np.allclose(ours, theirs, atol=1e-4)
 
@@ -152,7 +170,7 @@ def _are_alike(one: Profile, other: Profile) -> bool:
 def _members_bits(
     profile: Profile, members: Sequences, left_out: tuple[Sequences, Floats] | None, cpu: int | None
 ) -> Floats:
-    """One that is a row of the alignment, or that rows were taken from, scores as its best row."""
+    """Each member's score. One with rows in the alignment gets their best leave-one-out score."""
     bits = as_searched(profile, members, cpu) if len(members) else np.empty(0)
     if left_out:
         rows, rows_bits = left_out
@@ -167,7 +185,7 @@ def _members_bits(
 def _decoys_bits(
     profile: Profile, members: Sequences, decoys: Sequences, cpu: int | None
 ) -> Floats:
-    """Those that `decoy_scores` finds above chance, then those below, which it does not need."""
+    """The decoys' scores: those above chance from `decoy_scores`, then the rest, which it omits."""
     if not len(decoys):
         return np.empty(0)
     [(_, above)] = decoy_scores([profile], [members], decoys, None, cpu)

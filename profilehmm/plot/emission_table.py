@@ -12,7 +12,16 @@ from profilehmm.plot.nodes import Nodes
 def emissions(
     profile: ModelSource, ax: Axes | None = None, *, first: int = 1, last: int | None = None
 ) -> Axes:
-    """The bits that each residue scores at nodes `first` to `last`, under the consensus.
+    """Draw a profile's match scores in bits, as a heat map of residues × nodes.
+
+    Args:
+        profile: a profile, a HMMER3 file or an alignment.
+        ax: the axes to draw on; by default those of a new figure.
+        first: the first node to draw, counting from 1.
+        last: the last node to draw; by default the profile's last.
+
+    Returns:
+        The matplotlib axes.
 
     >>> emissions("alignments/sh3.sto", last=10).get_title("left")
     'sh3: 1–10 of ... nodes'
@@ -24,7 +33,7 @@ def emissions(
     heat.frame(ax, bits.shape, first)
     ax.set(xlabel="node", ylabel="residue")
     scale = heat.colour_scale(ax, bits, "log-odds (bits)")
-    width, height = style.room(ax)
+    width, height = style.axes_size(ax)
     heat.name_rows(ax, letters, height)
     heat.letters_above(ax, nodes.profile.consensus[nodes.rows], width, first)
     if heat.paint(ax, bits, scale):

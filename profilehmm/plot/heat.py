@@ -16,17 +16,17 @@ from matplotlib.transforms import Bbox, TransformedBbox, offset_copy
 
 from profilehmm.arrays import Floats, Integers
 from profilehmm.plot import style
-from profilehmm.plot.labels import GAP, Labels, text_width
+from profilehmm.plot.labels import GAP, TextCollection, text_width
 from profilehmm.plot.style import FONT, LINEAR_BITS, SMALL_FONT, number, plain
 
 _SMALLEST_CELL = 2.0  # points: smaller ones are pooled, so that none vanishes between pixels
 _MOST_NUMBERS = 3_000
 _NO_SCORE = "#f5f3ea"
-_BAR_WIDTH, _BAR_LENGTH, BAR_ROOM = 9, 190, 70
+_BAR_WIDTH, _BAR_LENGTH, BAR_SPACE = 9, 190, 70
 
 
 def colour_scale(ax: Axes, values: Floats, label: str, centred: bool = True) -> ScalarMappable:
-    """Colours with their bar: from blue through white at 0 to red or, if not `centred`, to 0."""
+    """Add a colour bar and return its scale: blue to red around 0 or, if not `centred`, blues."""
     finite = np.isfinite(values)
     low, high = values.min(where=finite, initial=0), values.max(where=finite, initial=0)
     reach = max(-low, high) or 1.0
@@ -48,10 +48,10 @@ def colour_scale(ax: Axes, values: Floats, label: str, centred: bool = True) -> 
 
 
 def _bar_axes(ax: Axes) -> Axes:
-    """At the top right, and of one size whatever the table's."""
+    """Axes for the colour bar: at the top right, and of a fixed size."""
     figure, beside = ax.figure, ax.inset_axes((1, 0, 1, 1))
-    if not figure.figure.get_layout_engine():  # nothing else would make room
-        share = min(BAR_ROOM * figure.dpi / 72 / ax.bbox.width, 0.4)
+    if not figure.figure.get_layout_engine():  # without one, the axes must be shrunk to make room
+        share = min(BAR_SPACE * figure.dpi / 72 / ax.bbox.width, 0.4)
         ax.set_position(ax.get_position().shrunk(1 - share, 1))
         ax.set_in_layout(True)
 
@@ -75,10 +75,10 @@ def frame(ax: Axes, shape: tuple[float, ...], first: int = 1) -> None:
 
 
 def name_rows(ax: Axes, names: Sequence[str], height: float = math.inf) -> bool:
-    """Name the rows if there is room, and say whether there was."""
+    """Name the rows if there is room. Returns whether there was."""
     if fits := height / len(names) >= FONT:
         places = [(0, row + 1) for row in range(len(names))]
-        left = Labels(ax, places, list(map(plain, names)), FONT, style.INK, side=-1)
+        left = TextCollection(ax, places, list(map(plain, names)), FONT, style.INK, side=-1)
         left.set(offset_transform=ax.get_yaxis_transform(), in_layout=True)
         left.set_clip_box(TransformedBbox(Bbox([[-99, 0], [0, 1]]), ax.transAxes))  # for zooming
         ax.set_yticks([])
@@ -87,7 +87,7 @@ def name_rows(ax: Axes, names: Sequence[str], height: float = math.inf) -> bool:
 
 
 def name_columns(ax: Axes, names: Sequence[str], width: float, force: bool = False) -> bool:
-    """As `name_rows`, or by `force`. Names are slanted if they must be."""
+    """As `name_rows`; `force` names them regardless. Names are slanted where necessary."""
     width /= len(names)
     if fits := force or width >= FONT:
         ax.set_xticks(range(1, len(names) + 1), map(plain, names))
@@ -100,11 +100,11 @@ def name_columns(ax: Axes, names: Sequence[str], width: float, force: bool = Fal
 
 
 def name_some(axis: Axis, cells: Integers, names: Sequence[str], noun: str) -> None:
-    """Name these rows or columns, each unless an earlier name is in its way; or else number all."""
+    """Name these rows or columns, skipping names that would overlap. With none, number them."""
     ax, is_across = axis.axes, axis is axis.axes.xaxis
     axis.set_label_text(f"{noun}s in their given order" if names else f"{noun} number")
     if names:
-        apart = 1.5 * FONT * np.ptp(axis.get_view_interval()) / style.room(ax)[not is_across]
+        apart = 1.5 * FONT * np.ptp(axis.get_view_interval()) / style.axes_size(ax)[not is_across]
         ticks: dict[int, str] = {}
         for cell, name in zip(cells.tolist(), names, strict=True):
             if all(abs(cell + 1 - other) >= apart for other in ticks):
@@ -117,11 +117,11 @@ def letters_above(ax: Axes, letters: Sequence[str], width: float, first: int = 1
     """A symbol over each column, if there is room."""
     if width / len(letters) >= style.widest(letters):
         places = [(first + column, 1) for column in range(len(letters))]
-        above = Labels(ax, places, list(map(plain, letters)), FONT, style.INK)
+        above = TextCollection(ax, places, list(map(plain, letters)), FONT, style.INK)
         raised = offset_copy(ax.get_xaxis_transform(), ax.figure.figure, y=7, units="points")
         above.set_offset_transform(raised)
         above.set_clip_box(TransformedBbox(Bbox([[0, 1], [1, 99]]), ax.transAxes))
-        style.entitle(ax, ax.get_title("left"), 10 + FONT)
+        style.set_heading(ax, ax.get_title("left"), 10 + FONT)
 
 
 def paint(
@@ -131,11 +131,11 @@ def paint(
     numbers: Floats | None = None,
     within: tuple[tuple[float, float], tuple[float, float]] | None = None,
 ) -> bool:
-    """Fill the `frame`, or the spans `within` it of y and x, with the numbers if they fit.
+    """Colour the cells, and write their numbers if they fit. Returns whether cells were pooled.
 
-    Says whether cells had to be pooled.
+    The cells fill the whole `frame`, or the y and x spans given as `within`.
     """
-    (width, height), (rows, columns) = style.room(ax), values.shape
+    (width, height), (rows, columns) = style.axes_size(ax), values.shape
     (top, bottom), (left, right) = within or (ax.get_ylim()[::-1], ax.get_xlim())
     step_down, step_across = (bottom - top) / rows, (right - left) / columns
     cell_width = width * step_across / np.ptp(ax.get_xlim())
@@ -165,12 +165,12 @@ def paint(
         down, across = np.argwhere(known)[: len(texts)].T
         inks = style.ink_on(scale.to_rgba(shown[down, across]))
         places = [left + step_across * (across + 0.5), top + step_down * (down + 0.5)]
-        Labels(ax, np.column_stack(places), texts, SMALL_FONT, inks)
+        TextCollection(ax, np.column_stack(places), texts, SMALL_FONT, inks)
     return shown.shape != values.shape
 
 
 def _texts(numbers: Floats, cell_width: float) -> list[str]:
-    """With a decimal, else without, else none."""
+    """The numbers with one decimal if that fits, else with none; empty if neither fits."""
     for decimals in (1, 0):
         texts = [
             number(value, decimals * (abs(value) < 1000)) for value in numbers.ravel().tolist()

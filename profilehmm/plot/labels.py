@@ -21,10 +21,10 @@ GAP = 3.5  # points between a place and a text beside it
 _MIDDLE = 0.365  # of a digit, above the baseline, as a share of the font's size
 
 
-class Labels(PathCollection):
-    """Texts that `plain` gave: as outlines in pixels, and as text in SVG and PDF.
+class TextCollection(PathCollection):
+    """Texts from `style.plain`, drawn as outlines in a PNG and as real text in SVG and PDF.
 
-    They lie on their places or, with a `side` of −1 or 1, to the left or right of them.
+    They are centred on their places or, with a `side` of −1 or 1, lie to the left or right.
     """
 
     def __init__(
@@ -71,7 +71,7 @@ class Labels(PathCollection):
 
 
 def text_width(text: str, size: float) -> float:
-    """In points, of what `plain` gave."""
+    """The width in points of a text from `style.plain`."""
     return sum(width for _, width in _glyphs(text, FontProperties(size=size)))
 
 

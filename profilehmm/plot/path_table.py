@@ -28,7 +28,7 @@ _ARROW = 9.0  # points from a cell's edge; its number needs the rest
 Cell = tuple[int, int]  # x and y: the position, and the row from 1
 
 
-class _Grid(NamedTuple):
+class _DrawnTable(NamedTuple):
     values: Floats  # rows × positions
     rows: Sequence[str]  # their names; none if they are a profile's nodes
     path: Floats  # steps × (position, row from 1), with NaN where it leaves the table
@@ -44,11 +44,21 @@ def table(
     algorithm: TableAlgorithm = "viterbi",
     mode: Mode = "local",
 ) -> Axes:
-    """States × positions, with Viterbi's path. `mode` applies to a profile.
+    """Draw a sequence's dynamic-programming table, states × positions, with the Viterbi path.
 
     A profile's cells are in bits. A general model's are natural logarithms, with Viterbi's back
-    pointers while they fit. Except in a profile's table of a short sequence, a cell's colour says
-    how far it lies below the best at its position.
+    pointers if they fit. Except in a profile's table of a short sequence, a cell's colour shows how
+    far it lies below the best cell at its position.
+
+    Args:
+        model: a profile or a general model: an object, a file or a ready-made model's name.
+        sequence: one sequence, as text, a list of symbols or a Biopython record.
+        ax: the axes to draw on; by default those of a new figure.
+        algorithm: whose table to draw: `viterbi`, `forward` or `backward`.
+        mode: how a profile is aligned, as in `score`.
+
+    Returns:
+        The matplotlib axes.
 
     >>> table("casino", "1266666").get_title("left")
     'casino: Viterbi table; best path ln P = −...'
@@ -69,7 +79,7 @@ def table(
         grid, unit = _general_grid(model, codes, algorithm), "ln P"
     shades, label = grid.values, "log-odds (bits)"
     centred = isinstance(model, Profile) and len(codes) <= _MOST_NUMBERED_POSITIONS
-    if not centred:  # the drift along the sequence would drown all else
+    if not centred:  # scores drift along the sequence, which would hide the differences
         best = grid.values.max(axis=0)
         shades = grid.values - np.where(np.isfinite(best), best, 0)
         label = f"{unit} − column's best"
@@ -82,7 +92,7 @@ def table(
     heat.frame(ax, grid.values.shape, grid.first)
     ax.set_xlabel("position")
     scale = heat.colour_scale(ax, shades, label, centred)
-    width, height = style.room(ax)
+    width, height = style.axes_size(ax)
     if grid.rows and heat.name_rows(ax, grid.rows, height):
         width -= style.widest(grid.rows)
     else:
@@ -92,7 +102,7 @@ def table(
     if heat.paint(ax, shades, scale, grid.values):
         ax.set_xlabel("position; each dot is the best of the cells that share it")
 
-    width, height = np.divide(style.room(ax), (columns, rows))
+    width, height = np.divide(style.axes_size(ax), (columns, rows))
     if width < 3.5 * _ARROW or height < 1.5 * _ARROW:
         ax.plot(*grid.path.T, color=style.RED, linewidth=1.5, scalex=False, scaley=False)
         return ax
@@ -105,7 +115,9 @@ def table(
     return ax
 
 
-def _profile_grid(profile: Profile, text: str, algorithm: TableAlgorithm, mode: Mode) -> _Grid:
+def _profile_grid(
+    profile: Profile, text: str, algorithm: TableAlgorithm, mode: Mode
+) -> _DrawnTable:
     cells, path = profile.table(text, mode, algorithm), profile.viterbi(text, mode)
     if 2 * len(profile) + 1 <= _MOST_NAMED_STATES:
         frame = cells.to_dataframe()
@@ -117,15 +129,15 @@ def _profile_grid(profile: Profile, text: str, algorithm: TableAlgorithm, mode: 
     rows[((path.nodes == 0) & (mode != "global")) | (path.bits == -np.inf)] = np.nan
     steps = np.column_stack([np.arange(1, len(text) + 1), rows])
     steps = np.insert(steps, np.flatnonzero(path.firsts), np.nan, axis=0)  # between domains
-    return _Grid(values, names, steps, f"{style.number(path.bits)} bits")
+    return _DrawnTable(values, names, steps, f"{style.number(path.bits)} bits")
 
 
-def _general_grid(model: HMM, codes: Integers, algorithm: TableAlgorithm) -> _Grid:
+def _general_grid(model: HMM, codes: Integers, algorithm: TableAlgorithm) -> _DrawnTable:
     path = model.viterbi(codes)
     route = path.route
     steps = np.column_stack([np.isin(route, model.graph.emitting).cumsum(), route + 1.0])
     values, score = model.table(codes, algorithm).to_numpy().T, style.number(path.log_probability)
-    return _Grid(values, model.states, steps, f"ln P = {score}", 0 if model.silent else 1)
+    return _DrawnTable(values, model.states, steps, f"ln P = {score}", 0 if model.silent else 1)
 
 
 def _pointers(model: HMM, codes: Integers) -> list[tuple[Cell, Cell]]:

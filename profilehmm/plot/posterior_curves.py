@@ -26,10 +26,19 @@ _TRACK = 1.07, 0.07  # the segments' floor and height, above probability 1
 def posterior(
     model: ModelSource, sequence: SequenceLike, ax: Axes | None = None, *, mode: Mode = "local"
 ) -> Axes:
-    """The probability of each label at each position, with the decoded segments above.
+    """Draw each label's posterior probability along a sequence, under the decoded segments.
 
-    A profile's curves are for its match and its insert states, in this `mode`. A background label
-    has no curve. Long sequences are drawn by windows: the mean, within a band for the range.
+    A profile has one curve for its match states and one for its insert states. A background label
+    has no curve. A long sequence is drawn by windows, as the mean within a band for the range.
+
+    Args:
+        model: a profile or a general model: an object, a file or a ready-made model's name.
+        sequence: one sequence, as text, a list of symbols or a Biopython record.
+        ax: the axes to draw on; by default those of a new figure.
+        mode: how a profile is aligned, as in `score`.
+
+    Returns:
+        The matplotlib axes.
 
     >>> posterior("casino", "12345" * 3 + "6" * 12).get_title("left")
     'casino: posterior probabilities'
@@ -77,21 +86,21 @@ def _of_profile(profile: Profile, text: str, mode: Mode) -> tuple[dict[str, Floa
     return curves, Segments(edges[:-1] + 1, edges[1:], kinds[edges[:-1]].tolist())
 
 
-def _curve(ax: Axes, chances: Floats, window: int, colour: str) -> Artist:
-    starts = np.arange(0, len(chances), window)
-    sizes = np.diff(starts, append=len(chances))
-    middles, means = starts + (sizes + 1) / 2, np.add.reduceat(chances, starts) / sizes
-    lows = np.minimum.reduceat(chances, starts) if window > 1 else 0
-    highs = np.maximum.reduceat(chances, starts)
+def _curve(ax: Axes, probabilities: Floats, window: int, colour: str) -> Artist:
+    starts = np.arange(0, len(probabilities), window)
+    sizes = np.diff(starts, append=len(probabilities))
+    middles, means = starts + (sizes + 1) / 2, np.add.reduceat(probabilities, starts) / sizes
+    lows = np.minimum.reduceat(probabilities, starts) if window > 1 else 0
+    highs = np.maximum.reduceat(probabilities, starts)
     ax.fill_between(middles, lows, highs, color=colour, alpha=0.2, linewidth=0)
-    marker = "o" if len(chances) <= 50 else ""
+    marker = "o" if len(probabilities) <= 50 else ""
     return ax.plot(middles, means, color=colour, linewidth=1.3, marker=marker, markersize=3)[0]
 
 
 def _track(ax: Axes, segments: Segments, label: str, colour: str, window: int) -> None:
     own = np.array(segments.labels, object) == label
     starts, ends = segments.starts[own] - 0.5, segments.ends[own] + 0.5
-    apart = starts[1:] - ends[:-1] >= window  # those that no pixel separates are drawn as one
+    apart = starts[1:] - ends[:-1] >= window  # segments within a pixel of each other are merged
     starts, ends = np.append(starts[:1], starts[1:][apart]), np.append(ends[:-1][apart], ends[-1:])
     spans: Sequence[tuple[float, float]] = list(zip(starts, ends - starts, strict=True))
-    ax.broken_barh(spans, _TRACK, color=colour, linewidth=0.5)  # an edge keeps the least in sight
+    ax.broken_barh(spans, _TRACK, color=colour, linewidth=0.5)  # an edge keeps short ones visible

@@ -23,7 +23,16 @@ def distributions(
     cutoff: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Histograms of two groups of scores, with how many of each reach the `cutoff`, in bits.
+    """Draw histograms of the scores of members and of decoys, as `against_decoys` gives them.
+
+    Args:
+        members_bits: the members' scores.
+        decoys_bits: the decoys' scores.
+        cutoff: a score to mark. The legend says how many of each group reach it.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The matplotlib axes.
 
     >>> ax = distributions([31, 48, 19], [-3, 2, 0.5], cutoff=25)
     >>> print(ax.get_legend().get_texts()[0].get_text())

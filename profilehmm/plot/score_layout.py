@@ -25,7 +25,7 @@ class Side(NamedTuple):
 
 
 def chance_bits(pairs: int) -> int:
-    """What the best of so many unrelated pairs may reach: one in 2^x scores x bits, at most."""
+    """The score that the best of `pairs` unrelated pairs may reach, as P(x bits) ≤ 2^−x."""
     return max(math.ceil(math.log2(pairs)), _LEAST_CHANCE_BITS)
 
 
@@ -37,9 +37,9 @@ def ranked(bits: Floats) -> Integers:
     return np.argsort(-bits, kind="stable")
 
 
-def leader_count(count: int, room: int) -> int:
-    """How many to name where `room` names fit. Strips need some of it."""
-    return count if count <= room else min(max(3 * room // 5, 1), _MOST_LEADERS)
+def leader_count(count: int, capacity: int) -> int:
+    """How many of `count` to name where `capacity` names fit, leaving space for the strips."""
+    return count if count <= capacity else min(max(3 * capacity // 5, 1), _MOST_LEADERS)
 
 
 def top_of(bits: Floats, count: int) -> tuple[Integers, Integers]:
@@ -48,15 +48,16 @@ def top_of(bits: Floats, count: int) -> tuple[Integers, Integers]:
     return np.sort(rows), np.sort(_leading_models(bits[rows], count, -np.inf))
 
 
-def arranged(bits: Floats, chance: int, room: tuple[int, int], rank: bool) -> tuple[Side, Side]:
-    """Sequences above `chance` are grouped by best model. Noise would draw a false diagonal.
+def arranged(bits: Floats, chance: int, capacity: tuple[int, int], rank: bool) -> tuple[Side, Side]:
+    """The order of the rows and of the columns.
 
-    Models keep their order, unless some go unnamed or they are to be put in `rank`.
+    Only sequences above `chance` are grouped by best model, since grouping noise would draw a false
+    diagonal. Models keep their order, unless some go unnamed or `rank` is true.
     """
     best, winners = best_of(bits, 1), _winners(bits)
-    rows = _leading_sequences(best, winners, leader_count(len(bits), room[0]), chance)
-    wanted = min(len(np.unique(winners[rows][best[rows] >= chance])), 3 * room[1] // 4)
-    count = max(leader_count(bits.shape[1], room[1]), wanted)
+    rows = _leading_sequences(best, winners, leader_count(len(bits), capacity[0]), chance)
+    wanted = min(len(np.unique(winners[rows][best[rows] >= chance])), 3 * capacity[1] // 4)
+    count = max(leader_count(bits.shape[1], capacity[1]), wanted)
     columns = np.sort(_leading_models(bits[rows], count, chance))
     others = np.setdiff1d(np.arange(bits.shape[1]), columns)
     if rank or len(others):
@@ -82,7 +83,11 @@ def _winners(bits: Floats) -> Integers:
 
 
 def _leading_sequences(best: Floats, winners: Integers, count: int, chance: float) -> Integers:
-    """Half are the very best. Each other model's best comes next, lest one family take them all."""
+    """The sequences to name.
+
+    Half are the top scorers. Each other model's best sequence comes next, so that one family cannot
+    take every place.
+    """
     order = ranked(best)
     hits = order[best[order] >= chance]
     firsts = hits[np.sort(np.unique(winners[hits], return_index=True)[1])]

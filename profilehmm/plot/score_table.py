@@ -15,7 +15,7 @@ from profilehmm.arrays import Floats, pick
 from profilehmm.errors import InputError
 from profilehmm.hits.score_table import ScoreTable
 from profilehmm.plot import heat, style
-from profilehmm.plot.labels import Labels
+from profilehmm.plot.labels import TextCollection
 from profilehmm.plot.score_inputs import Scores, as_table
 from profilehmm.plot.score_layout import (
     Side,
@@ -37,12 +37,18 @@ _POSITIVE, _NEGATIVE = "#c94741", "#4393c3"  # as in the heat map
 def scores(
     table: Scores, ax: Axes | None = None, *, sort: bool = True, top: int | None = None
 ) -> Axes:
-    """A heat map in bits, centred on zero; or ranked bars, for one model or one sequence.
+    """Draw log-odds scores as a heat map or, for one model or one sequence, as ranked bars.
 
-    `table` is a `ScoreTable`, `Hits`, or a DataFrame as either gives. If not all names fit, the
-    leaders are named and the others share a strip. `top` keeps only so many of the best sequences
-    and of their best models. With `sort`, sequences that score above chance are grouped by their
-    best model.
+    If not all names fit, the best sequences and models are named and the others share a strip.
+
+    Args:
+        table: a `ScoreTable`, `Hits`, or the DataFrame of either.
+        ax: the axes to draw on; by default those of a new figure.
+        sort: group the sequences that score above chance by their best model.
+        top: draw only this many of the best sequences, and of their best models.
+
+    Returns:
+        The matplotlib axes.
 
     >>> import profilehmm as ph
     >>> scores(ph.score("casino", ["1234", "6666"])).get_title("left")
@@ -56,31 +62,31 @@ def scores(
     shown = whole if top is None else whole[top_of(whole.bits, top)]
     sequences = _so_many(len(shown.sequences), len(whole.sequences), "sequence")
     models = _so_many(len(shown.models), len(whole.models), "model")
-    room, chance = _room_for_names(ax, shown, top), chance_bits(whole.bits.size)
+    capacity, chance = _name_capacity(ax, shown, top), chance_bits(whole.bits.size)
     if len(whole.models) == 1:
         heading = f"{plain(whole.models[0])}: {sequences}"
-        return _bars(ax, shown.bits[:, 0], shown.sequences, chance, heading, room[0])
+        return _bars(ax, shown.bits[:, 0], shown.sequences, chance, heading, capacity[0])
     if len(whole.sequences) == 1:
         heading = f"{plain(whole.sequences[0])}: {models}"
-        return _bars(ax, shown.bits[0], shown.models, chance, heading, room[0])
+        return _bars(ax, shown.bits[0], shown.models, chance, heading, capacity[0])
     heading = f"{sequences} × {models}"
     if not sort:
-        return _in_given_order(ax, shown, chance, heading, room)
+        return _in_given_order(ax, shown, chance, heading, capacity)
     is_cut = len(shown.models) < len(whole.models)
-    return _heat_map(ax, shown, *arranged(shown.bits, chance, room, rank=is_cut), heading)
+    return _heat_map(ax, shown, *arranged(shown.bits, chance, capacity, rank=is_cut), heading)
 
 
 def _so_many(shown: int, count: int, noun: str) -> str:
     return f"best {shown:,} of " * (shown < count) + counted(count, noun)
 
 
-def _room_for_names(ax: Axes | None, table: ScoreTable, top: int | None) -> tuple[int, int]:
-    """Down and across."""
+def _name_capacity(ax: Axes | None, table: ScoreTable, top: int | None) -> tuple[int, int]:
+    """How many names fit down the side, and across the bottom."""
     if ax is None:
         most = max(min(top or 0, _MOST_ASKED_FOR), _MOST_NAMES)
         return most, most
-    width, height = style.room(ax)
-    width -= heat.BAR_ROOM
+    width, height = style.axes_size(ax)
+    width -= heat.BAR_SPACE
     if ax.figure.figure.get_layout_engine():  # which will take the names' room from the axes
         width -= style.widest(table.sequences[:_MOST_NAMES])
         height -= 2 * FONT + style.widest(table.models[:_MOST_NAMES]) * (min(table.bits.shape) > 1)
@@ -88,7 +94,7 @@ def _room_for_names(ax: Axes | None, table: ScoreTable, top: int | None) -> tupl
 
 
 def _spans(parts: Sequence[int]) -> list[tuple[float, float]]:
-    """Where so many named cells, and then each strip of others, start and end."""
+    """The start and end of the named cells and of each strip, given how many each holds."""
     spans = [(0.5, parts[0] + 0.5)]
     for count in parts[1:]:
         start = spans[-1][1] + _STRIP_GAP
@@ -99,7 +105,7 @@ def _spans(parts: Sequence[int]) -> list[tuple[float, float]]:
 def _canvas(
     ax: Axes | None, down: float, across: float, heading: str, names: tuple[list[str], list[str]]
 ) -> Axes:
-    """For a heat map as large as so many named cells. Up to 50 columns have room for numbers."""
+    """Axes for a heat map of `down` × `across` cells. Up to 50 columns have room for numbers."""
     column_inches = 0.16 if across > 50 else min(max(10.5 / across, 0.29), 0.52)
     width = max(across * column_inches, 2) + 1.1
     height = max(down * _ROW_INCHES, 1.5) + 0.55 + style.widest(names[1]) / 90
@@ -114,7 +120,7 @@ def _heat_map(ax: Axes | None, table: ScoreTable, rows: Side, columns: Side, hea
     heat.frame(ax, (bottom - 0.5, right - 0.5))
     scale = heat.colour_scale(ax, table.bits, "log-odds (bits)")
     heat.name_rows(ax, sequences)
-    heat.name_columns(ax, models, style.room(ax)[0] * len(models) / (right - 0.5), force=True)
+    heat.name_columns(ax, models, style.axes_size(ax)[0] * len(models) / (right - 0.5), force=True)
     _caption(ax.yaxis, [caption for _, caption in rows.strips], downs[1:])
     _caption(ax.xaxis, [caption for _, caption in columns.strips], acrosses[1:])
     parts = product(zip(rows.parts, downs, strict=True), zip(columns.parts, acrosses, strict=True))
@@ -139,11 +145,11 @@ def _say_if_pooled(ax: Axes, pooled: bool) -> Axes:
 
 
 def _in_given_order(
-    ax: Axes | None, table: ScoreTable, chance: int, heading: str, room: tuple[int, int]
+    ax: Axes | None, table: ScoreTable, chance: int, heading: str, capacity: tuple[int, int]
 ) -> Axes:
-    """Along a side with too many names, the leaders are named at their places."""
+    """An unsorted heat map. Along a side with too many names, only the best are named."""
     bits, names = table.bits, (table.sequences, table.models)
-    fits = [count <= most for count, most in zip(bits.shape, room, strict=True)]
+    fits = [count <= most for count, most in zip(bits.shape, capacity, strict=True)]
     bests = [best_of(bits, 1), best_of(bits, 0)]
     leaders = [ranked(best)[: min(_MOST_NAMES, (best >= chance).sum())] for best in bests]
     down, across = (count if fit else 40 for count, fit in zip(bits.shape, fits, strict=True))
@@ -158,17 +164,17 @@ def _in_given_order(
     else:
         heat.name_some(ax.yaxis, leaders[0], sequences, "sequence")
     if fits[1]:
-        heat.name_columns(ax, models, style.room(ax)[0], force=True)
+        heat.name_columns(ax, models, style.axes_size(ax)[0], force=True)
     else:
         heat.name_some(ax.xaxis, leaders[1], models, "model")
     return _say_if_pooled(ax, heat.paint(ax, bits, scale))
 
 
 def _bars(
-    ax: Axes | None, bits: Floats, names: Sequence[str], chance: int, heading: str, room: int
+    ax: Axes | None, bits: Floats, names: Sequence[str], chance: int, heading: str, capacity: int
 ) -> Axes:
     order = ranked(bits)[: np.count_nonzero(~np.isnan(bits))]
-    bits, count = bits[order], leader_count(len(order), room)
+    bits, count = bits[order], leader_count(len(order), capacity)
     others = np.arange(count, len(bits))
     strips = [part for part in np.split(others, [(bits[others] >= chance).sum()]) if len(part)]
     names, spans = pick(names, order[:count]), _spans([count, *map(len, strips)])
@@ -187,7 +193,9 @@ def _bars(
     for side in (-1, 1):
         rows = np.flatnonzero(sides[:count] == side)
         places, texts = np.column_stack([lengths[rows], rows + 1]), list(map(number, bits[rows]))
-        Labels(ax, places, texts, style.SMALL_FONT + 0.5, style.INK, side).set_clip_on(False)
+        TextCollection(ax, places, texts, style.SMALL_FONT + 0.5, style.INK, side).set_clip_on(
+            False
+        )
     for strip, span in zip(strips, spans[1:], strict=True):
         _strip_of_bars(ax, lengths[strip], colours[strip], span)
     captions = [f"{len(s):,} more\n{number(bits[s[0]])} to {number(bits[s[-1]])}" for s in strips]
@@ -217,7 +225,7 @@ def _bar_lengths(ax: Axes, bits: Floats) -> Floats:
 def _strip_of_bars(
     ax: Axes, lengths: Floats, colours: NDArray[np.str_], span: tuple[float, float]
 ) -> None:
-    """Too many to name or to draw apart."""
+    """Draw bars that are too many to name as one filled outline."""
     ranks = np.unique(np.linspace(0, len(lengths) - 1, 500).round().astype(int))
     edges = np.linspace(*span, len(ranks) + 1)
     for colour in np.unique(colours):

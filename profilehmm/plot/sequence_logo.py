@@ -15,7 +15,7 @@ from matplotlib.textpath import TextPath
 from profilehmm.api.inputs.models import ModelSource
 from profilehmm.arrays import Floats
 from profilehmm.plot import style
-from profilehmm.plot.labels import Labels
+from profilehmm.plot.labels import TextCollection
 from profilehmm.plot.nodes import Nodes
 from profilehmm.profiles.profile import DD, MD, MI, Profile
 
@@ -40,11 +40,20 @@ _NARROWEST_LETTER = 4.0  # points; narrower stacks are bars in the likeliest res
 def logo(
     profile: ModelSource, ax: Axes | None = None, *, first: int = 1, last: int | None = None
 ) -> Axes:
-    """Nodes `first` to `last` as stacks of letters, on as many lines as they need.
+    """Draw a profile's sequence logo, in the manner of Skylign (Wheeler et al. 2014).
 
-    A stack is as high as its node's relative entropy in bits. The residues that are likelier
-    there than in the background share it by their probabilities. Beneath are the shares of
-    sequences that insert after the node, and that skip it.
+    A stack is as high as its node's relative entropy in bits. The residues that are likelier there
+    than in the background share the height by their probabilities. Beneath are the percentages of
+    sequences that insert after the node, and that delete it.
+
+    Args:
+        profile: a profile, a HMMER3 file or an alignment.
+        ax: the axes to draw on; by default those of a new figure.
+        first: the first node to draw, counting from 1.
+        last: the last node to draw; by default the profile's last.
+
+    Returns:
+        The matplotlib axes.
 
     >>> logo("alignments/sh3.sto", first=5, last=20).get_title("left")
     'sh3: 5–20 of ... nodes'
@@ -56,7 +65,7 @@ def logo(
     ax.spines[:].set_visible(False)
     ax.set_xticks([])
     ax.set_yticks([])
-    lines = max(min(lines, int(style.room(ax)[1] / 72 / (0.7 * _LINE_INCHES))), 1)
+    lines = max(min(lines, int(style.axes_size(ax)[1] / 72 / (0.7 * _LINE_INCHES))), 1)
     span = nodes.size if lines == 1 else 10 * math.ceil(nodes.size / lines / 10)
     lines = math.ceil(nodes.size / span)
     ax.set(xlim=(-0.1, span), ylim=(_LETTERS + 0.04 - lines, _LETTERS + 0.04))
@@ -67,7 +76,7 @@ def logo(
     heights = entropies.clip(0) * favoured / favoured.sum(axis=1, keepdims=True)
     top = max(math.ceil(heights.sum(axis=1).max() - 1e-3), 1)
     _mark_heights(ax, lines, top)
-    width = style.room(ax)[0] / span
+    width = style.axes_size(ax)[0] / span
     _stack_letters(ax, nodes.profile, heights * _LETTERS / top, span, width)
     rates = _gap_rates(nodes.profile)[:, nodes.rows]
     for line in range(lines):
@@ -76,7 +85,9 @@ def logo(
     numbered = np.arange(first + -first % step, nodes.last + 1, step)
     down, across = np.divmod(numbered - first, span)
     places, texts = np.column_stack([across + 0.5, _NUMBERS - down]), [f"{n:,}" for n in numbered]
-    Labels(ax, places, texts, style.SMALL_FONT, style.INK).set(clip_on=False, in_layout=True)
+    TextCollection(ax, places, texts, style.SMALL_FONT, style.INK).set(
+        clip_on=False, in_layout=True
+    )
     return ax
 
 
@@ -102,7 +113,7 @@ def _mark_heights(ax: Axes, lines: int, top: int) -> None:
 
 @functools.cache
 def _glyph(letter: str) -> Path:
-    """The letter, stretched to fill the unit square. A fixed-width font keeps I from a block."""
+    """The letter, stretched to fill the unit square. I has serifs, so as not to be a block."""
     font = FontProperties(family="DejaVu Sans" + " Mono" * (letter == "I"), weight="bold")
     outline = TextPath((0, 0), letter, size=100, prop=font)
     box = outline.get_extents()
@@ -138,4 +149,4 @@ def _strips(ax: Axes, rates: Floats, floor: float, width: float) -> None:
         columns = np.flatnonzero((row >= 0.05) & (width >= 9))
         places = [(column + 0.5, floor + top - _STRIP / 2) for column in columns]
         percents = [f"{100 * rate:.0f}" for rate in row[columns]]
-        Labels(ax, places, percents, 6, style.ink_on(mesh.to_rgba(row[columns])))
+        TextCollection(ax, places, percents, 6, style.ink_on(mesh.to_rgba(row[columns])))

@@ -30,10 +30,17 @@ _PROFILE_ROWS = {"M": 0j, "I": 2.2 + 3.6j, "D": -3.6j}
 
 
 def states(model: ModelSource, ax: Axes | None = None) -> Axes:
-    """The diagram of a model with up to 40 states, which is a profile of up to 13 nodes.
+    """Draw the state diagram of a model with up to 40 states, or a profile with up to 13 nodes.
 
-    An arrow's width is its probability, which is also written while there is room. States are
-    coloured by label, silent ones are dashed, and bars show the emissions of a small alphabet.
+    An arrow's width shows its probability, which is also written if there is room. States are
+    coloured by label, silent states are dashed, and bars show the emissions of a small alphabet.
+
+    Args:
+        model: a profile or a general model: an object, a file or a ready-made model's name.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The matplotlib axes.
 
     >>> states("casino").get_title("left")
     'casino: 2 states'
@@ -62,7 +69,7 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
     ax = style.canvas(ax, max(width * inches, 3.5), height * inches + 0.4, heading)
     ax.set(xlim=limits[0], ylim=limits[1], aspect="equal")
     ax.set_axis_off()
-    unit = style.room(ax)[0] / width  # points
+    unit = style.axes_size(ax)[0] / width  # points
 
     for state, place in enumerate(places[:begin]):
         _state(ax, hmm, state, place, unit, by_kind=is_profile)
@@ -74,11 +81,11 @@ def states(model: ModelSource, ax: Axes | None = None) -> Axes:
         _curve(source, target, places, outwards, (target, source) in edges)
         for source, target in edges
     ]
-    for points, chance in zip(curves, edges.values(), strict=True):
-        _arrow(ax, points, chance, unit, faint=not numbered)
+    for points, probability in zip(curves, edges.values(), strict=True):
+        _arrow(ax, points, probability, unit, faint=not numbered)
     if numbered:
-        for spot, chance in zip(_clear_spots(curves), edges.values(), strict=True):
-            text, backing = _probability(chance), {"fc": "white", "lw": 0, "pad": 0.8}
+        for spot, probability in zip(_clear_spots(curves), edges.values(), strict=True):
+            text, backing = _probability(probability), {"fc": "white", "lw": 0, "pad": 0.8}
             _write(ax, spot, text, 0.24 * unit, bbox=backing)
     return ax
 
@@ -117,11 +124,11 @@ def _curve(
     return [start, start + third * turn, stop - third / turn, stop]
 
 
-def _arrow(ax: Axes, points: list[complex], chance: float, unit: float, faint: bool) -> None:
+def _arrow(ax: Axes, points: list[complex], probability: float, unit: float, faint: bool) -> None:
     curve = Path([(z.real, z.imag) for z in points], [Path.MOVETO, *[Path.CURVE4] * 3])
-    colour = to_rgba(style.INK, 0.15 + 0.85 * math.sqrt(chance) if faint else 0.8)
+    colour = to_rgba(style.INK, 0.15 + 0.85 * math.sqrt(probability) if faint else 0.8)
     arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=0.3 * unit)
-    arrow.set(color=colour, linewidth=(0.015 + 0.06 * chance) * unit, joinstyle="miter")
+    arrow.set(color=colour, linewidth=(0.015 + 0.06 * probability) * unit, joinstyle="miter")
     ax.add_patch(arrow)
 
 
@@ -144,10 +151,10 @@ def _write(ax: Axes, middle: complex, text: str, size: float, **look: Any) -> No
     text_at.set(**{"size": size, "color": style.INK, "in_layout": False, **look})
 
 
-def _probability(chance: float) -> str:
-    """To two figures, or as many as keep 0.9999 from reading 1."""
-    digits = 2 + (math.floor(-math.log10(1 - chance)) if 0.99 < chance < 1 - 1e-9 else 0)
-    return f"{chance:.{digits}g}"
+def _probability(probability: float) -> str:
+    """A probability to two figures, or to as many as keep 0.9999 from being written as 1."""
+    digits = 2 + (math.floor(-math.log10(1 - probability)) if 0.99 < probability < 1 - 1e-9 else 0)
+    return f"{probability:.{digits}g}"
 
 
 def _state(ax: Axes, hmm: HMM, state: int, place: complex, unit: float, by_kind: bool) -> None:
@@ -167,10 +174,14 @@ def _state(ax: Axes, hmm: HMM, state: int, place: complex, unit: float, by_kind:
         step = min(1.3 / len(letters), 0.35)
         labels = [style.plain(letter, 8) for letter in letters]
         size = min(0.2, 0.95 * step / max(text_width(label, 1) for label in labels)) * unit
-        for column, (label, chance) in enumerate(zip(labels, hmm.emissions[state], strict=True)):
+        for column, (label, probability) in enumerate(
+            zip(labels, hmm.emissions[state], strict=True)
+        ):
             foot = place + (column - (len(letters) - 1) / 2) * step - 0.42j
             corner = foot.real - 0.4 * step, foot.imag
             ax.add_patch(
-                Rectangle(corner, 0.8 * step, 0.75 * chance, color=colour, linewidth=0, zorder=2)
+                Rectangle(
+                    corner, 0.8 * step, 0.75 * probability, color=colour, linewidth=0, zorder=2
+                )
             )
             _write(ax, foot - 0.16j, label, size)

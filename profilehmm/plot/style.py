@@ -43,7 +43,7 @@ def canvas(
         width_inches += widest(names) / 72
         layout = TightLayoutEngine(pad=0.7)  # measures once, where a constrained layout does twice
         ax = plt.subplots(figsize=(width_inches + 0.15, height_inches + 0.15), layout=layout)[1]
-    entitle(ax, heading)
+    set_heading(ax, heading)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color(GREY)
     ax.tick_params(which="both", labelsize=FONT, color=GREY, labelcolor=INK)
@@ -52,13 +52,13 @@ def canvas(
     return ax
 
 
-def entitle(ax: Axes, heading: str, gap: float = 6) -> None:
-    """Given its place, a title does not have every tick measured."""
+def set_heading(ax: Axes, heading: str, gap: float = 6) -> None:
+    """Set the title. A fixed `y` saves matplotlib from measuring every tick label."""
     ax.set_title(heading, loc="left", y=1, pad=gap, size=_HEADING_FONT, weight="bold", color=INK)
 
 
-def room(ax: Axes) -> tuple[float, float]:
-    """The width and height of the axes, given what is around them so far."""
+def axes_size(ax: Axes) -> tuple[float, float]:
+    """The width and height of the axes in points, given what has been drawn around them so far."""
     assert ax.figure is not None
     figure = ax.figure.figure
     if engine := figure.get_layout_engine():
@@ -98,7 +98,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def ink_on(colours: Any) -> list[str]:
-    """For each colour, that of text which can be read on it."""
+    """For each background colour, a text colour that can be read on it."""
     is_light = to_rgba_array(colours) @ (0.299, 0.587, 0.114, 0) > 0.57
     return [INK if light else "white" for light in is_light]
 
@@ -132,7 +132,7 @@ def score_axis(ax: Axes, low: float, high: float, compressed: bool) -> None:
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
-    """To the right of the axes, where it hides nothing."""
+    """Add a legend to the right of the axes, where it hides nothing."""
     box = ax.legend(
         [handle for handle, _ in entries],
         ["name"] * len(entries),  # matplotlib may drop a label that starts with an underscore

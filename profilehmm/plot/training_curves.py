@@ -12,7 +12,14 @@ from profilehmm.plot import style
 
 
 def training(fit: Fit[NamedModel], ax: Axes | None = None) -> Axes:
-    """ln P at each iteration of each start. Random starts may come in from below the picture.
+    """Draw ln P at each iteration of each start. A random start may begin below the picture.
+
+    Args:
+        fit: the result of `train`, `HMM.fit` or `HMM.sharpen`.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The matplotlib axes.
 
     >>> import profilehmm as ph
     >>> training(ph.train("coin", ["0101011111"], restarts=2)).get_xlabel()

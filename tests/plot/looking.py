@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from profilehmm.plot.labels import Labels
+from profilehmm.plot.labels import TextCollection
 
 
 def _groups(ax):
-    return [group for group in ax.collections if isinstance(group, Labels)]
+    return [group for group in ax.collections if isinstance(group, TextCollection)]
 
 
 def labels(axis):

@@ -1,4 +1,4 @@
-"""General models applied to files: reading sequences in their alphabets."""
+"""Reading sequences in a general model's alphabet, and checking what a model can be used for."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.inputs.models import Model
@@ -24,7 +23,7 @@ from profilehmm.api.inputs.sequences import (
     sequence_blocks,
 )
 from profilehmm.api.inputs.sources import origin_of
-from profilehmm.arrays import Integers
+from profilehmm.arrays import Indices, Integers
 from profilehmm.errors import InputError, excerpt
 from profilehmm.genes.model import GeneModel
 from profilehmm.model.base import SequenceError, encode_all
@@ -48,11 +47,12 @@ class SymbolBlock(NamedTuple):
     codes: list[Integers]
 
     @property
-    def lengths(self) -> NDArray[np.int64]:
+    def lengths(self) -> Indices:
         return np.fromiter(map(len, self.codes), np.int64, len(self.codes))
 
     @contextmanager
     def naming_faults(self) -> Iterator[None]:
+        """Turn a `SequenceError` into an error that names the input and the sequence."""
         try:
             yield
         except SequenceError as error:
@@ -71,7 +71,7 @@ def as_hmm(model: Model) -> HMM:
 
 
 def require_scores(model: Model) -> Profile | HMM | MarkovChain:
-    """The model, unless it can only be decoded."""
+    """The model, or an error if it can only decode and gives no scores."""
     if isinstance(model, HMM | GeneModel):
         model = as_hmm(model)
         model._refuse_durations()
@@ -123,7 +123,7 @@ def raw_entries(source: SequenceSource, informat: str | None) -> Iterator[Entry]
 
 
 def _is_not_text(source: object) -> bool:
-    """Whether it is or holds arrays or lists of symbols, which only a general model reads."""
+    """Whether the source is or holds arrays or lists of symbols, which only general models read."""
     if isinstance(source, np.ndarray):
         return source.ndim > 1 or is_one_array(source)
     items = source.values() if isinstance(source, Mapping) else source

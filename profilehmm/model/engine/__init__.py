@@ -1,11 +1,12 @@
-"""The engine of general HMMs: arrays in, arrays out.
+"""Forward, Backward and Viterbi for an HMM of any shape, on arrays (Rabiner 1989).
 
-`network` lays a model out for the kernels. `sweep` is the one recurrence: Forward, Backward or
-Viterbi, by its semiring and direction. `passes` runs it over streams of any length, with
-`combine` for posteriors and counts and `trace` for paths. `draws` makes samples. `segments` is
-Viterbi for states with explicit `durations`.
+HMMER has no counterpart. `network` lays a model out for the kernels. `sweep` is the one recurrence,
+whose semiring and direction make it any of the three algorithms. `passes` runs it over sequences of
+any length, with `combine` for posteriors and expected counts and `trace` for Viterbi's traceback.
+`engine` is the entry point to all these. `draws` samples sequences, and `segments` is Viterbi for
+states with explicit `durations`.
 
-Names load on first use, so that holding a model does not import numba.
+Names load on first use, so that holding a model does not import the kernels.
 """
 
 import lazy_loader

@@ -1,5 +1,5 @@
 from .draws import END as END
-from .draws import Walk as Walk
-from .draws import walk as walk
+from .draws import SamplingModel as SamplingModel
+from .draws import draw_steps as draw_steps
 from .engine import Engine as Engine
 from .segments import SegmentDecoder as SegmentDecoder

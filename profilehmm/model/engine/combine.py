@@ -3,9 +3,9 @@
 from profilehmm import simd
 from profilehmm.arrays import Floats, Integers
 from profilehmm.model.engine.network import Lanes, Network
-from profilehmm.model.engine.sweep import reciprocal, tiles
+from profilehmm.model.engine.sweep import reciprocal, vectors
 
-_RUN = 48  # rows at a time, which stay in the nearest cache while every edge visits them
+_CACHED_ROWS = 48  # rows at a time: they stay in the L1 cache while every edge visits them
 
 
 @simd.kernel
@@ -20,14 +20,15 @@ def posteriors(
     by_code: bool,
     out: Floats,
 ) -> None:
-    """P(state | sequence) at each code but the first: in its own row, or added to its code's.
+    """Write P(state | sequence) for each position but the first to that position's row of `out`.
 
-    `out` may be `backward`. By code, Forward's `factors` become what turns the weight of a step
-    into that row into its posterior.
+    `out` may be `backward`. With `by_code`, posteriors are instead added to the row of the
+    position's code, and each of Forward's `factors` is replaced by the factor that turns the weight
+    of a step into that position into a posterior.
     """
     flags = simd.flush_denormals()
     separator, count = len(reciprocal_emissions) - 1, reciprocal_emissions.shape[1] // len(lanes)
-    ahead, behind = tiles(forward, semiring, lanes), tiles(backward, semiring, lanes)
+    forwards, backwards = vectors(forward, semiring, lanes), vectors(backward, semiring, lanes)
     code_at, factor_at, width = (
         simd.scalars(codes),
         simd.scalars(factors),
@@ -37,39 +38,40 @@ def posteriors(
         code = code_at[position]
         if code == separator:
             continue
-        undo = tiles(reciprocal_emissions, semiring, lanes) + code * count  # both rows emitted it
-        here, there = ahead + position * width, behind + position * width
-        result = tiles(out, semiring, lanes) + (code * count if by_code else position * width)
-        if count == 1:  # as a constant, it frees small models of the loops
-            share = _posterior(semiring, here, undo, there, 1, by_code, result)
+        # Both rows include this position's emission, so it is divided out once.
+        reciprocals = vectors(reciprocal_emissions, semiring, lanes) + code * count
+        here, there = forwards + position * width, backwards + position * width
+        result = vectors(out, semiring, lanes) + (code * count if by_code else position * width)
+        if count == 1:  # a constant count lets the compiler drop the loops for small models
+            normalizer = _posterior(semiring, here, reciprocals, there, 1, by_code, result)
         else:
-            share = _posterior(semiring, here, undo, there, count, by_code, result)
+            normalizer = _posterior(semiring, here, reciprocals, there, count, by_code, result)
         if by_code:
-            factor_at[position] = (share * factor_at[position])[0]
+            factor_at[position] = (normalizer * factor_at[position])[0]
     simd.restore_flags(flags)
 
 
 @simd.inlined
 def _posterior(
     semiring: simd.Semiring,
-    ahead: simd.View,
-    undo: simd.View,
-    behind: simd.View,
+    forward_row: simd.View,
+    reciprocals: simd.View,
+    backward_row: simd.View,
     count: int,
     add: bool,
     result: simd.View,
 ) -> simd.Vector:
-    """One row of that many tiles. Returns what made it sum to 1."""
-    total, tile = ahead[0] * undo[0] * behind[0], 1
-    while tile < count:
-        total += ahead[tile] * undo[tile] * behind[tile]
-        tile += 1
-    share, tile = simd.splat(ahead, reciprocal(semiring, simd.total(total))), 0
-    while tile < count:
-        value = ahead[tile] * undo[tile] * behind[tile] * share
-        result[tile] = result[tile] + value if add else value
-        tile += 1
-    return share
+    """One row of `count` vectors. Returns the factor that made the row sum to 1."""
+    total, vector = forward_row[0] * reciprocals[0] * backward_row[0], 1
+    while vector < count:
+        total += forward_row[vector] * reciprocals[vector] * backward_row[vector]
+        vector += 1
+    normalizer, vector = simd.splat(forward_row, reciprocal(semiring, simd.total(total))), 0
+    while vector < count:
+        value = forward_row[vector] * reciprocals[vector] * backward_row[vector] * normalizer
+        result[vector] = result[vector] + value if add else value
+        vector += 1
+    return normalizer
 
 
 @simd.kernel
@@ -82,20 +84,20 @@ def count_steps(
     factors: Floats,
     out: Floats,
 ) -> None:
-    """Add how often each edge is taken, divided by its weight. `out` is laid out as the tiles."""
+    """Add each edge's expected uses, divided by its weight. `out` is shaped as `vector_weights`."""
     flags = simd.flush_denormals()
     width, factor_at = forward.shape[1], simd.scalars(factors)
-    starts, sources = simd.scalars(network.tile_starts), simd.scalars(network.tile_sources)
-    counts = tiles(out, semiring, lanes)
-    for run in range(1, len(forward), _RUN):
-        for tile in range(len(network.tile_starts) - 1):
-            for entry in range(starts[tile], starts[tile + 1], 2):
+    starts, sources = simd.scalars(network.vector_starts), simd.scalars(network.vector_sources)
+    counts = vectors(out, semiring, lanes)
+    for chunk in range(1, len(forward), _CACHED_ROWS):
+        for vector in range(len(network.vector_starts) - 1):
+            for entry in range(starts[vector], starts[vector + 1], 2):
                 even, odd = counts[entry], counts[entry + 1]
                 first, second = sources[entry], sources[entry + 1]
-                for position in range(run, min(run + _RUN, len(forward))):
+                for position in range(chunk, min(chunk + _CACHED_ROWS, len(forward))):
                     before = simd.scalars(forward) + (position - 1) * width
-                    after = tiles(simd.scalars(backward) + position * width, semiring, lanes)
-                    arriving = after[tile] * factor_at[position]
+                    after = vectors(simd.scalars(backward) + position * width, semiring, lanes)
+                    arriving = after[vector] * factor_at[position]
                     even += arriving * before[first]
                     odd += arriving * before[second]
                 counts[entry], counts[entry + 1] = even, odd

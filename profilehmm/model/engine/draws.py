@@ -2,37 +2,39 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from profilehmm import simd
-from profilehmm.arrays import Floats, Integers
+from profilehmm.arrays import Floats, Integers, Mask
 
-END = -1  # stands in the states after each sequence
+END = -1  # written to `states` after each sequence
 
 
-class Walk(NamedTuple):
-    """A model as `walk` reads it. The last state is the begin and the end."""
+class SamplingModel(NamedTuple):
+    """A model as `draw_steps` reads it. The last state is the begin and the end."""
 
     starts: Integers  # each state's range of edges
     targets: Integers
     probabilities: Floats
-    emits: NDArray[np.bool_]
+    emits: Mask
     emissions: Floats  # states × contexts × `size`, flat
-    size: int
-    contexts: int  # the last symbols as digits of base `size + 1`, where `size` means unknown
+    size: int  # of the alphabet
+    contexts: int  # how many there are; `model/contexts.py` says how they are numbered
     length: int  # of each sequence, or −1 if the model ends them
 
 
 @simd.kernel
-def walk(
-    model: Walk, place: tuple[int, int, int], uniforms: Floats, states: Integers, symbols: Integers
+def draw_steps(
+    model: SamplingModel,
+    progress: tuple[int, int, int],
+    uniforms: Floats,
+    states: Integers,
+    symbols: Integers,
 ) -> tuple[tuple[int, int, int], int]:
-    """Take a step for every two uniform numbers, and note what is emitted, sequence by sequence.
+    """Take a step for every two uniform numbers, and write the emitting states and their symbols.
 
-    `place` is the state, the context and the length so far. Returns the next, and the number noted.
+    `progress` is the current state, context and sequence length. Returns the new progress, and the
+    number of entries written.
     """
-    (state, context, length), begin, count = place, len(model.starts) - 2, 0
+    (state, context, length), begin, count = progress, len(model.starts) - 2, 0
     for step in range(len(uniforms) // 2):
         if length == model.length:
             state = begin
@@ -56,7 +58,7 @@ def walk(
 def _choose(probabilities: Floats, first: int, stop: int, uniform: float) -> int:
     chosen = first
     for choice in range(first, stop):
-        if probabilities[choice] > 0:  # so that rounding cannot pick the impossible
+        if probabilities[choice] > 0:  # so that rounding cannot pick a choice of probability 0
             chosen = choice
             uniform -= probabilities[choice]
             if uniform < 0:

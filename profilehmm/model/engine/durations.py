@@ -16,19 +16,19 @@ from profilehmm.errors import InputError
 
 MAX_TABLE = 1_000_000
 
-_ROUNDING = 1e-9
+_SUM_TOLERANCE = 1e-9
 _TABULATED = 0.97  # of an estimate's mass; the rest is its tail
 _LONGEST_ESTIMATED = 5000
-_LOG_LENGTHS = np.arange(0, 18, 0.02)  # where observations are pooled, to be smoothed
-_VAGUE_LENGTH, _VAGUE_WIDTH = 200, 1.5
+_LOG_LENGTHS = np.arange(0, 18, 0.02)  # the bins in which observed lengths are counted
+_PRIOR_LENGTH, _PRIOR_WIDTH = 200, 1.5
 
 
 class Duration:
     """P(length) as a table from length 1, and then a geometric tail.
 
     Args:
-        probabilities: a list, or a mapping by length. What they leave of 1 goes to the tail.
-        tail: by how much, on average, a length beyond the table exceeds it.
+        probabilities: a list, or a mapping by length. The tail gets the rest of 1.
+        tail: the mean excess of the lengths that lie beyond the table.
 
     >>> Duration({2: 0.5, 3: 0.25}, tail=2).probability([1, 2, 3, 4, 5]).round(4).tolist()
     [0.0, 0.5, 0.25, 0.125, 0.0625]
@@ -40,7 +40,7 @@ class Duration:
         self.probabilities = _table(probabilities)
         self.probabilities.flags.writeable = False
         total = self.probabilities.sum()
-        if total > 1 + _ROUNDING or (tail is None and total < 1 - _ROUNDING):
+        if total > 1 + _SUM_TOLERANCE or (tail is None and total < 1 - _SUM_TOLERANCE):
             raise InputError(
                 f"the probabilities of lengths sum to {total:.6g}: "
                 "make them sum to 1, or to less and give a tail"
@@ -52,17 +52,18 @@ class Duration:
 
     @classmethod
     def estimate(cls, lengths: Sequence[int], shortest: int = 1) -> Duration:
-        """Smooth observed lengths: little where they crowd together, and more where they are few.
+        """Estimate a distribution from observed `lengths`, by adaptive kernel smoothing.
 
-        Each is spread as a log-normal. A vague one is added, so no length from `shortest` on
-        is impossible.
+        Each length is spread as a log-normal, narrowly where observations are dense and widely
+        where they are sparse. One wide component is added, so no length from `shortest` on is
+        impossible.
 
         >>> round(Duration.estimate([48, 50, 50, 53] * 50).probability(range(45, 56)).sum(), 1)
         np.float64(1.0)
         """
         if min([*lengths, shortest]) < 1:
             raise InputError(f"a length of {min([*lengths, shortest])} is too short: use 1 or more")
-        centres, widths, weights = _kernels(np.log(np.asarray(lengths, float)))
+        centres, widths, weights = _smoothing_kernels(np.log(np.asarray(lengths, float)))
         # Beyond the longest table, lengths are taken in ever wider steps.
         far = np.geomspace(shortest + _LONGEST_ESTIMATED, 1e8, 400)
         points = np.concatenate([shortest + np.arange(_LONGEST_ESTIMATED), far])
@@ -85,12 +86,12 @@ class Duration:
 
     @property
     def slope(self) -> float:
-        """The nats that each further symbol adds, far along the tail; 0 if that never happens."""
+        """The change in ln P for each further symbol in the tail, or 0 if the tail has no decay."""
         return math.log1p(-1 / self.tail) if self.tail > 1 else 0.0
 
     @cached_property
     def remaining(self) -> Duration:
-        """Of what is left of a run, seen from a random one of its symbols."""
+        """The distribution of the rest of a run, counted from a random symbol within it."""
         at_least = self._beyond + self.probabilities[::-1].cumsum()[::-1]
         return Duration(at_least / self.mean, self.tail if self._beyond else None)
 
@@ -104,7 +105,7 @@ class Duration:
         return np.asarray(self._nats[lengths.clip(0, size + 1)] + decay)
 
     def log_at_least(self, lengths: ArrayLike) -> Floats:
-        """ln P(a run is that long or longer)."""
+        """ln P(a run is at least as long as each of the `lengths`)."""
         return self.remaining.log_probability(np.maximum(lengths, 1)) + math.log(self.mean)
 
     def to_dict(self) -> dict[str, Any]:
@@ -135,12 +136,15 @@ def _table(probabilities: Any) -> Floats:
     return table
 
 
-def _kernels(logs: Floats) -> tuple[Floats, Floats, Floats]:
-    """Centres, widths and weights, by Abramson's rule, as wide as best predicts one left out."""
+def _smoothing_kernels(logs: Floats) -> tuple[Floats, Floats, Floats]:
+    """The centre, width and weight of each kernel.
+
+    Widths follow the square root law (Abramson 1982), scaled by leave-one-out likelihood.
+    """
     step = _LOG_LENGTHS[1]
     places = np.minimum(np.rint(logs / step).astype(int), len(_LOG_LENGTHS) - 1)
     counts = np.bincount(places, minlength=len(_LOG_LENGTHS)).astype(float)
-    centres = np.append(_LOG_LENGTHS[counts > 0], np.log(_VAGUE_LENGTH))
+    centres = np.append(_LOG_LENGTHS[counts > 0], np.log(_PRIOR_LENGTH))
     weights = np.append(counts[counts > 0], 1)
     if len(logs):
         centres[-1] = np.median(logs)
@@ -148,7 +152,7 @@ def _kernels(logs: Floats) -> tuple[Floats, Floats, Floats]:
     def widths_for(scale: float) -> Floats:
         pilot = np.log(_density(centres, centres, np.full(len(centres), scale), weights))
         widths = scale * np.exp((np.average(pilot, weights=weights) - pilot) / 2)
-        return np.append(widths[:-1].clip(step, _VAGUE_WIDTH), _VAGUE_WIDTH)
+        return np.append(widths[:-1].clip(step, _PRIOR_WIDTH), _PRIOR_WIDTH)
 
     def left_out(widths: Floats) -> float:
         others = _density(centres, centres, widths, weights) - 1 / widths
@@ -158,6 +162,6 @@ def _kernels(logs: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _density(at: Floats, centres: Floats, widths: Floats, weights: Floats) -> Floats:
-    """Of a mixture of normal distributions, up to a constant factor."""
+    """The density of a mixture of normal distributions, up to a constant factor."""
     squares = np.minimum(((at[:, None] - centres) / widths) ** 2, 400)
     return np.asarray(np.exp(-squares / 2) @ (weights / widths))

@@ -1,4 +1,7 @@
-"""The questions that the engine answers, each in the fastest arithmetic that loses no path."""
+"""Likelihoods, paths, posteriors and expected counts for a model given as arrays.
+
+Sums use scaled probabilities, and fall back on logarithms where scaling could lose a path.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -10,7 +13,7 @@ from profilehmm.arrays import Floats, Integers, batches_of, logarithm
 from profilehmm.model.engine import passes
 from profilehmm.model.engine.graph import Graph, Stream, SymbolCodes
 from profilehmm.model.engine.network import BEST, LOG_SUM, SUM, Layout
-from profilehmm.model.engine.sweep import FAINT
+from profilehmm.model.engine.sweep import TINY
 
 Answer = TypeVar("Answer")
 
@@ -24,10 +27,10 @@ class ExpectedCounts(NamedTuple):
 
 
 class Engine:
-    """A graph whose states emit codes, with these codes × states probabilities.
+    """A graph of states, with emission probabilities as codes × states.
 
-    What a code stands for is the caller's affair: a symbol, a symbol after its context, a symbol
-    with a label, or a position. Codes are not checked here.
+    The caller decides what a code stands for: a symbol, a symbol in its context, a symbol with a
+    label, or a position. Codes are not checked here.
     """
 
     def __init__(self, graph: Graph, emissions: Floats) -> None:
@@ -35,7 +38,7 @@ class Engine:
         self._emitting = graph.emitting.astype(np.min_scalar_type(graph.size))
 
     def batches(self, sequences: Sequence[SymbolCodes]) -> list[slice]:
-        """Runs of sequences that are best asked about together: a block's worth, or one."""
+        """Slices of sequences to pass together: enough for a block of rows, or one long one."""
         starts = np.cumsum([0, *(len(codes) + 1 for codes in sequences)])
         return list(batches_of(starts, passes.block_rows(self._scaled)))
 
@@ -66,7 +69,8 @@ class Engine:
             return passes.table(self._best, self._join([codes]), passes.FORWARD)[:-1]
         if kind == "forward":
             return self._summing(partial(passes.table, direction=passes.FORWARD), [codes])[:-1]
-        # A swept row includes its own emission. The textbook's is a step back from the next one.
+        # Our Backward rows include their own position's emission and the textbook's do not,
+        # so each of its rows is computed as one transition back from our next row.
         rows = self._summing(partial(passes.table, direction=passes.BACKWARD), [codes])[1:]
         ahead = np.vstack([rows.T, logarithm(np.arange(len(rows)) == len(codes))])
         graph, result = self.graph.ended(), np.full(ahead.shape, -np.inf)
@@ -117,7 +121,7 @@ class Engine:
     @cached_property
     def _scaled(self) -> Layout:
         tables = (self.graph.probabilities, self.emissions)
-        if np.prod([table.min(where=table > 0, initial=1) for table in tables]) < FAINT:
+        if np.prod([table.min(where=table > 0, initial=1) for table in tables]) < TINY:
             return self._logarithmic
         return Layout(self.graph, self.emissions, SUM)
 

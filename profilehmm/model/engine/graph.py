@@ -1,4 +1,4 @@
-"""What the engine is told about a model and its sequences."""
+"""The inputs of the engine: a graph of states, and sequences of codes."""
 
 from bisect import bisect
 from collections.abc import Sequence
@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.arrays import Floats, Integers
+from profilehmm.arrays import Floats, Indices, Integers
 
 
 class Junctions(NamedTuple):
-    """Where a run of one state may give way to a run of another, and the nats for doing so."""
+    """The places where a run of one state may change to another state, with weights in nats."""
 
-    positions: NDArray[np.int64]  # of the later run's first symbol, from 0
-    sources: NDArray[np.int64]
-    targets: NDArray[np.int64]
+    positions: Indices  # of the later run's first symbol, from 0
+    sources: Indices
+    targets: Indices
     weights: Floats
 
 
@@ -52,7 +52,7 @@ class Graph(NamedTuple):
         return Graph(self.size, self.targets, self.sources, self.probabilities, self.silent[::-1])
 
     def ended(self) -> "Graph":
-        """With an end. Where there is none, a path may stop at once or after any symbol."""
+        """This graph with an end state. If it had none, a path may stop anywhere at no cost."""
         if self.has_end:
             return self
         last = np.append(self.emitting, self.size)
@@ -78,7 +78,7 @@ class Stream:
 
     def __init__(self, sequences: Sequence[SymbolCodes], separator: int) -> None:
         self.separator = separator
-        self._following = [*sequences, np.empty(0, np.int32)]  # each separator
+        self._following = [*sequences, np.empty(0, np.int32)]  # what follows each separator
         self.marks = list(accumulate((len(codes) + 1 for codes in sequences), initial=0))
 
     def __len__(self) -> int:
@@ -95,7 +95,7 @@ class Stream:
         return np.concatenate(pieces[begun:], dtype=np.int32, casting="unsafe")
 
     def separators(self, part: slice) -> Integers:
-        """Where they are within that part."""
+        """The offsets of the separators within a part of the stream."""
         first, stop = bisect(self.marks, part.start - 1), bisect(self.marks, part.stop - 1)
         return np.array([mark - part.start for mark in self.marks[first:stop]], int)
 

@@ -1,9 +1,9 @@
 """A model as the kernels read it.
 
-A *row* holds a value for each state, in *slots*: the emitting states, padding, then the silent
-ones. Slots are grouped in *tiles*, each one vector, and each tile lists only the slots that
-have an edge into it. So a dense model runs at full vector width, and a sparse one costs at most
-a register an edge.
+A *row* of the dynamic-programming table holds a value for each state, in *slots*: the emitting
+states, padding, then the silent states. Slots are grouped in SIMD vectors, and each vector has an
+*entry* for each slot that has an edge into it. A dense model therefore runs at full vector width,
+and a sparse one costs at most one register for each edge.
 """
 
 import copy
@@ -16,21 +16,21 @@ from profilehmm import simd
 from profilehmm.arrays import Floats, Integers, logarithm
 from profilehmm.model.engine.graph import Graph
 
-COMPACT = 8  # a row of up to this many slots can stay in registers, as one tile that lists all
-_LEAP_CODES = 1 << 13
+COMPACT = 8  # a row of up to this many slots can stay in registers, as a single vector
+_LEAP_CODES = 1 << 13  # the most codes for which two-step matrices are tabulated
 _REGISTER = simd.lanes_of(np.float64)
 SUM = simd.SUM._replace(zero=np.float64(0), one=np.float64(1))
 BEST = simd.BEST._replace(zero=np.float64(-np.inf), one=np.float64(0))
 LOG_SUM = simd.LOG_SUM
 
-Lanes = tuple[int, ...]  # its length, the slots in a tile, is a constant to the compiler
+Lanes = tuple[int, ...]  # its length, the slots in a vector, is a constant to the compiler
 
 
 class Network(NamedTuple):
-    tile_starts: Integers  # each tile's range of entries, of even length
-    tile_sources: Integers  # each entry's slot
-    tile_weights: Floats  # entries × the slots of a tile
-    edge_starts: Integers  # the same edges one by one: each slot's range of those into it
+    vector_starts: Integers  # each vector's range of entries, of even length
+    vector_sources: Integers  # each entry's slot
+    vector_weights: Floats  # entries × the slots of a vector
+    edge_starts: Integers  # the same edges one by one: each slot's range of incoming edges
     edge_sources: Integers
     edge_weights: Floats
     loops: Floats  # by slot, the edge to itself
@@ -38,7 +38,7 @@ class Network(NamedTuple):
     begin: Floats  # by slot
     end: Floats
     empty: float  # straight from begin to end
-    leaps: Floats  # codes × slots × slots: two steps, with that code between them; if compact
+    leaps: Floats  # codes × slots × slots: two steps with a code between; empty unless compact
 
 
 class Layout:
@@ -47,11 +47,11 @@ class Layout:
     def __init__(self, graph: Graph, emissions: Floats, semiring: simd.Semiring) -> None:
         self.graph, self.semiring = graph.ended(), semiring
         emitting = graph.emitting
-        self.tile = _best_tile(graph)
-        self.lanes: Lanes = (0,) * self.tile
-        first_silent = _round_up(len(emitting), self.tile)
-        self.width = first_silent + _round_up(len(graph.silent), self.tile)
-        self.compact = self.width == self.tile <= COMPACT and len(emissions) <= _LEAP_CODES
+        self.lane_count = _best_lane_count(graph)
+        self.lanes: Lanes = (0,) * self.lane_count
+        first_silent = _round_up(len(emitting), self.lane_count)
+        self.width = first_silent + _round_up(len(graph.silent), self.lane_count)
+        self.compact = self.width == self.lane_count <= COMPACT and len(emissions) <= _LEAP_CODES
         self.slots = np.full(graph.size + 1, -1)
         self.slots[emitting] = np.arange(len(emitting))
         self.slots[graph.silent] = first_silent + np.arange(len(graph.silent))
@@ -69,14 +69,14 @@ class Layout:
 
     @cached_property
     def reciprocal_emissions(self) -> Floats:
-        """What undoes each emission, or zero where that is zero."""
+        """The reciprocal of each emission weight, or zero where the weight is zero."""
         result, possible = self.zeros(*self.emissions.shape), self.emissions != self.semiring.zero
         values = self.emissions[possible]
         result[possible] = 1 / values if self.semiring is SUM else -values
         return result
 
     def by_position(self, codes: Integers, bonuses: Floats) -> "Layout":
-        """For one sequence, each position being a code; adds positions × emitting slots to it."""
+        """A copy with a code for each position, and `bonuses` added to its emissions."""
         layout = copy.copy(self)
         layout.forward = self.forward._replace(leaps=self.zeros(0))
         layout.separator = len(codes)
@@ -101,20 +101,28 @@ class Layout:
         """The semiring's weights as probabilities."""
         return weights if self.semiring is SUM else np.exp(weights)
 
-    def tiling(self, sources: Integers, targets: Integers) -> tuple[Integers, Integers, Integers]:
-        """For edges between slots: the tiles' starts and sources, and where each edge lies."""
+    def vector_entries(
+        self, sources: Integers, targets: Integers
+    ) -> tuple[Integers, Integers, Integers]:
+        """For edges between slots: `vector_starts`, `vector_sources`, and each weight's index."""
         if self.compact:
-            return np.array([0, self.tile]), np.arange(self.tile), sources * self.tile + targets
-        pairs, entries = np.unique(targets // self.tile * self.width + sources, return_inverse=True)
-        tiles = pairs // self.width
-        sizes = np.bincount(tiles, minlength=self.width // self.tile)
-        places = np.arange(len(pairs)) + _starts(sizes % 2)[tiles]
+            return (
+                np.array([0, self.lane_count]),
+                np.arange(self.lane_count),
+                sources * self.lane_count + targets,
+            )
+        pairs, entries = np.unique(
+            targets // self.lane_count * self.width + sources, return_inverse=True
+        )
+        vectors = pairs // self.width
+        sizes = np.bincount(vectors, minlength=self.width // self.lane_count)
+        places = np.arange(len(pairs)) + _starts(sizes % 2)[vectors]
         starts = _starts(sizes + sizes % 2)
-        tile_sources = np.zeros(starts[-1], np.int64)
-        tile_sources[places] = pairs % self.width
-        return starts, tile_sources, places[entries] * self.tile + targets % self.tile
+        vector_sources = np.zeros(starts[-1], np.int64)
+        vector_sources[places] = pairs % self.width
+        return starts, vector_sources, places[entries] * self.lane_count + targets % self.lane_count
 
-    def _leaps(self, tile_weights: Floats) -> Floats:
+    def _leaps(self, vector_weights: Floats) -> Floats:
         add = (
             np.add
             if self.semiring is SUM
@@ -122,8 +130,8 @@ class Layout:
             if self.semiring is BEST
             else np.logaddexp
         )
-        steps = tile_weights.reshape(self.tile, self.tile)
-        result = self.zeros(len(self.emissions), self.tile, self.tile)
+        steps = vector_weights.reshape(self.lane_count, self.lane_count)
+        result = self.zeros(len(self.emissions), self.lane_count, self.lane_count)
         for via, emitted in enumerate(self.emissions.T):
             both = self.product(steps[:, via, None], steps[via])
             add(result, self.product(emitted[:, None, None], both), out=result)
@@ -138,14 +146,14 @@ class Layout:
         loops[sources[sources == targets]] = weights[sources == targets]
         inner = (sources >= 0) & (targets >= 0)
         sources, targets, weights = sources[inner], targets[inner], weights[inner]
-        tile_starts, tile_sources, places = self.tiling(sources, targets)
-        tile_weights = self.zeros(len(tile_sources) * self.tile)
-        tile_weights[places] = weights
+        vector_starts, vector_sources, places = self.vector_entries(sources, targets)
+        vector_weights = self.zeros(len(vector_sources) * self.lane_count)
+        vector_weights[places] = weights
         by_target = np.argsort(targets, kind="stable")
         return Network(
-            tile_starts,
-            tile_sources,
-            tile_weights,
+            vector_starts,
+            vector_sources,
+            vector_weights,
             _starts(np.bincount(targets, minlength=self.width)),
             sources[by_target],
             weights[by_target],
@@ -154,19 +162,19 @@ class Layout:
             begin,
             end,
             float(begin[-1]),
-            self._leaps(tile_weights) if self.compact else self.zeros(0),
+            self._leaps(vector_weights) if self.compact else self.zeros(0),
         )
 
 
-def _best_tile(graph: Graph) -> int:
-    """Wide tiles keep the processor's pipelines full, but waste work on zeros and padding."""
+def _best_lane_count(graph: Graph) -> int:
+    """Wide vectors keep the processor's pipelines full, but waste work on zeros and padding."""
     emitting = graph.size - len(graph.silent)
     if graph.size <= COMPACT:
         return max(2, 1 << (emitting - 1).bit_length())
     if len(graph.sources) < emitting**2 / 4:
         return _REGISTER
-    tiles = (_REGISTER, 2 * _REGISTER, 4 * _REGISTER)
-    return min(tiles, key=lambda tile: -(-emitting // tile) * (tile / _REGISTER + 1.5))
+    choices = (_REGISTER, 2 * _REGISTER, 4 * _REGISTER)
+    return min(choices, key=lambda lanes: -(-emitting // lanes) * (lanes / _REGISTER + 1.5))
 
 
 def _round_up(count: int, step: int) -> int:

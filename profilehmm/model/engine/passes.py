@@ -20,7 +20,7 @@ from profilehmm.model.engine.trace import MERGED, trace
 
 FORWARD, BACKWARD = 1, -1
 BLOCK_CELLS = 1 << 17
-KEPT_CELLS = 1 << 24  # of Backward rows, which spares sweeping them twice
+KEPT_CELLS = 1 << 24  # cells of Backward rows that are kept, to save computing them twice
 _LEAST_ROWS = 512
 
 
@@ -28,7 +28,7 @@ class OutOfRangeError(ArithmeticError):
     """Scaled probabilities might lose a path here, so logarithms are needed."""
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     number: int
     span: slice  # of the stream
     codes: Integers
@@ -53,10 +53,10 @@ class Sweeper:
         self._checkpoints: dict[int, Floats] = {}
         self._held: dict[int, int] = {}  # which block each part of `table` holds
 
-    def run(self) -> Iterator[Block]:
+    def run(self) -> Iterator[RowBlock]:
         """Fill each block in turn, then set `totals_nats`. `factors` last until the next."""
         separators = np.full(2, self.layout.separator, np.int32)
-        block = Block(0, slice(0), separators, self.table[:2], self._factors)
+        block = RowBlock(0, slice(0), separators, self.table[:2], self._factors)
         self._sweep(block, self.layout.zeros(self.layout.width), 0.0)
         scale, totals = 0.0, []
         for number in range(self.count)[:: self.direction]:
@@ -82,14 +82,14 @@ class Sweeper:
     def span(self, number: int) -> slice:
         return slice(number * self.size, min((number + 1) * self.size + 1, len(self.stream)))
 
-    def _block(self, number: int) -> Block:
+    def _block(self, number: int) -> RowBlock:
         self._held[number % self.kept] = number
         codes = self.stream[self.span(number)]
-        return Block(
+        return RowBlock(
             number, self.span(number), codes, self.rows(number), self._factors[: len(codes)]
         )
 
-    def _sweep(self, block: Block, checkpoint: Floats, scale_nats: float) -> tuple[int, float]:
+    def _sweep(self, block: RowBlock, checkpoint: Floats, scale_nats: float) -> tuple[int, float]:
         block.rows[0 if self.direction == FORWARD else -1] = checkpoint
         model = (self.layout.semiring, self.layout.lanes, self.network, self.layout.emissions)
         ended, scale_nats = sweep(
@@ -125,8 +125,9 @@ def table(layout: Layout, stream: Stream, direction: int) -> Floats:
 def best_paths(layout: Layout, stream: Stream) -> tuple[Integers, Floats]:
     """The emitting slot at each position of the stream, and ln P of each sequence's path.
 
-    Each block is traced at once from a guess, its best last state, and corrected when the next
-    has been traced. Paths soon merge, so a block is seldom swept again for the last correction.
+    Each block is traced back at once from a guess, its best last state, and corrected once the next
+    block has been traced. Viterbi paths soon merge, so a later correction seldom has to recompute a
+    block.
     """
     forward, emitting = Sweeper(layout, stream, FORWARD, kept=2), layout.emissions.shape[1]
     unknown = layout.graph.size
@@ -154,45 +155,56 @@ def posteriors(layout: Layout, stream: Stream) -> tuple[Floats, Floats]:
     """Stream positions × emitting slots, written over Backward's rows; and each ln P."""
     backward = Sweeper(layout, stream, BACKWARD, kept=len(stream)).finish()
     for block in Sweeper(layout, stream, FORWARD).run():
-        behind = backward.rows(block.number)
-        _multiply(layout, block, behind, behind)
+        backward_rows = backward.rows(block.number)
+        _multiply(layout, block, backward_rows, backward_rows)
     return layout.plain(backward.table[: len(stream), : layout.emitting]), backward.totals_nats
 
 
 def group_posteriors(layout: Layout, stream: Stream, groups: Floats) -> tuple[Floats, Floats]:
-    """`posteriors` times slots × groups, without holding them all."""
+    """The product of `posteriors` and a slots × groups matrix, a block at a time."""
     backward, result = _backward(layout, stream), np.zeros((len(stream), groups.shape[1]))
     for block in Sweeper(layout, stream, FORWARD).run():
-        behind = backward.rows(block.number)
-        _multiply(layout, block, behind, behind)
-        result[block.span][1:] = layout.plain(behind[1:, : layout.emitting]) @ groups
+        backward_rows = backward.rows(block.number)
+        _multiply(layout, block, backward_rows, backward_rows)
+        result[block.span][1:] = layout.plain(backward_rows[1:, : layout.emitting]) @ groups
     return result, backward.totals_nats
 
 
 def counts(layout: Layout, stream: Stream) -> tuple[Floats, Floats, Floats]:
     """Expected uses of each edge, and of each emission as codes × emitting slots; each ln P."""
     backward, network, product = _backward(layout, stream), layout.forward, layout.product
-    steps, emitted = layout.zeros(len(network.tile_weights)), layout.zeros(*layout.emissions.shape)
+    steps, emitted = (
+        layout.zeros(len(network.vector_weights)),
+        layout.zeros(*layout.emissions.shape),
+    )
     begins, ends = np.zeros((2, layout.width + 1))
 
-    def uses(weights: Floats, rows: Floats, shares: Floats) -> Floats:
-        return np.asarray(layout.plain(product(product(weights, rows), shares[:, None])).sum(0))
+    def uses(weights: Floats, rows: Floats, normalizers: Floats) -> Floats:
+        return np.asarray(
+            layout.plain(product(product(weights, rows), normalizers[:, None])).sum(0)
+        )
 
     for block in Sweeper(layout, stream, FORWARD).run():
-        ahead, behind, shares = block.rows, backward.rows(block.number), block.factors
-        _multiply(layout, block, behind, emitted, by_code=True)
-        combine.count_steps(layout.semiring, layout.lanes, network, ahead, behind, shares, steps)
+        forward_rows, backward_rows, normalizers = (
+            block.rows,
+            backward.rows(block.number),
+            block.factors,
+        )
+        _multiply(layout, block, backward_rows, emitted, by_code=True)
+        combine.count_steps(
+            layout.semiring, layout.lanes, network, forward_rows, backward_rows, normalizers, steps
+        )
         if len(marks := stream.separators(block.span)):
-            first, last = marks[marks < len(ahead) - 1] + 1, marks[marks > 0]
-            begins[:-1] += uses(network.begin[:-1], behind[first], shares[first])
-            ends[:-1] += uses(network.end[:-1], ahead[last - 1], shares[last])
+            first, last = marks[marks < len(forward_rows) - 1] + 1, marks[marks > 0]
+            begins[:-1] += uses(network.begin[:-1], backward_rows[first], normalizers[first])
+            ends[:-1] += uses(network.end[:-1], forward_rows[last - 1], normalizers[last])
             empty = first[block.codes[first] == layout.separator]
-            begins[-1:] += uses(network.begin[-1:], layout.weigh(np.ones(1)), shares[empty])
+            begins[-1:] += uses(network.begin[-1:], layout.weigh(np.ones(1)), normalizers[empty])
     sources, targets = layout.slots[layout.graph.sources], layout.slots[layout.graph.targets]
     edges = np.where(sources < 0, begins[targets], ends[sources])
     inner = (sources >= 0) & (targets >= 0)
-    places = layout.tiling(sources[inner], targets[inner])[2]
-    edges[inner] = layout.plain(product(steps[places], network.tile_weights[places]))
+    places = layout.vector_entries(sources[inner], targets[inner])[2]
+    edges[inner] = layout.plain(product(steps[places], network.vector_weights[places]))
     return edges, layout.plain(emitted[:-1, : layout.emitting]), backward.totals_nats
 
 
@@ -202,7 +214,7 @@ def _backward(layout: Layout, stream: Stream) -> Sweeper:
 
 
 def _multiply(
-    layout: Layout, block: Block, behind: Floats, out: Floats, by_code: bool = False
+    layout: Layout, block: RowBlock, backward_rows: Floats, out: Floats, by_code: bool = False
 ) -> None:
     model = (layout.semiring, layout.lanes, layout.reciprocal_emissions)
-    combine.posteriors(*model, block.codes, block.rows, behind, block.factors, by_code, out)
+    combine.posteriors(*model, block.codes, block.rows, backward_rows, block.factors, by_code, out)

@@ -1,7 +1,7 @@
 """The recurrence of Forward, Backward and Viterbi, which differ in semiring and direction.
 
-Plain probabilities are rescaled, by a power of two, only when one of them becomes faint. If a row
-spans too many orders of magnitude for that, the sweep gives up rather than round a path to zero.
+Probabilities are rescaled, by a power of two, only when one falls below `TINY`. If a row spans too
+many orders of magnitude to be rescaled, the sweep gives up, so that no path is rounded to zero.
 """
 
 import math
@@ -10,8 +10,8 @@ from profilehmm import simd
 from profilehmm.arrays import Floats, Integers
 from profilehmm.model.engine.network import COMPACT, Lanes, Network
 
-FAINT = 2.0**-250  # rows stay between this and its reciprocal; no step may weigh less
-_UNSAFE = 2.0**-700  # a step on from here might have underflowed
+TINY = 2.0**-250  # rows stay between this and its reciprocal; no step may weigh less
+_UNSAFE = 2.0**-700  # a value below this may have come close to underflow
 GAVE_UP = -1
 _ONE = (0,)
 
@@ -31,9 +31,10 @@ def sweep(
 ) -> tuple[int, float]:
     """Fill a row for each code, given the first row, or the last if `direction` is −1.
 
-    The last row of `emissions` is the separator's. `factors` takes what each row was multiplied
-    by, and at a separator the reciprocal of the last sequence's total. `totals_nats` takes ln P
-    of each sequence that ends. Returns how many did, or `GAVE_UP`, and the scale to carry on with.
+    The last row of `emissions` is the separator's. `factors` receives each row's scale factor or,
+    at a separator, the reciprocal of the preceding sequence's total. `totals_nats` receives ln P of
+    each sequence that ends. Returns the number of those sequences, or `GAVE_UP`, and the scale in
+    nats for the next call.
     """
     width, separator, emitting = rows.shape[1], len(emissions) - 1, emissions.shape[1]
     code_at, factor_at, scaled = simd.scalars(codes), simd.scalars(factors), semiring.one == 1
@@ -48,7 +49,7 @@ def sweep(
         row, position = previous + direction * width, position + direction
         code, factor = code_at[position], semiring.one
         emission = simd.scalars(emissions) + code * emitting
-        faint = _emit(
+        is_tiny = _emit(
             semiring, lanes, network, emission, emitting, previous, opening, row, position & 1
         )
         if code == separator:
@@ -56,8 +57,8 @@ def sweep(
             total = _close(semiring, simd.scalars(network.end), previous, width, straight)
             totals_nats[ended] = (math.log(total) if scaled else total) - scale_nats
             ended, scale_nats, factor = ended + 1, 0.0, reciprocal(semiring, total)
-        faint |= _pass_silently(semiring, network, row, code == separator)
-        if scaled and faint:
+        is_tiny |= _pass_silently(semiring, network, row, code == separator)
+        if scaled and is_tiny:
             factor = _rescale(row, width)
             if factor == 0 or code == separator:
                 return GAVE_UP, 0.0
@@ -67,7 +68,7 @@ def sweep(
 
 
 @simd.inlined
-def tiles(source: simd.View, semiring: simd.Semiring, lanes: Lanes) -> simd.View:
+def vectors(source: simd.View, semiring: simd.Semiring, lanes: Lanes) -> simd.View:
     return simd.weights(simd.vectors_of(source, lanes), semiring)
 
 
@@ -88,27 +89,30 @@ def _emit(
     row: simd.View,
     downwards: int,
 ) -> bool:
-    """Step from the previous row into each emitting state. Says whether a value is faint.
+    """Step from the previous row into each emitting state. Returns whether a value is tiny.
 
-    Taking the tiles up and down by turns finds the last ones still in the cache.
+    Alternate rows visit the vectors in opposite orders, to reuse the weights still in the cache.
     """
-    starts, sources = simd.scalars(network.tile_starts), simd.scalars(network.tile_sources)
-    weights, result = tiles(network.tile_weights, semiring, lanes), tiles(row, semiring, lanes)
-    count, done, faint = emitting // len(lanes), 0, False
+    starts, sources = simd.scalars(network.vector_starts), simd.scalars(network.vector_sources)
+    weights, result = (
+        vectors(network.vector_weights, semiring, lanes),
+        vectors(row, semiring, lanes),
+    )
+    count, done, is_tiny = emitting // len(lanes), 0, False
     while done < count:  # LLVM unrolls a `for`, which slows these short loops
-        tile = count - 1 - done if downwards else done
+        vector = count - 1 - done if downwards else done
         even = odd = simd.splat(result, semiring.zero)
         if opening:
-            even = tiles(network.begin, semiring, lanes)[tile]
-        entry = starts[tile]
-        while entry < starts[tile + 1]:  # two sums at once halve the wait for each addition
+            even = vectors(network.begin, semiring, lanes)[vector]
+        entry = starts[vector]
+        while entry < starts[vector + 1]:  # two sums at once halve the wait for each addition
             even += weights[entry] * previous[sources[entry]]
             odd += weights[entry + 1] * previous[sources[entry + 1]]
             entry += 2
-        result[tile] = value = (even + odd) * tiles(emission, semiring, lanes)[tile]
-        faint |= _is_faint(value)
+        result[vector] = value = (even + odd) * vectors(emission, semiring, lanes)[vector]
+        is_tiny |= _any_tiny(value)
         done += 1
-    return faint
+    return is_tiny
 
 
 @simd.inlined
@@ -122,17 +126,17 @@ def _leap(
     rows: Floats,
     factor_at: simd.View,
 ) -> int:
-    """Go on for as long as nothing special happens, and return the position reached.
+    """Fill rows until a separator or a tiny value comes up, and return the position reached.
 
-    A small model's time goes in waiting for the row before, so each row gives the next two.
+    A small model is limited by the latency between rows, so two are computed from each.
     """
     position, direction, last = stride
     code_at, separator = simd.scalars(codes), len(emissions) - 1
     step, leaps = (
-        tiles(network.tile_weights, semiring, lanes),
-        tiles(network.leaps, semiring, lanes),
+        vectors(network.vector_weights, semiring, lanes),
+        vectors(network.leaps, semiring, lanes),
     )
-    emitted, values = tiles(emissions, semiring, lanes), tiles(rows, semiring, lanes)
+    emitted, values = vectors(emissions, semiring, lanes), vectors(rows, semiring, lanes)
     far = values[position]
     for _ in range(((last - position) * direction - 1) // 2):
         first, second = code_at[position + direction], code_at[position + 2 * direction]
@@ -140,7 +144,7 @@ def _leap(
             break
         near = _times_matrix(far, step) * emitted[first]
         far = _times_matrix(far, leaps + first * len(lanes)) * emitted[second]
-        if semiring.one == 1 and _is_faint(near) | _is_faint(far):
+        if semiring.one == 1 and _any_tiny(near) | _any_tiny(far):
             break
         values[position + direction], factor_at[position + direction] = near, semiring.one
         position += 2 * direction
@@ -150,7 +154,7 @@ def _leap(
 
 @simd.inlined
 def _times_matrix(row: simd.Vector, matrix: simd.View) -> simd.Vector:
-    """For a whole row of 2, 4 or 8 slots, summed as a tree."""
+    """A row of 2, 4 or 8 slots times a matrix, summed pairwise."""
     total = _pair(row, matrix, 0)
     if simd.width(row) > 2:
         total += _pair(row, matrix, 2)
@@ -165,16 +169,16 @@ def _pair(row: simd.Vector, matrix: simd.View, slot: int) -> simd.Vector:
 
 
 @simd.inlined
-def _is_faint(value: simd.Vector) -> bool:
-    return bool(simd.bits((value > 0.0) & (value < FAINT)))
+def _any_tiny(value: simd.Vector) -> bool:
+    return bool(simd.bits((value > 0.0) & (value < TINY)))
 
 
 @simd.inlined
 def _pass_silently(semiring: simd.Semiring, network: Network, row: simd.View, begins: bool) -> bool:
-    """Fill the silent states from the same row. Says whether a value is faint."""
+    """Fill the silent states from the same row. Returns whether a value is below `TINY`."""
     starts, sources = simd.scalars(network.edge_starts), simd.scalars(network.edge_sources)
-    weights, values = tiles(network.edge_weights, semiring, _ONE), tiles(row, semiring, _ONE)
-    faint = False
+    weights, values = vectors(network.edge_weights, semiring, _ONE), vectors(row, semiring, _ONE)
+    is_tiny = False
     for slot in network.silent:
         value = simd.splat(values, network.begin[slot] if begins else semiring.zero)
         edge = starts[slot]
@@ -182,8 +186,8 @@ def _pass_silently(semiring: simd.Semiring, network: Network, row: simd.View, be
             value += values[sources[edge]] * weights[edge]
             edge += 1
         values[slot] = value
-        faint |= 0 < value[0] < FAINT
-    return faint
+        is_tiny |= 0 < value[0] < TINY
+    return is_tiny
 
 
 @simd.subroutine
@@ -191,7 +195,7 @@ def _close(
     semiring: simd.Semiring, end: simd.View, row: simd.View, width: int, rest: float
 ) -> float:
     """The weight of all paths that end after this row, and the `rest`."""
-    values = tiles(row, semiring, _ONE)
+    values = vectors(row, semiring, _ONE)
     total = simd.splat(values, rest)
     for slot in range(width):
         total += values[slot] * end[slot]
@@ -200,12 +204,12 @@ def _close(
 
 @simd.subroutine
 def _rescale(row: simd.View, width: int) -> float:
-    """Lift a row as high as it may go. Returns the factor, or 0 if that is not enough."""
+    """Scale a row up as far as is safe. Returns the factor, or 0 if a value is still too small."""
     lowest, highest = math.inf, 0.0
     for slot in range(width):
         if row[slot] > 0:
             lowest, highest = min(lowest, row[slot]), max(highest, row[slot])
-    factor = math.ldexp(1 / FAINT, -math.frexp(highest)[1])
+    factor = math.ldexp(1 / TINY, -math.frexp(highest)[1])
     for slot in range(width):
         row[slot] *= factor
-    return factor if lowest > _UNSAFE and lowest * factor >= FAINT else 0.0
+    return factor if lowest > _UNSAFE and lowest * factor >= TINY else 0.0

@@ -1,7 +1,7 @@
-"""The best path, read back from Viterbi's rows.
+"""Viterbi's traceback.
 
-There are no back pointers, which would have to be kept for every state. A predecessor is an edge
-whose sum reaches the value that the sweep stored, to within rounding.
+No back pointers are stored. A state's predecessor is the source of an edge whose score reaches the
+value that the sweep stored, to within rounding.
 """
 
 from profilehmm import simd
@@ -9,16 +9,16 @@ from profilehmm.arrays import Floats, Integers
 from profilehmm.model.engine.network import Network
 
 MERGED = -1
-_ROUNDING = 2.0**-50
+_RELATIVE_ERROR = 2.0**-50
 
 
 @simd.kernel
 def trace(
     network: Network, emissions: Floats, codes: Integers, rows: Floats, slot: int, path: Integers
 ) -> int:
-    """Write the emitting slot of each row but the first, given the last's. Returns the first's.
+    """Trace back from `slot` in the last row, writing the emitting slot of each row but the first.
 
-    Stops with `MERGED` on meeting the path that is there already.
+    Returns the first row's slot, or `MERGED` on meeting the path that `path` holds already.
     """
     separator, emitting, width = len(emissions) - 1, emissions.shape[1], rows.shape[1]
     code_at, slot_at = simd.scalars(codes), simd.scalars(path)
@@ -30,7 +30,7 @@ def trace(
         needed = (
             _less_rounding(before[width + slot]) - simd.scalars(emissions)[code * emitting + slot]
         )
-        if before[slot] + simd.scalars(network.loops)[slot] >= needed:  # never so at a separator
+        if before[slot] + simd.scalars(network.loops)[slot] >= needed:  # never true at a separator
             continue
         if code_at[position - 1] == separator:
             slot = 0
@@ -45,7 +45,7 @@ def trace(
 
 @simd.inlined
 def _less_rounding(nats: float) -> float:
-    return nats - abs(nats) * _ROUNDING
+    return nats - abs(nats) * _RELATIVE_ERROR
 
 
 @simd.inlined

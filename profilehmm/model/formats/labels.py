@@ -27,10 +27,10 @@ def write_record(stream: TextIO, name: str, text: str) -> None:
 def read_labels(
     path: PathLike, labels: Labels, names: Sequence[str], lengths: Sequence[int]
 ) -> list[Integers | None]:
-    """Label numbers for the sequences of those names and lengths; None for one that has none.
+    """Each sequence's label numbers, or None for a sequence that the file does not label.
 
-    A file named `.bed`, `.gff` or `.gff3` holds features. What none covers is the background or,
-    if there is no such label, unknown.
+    A file named `.bed`, `.gff` or `.gff3` holds features. A position outside all features gets the
+    background label or, if there is none, is unknown.
     """
     suffix = uncompressed_name(path).suffix.lower()
     if suffix == ".bed":
@@ -41,20 +41,22 @@ def read_labels(
         return _from_text(path, labels, names, lengths)
     if len(set(names)) < len(names):
         raise InputError(f"{label(path)}: two sequences share a name, so features cannot be placed")
-    return _painted(label(path), features, labels, dict(zip(names, lengths, strict=True)))
+    return _from_features(label(path), features, labels, dict(zip(names, lengths, strict=True)))
 
 
 def _from_text(
     path: PathLike, labels: Labels, names: Sequence[str], lengths: Sequence[int]
 ) -> list[Integers | None]:
-    waiting: dict[str, deque[int]] = defaultdict(deque)  # namesakes pair up in order
+    waiting: dict[str, deque[int]] = defaultdict(
+        deque
+    )  # records that share a name pair up in order
     for number, name in enumerate(names):
         waiting[name].append(number)
     result: list[Integers | None] = [None] * len(names)
-    strangers = []
+    unknown_names = []
     for record in _records(path):
         if not waiting[record.name]:
-            strangers.append(record.name)
+            unknown_names.append(record.name)
             continue
         number = waiting[record.name].popleft()
         try:
@@ -66,7 +68,7 @@ def _from_text(
             cure = "give one for each, with ? where it is not known"
             raise fault(label(path), record.line, f"{cause} {excerpt(record.name)}; {cure}")
     unlabelled = [name for name, known in zip(names, result, strict=True) if known is None]
-    _check_names(label(path), strangers, any_found=len(unlabelled) < len(names))
+    _check_names(label(path), unknown_names, any_found=len(unlabelled) < len(names))
     if unlabelled:
         message = f"{label(path)} has no labels for {listed(unlabelled)}, which count as unknown"
         warnings.warn(message, InputWarning, stacklevel=2)
@@ -81,7 +83,7 @@ def _records(path: PathLike) -> Iterator[Record]:
 
 
 def _from_bed(path: PathLike, labels: Labels) -> list[Feature]:
-    """A track's own names, such as `CpG: 27`, all mean the one label that is not background."""
+    """With only one feature label, a track's own names, such as `CpG: 27`, all mean that label."""
     features, choices = list(read_bed(path)), set(labels.names) - {labels.background}
     if len(choices) == 1 and not any(feature.type in labels.names for feature in features):
         return [feature._replace(type=min(choices)) for feature in features]
@@ -104,7 +106,7 @@ def _from_gff3(path: PathLike, labels: Labels) -> list[Feature]:
     return [feature for feature in features if feature.type in labels.names]
 
 
-def _painted(
+def _from_features(
     origin: str, features: list[Feature], labels: Labels, lengths: dict[str, int]
 ) -> list[Integers | None]:
     unknown = len(labels.names)
@@ -128,8 +130,8 @@ def _painted(
     return list(rows.values())
 
 
-def _check_names(origin: str, strangers: Iterable[str], any_found: bool) -> None:
-    unknown = listed([*dict.fromkeys(strangers)])
+def _check_names(origin: str, unknown_names: Iterable[str], any_found: bool) -> None:
+    unknown = listed([*dict.fromkeys(unknown_names)])
     if not any_found:
         raise InputError(f"{origin} labels none of the sequences: it names {unknown or 'nothing'}")
     if unknown:

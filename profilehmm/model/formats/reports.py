@@ -19,10 +19,12 @@ from profilehmm.model.paths import StatePath
 Columns = dict[str, Any]
 
 _ROWS = 1 << 16  # of a table with a row for each position, at a time
-_LEAST_ROWS = 1000  # in a batch, since a readable table aligns the rows of each
+_LEAST_ROWS = 1000  # in a batch: a readable table aligns its columns within each batch
 
 
 class Decoded(NamedTuple):
+    """One decoded sequence: its `name`, its `symbols` as numbers, and its `path`."""
+
     name: str
     symbols: Integers
     path: StatePath

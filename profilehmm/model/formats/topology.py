@@ -40,7 +40,7 @@ class Topology:
 
     @property
     def helices(self) -> list[tuple[int, int]]:
-        """The first and last residue of each, counting from 1."""
+        """The first and last residue of each helix, counting from 1."""
         return [(run.start() + 1, run.end()) for run in re.finditer("M+", self.labels)]
 
     @property

@@ -1,4 +1,4 @@
-"""One round of learning: count how each parameter is used, then estimate it from its count."""
+"""The two steps of Baum-Welch: count the uses of each parameter, then re-estimate it."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ import numpy as np
 
 from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
-from profilehmm.model import engine as kernels
+from profilehmm.model import engine
 from profilehmm.model.base import SequenceError, encode_all
 from profilehmm.model.contexts import letter_counts
-from profilehmm.model.inference import dead_end, impossible
+from profilehmm.model.inference import first_unreachable, impossible
 from profilehmm.model.paths import edges_along, with_silent_states
 from profilehmm.model.symbols import SequenceLike, is_one_array
 from profilehmm.model.ties import pooled
@@ -22,16 +22,16 @@ from profilehmm.threads import in_order
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
-_LEAST = 1e-30  # a dwindling probability stops here, where scaled arithmetic can still carry it
-_PRIOR_WEIGHT = 2.0  # observations. For an even row of two, that is Laplace's rule.
+_MIN_PROBABILITY = 1e-30  # a floor that keeps scaled arithmetic from underflowing
+_PRIOR_WEIGHT = 2.0  # observations. For a uniform row of two, this is Laplace's rule.
 
 
-class Tally(NamedTuple):
+class ParameterCounts(NamedTuple):
     edges: Floats
     emissions: Floats  # shaped as the model's
 
 
-class Examples:
+class TrainingSet:
     """Training sequences. With labels, each pair of code and label is a code of its own."""
 
     def __init__(
@@ -58,45 +58,48 @@ class Examples:
             pairs = enumerate(zip(self.codes, one_each(labels, self.codes, "labels"), strict=True))
             self.codes = [self._labelled(model, number, *pair) for number, pair in pairs]
 
-    def survey(
+    def e_step(
         self,
         model: HMM,
         best_path: bool,
         count: bool,
         cpu: int | None,
         chosen: Sequence[int] | None = None,
-    ) -> tuple[float, Tally | None]:
-        """ln P of all or the `chosen` sequences, over all paths or the best; and any counts."""
+    ) -> tuple[float, ParameterCounts | None]:
+        """The summed ln P of all or the `chosen` sequences and, with `count`, the expected counts.
+
+        With `best_path`, both are taken along the Viterbi paths alone.
+        """
         numbers = range(len(self.codes)) if chosen is None else chosen
         sequences = [self.codes[number] for number in numbers]
         table = model._code_table()
-        engine = kernels.Engine(model.graph, (table[:, None] * self.masks).reshape(-1, len(model)))
+        masked = engine.Engine(model.graph, (table[:, None] * self.masks).reshape(-1, len(model)))
 
         def work(batch: slice) -> tuple[Any, Any, Floats]:
             codes = sequences[batch]
             if not best_path:
-                return engine.counts(codes) if count else (0, 0, engine.totals(codes))
-            paths, totals = engine.best_paths(codes)
+                return masked.counts(codes) if count else (0, 0, masked.totals(codes))
+            paths, totals = masked.best_paths(codes)
             routes = [with_silent_states(model, path) for path in paths]
-            return *count_routes(model, codes, paths, routes, len(engine.emissions)), totals
+            return *count_routes(model, codes, paths, routes, len(masked.emissions)), totals
 
-        batches, nats = engine.batches(sequences), 0.0
-        edges, emissions = np.zeros(len(model.graph.sources)), np.zeros(engine.emissions.shape)
+        batches, nats = masked.batches(sequences), 0.0
+        edges, emissions = np.zeros(len(model.graph.sources)), np.zeros(masked.emissions.shape)
         results = in_order(work, batches, cpu if len(batches) > 1 else 1)
         for batch, (taken, emitted, totals) in zip(batches, results, strict=True):
             if totals.min() == -np.inf:
-                raise self._impossible(model, engine, numbers[batch][int(totals.argmin())])
+                raise self._impossible(model, masked, numbers[batch][int(totals.argmin())])
             edges, emissions, nats = edges + taken, emissions + emitted, nats + float(totals.sum())
         if not count:
             return nats, None
         by_code = emissions.reshape(len(table), -1, len(model)).sum(axis=1)
-        return nats, Tally(edges, letter_counts(by_code, model.emissions, model.alphabet))
+        return nats, ParameterCounts(edges, letter_counts(by_code, model.emissions, model.alphabet))
 
-    def _impossible(self, model: HMM, engine: kernels.Engine, number: int) -> SequenceError:
+    def _impossible(self, model: HMM, masked: engine.Engine, number: int) -> SequenceError:
         codes, kinds = self.codes[number], len(self.masks)
         if kinds == 1:
             return impossible(model, codes, number)
-        names, at = model.labels.names, dead_end(engine, codes)
+        names, at = model.labels.names, first_unreachable(masked.graph, masked.emissions, codes)
         place = "at its end"
         if at < len(codes):
             code, label = divmod(int(codes[at]), kinds)
@@ -126,6 +129,7 @@ class Examples:
 
 
 def one_each(items: Iterable[Any], sequences: Sequence[Any], what: str) -> list[Any]:
+    """The labels or paths as a list, checked to have one item for each sequence."""
     if isinstance(items, Mapping):
         raise InputError(f"give the {what} as a list, in the order of the sequences")
     given = [items] if isinstance(items, str) or is_one_array(items) else list(items)
@@ -154,32 +158,39 @@ def count_routes(
     return edges.astype(float), emitted.astype(float)
 
 
-def pseudocounts(given: HMM, each: float | None) -> Tally:
-    """That many for each probability that is not zero; or, for None, a few for each row.
+def pseudocounts(given: HMM, each: float | None) -> ParameterCounts:
+    """A pseudocount of `each` for every probability that is not zero.
 
-    Those are shared out as the row is, so they weigh no more in a large model than in a small one,
-    and a rare step stays rare. Tied rows are one row.
+    With None, each row gets `_PRIOR_WEIGHT` in all, in proportion to its given probabilities. The
+    prior then weighs no more in a large model than in a small one, and a rare transition stays
+    rare. Tied rows count as one row.
     """
     edges, emissions, ties = given.graph.probabilities, given.emissions, given._ties
     if each is not None:
-        return Tally(each * np.sign(edges), each * np.sign(emissions))
-    return Tally(
+        return ParameterCounts(each * np.sign(edges), each * np.sign(emissions))
+    return ParameterCounts(
         _PRIOR_WEIGHT * edges / np.bincount(ties.edges)[ties.edges],
         _PRIOR_WEIGHT * (emissions.T / np.bincount(ties.emissions)[ties.emissions]).T,
     )
 
 
-def from_counts(given: HMM, current: HMM, *tallies: Tally) -> HMM:
-    """Keeps the `given` zeros and ties. A row with no counts stays as it is in `current`."""
-    graph, tally = given.graph, Tally(*(np.sum(parts, 0) for parts in zip(*tallies, strict=True)))
-    edges = pooled(tally.edges * (graph.probabilities > 0), given._ties.edges)
-    emitted = pooled(tally.emissions * (given.emissions > 0), given._ties.emissions)
+def from_counts(given: HMM, current: HMM, *summands: ParameterCounts) -> HMM:
+    """The M step: a model from the sum of these counts, with the zeros and ties of `given`.
+
+    A row with no counts stays as it is in `current`.
+    """
+    graph, counts = (
+        given.graph,
+        ParameterCounts(*(np.sum(parts, 0) for parts in zip(*summands, strict=True))),
+    )
+    edges = pooled(counts.edges * (graph.probabilities > 0), given._ties.edges)
+    emitted = pooled(counts.emissions * (given.emissions > 0), given._ties.emissions)
     return given._with_parameters(
-        _shares(edges, pooled(edges, graph.sources), current.graph.probabilities),
-        _shares(emitted, emitted.sum(axis=-1, keepdims=True), current.emissions),
+        _reestimated(edges, pooled(edges, graph.sources), current.graph.probabilities),
+        _reestimated(emitted, emitted.sum(axis=-1, keepdims=True), current.emissions),
     )
 
 
-def _shares(counts: Floats, totals: Floats, otherwise: Floats) -> Floats:
+def _reestimated(counts: Floats, totals: Floats, otherwise: Floats) -> Floats:
     shares = np.divide(counts, totals, out=otherwise.copy(), where=totals > 0)
-    return np.where(shares > 0, np.maximum(shares, _LEAST), 0)
+    return np.where(shares > 0, np.maximum(shares, _MIN_PROBABILITY), 0)

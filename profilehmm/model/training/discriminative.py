@@ -1,7 +1,7 @@
-"""Training for the labels' sake: raise P(labels | sequence) rather than P(sequence, labels).
+"""Training by conditional maximum likelihood (Krogh 1997), which raises P(labels | sequence).
 
-Ordinary training spends a model on describing the commonest sequence. This spends it on the
-places where it would give the wrong label.
+Baum-Welch raises P(sequence, labels), and so mostly fits the commonest kind of sequence. This
+objective concentrates on the positions where the model would give the wrong label.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from profilehmm.errors import InputError, check_not_negative
 from profilehmm.model.base import Seed, encode_all
 from profilehmm.model.symbols import SequenceLike
 from profilehmm.model.ties import pooled
-from profilehmm.model.training.counting import Examples, Tally, from_counts
+from profilehmm.model.training.counting import ParameterCounts, TrainingSet, from_counts
 from profilehmm.model.training.fit import Fit
 
 if TYPE_CHECKING:
@@ -36,79 +36,95 @@ def sharpen(
     seed: Seed = 0,
     cpu: int | None = None,
 ) -> Fit[HMM]:
-    """Adjust a trained model so that it labels better, and describes sequences less well.
+    """Adjust a trained model by conditional maximum likelihood, so that it labels better.
 
-    The history is of ln P(labels | sequences). Stopping early guards against overfitting, as does
-    the `anchor`: the number of imagined observations of each row as it is now, or a number for
-    transitions and one for emissions; by default the model's own, or 100. There is no test of
-    convergence, so none is claimed.
+    The result describes the sequences themselves less well. There is no test of convergence:
+    stopping early guards against overfitting.
 
-    With thousands of sequences, a few iterations do if each takes a step for each of many random
-    `batches`. The result is then the mean of the later half of the steps, and the history's
-    figure for an iteration is summed as it goes.
+    Args:
+        sequences: the training sequences.
+        labels: for each sequence, a label for each symbol. `?` or None is unknown.
+        max_iterations: the number of passes over the sequences.
+        anchor: the weight, in observations for each row, of a prior centred on the present
+            probabilities: one number, or one for transitions and one for emissions. The default is
+            the model's own `anchor`, or 100.
+        batches: the number of random minibatches in a pass, each of which takes a step. With
+            thousands of sequences, many batches and a few passes are enough. The result is then the
+            mean over the later half of the steps.
+        seed: for the choice of minibatches.
+        cpu: the number of threads, by default one for each core.
+
+    Returns:
+        A `Fit` whose history is ln P(labels | sequences), summed over each pass's minibatches.
     """
     anchors = np.broadcast_to((model.anchor or _ANCHOR) if anchor is None else anchor, 2)
     for each in anchors:
         check_not_negative(max_iterations=max_iterations, anchor=each)
     encoded, rng = encode_all(model.alphabet, sequences), np.random.default_rng(seed)
-    labelled, free = Examples(model, encoded, labels), Examples(model, encoded)
+    labelled, free = TrainingSet(model, encoded, labels), TrainingSet(model, encoded)
     if not 1 <= batches <= len(encoded):
         raise InputError(f"batches is {batches}: give 1 to {len(encoded):,}, one for each sequence")
-    steps = (_Steps(0.2), _Steps(0.02)) if batches == 1 else (_NoisySteps(0.1), _NoisySteps(0.03))
+    steps = (
+        (_Rprop(0.2), _Rprop(0.02))
+        if batches == 1
+        else (_MinibatchSteps(0.1), _MinibatchSteps(0.03))
+    )
     current, history, visited = model, np.zeros(max_iterations + 1), []
     for iteration in range(max_iterations):
         for batch in np.array_split(rng.permutation(len(encoded)), batches):
-            (joint, wanted), (total, expected) = (
-                examples.survey(current, False, True, cpu, sorted(batch))
+            (joint, clamped), (total, unclamped) = (
+                examples.e_step(current, False, True, cpu, sorted(batch))
                 for examples in (labelled, free)
             )
-            assert wanted and expected
+            assert clamped and unclamped
             history[iteration] += joint - total
-            slopes = _slopes(model, current, wanted, expected, anchors / batches)
-            edges = current.graph.probabilities * steps[0].along(slopes.edges)
-            emissions = current.emissions * steps[1].along(slopes.emissions)
-            current = from_counts(model, current, Tally(edges, emissions))
-            visited.append(Tally(current.graph.probabilities, current.emissions))
+            gradients = _gradients(model, current, clamped, unclamped, anchors / batches)
+            edges = current.graph.probabilities * steps[0].factors(gradients.edges)
+            emissions = current.emissions * steps[1].factors(gradients.emissions)
+            current = from_counts(model, current, ParameterCounts(edges, emissions))
+            visited.append(ParameterCounts(current.graph.probabilities, current.emissions))
     if batches > 1 and visited:
         current = from_counts(model, current, *visited[len(visited) // 2 :])
-    joint, total = (examples.survey(current, False, False, cpu)[0] for examples in (labelled, free))
+    joint, total = (examples.e_step(current, False, False, cpu)[0] for examples in (labelled, free))
     history[-1] = joint - total
     return Fit(current.replace(anchor=anchors), converged=None, histories=(history,), winner=0)
 
 
-def _slopes(given: HMM, current: HMM, wanted: Tally, expected: Tally, anchors: Floats) -> Tally:
-    """Of the objective, along the logarithm of each probability."""
+def _gradients(
+    given: HMM, current: HMM, clamped: ParameterCounts, unclamped: ParameterCounts, anchors: Floats
+) -> ParameterCounts:
+    """The objective's gradient with respect to the logarithm of each probability."""
     graph, ties = given.graph, given._ties
-    edges = pooled(wanted.edges - expected.edges + anchors[0] * graph.probabilities, ties.edges)
-    emitted = wanted.emissions - expected.emissions + anchors[1] * given.emissions
+    edges = pooled(clamped.edges - unclamped.edges + anchors[0] * graph.probabilities, ties.edges)
+    emitted = clamped.emissions - unclamped.emissions + anchors[1] * given.emissions
     emitted = pooled(emitted, ties.emissions)
-    return Tally(
+    return ParameterCounts(
         edges - current.graph.probabilities * pooled(edges, graph.sources),
         emitted - current.emissions * emitted.sum(-1)[..., None],
     )
 
 
-class _Steps:
-    """Rprop: each logarithm moves by its own step, which grows until its slope changes sign."""
+class _Rprop:
+    """Rprop (Riedmiller and Braun 1993): a step grows until its gradient changes sign."""
 
     def __init__(self, first: float) -> None:
         self.sizes, self.signs = np.array(first), np.array(0.0)
 
-    def along(self, slopes: Floats) -> Floats:
+    def factors(self, gradients: Floats) -> Floats:
         """What to multiply each probability by."""
-        signs = np.sign(slopes)
+        signs = np.sign(gradients)
         growth = np.select([signs * self.signs > 0, signs * self.signs < 0], [1.2, 0.5], 1)
         self.sizes, self.signs = np.minimum(self.sizes * growth, 1), signs
         return np.asarray(np.exp(signs * self.sizes))
 
 
-class _NoisySteps:
-    """For the slopes of batches: each is measured against the usual size of its own."""
+class _MinibatchSteps:
+    """Steps for noisy gradients: each is divided by its own running root mean square."""
 
     def __init__(self, rate: float) -> None:
         self.rate, self.squares, self.count = rate, np.array(0.0), 0
 
-    def along(self, slopes: Floats) -> Floats:
-        self.squares, self.count = self.squares + slopes**2, self.count + 1
+    def factors(self, gradients: Floats) -> Floats:
+        self.squares, self.count = self.squares + gradients**2, self.count + 1
         usual = np.sqrt(self.squares / self.count + 0.1)  # a parameter seldom used moves little
-        return np.asarray(np.exp(self.rate * slopes / usual))
+        return np.asarray(np.exp(self.rate * gradients / usual))

@@ -1,8 +1,9 @@
-"""Give a trained model's states their old names back.
+"""Undo label switching: give a trained model's states their original names.
 
-States that the model's shape cannot tell apart may trade roles in training from a random start.
-Of the renamings that keep every zero and tie, we want the one nearest to the given model. States
-of different shapes may trade too. No renaming undoes that, so they need training again.
+States of the same shape may swap roles in training from a random start. `matched_to` finds the
+renaming that keeps every zero and tie and is nearest to the given model. States of different shapes
+may swap too. No renaming undoes such a swap, so `swapped_back` gives emissions from which to train
+again.
 """
 
 from __future__ import annotations
@@ -17,20 +18,20 @@ from profilehmm.arrays import Floats, Integers
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
-_PATIENCE = 20_000  # partial renamings to try; the search is exhaustive for small models
+_MAX_TRIES = 20_000  # partial renamings to try; the search is exhaustive for small models
 _STEP_WEIGHT = 0.1  # of transitions against emissions: a state is known mostly by what it emits
 
 
 def matched_to(given: HMM, trained: HMM, keep_labels: bool) -> HMM:
-    """`trained`, renamed. If labels were part of the data, states trade only within theirs."""
+    """`trained` with its states renamed. With `keep_labels`, states swap only within a label."""
     search, graph = _Search(given, trained, keep_labels), given.graph
     roles = search.best_roles()
     edges = search.new[roles[graph.sources], roles[graph.targets]]
     return trained._with_parameters(edges, trained.emissions[roles[:-1]])
 
 
-def traded_back(given: HMM, trained: HMM) -> Floats:
-    """`trained`'s emissions, with unlike states exchanging theirs where that is nearer."""
+def swapped_back(given: HMM, trained: HMM) -> Floats:
+    """The emissions of `trained`, swapped between unlike states where nearer to `given`."""
     kinds, leaders = _kinds(given, keep_labels=False), given._ties.emissions
     states, roles = np.unique(leaders[given.graph.emitting]), np.arange(len(given))
     costs = _distances(given.emissions[states], trained.emissions[states])
@@ -86,7 +87,7 @@ class _Search:
         roles = best.copy()
         lowest = sum(self._step_costs(best, state)[state] for state in range(self.size))
         stack = [self._options(roles, 0, 0.0)]
-        for _ in range(_PATIENCE + self.size):
+        for _ in range(_MAX_TRIES + self.size):
             if not stack:
                 break
             state = len(stack) - 1

@@ -1,4 +1,4 @@
-"""States that a model does not tell apart. Training alone would keep them alike for ever."""
+"""Twins: states that a model does not tell apart. Baum-Welch alone would never separate them."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from profilehmm.model.engine.graph import Graph
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
 
-_ROUNDING = 0.01  # probabilities within this share of each other count as equal
+_RELATIVE_TOLERANCE = 0.01  # probabilities within this share of each other count as equal
 _REACH = 500  # positions before and after a state that are compared
 
 
 def twins(model: HMM, labelled: Integers) -> Integers:
-    """The states that have a twin: one that emits alike, and expects the same symbols around it.
+    """The states that have a twin: another state with equal emissions, at and around it.
 
-    A state whose label is among the `labelled` numbers can only be the twin of one that shares it.
+    A state whose label is among the `labelled` numbers can only be a twin within its label.
     """
     graph, numbers = model.graph, model.labels.numbers
     known = np.isin(numbers, labelled) * (numbers + 1.0)
@@ -38,21 +38,21 @@ def _alike(states: Integers, rows: Floats) -> Iterator[Integers]:
     """The groups of two or more states whose rows are equal."""
     while len(states) > 1:
         ours = rows[states]
-        same = (abs(ours - ours[0]) <= _ROUNDING * ours[0]).all(axis=1)
+        same = (abs(ours - ours[0]) <= _RELATIVE_TOLERANCE * ours[0]).all(axis=1)
         if same.sum() > 1:
             yield states[same]
         states = states[~same]
 
 
 def _may_diverge(model: HMM, states: Integers) -> bool:
-    """Whether ties leave them free to differ, in what they emit or in how long they last."""
+    """Whether ties leave these states free to differ, in emissions or in length."""
     graph, ties = model.graph, model._ties
     loops = (graph.sources == graph.targets) & np.isin(graph.sources, states)
     return len(set(ties.emissions[states])) > 1 or len(set(ties.edges[loops])) > 1
 
 
 def _surroundings(graph: Graph, emissions: Floats) -> Iterator[Floats]:
-    """States × emissions: at the state, then at each distance after and before it."""
+    """Expected emissions by state: at the state, then at each distance after and before it."""
     yield emissions
     after = before = emissions
     for _ in range(min(graph.size, _REACH)):

@@ -13,7 +13,7 @@ from tests.model.engine.oracle import all_paths, emitters, ln, random_model
 @pytest.fixture(params=["scaled", "logarithms", "tiny blocks"], autouse=True)
 def arithmetic(request, monkeypatch):
     if request.param == "logarithms":
-        monkeypatch.setattr(engine, "FAINT", 2)
+        monkeypatch.setattr(engine, "TINY", 2)
     if request.param == "tiny blocks":
         monkeypatch.setattr(passes, "block_rows", lambda *_: 2)
         monkeypatch.setattr(passes, "KEPT_CELLS", 20)

@@ -1,4 +1,4 @@
-"""Every tile width and many blocks, against plain NumPy and hmmlearn; and faint paths."""
+"""Every vector width and many blocks, against plain NumPy and hmmlearn; and improbable paths."""
 
 import numpy as np
 import pytest
