@@ -1,4 +1,4 @@
-"""The kernels for profiles: arrays in, arrays out. Names load on first use, and numba too."""
+"""The kernels for profiles: arrays in, arrays out. Each name is imported on first use."""
 
 import lazy_loader
 

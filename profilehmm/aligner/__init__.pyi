@@ -1,7 +1,7 @@
 from .dp.exact import Exact as Exact
 from .filters.bias import composition_odds as composition_odds
 from .filters.calibration import filter_scores as filter_scores
-from .filters.gapped import BARS as BARS
+from .filters.gapped import THRESHOLDS as THRESHOLDS
 from .filters.gapped import filter_pairs as filter_pairs
 from .filters.table import filter_table as filter_table
 from .filters.ungapped import find_seeds as find_seeds

@@ -16,7 +16,7 @@ SEARCH_MODES = get_args(SearchMode)
 
 
 class Plan7(Protocol):
-    """What the kernels read of a profile."""
+    """The parts of a profile that the kernels read."""
 
     @property
     def alphabet(self) -> Alphabet: ...

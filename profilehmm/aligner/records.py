@@ -1,6 +1,7 @@
-"""What the stages of a search hand on. Positions count from 0, and a `stop` is one past the end.
+"""The records that the stages of a search pass on.
 
-Scores are nats, before the null model's length term is taken off.
+Positions count from 0, and a `stop` is one past the end. Scores are nats, before the null model's
+length term is subtracted.
 """
 
 from typing import Any
@@ -8,12 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.arrays import Indices
+
+# One profile with one sequence.
 PAIR = np.dtype(
     [
         ("profile", np.int64),
         ("sequence", np.int64),
         ("filter_bias", float),
-        ("least", float),  # the Forward score that earns a closer look
+        ("min_forward", float),  # the Forward score above which domains are sought
         ("forward", float),
         ("expected", float),  # number of domains
     ]
@@ -24,13 +28,13 @@ SPAN = np.dtype(
     [
         ("pair", np.int64),
         ("profile", np.int64),
-        ("region", np.int64),  # its own number, or that of the region which it came from
+        ("region", np.int64),  # a region's own index, or that of an envelope's region
         ("start", np.int64),  # in the block's codes
         ("stop", np.int64),
         ("length", np.int64),  # of the whole sequence
         ("is_multidomain", np.bool_),  # whether the region may hold several domains
         ("skips_null2", np.bool_),  # its bias is known already, or not wanted
-        ("bias", float),  # how much better the domain's own composition explains these residues
+        ("bias", float),  # the null2 score of these residues
         ("forward", float),
         ("accuracy", float),
         ("first_step", np.int64),
@@ -49,10 +53,10 @@ STEP = np.dtype(
 )
 
 
-def all_pairs(profiles: int, lengths: NDArray[np.int64]) -> NDArray[Any]:
+def all_pairs(profiles: int, lengths: Indices) -> NDArray[Any]:
     """Each profile with each sequence that has residues."""
     searched = np.flatnonzero(lengths)
     pairs = np.zeros(profiles * len(searched), PAIR)
     pairs["profile"] = np.repeat(np.arange(profiles), len(searched))
-    pairs["sequence"], pairs["least"] = np.tile(searched, profiles), -np.inf
+    pairs["sequence"], pairs["min_forward"] = np.tile(searched, profiles), -np.inf
     return pairs

@@ -1,4 +1,7 @@
-"""The log-odds score of every sequence of a block, with no filter."""
+"""Scores and alignments of every sequence in a block, with no filter.
+
+The counterparts in HMMER are `hmmsearch --max` and hmmalign (Eddy 2011).
+"""
 
 from __future__ import annotations
 
@@ -19,6 +22,7 @@ from profilehmm.aligner.dp.weights import local_odds, log_odds
 from profilehmm.aligner.modes import SEARCH_MODES, Algorithm, Mode, Plan7
 from profilehmm.aligner.records import SPAN, STEP, all_pairs
 from profilehmm.aligner.statistics import LN2, null_nats
+from profilehmm.arrays import Floats
 from profilehmm.sequences.unaligned import Sequences
 from profilehmm.simd import LOG_SUM, PRECISE_BEST, SUM
 
@@ -30,11 +34,15 @@ def score_bits(
     algorithm: Algorithm = "forward",
     background: NDArray[Any] | None = None,
     bias_correction: bool = True,
-) -> NDArray[np.float64]:
-    """Profiles × sequences. Glocal mode takes Forward's bias correction from the local domains,
-    and global mode has none."""
+) -> Floats:
+    """The log-odds scores, as profiles × sequences.
+
+    Glocal mode takes Forward's null2 correction from the local domains. Global mode has none.
+    """
     if algorithm == "viterbi" or mode == "global" or not bias_correction:
-        return np.array([_plain(p, sequences, mode, algorithm, background) for p in profiles])
+        return np.array(
+            [_uncorrected_bits(p, sequences, mode, algorithm, background) for p in profiles]
+        )
     pairs = all_pairs(len(profiles), sequences.lengths)
     bits = np.full((len(profiles), len(sequences)), -np.inf)
     if not len(pairs):
@@ -53,27 +61,27 @@ def score_bits(
     return bits
 
 
-def _plain(
+def _uncorrected_bits(
     profile: Plan7, sequences: Sequences, mode: Mode, algorithm: Algorithm, background: Any
 ) -> Any:
     codes, offsets, best_path = sequences.codes, sequences.offsets, algorithm == "viterbi"
     if mode in SEARCH_MODES and not best_path:
         swept = sweep_each(SUM, local_odds([profile], background, mode), codes, offsets)
     else:
-        ring = PRECISE_BEST if best_path else LOG_SUM
+        semiring = PRECISE_BEST if best_path else LOG_SUM
         tables = log_odds(profile, mode, best_path, background)
         if mode == "global":
             marked = bracketed(codes, offsets, profile.alphabet.gap)
-            return sweep_each(ring, tables, *marked, NO_FLANKS).nats / LN2
-        swept = sweep_each(ring, tables, codes, offsets)
+            return sweep_each(semiring, tables, *marked, NO_FLANKS).nats / LN2
+        swept = sweep_each(semiring, tables, codes, offsets)
     return (swept.nats - null_nats(sequences.lengths)) / LN2
 
 
 def align_each(profile: Plan7, sequences: Sequences, mode: Mode = "local") -> NDArray[Any]:
-    """A step for each residue.
+    """The optimal accuracy alignment of each sequence, as a `STEP` for each residue.
 
-    Of several copies of the domain, the best is aligned. So is the best local domain of a very
-    long sequence, and of one whose domains are too strong for float32 to weigh against each other.
+    If a sequence has several copies of the domain, only the best is aligned. If it is very long, or
+    its domains score beyond the range of float32, its best local domain is aligned.
     """
     tables, lengths = local_odds([profile], mode=mode), sequences.lengths
     spans = np.zeros(len(sequences), SPAN)
@@ -94,13 +102,15 @@ def align_each(profile: Plan7, sequences: Sequences, mode: Mode = "local") -> ND
         score_envelopes(tables, members, simd.frozen(sequences.codes), whole, steps)
         spans[fits] = whole
     spans["forward"][~fits] = -np.inf
-    is_left = spans["accuracy"] == 0
-    is_left[realign_best_copies([profile], tables, sequences, spans, steps, mode)] = False
-    pairs = all_pairs(1, lengths * is_left)
+    is_unaligned = spans["accuracy"] == 0
+    is_unaligned[realign_best_copies([profile], tables, sequences, spans, steps, mode)] = False
+    pairs = all_pairs(1, lengths * is_unaligned)
     if len(pairs):
-        _, envelopes, their_steps = find_domains([profile], sequences, pairs, align=True, mode=mode)
+        _, envelopes, domain_steps = find_domains(
+            [profile], sequences, pairs, align=True, mode=mode
+        )
         envelopes = envelopes[np.lexsort((-envelopes["forward"], envelopes["pair"]))]
         for best in envelopes[np.unique(envelopes["pair"], return_index=True)[1]]:
             own = steps[best["start"] : best["stop"]]
-            own[:] = their_steps[best["first_step"] :][: len(own)]
+            own[:] = domain_steps[best["first_step"] :][: len(own)]
     return steps

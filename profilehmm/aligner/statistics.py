@@ -1,4 +1,4 @@
-"""The null model's length term, and where the scores of random sequences lie."""
+"""The null model's length term, and the score distributions of random sequences (Eddy 2008)."""
 
 import math
 from typing import Any
@@ -15,7 +15,7 @@ def null_nats(lengths: Any) -> Any:
 
 
 def gumbel_bits(probability: float, location: Any, slope: Any) -> NDArray[Any]:
-    """The best-path score that a random sequence exceeds with that probability."""
+    """The Viterbi or MSV score that a random sequence exceeds with the given probability."""
     return np.asarray(location - math.log(-math.log1p(-probability)) / slope)
 
 

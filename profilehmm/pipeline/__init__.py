@@ -1,1 +1,1 @@
-"""The search pipeline: a module for each stage, then the stream of blocks and the ranking."""
+"""The search pipeline: it shares out units of work, runs the stages, and ranks the hits."""

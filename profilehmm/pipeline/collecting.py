@@ -1,4 +1,4 @@
-"""What a search remembers of a run of sequences and of their hits, until it can rank them."""
+"""Collects the names and the hits of consecutive sequences, until they can be ranked."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,17 +23,17 @@ class BlockNames(NamedTuple):
 
 
 class PartCollector:
-    """`first` counts the sequences of the ledgers before."""
+    """Collects one part of a search. `first` is the number of sequences in earlier parts."""
 
     def __init__(self, first: int = 0) -> None:
         self._first = first
         self._blocks, self._sequences = list[BlockNames](), 0
-        self._unfinished: Indices | None = None  # the totals so far of a sequence that goes on
+        self._unfinished: Indices | None = None  # the totals so far of an unfinished sequence
         self._findings, self._hits = [Findings.nothing(Costs())], 0
 
     @property
     def is_full(self) -> bool:
-        """Never within a sequence, whose hits are ranked together."""
+        """Whether the part should end, which is never within a sequence: its hits rank together."""
         return self._unfinished is None and (
             self._hits >= stored_hits.PART_HITS or self._sequences >= stored_hits.PART_SEQUENCES
         )
@@ -55,7 +55,7 @@ class PartCollector:
             self._hits += len(found.hits)
 
     def close(self) -> tuple[Part, Indices]:
-        """The hits, which have no verdicts yet, and the sizes of their sequences."""
+        """The part, whose hits are not yet thresholded, and the sizes of its sequences."""
         hits, domains, steps = joined(self._findings)
         self._findings.clear()
         hits["sequence"] -= self._first

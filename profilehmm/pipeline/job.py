@@ -1,11 +1,9 @@
-"""A search as its workers see it: what all units share, and how one is done."""
+"""A search as its workers see it: what all units share, and how one unit is searched."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from profilehmm.arrays import Floats
 from profilehmm.hits.records import Costs, joined
 from profilehmm.pipeline import work
 from profilehmm.pipeline.findings import Findings
@@ -17,7 +15,7 @@ from profilehmm.profiles.library import Library
 class Unit(NamedTuple):
     profiles: slice
     fragments: Fragments
-    least_bits: NDArray[np.float64]  # for each of the profiles: no lower score can be reported
+    least_bits: Floats  # for each of the profiles: no lower score can be reported
 
 
 class Job(NamedTuple):
@@ -26,7 +24,7 @@ class Job(NamedTuple):
 
     @property
     def cells(self) -> int:
-        """In a unit of a thread's work."""
+        """The number of cells in a unit of one thread's work."""
         return work.FILTERED_CELLS if self.kind.options["filters"] else work.UNFILTERED_CELLS
 
     def search_in_steps(self, unit: Unit, has_ended: Callable[[], bool]) -> Findings:
@@ -34,9 +32,9 @@ class Job(NamedTuple):
         first, costs = unit.profiles.start, Costs()
         starts = self.library.table_starts[first : unit.profiles.stop + 1]
         found = [Findings.nothing(costs)]
-        for ours, theirs in work.units(starts, unit.fragments.residues, self.cells):
-            profiles = slice(first + ours.start, first + ours.stop)
-            step = Unit(profiles, unit.fragments.part(theirs), unit.least_bits[ours])
+        for own_profiles, own_fragments in work.units(starts, unit.fragments.residues, self.cells):
+            profiles = slice(first + own_profiles.start, first + own_profiles.stop)
+            step = Unit(profiles, unit.fragments.part(own_fragments), unit.least_bits[own_profiles])
             found.append(self.search(step))
             costs.add(found[-1].costs)
             if has_ended():
@@ -52,7 +50,7 @@ class Job(NamedTuple):
         hits, domains, loci = found.hits, found.domains, unit.fragments.loci[found.hits["sequence"]]
         self.kind.place(hits, domains, loci)
         kept = hits["bits"] >= unit.least_bits[hits["profile"]] - 1e-3
-        kept &= self.kind.belong(domains, loci)
+        kept &= self.kind.in_own_fragment(domains, loci)
         if not self.kind.options["alignments"]:
             domains["steps"] = 0
         hits["profile"] += unit.profiles.start

@@ -16,26 +16,28 @@ class PipelineOptions(TypedDict, total=False):
     """What is searched, by which stages, and what is reported. Scores are bits.
 
     Attributes:
-        evalue: Report and show hits up to this E-value, weak ones too.
-        bits: The same, from this score.
+        evalue: Report and show hits up to this E-value, even those that are not included.
+        bits: Report and show hits with at least this score, in place of `evalue`.
         domain_evalue: Report domains up to this conditional E-value; by default 10.
-        domain_bits: The same, from this score.
+        domain_bits: Report domains with at least this score.
         include_evalue: Include hits up to this E-value. By default a hit is included by its
             family's gathering cutoff or, if there is none, at 0.01.
-        include_bits: The same, from this score.
+        include_bits: Include hits with at least this score.
         include_domain_evalue: Include domains up to this conditional E-value.
-        include_domain_bits: The same, from this score.
+        include_domain_bits: Include domains with at least this score.
         cutoff: Report and include by each family's "GA", "TC" or "NC" cutoff.
-        search_size: The number of comparisons behind E-values.
-        domain_size: The same, for conditional E-values.
+        search_size: The number of comparisons behind E-values (HMMER's Z). For a search with DNA
+            profiles, it is the megabases of one strand.
+        domain_size: The number of comparisons behind conditional E-values (HMMER's domZ).
         filters: False scores every pair in full, which is slow.
         bias_filter: False skips the composition filter.
         bias_correction: False leaves scores uncorrected for composition (null2).
-        loose_filters: True passes five times as many pairs, as dual mode and `iterate` do.
+        loose_filters: True lets about five times as many pairs through the filters, as dual mode
+            and `iterate` do.
         mode: "local", or "dual" to favour whole domains and find more distant relatives.
         translate: True searches DNA with protein profiles, in all six frames.
         genetic_code: NCBI's number of the code to translate by; by default 1.
-        strand: Of DNA: "both", "plus" or "minus".
+        strand: Which strands of DNA to search: "both", "plus" or "minus".
         alignments: False leaves out the domains' residues, which are most of a result's size.
     """
 
@@ -69,8 +71,8 @@ _DEFAULTS = PipelineOptions(
     strand="both",
     alignments=True,
 )
-# At most one of each group can decide.
-_RIVALS = (
+# The options in each group exclude each other.
+_EXCLUSIVE = (
     ("evalue", "bits", "cutoff"),
     ("domain_evalue", "domain_bits", "cutoff"),
     ("include_evalue", "include_bits"),
@@ -79,7 +81,7 @@ _RIVALS = (
 
 
 def completed(given: PipelineOptions) -> PipelineOptions:
-    """Every one of these options and no other, checked. One that has no default is None.
+    """All the pipeline's options, checked, with defaults or None for those not given.
 
     >>> completed({"bits": 25})["mode"]
     'local'
@@ -90,9 +92,9 @@ def completed(given: PipelineOptions) -> PipelineOptions:
         if value is None:
             continue
         if name.endswith(("evalue", "size")) and not value > 0:
-            raise InputError(f"{_called(name)} must be above 0, not {value}")
+            raise InputError(f"{_with_flag(name)} must be above 0, not {value}")
         if (name.endswith("bits") and np.isnan(value)) or ("size" in name and np.isinf(value)):
-            raise InputError(f"{_called(name)} must be a number, not {value}")
+            raise InputError(f"{_with_flag(name)} must be a number, not {value}")
     if values["cutoff"] is not None:
         check_choice("cutoff", values["cutoff"], CutoffKind)
     check_choice("mode", values["mode"], SearchMode)
@@ -101,15 +103,16 @@ def completed(given: PipelineOptions) -> PipelineOptions:
         if not values["translate"]:
             raise InputError("a genetic code is for translating: add --translate")
         codon_table(values["genetic_code"])
-    for rivals in _RIVALS:
-        if len(clash := [_called(name) for name in rivals if values[name] is not None]) > 1:
+    for group in _EXCLUSIVE:
+        if len(clash := [_with_flag(name) for name in group if values[name] is not None]) > 1:
             raise InputError(f"{clash[0]} and {clash[1]} exclude each other: give one")
     return cast(PipelineOptions, values)
 
 
 def flag_of(name: str) -> str:
+    """An option's command-line flag."""
     return str(get_args(PipelineOptions.__annotations__[name])[1])
 
 
-def _called(name: str) -> str:
+def _with_flag(name: str) -> str:
     return f"{name} ({flag_of(name)})"

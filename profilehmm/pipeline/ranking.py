@@ -1,4 +1,4 @@
-"""The end of a search, when its size is known: E-values, verdicts and order."""
+"""The end of a search, when its size is known: thresholds and order, as in HMMER's `p7_tophits`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.arrays import Indices, spread
+from profilehmm.arrays import Indices, Mask, spread
 from profilehmm.hits.hits import Query
 from profilehmm.hits.records import KINDS, rank_keys
 from profilehmm.hits.stored import Part
@@ -16,7 +16,7 @@ from profilehmm.profiles.library import Library
 
 
 class Ranking:
-    """Where the queries are profiles, `count` all parts of the search before ranking any."""
+    """Ranks the parts of a search. If the queries are profiles, first `count` all the parts."""
 
     def __init__(self, library: Library, query: Query, kind: Kind, size: float) -> None:
         thresholds = Thresholds(kind.options)
@@ -28,19 +28,19 @@ class Ranking:
             "significant": thresholds.significance,
         }
         self._for_hits, self._for_domains = (
-            {verdict: rule(library, level) for verdict, rule in rules.items()}
+            {flag: rule(library, level) for flag, rule in rules.items()}
             for level in (SEQUENCE_LEVEL, DOMAIN_LEVEL)
         )
         self._reported = np.zeros(len(library), np.int64)
 
     def count(self, parts: Iterable[Part]) -> None:
-        """A family's domZ is the number of its reported hits, in whatever part they are."""
+        """Count each family's reported hits over all parts, which gives its domZ."""
         for hits, *_ in parts:
             passes = self._for_hits["reported"].passes(hits, hits["profile"], self._size)
             self._reported += np.bincount(hits["profile"][passes], minlength=len(self._reported))
 
     def rank(self, part: Part, sizes: Indices) -> Part:
-        """The reported hits in order, with their domZ. The domains get their verdicts in place.
+        """The reported hits in order, with their domZ. The domains' flags are set in place.
 
         `sizes` says how many comparisons each sequence stands for.
         """
@@ -48,15 +48,15 @@ class Ranking:
         if self._query == "sequence" and traits.has_strands:  # so that Z counts only families
             hits["log_p"] += np.log(sizes[hits["sequence"]])
             domains["log_p"] += np.log(sizes[hits["sequence"]]).repeat(hits["domains"])
-        for verdict, bar in self._for_hits.items():
-            hits[verdict] = bar.passes(hits, hits["profile"], self._size)
+        for flag, threshold in self._for_hits.items():
+            hits[flag] = threshold.passes(hits, hits["profile"], self._size)
         hits = hits.compress(hits["reported"])  # for records, much faster than indexing
         hits = hits.compress(~self._kind.duplicates(hits, domains))
         hits = hits.take(np.lexsort(rank_keys(hits, domains, part.sequences.numbers, self._query)))
 
         if traits.hit_is_domain:
-            for verdict in self._for_hits:
-                domains[verdict][hits["first_domain"]] = hits[verdict]
+            for flag in self._for_hits:
+                domains[flag][hits["first_domain"]] = hits[flag]
             return part._replace(hits=hits, domain_sizes=np.full(len(hits), float(self._size)))
         counts = self._reported if self._query == "profile" else np.bincount(hits["sequence"])
         domain_sizes = counts[hits[self._query]].astype(float)
@@ -64,24 +64,24 @@ class Ranking:
             domain_sizes[:] = self._domain_size
         if self._query == "sequence":
             domain_sizes /= sizes[hits["sequence"]]
-        self._judge_domains(hits, domains, domain_sizes)
+        self._flag_domains(hits, domains, domain_sizes)
         return part._replace(hits=hits, domain_sizes=domain_sizes)
 
-    def _judge_domains(self, hits: NDArray[Any], domains: NDArray[Any], sizes: Any) -> None:
+    def _flag_domains(self, hits: NDArray[Any], domains: NDArray[Any], sizes: Any) -> None:
         owners = np.repeat(np.arange(len(hits)), hits["domains"])
         places = spread(hits["first_domain"], hits["domains"])
-        theirs, profiles = domains.take(places), hits["profile"][owners]
+        own, profiles = domains.take(places), hits["profile"][owners]
         eligible = hits["domains"][owners] == 1
-        eligible[~eligible] = ~_repeats_a_better_one(theirs.compress(~eligible), owners[~eligible])
-        for verdict, bar in self._for_domains.items():
-            passes = bar.passes(theirs, profiles, sizes[owners])
-            domains[verdict][places] = passes = passes & eligible & hits[verdict][owners]
-            if verdict == "reported":
+        eligible[~eligible] = ~_repeats_a_better_one(own.compress(~eligible), owners[~eligible])
+        for flag, threshold in self._for_domains.items():
+            passes = threshold.passes(own, profiles, sizes[owners])
+            domains[flag][places] = passes = passes & eligible & hits[flag][owners]
+            if flag == "reported":
                 eligible = passes
 
 
-def _repeats_a_better_one(domains: NDArray[Any], owners: NDArray[Any]) -> NDArray[np.bool_]:
-    """Overlapping envelopes can give one alignment twice."""
+def _repeats_a_better_one(domains: NDArray[Any], owners: NDArray[Any]) -> Mask:
+    """Which domains have the ends of a better one, as overlapping envelopes can give."""
     keys = (domains["ali_to"], domains["ali_from"], owners)
     order = np.lexsort((-domains["bits"], *keys))
     repeats = np.zeros(len(domains), bool)

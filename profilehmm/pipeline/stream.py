@@ -29,16 +29,16 @@ if TYPE_CHECKING:
 
 
 class _PendingUnit(NamedTuple):
-    """What stays behind of a unit while it is searched."""
+    """What the search keeps of a unit while a worker has it."""
 
-    names: BlockNames | None  # with the first unit of each block
-    residues: float  # its share of the block's
+    names: BlockNames | None  # given only with the first unit of each block
+    residues: float  # the unit's share of the block's residues
 
 
 class Search:
-    """The result does not depend on the blocks' sizes, or on who does the work.
+    """One search. Its result does not depend on the blocks' sizes, or on who does the work.
 
-    `progress` is told how many more residues' worth of work is done.
+    After each unit, `progress` is called with the work done, in residues.
     """
 
     def __init__(self, job: Job, query: Query, progress: Callable[[float], None]) -> None:
@@ -46,7 +46,7 @@ class Search:
         self._thresholds = Thresholds(job.kind.options)
         self._thresholds.warn_of_unfit_cutoffs(job.library)
         if KINDS[job.kind.name].hit_is_domain:
-            self._thresholds.warn_of_idle_domain_options()
+            self._thresholds.warn_of_unused_domain_options()
         size = job.kind.options["search_size"]
         if query == "sequence":
             size = size or len(job.library)
@@ -64,7 +64,8 @@ class Search:
         with closing(results):
             parts = self._parts(results, in_parts)
             first = next(parts)
-            # A scan's parts owe nothing to each other, and are ranked while the search goes on.
+            # A scan's parts are independent, and are ranked while the search goes on. With profiles
+            # as queries, ranking needs Z and domZ, so the parts wait on disk.
             rest = SpillFile(parts) if self._query == "profile" else parts
             size = self._given_size or max(self._size_so_far, 1)
             ranking = Ranking(job.library, self._query, job.kind, size)
@@ -76,7 +77,7 @@ class Search:
         return StoredHits(hits, ranked)
 
     def _units(self, blocks: Iterable[Sequences], cluster: Cluster | None) -> Iterator[Unit]:
-        """At least one for each block, so that its names move on even if it has no fragments."""
+        """The units of work. A block without fragments gets an empty one, to carry its names."""
         library, kind = self._job
         cut, first = cluster.cut if cluster else work.units, 0
         for block, fragments in kind.fragments(blocks):
@@ -98,10 +99,10 @@ class Search:
             least_bits = self._thresholds.least_bits(library, comparisons)
             per_pair = len(block.codes) / (len(library) * len(loci))
             cuts = cut(library.table_starts, residues, self._job.cells)
-            for number, (ours, theirs) in enumerate(cuts):
-                pairs = (ours.stop - ours.start) * (theirs.stop - theirs.start)
+            for number, (profiles, rows) in enumerate(cuts):
+                pairs = (profiles.stop - profiles.start) * (rows.stop - rows.start)
                 self._pending.append(_PendingUnit(None if number else names, pairs * per_pair))
-                yield Unit(ours, fragments.part(theirs), least_bits[ours])
+                yield Unit(profiles, fragments.part(rows), least_bits[profiles])
 
     def _parts(self, results: Iterator[Findings], in_parts: bool) -> Iterator[tuple[Part, Indices]]:
         collector = PartCollector()

@@ -1,4 +1,4 @@
-"""Which hits and domains are reported, and which are included as true."""
+"""Which hits and domains are reported, and which are included: HMMER's `p7_tophits_Threshold`."""
 
 import warnings
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.arrays import Floats, Mask
 from profilehmm.errors import InputWarning
 from profilehmm.pipeline.options import PipelineOptions, flag_of
 from profilehmm.profiles.library import CUTOFF_KINDS, Library
@@ -14,16 +15,16 @@ from profilehmm.profiles.library import CUTOFF_KINDS, Library
 SEQUENCE_LEVEL, DOMAIN_LEVEL = range(2)
 
 
-class Bar(NamedTuple):
+class Threshold(NamedTuple):
     """For each profile, the least bits and the greatest E-value, either of which is enough.
 
     NaN stands for one that does not apply.
     """
 
-    bits: NDArray[np.float64]
-    evalues: NDArray[np.float64]
+    bits: Floats
+    evalues: Floats
 
-    def passes(self, found: NDArray[Any], profiles: NDArray[Any], sizes: Any) -> NDArray[np.bool_]:
+    def passes(self, found: NDArray[Any], profiles: NDArray[Any], sizes: Any) -> Mask:
         by_evalue = found["log_p"] <= np.log(self.evalues[profiles] / sizes)
         return np.asarray(by_evalue | (found["bits"] >= self.bits[profiles].astype(np.float32)))
 
@@ -42,33 +43,31 @@ class Thresholds:
     def asks_for_weak_hits(self) -> bool:
         return self.options["evalue"] is not None or self.options["bits"] is not None
 
-    def reporting(self, library: Library, level: int) -> Bar:
-        """By default an E-value of 10, or a gathering cutoff however large the search."""
+    def reporting(self, library: Library, level: int) -> Threshold:
+        """By default, a hit is reported at an E-value of 10 or at its gathering cutoff."""
         if self.options["cutoff"]:
             return self.significance(library, level)
         bits = (self.options["bits"], self.options["domain_bits"])[level]
         evalue = (self.options["evalue"], self.options["domain_evalue"])[level]
         if bits is None and evalue is None:
-            return Bar(self._gathering(library, level), _each(library, 10))
-        return Bar(_each(library, bits), _each(library, evalue))
+            return Threshold(self._gathering(library, level), _each(library, 10))
+        return Threshold(_each(library, bits), _each(library, evalue))
 
-    def significance(self, library: Library, level: int) -> Bar:
-        """HMMER's own rule of inclusion."""
+    def significance(self, library: Library, level: int) -> Threshold:
+        """Inclusion by HMMER's own rule, which uses no family's cutoff unless asked to."""
         return self._inclusion(self._chosen_cutoffs(library, level), level)
 
-    def inclusion(self, library: Library, level: int) -> Bar:
+    def inclusion(self, library: Library, level: int) -> Threshold:
         cutoffs = self._chosen_cutoffs if self.options["cutoff"] else self._gathering
         return self._inclusion(cutoffs(library, level), level)
 
-    def least_bits(self, library: Library, size_so_far: Any) -> NDArray[np.float64]:
+    def least_bits(self, library: Library, size_so_far: Any) -> Floats:
         """Scores below these will not be reported, however large the search turns out."""
-        bar, (location, slope) = (
-            self.reporting(library, SEQUENCE_LEVEL),
-            library.calibrations[:, 4:].T,
-        )
-        log_p = np.log(bar.evalues / size_so_far)
+        threshold = self.reporting(library, SEQUENCE_LEVEL)
+        location, slope = library.calibrations[:, 4:].T
+        log_p = np.log(threshold.evalues / size_so_far)
         by_evalue = np.where(log_p >= 0, -np.inf, location - log_p / slope)
-        return np.asarray(np.fmin(bar.bits, by_evalue))
+        return np.asarray(np.fmin(threshold.bits, by_evalue))
 
     def warn_of_unfit_cutoffs(self, library: Library) -> None:
         if not (cutoff := self.options["cutoff"]):
@@ -86,35 +85,35 @@ class Thresholds:
                 message = f"{unfit.sum():,} of {len(library):,} families {fault}"
                 warnings.warn(f"{message} ({first} is the first)", InputWarning, stacklevel=2)
 
-    def warn_of_idle_domain_options(self) -> None:
-        """For DNA profiles, whose hits are their own domains."""
+    def warn_of_unused_domain_options(self) -> None:
+        """Warn that domain options do nothing for DNA profiles, whose hits have one domain."""
         names = ["domain_evalue", "domain_bits", "domain_size"]
-        # `iterate` gives both levels.
+        # `iterate` sets the inclusion thresholds of both levels, which needs no warning.
         if self.options["include_evalue"] is None and self.options["include_bits"] is None:
             names += ["include_domain_evalue", "include_domain_bits"]
-        if idle := ", ".join(flag_of(name) for name in names if self.options.get(name) is not None):
-            message = f"a DNA profile's hit has one domain, so {idle} changes nothing"
+        if unused := ", ".join(
+            flag_of(name) for name in names if self.options.get(name) is not None
+        ):
+            message = f"a DNA profile's hit has one domain, so {unused} changes nothing"
             warnings.warn(f"{message}: use the options for hits", InputWarning, stacklevel=2)
 
-    def _chosen_cutoffs(self, library: Library, level: int) -> NDArray[np.float64]:
+    def _chosen_cutoffs(self, library: Library, level: int) -> Floats:
         if not (cutoff := self.options["cutoff"]):
             return _each(library, None)
         return library.cutoffs[:, CUTOFF_KINDS.index(cutoff), level]
 
-    def _gathering(self, library: Library, level: int) -> NDArray[np.float64]:
-        """The gathering cutoffs that apply unasked."""
+    def _gathering(self, library: Library, level: int) -> Floats:
+        """The gathering cutoffs that apply by default."""
         given = any(v is not None for name, v in self.options.items() if "include" in name)
         cutoffs = library.cutoffs[:, CUTOFF_KINDS.index("GA"), level]
         return np.where(given | library.from_rfam, np.nan, cutoffs)
 
-    def _inclusion(self, cutoffs: NDArray[np.float64], level: int) -> Bar:
+    def _inclusion(self, cutoffs: Floats, level: int) -> Threshold:
         bits = (self.options["include_bits"], self.options["include_domain_bits"])[level]
-        evalue = (self.options["include_evalue"], self.options["include_domain_evalue"])[
-            level
-        ] or 0.01
+        evalue = (self.options["include_evalue"], self.options["include_domain_evalue"])[level]
         cutoffs = np.where(np.isnan(cutoffs), np.nan if bits is None else bits, cutoffs)
-        return Bar(cutoffs, np.where(np.isnan(cutoffs), evalue, np.nan))
+        return Threshold(cutoffs, np.where(np.isnan(cutoffs), evalue or 0.01, np.nan))
 
 
-def _each(library: Library, value: float | None) -> NDArray[np.float64]:
+def _each(library: Library, value: float | None) -> Floats:
     return np.full(len(library), np.nan if value is None else value, float)

@@ -40,7 +40,7 @@ def genome():
     return "".join(noise(rng, rng.integers(200)) + gene for gene in genes)
 
 
-def plain_frames(text):
+def plain_orfs(text):
     """Start, stop, strand and peptide of each run of 20 codons or more."""
     for strand, bases in ((1, text), (-1, reverse_complement(text))):
         for frame in range(3):
@@ -65,7 +65,7 @@ PARTS = st.one_of(
 @given(
     st.lists(st.lists(PARTS, max_size=8).map("".join), min_size=1, max_size=3), st.integers(7, 700)
 )
-def test_frames_are_the_plain_ones_whatever_the_pieces(texts, piece):
+def test_orfs_are_the_plain_ones_whatever_the_pieces(texts, piece):
     found, done = [], 0
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fragments, "_PIECE", piece)
@@ -74,12 +74,12 @@ def test_frames_are_the_plain_ones_whatever_the_pieces(texts, piece):
             for row, (sequence, *place) in enumerate(loci.tolist()):
                 found.append((done + sequence, *place, residues.text(row)))
             done += len(block) * (not block.unfinished)
-    expected = [(number, *run) for number, text in enumerate(texts) for run in plain_frames(text)]
+    expected = [(number, *run) for number, text in enumerate(texts) for run in plain_orfs(text)]
     assert sorted(found) == sorted(expected)
 
 
-def test_hits_are_those_of_the_frames_searched_as_proteins():
-    peptides = [run[-1] for run in plain_frames(genome())]
+def test_hits_are_those_of_the_orfs_searched_as_proteins():
+    peptides = [run[-1] for run in plain_orfs(genome())]
     expected = ph.search(families(), peptides, evalue=10).to_dataframe("domain")
     found = ph.search(families(), [genome()], translate=True, evalue=10).to_dataframe("domain")
     columns = ["model", "bits", "evalue", "conditional_evalue", "hmm_from", "hmm_to", "included"]
@@ -100,7 +100,7 @@ def test_coordinates_strands_and_frames_spell_the_domains():
         assert domain.hit.ali_from <= domain.ali_from < domain.ali_to <= domain.hit.ali_to
 
 
-def test_a_scan_counts_the_frames_of_each_sequence():
+def test_a_scan_counts_the_orfs_of_each_sequence():
     searched = ph.search(family("globin"), [genome()], translate=True)[0]
     scanned = ph.scan(families(), [genome(), genome()[:5000]], translate=True)
     [hit, *_] = [hit for hit in scanned if hit.model == "globin"]
@@ -117,7 +117,7 @@ def test_short_reads_are_found_on_either_strand():
     assert [hit.strand for hit in hits] == ["-", "+"] * 10
 
 
-def test_reads_too_short_for_a_frame_are_counted_and_named(monkeypatch):
+def test_reads_too_short_for_an_orf_are_counted_and_named(monkeypatch):
     monkeypatch.setattr(searching, "_BLOCK_RESIDUES", 200)
     gene = coding(family("sh3").consensus.upper())
     short = [gene[:50]] * 30
@@ -135,7 +135,7 @@ def test_a_hit_spans_only_the_domains_that_are_shown():
     assert one.ali_to == 3 * len(protein) < both.ali_to
 
 
-def test_the_genetic_code_decides_where_frames_end():
+def test_the_genetic_code_decides_where_orfs_end():
     protein = family("sh3").consensus.upper()
     gene = "".join("TGA" if letter == "W" else CODONS[letter] for letter in protein)
     [whole] = ph.search(family("sh3"), [gene], translate=True, genetic_code=4)

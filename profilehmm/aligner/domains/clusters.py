@@ -1,4 +1,4 @@
-"""From sampled domains to the envelopes that they agree on, by HMMER's single-linkage rules."""
+"""Single-linkage clustering of sampled domains into envelopes: HMMER's `p7_spensemble_Cluster`."""
 
 import math
 from typing import Any
@@ -7,33 +7,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
+from profilehmm.arrays import Indices
 from profilehmm.simd import View
 
-# A sampled domain, with both ends included. An envelope has its votes in place of nodes.
+# The fields of a sampled domain, with both ends included. An envelope has VOTES, the number of
+# samples that support it, in place of its nodes.
 FIRST, LAST, FIRST_NODE, LAST_NODE, SAMPLE = range(5)
 VOTES = FIRST_NODE
 FIELDS = 5
 
 _OVERLAP_PERCENT = 80
 _DIAGONALS_APART = 4
-_QUORUM = 0.25  # of the samples, for a cluster
-_END_QUORUM = 0.02  # of a cluster's samples, for an endpoint
+_QUORUM = 0.25  # the share of the samples that a cluster needs
+_END_QUORUM = 0.02  # the share of a cluster's samples that an endpoint needs
 
 
-def clustering_room(domains: int, samples: int, length: int, nodes: int) -> NDArray[np.int64]:
+def clustering_scratch(domains: int, samples: int, length: int, nodes: int) -> Indices:
     return np.empty((1 + FIELDS) * domains + max(samples, length, nodes) + 1, np.int64)
 
 
 @simd.subroutine
 def cluster_domains(
-    domains: View, count: int, samples: int, length: int, nodes: int, room: NDArray[Any]
+    domains: View, count: int, samples: int, length: int, nodes: int, scratch: NDArray[Any]
 ) -> int:
     """Overwrite the first domains with the envelopes, left to right, and return their number."""
-    order = simd.scalars(room)
+    order = simd.scalars(scratch)
     found, histogram = order + count, order + (1 + FIELDS) * count
     _sort_by_first(domains, count, length, order, histogram)
 
-    # Each cluster grows at the front of `order`, from those that remain behind it.
+    # Each cluster grows at the front of `order`, taking domains from the rest of it.
     envelopes = head = 0
     while head < count:
         tail = visit = head
@@ -110,7 +112,7 @@ def _linked(a: View, b: View) -> bool:
 
 @simd.inlined
 def _count_samples(domains: View, members: View, size: int, seen: View, samples: int) -> int:
-    """A sample may put several of its domains in one cluster, and still has one vote."""
+    """The number of distinct samples in a cluster. One sample may give it several domains."""
     for sample in range(samples):
         seen[sample] = 0
     votes = 0
@@ -124,7 +126,7 @@ def _count_samples(domains: View, members: View, size: int, seen: View, samples:
 def _widest(
     ends: View, members: View, size: int, quorum: int, histogram: View, length: int, step: int
 ) -> int:
-    """The outermost endpoint that a quorum of members share, or else the first of the commonest."""
+    """The outermost endpoint that `quorum` members share, or else the first of the most common."""
     for end in range(length):
         histogram[end] = 0
     for member in range(size):

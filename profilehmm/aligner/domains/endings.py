@@ -1,16 +1,16 @@
-"""The step of a stochastic traceback from the end state E to a match or delete state.
+"""The step of a stochastic traceback from the end state E: HMMER's `select_e`.
 
-HMMER's options are all those states of a row, in the order of its vectors of four. Many samples end
-in the same rows, so a row's weights are put in that order once, and kept.
+The options are all the match and delete states of a row, in the order of HMMER's vectors of four.
+Many samples end in the same rows, so a row's weights are put in that order once, and cached.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.dp.weights import DD, EXIT, MD, WIRES
+from profilehmm.aligner.dp.weights import DP_COLUMNS, DP_DD, DP_MD, EXIT
+from profilehmm.arrays import Floats, Indices
 from profilehmm.simd import View
 
 _LANES = 4  # of HMMER's vectors
@@ -19,10 +19,10 @@ _KEPT_WEIGHTS = 1 << 21
 
 
 class Endings(NamedTuple):
-    weights: NDArray[np.float64]  # for each kept row: its groups, then their running sums
-    rows: NDArray[np.int64]  # which row is kept in each place
-    exits: NDArray[np.float64]  # each node's weight of ending, which is 1 but in dual mode
-    order: NDArray[np.int64]  # where each node's match state lies among a row's weights
+    weights: Floats  # for each cached row: its groups, then their running sums
+    rows: Indices  # which row is cached in each place
+    exits: Floats  # each node's weight of ending, which is 1 except in dual mode
+    order: Indices  # where each node's match state lies among a row's weights
 
 
 def endings_for(nodes: int, rows: int) -> Endings:
@@ -37,21 +37,27 @@ def _groups(nodes: int) -> int:
 
 
 @simd.inlined
-def prepare_endings(endings: Endings, wires: View, nodes: int) -> None:
-    """For a new profile. Its EXIT weights include the paths through delete states."""
+def prepare_endings(endings: Endings, transitions: View, nodes: int) -> None:
+    """Set up for a new profile, taking the paths through delete states out of its exit weights."""
     groups, from_delete = _groups(nodes), 0.0
     for node in range(nodes - 1, -1, -1):
-        wire = wires + node * WIRES
-        endings.exits[node] = wire[EXIT] / (1 + wire[MD] * from_delete)
+        t = transitions + node * DP_COLUMNS
+        endings.exits[node] = t[EXIT] / (1 + t[DP_MD] * from_delete)
         endings.order[node] = node % groups * _GROUP + node // groups
-        from_delete = 1 + wire[DD] * from_delete
+        from_delete = 1 + t[DP_DD] * from_delete
 
 
 @simd.inlined
 def row_weights(
-    endings: Endings, wires: View, places: View, nodes: int, cells: View, emitted: View, row: int
+    endings: Endings,
+    transitions: View,
+    places: View,
+    nodes: int,
+    cells: View,
+    emitted: View,
+    row: int,
 ) -> View:
-    """Those of a row whose match cells are `cells` times `emitted`."""
+    """The weights of ending in each state of a row, whose match cells are `cells` × `emitted`."""
     groups, order = _groups(nodes), simd.scalars(endings.order)
     size = groups * (_GROUP + 1)
     place = np.uint32(row) % np.uint32(len(endings.weights) // size)
@@ -65,7 +71,8 @@ def row_weights(
     for node in range(nodes):
         matched = exits[node] * cells[places[node]] * emitted[places[node]]
         weights[order[node]], weights[order[node] + _LANES] = matched, deleted
-        deleted = deleted * wires[node * WIRES + DD] + matched * wires[node * WIRES + MD]
+        t = transitions + node * DP_COLUMNS
+        deleted = deleted * t[DP_DD] + matched * t[DP_MD]
     total = 0.0
     for group in range(groups):
         total += simd.total(simd.vectors_of(weights, _GROUP)[group])
@@ -79,7 +86,7 @@ def draw_ending(weights: View, nodes: int, chance: float) -> tuple[int, bool]:
     groups = _groups(nodes)
     sums = weights + groups * _GROUP
     target, group, span = chance * sums[groups - 1], 0, groups
-    while span > 1:  # bisection without a branch, which would be a coin toss
+    while span > 1:  # bisection without a branch, which the processor could not predict
         half = span >> 1
         group, span = group + half * (sums[group + half - 1] <= target), span - half
     total, passed = sums[group - 1] if group else 0.0, 0
@@ -90,7 +97,7 @@ def draw_ending(weights: View, nodes: int, chance: float) -> tuple[int, bool]:
 
 
 @simd.inlined
-def opening_share(endings: Endings, wires: View, weights: View, node: int) -> float:
-    """The probability that a delete state of that row follows a match state."""
-    opened = weights[endings.order[node - 1]] * wires[(node - 1) * WIRES + MD]
+def opening_share(endings: Endings, transitions: View, weights: View, node: int) -> float:
+    """The probability that the node's delete state follows a match state, in this row."""
+    opened = weights[endings.order[node - 1]] * transitions[(node - 1) * DP_COLUMNS + DP_MD]
     return float(opened / weights[endings.order[node] + _LANES])

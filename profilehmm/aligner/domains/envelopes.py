@@ -1,4 +1,7 @@
-"""Each envelope on its own: its score as one domain, its composition bias and its alignment."""
+"""Each envelope's Forward score, null2 bias and alignment, as one domain (Eddy 2011).
+
+The counterpart in HMMER is `rescore_isolated_domain`, in `p7_domaindef`.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -7,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.domains.null2 import COUNT, TALLY, add_to_tally, mean_odds
+from profilehmm.aligner.domains.null2 import NULL2_COUNT, NULL2_SIZE, add_to_sums, mean_odds
 from profilehmm.aligner.dp.accuracy import (
     AccuracyScratch,
-    alignment_for,
+    accuracy_scratch,
     sweep_accuracy,
     trace_accuracy,
 )
@@ -18,12 +21,19 @@ from profilehmm.aligner.dp.posteriors import (
     BOUNDS,
     DISAGREEMENT,
     Passes,
+    block_posteriors,
     find_bounds,
-    slab_posteriors,
 )
-from profilehmm.aligner.dp.recurrence import Grid, count_slabs, flanks_for, slabbed_grid, sweep
-from profilehmm.aligner.dp.stripes import place_of, room_for, stripe
-from profilehmm.aligner.dp.weights import WIRES, Tables
+from profilehmm.aligner.dp.recurrence import (
+    DPMatrix,
+    checkpointed_matrix,
+    count_blocks,
+    flanks_for,
+    sweep,
+)
+from profilehmm.aligner.dp.stripes import place_of, stripe, stripes_scratch
+from profilehmm.aligner.dp.weights import DP_COLUMNS, Tables
+from profilehmm.arrays import Floats, Mask
 from profilehmm.simd import BEST, SUM
 
 
@@ -31,33 +41,33 @@ class _Scratch(NamedTuple):
     stripes: NDArray[np.float32]
     mirror: NDArray[np.float32]
     allowed: NDArray[np.float32]
-    bounds: NDArray[np.float64]
-    tally: NDArray[np.float32]
+    bounds: Floats
+    sums: NDArray[np.float32]
     alignment: AccuracyScratch
 
 
 def score_envelopes(
     tables: Tables,
-    members: NDArray[np.bool_],
+    members: Mask,
     codes: NDArray[np.uint8],
     envelopes: NDArray[Any],
     steps: NDArray[Any],
 ) -> None:
-    """Fills in the envelopes, which come in order of profile, and their steps if there are any.
+    """Fill in the envelopes, which come in order of profile, and `steps` unless it is empty.
 
-    An envelope's accuracy stays 0 if float32 was not enough for it.
+    An envelope's accuracy stays 0 if its odds exceed the range of float32.
     """
     lengths = envelopes["stop"] - envelopes["start"]
     nodes = np.diff(tables.starts)[envelopes["profile"]]
-    forward, backward = (slabbed_grid(lengths, nodes, np.float32) for _ in range(2))
+    forward, backward = (checkpointed_matrix(lengths, nodes, np.float32) for _ in range(2))
     allowed = tables.allowed(SUM.zero)
     scratch = _Scratch(
-        room_for(tables),
-        room_for(tables),
-        room_for(allowed),
+        stripes_scratch(tables),
+        stripes_scratch(tables),
+        stripes_scratch(allowed),
         np.empty(lengths.max() * BOUNDS),
-        simd.aligned(TALLY, np.float32),
-        alignment_for(backward),
+        simd.aligned(NULL2_SIZE, np.float32),
+        accuracy_scratch(backward),
     )
     _score(tables, allowed, members, codes, envelopes, forward, backward, scratch, steps)
 
@@ -69,13 +79,13 @@ def _score(
     members: NDArray[Any],
     codes: NDArray[Any],
     envelopes: NDArray[Any],
-    forward: Grid,
-    backward: Grid,
+    forward: DPMatrix,
+    backward: DPMatrix,
     scratch: _Scratch,
     steps: NDArray[Any],
 ) -> None:
     flags, striped = simd.flush_denormals(), -1
-    bounds, tally = simd.scalars(scratch.bounds), simd.scalars(scratch.tally)
+    bounds, sums = simd.scalars(scratch.bounds), simd.scalars(scratch.sums)
     alignment = scratch.alignment
     path, confidence = simd.scalars(alignment.path), simd.scalars(alignment.confidence)
     for index in range(len(envelopes)):
@@ -99,27 +109,29 @@ def _score(
             SUM, stripes, mirror, residues, length, flanks, forward, backward, bounds, None
         )
         aligning = len(steps) > 0 and abs(total - mirrored) <= DISAGREEMENT
-        simd.vectors_of(tally, TALLY)[0] = 0
-        for slab in range(count_slabs(stripes, forward, length)):
-            slab_posteriors(passes, slab)
+        simd.vectors_of(sums, NULL2_SIZE)[0] = 0
+        for block in range(count_blocks(stripes, forward, length)):
+            block_posteriors(passes, block)
             for node in range(0 if envelope["skips_null2"] else stripes.nodes):
                 uses = simd.scalars(stripes.state)[place_of(stripes, node)]
-                add_to_tally(tally, tables, first_node + node, uses)
+                add_to_sums(sums, tables, first_node + node, uses)
             if aligning:
-                sweep_accuracy(BEST, possible, passes, alignment, slab)
+                sweep_accuracy(BEST, possible, passes, alignment, block)
 
         if not envelope["skips_null2"]:
-            unmatched, product = length - tally[COUNT], 1.0
+            unmatched, product = length - sums[NULL2_COUNT], 1.0
             for row in range(length):
-                product *= (mean_odds(tally, members, residues[row]) + unmatched) / length
+                product *= (mean_odds(sums, members, residues[row]) + unmatched) / length
                 if row % 16 == 15 or row == length - 1:
                     envelope["bias"] += math.log(product)
                     product = 1.0
         if not aligning:
             continue
 
-        wires = simd.scalars(allowed.wiring) + first_node * WIRES
-        envelope["accuracy"] = trace_accuracy(BEST, possible, wires, passes, alignment) / length
+        transitions = simd.scalars(allowed.wiring) + first_node * DP_COLUMNS
+        envelope["accuracy"] = (
+            trace_accuracy(BEST, possible, transitions, passes, alignment) / length
+        )
         for row in range(length):
             step = steps[envelope["first_step"] + row]
             step["node"], step["confidence"] = path[row], int(confidence[row] * 10 + 0.5)

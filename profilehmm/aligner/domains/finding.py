@@ -1,4 +1,4 @@
-"""From pairs to their domains, and from those to the bias-corrected scores."""
+"""From pairs to their domains and null2-corrected scores: the end of `p7_Pipeline` (Eddy 2011)."""
 
 from __future__ import annotations
 
@@ -18,9 +18,10 @@ from profilehmm.aligner.dp.weights import Tables, local_odds
 from profilehmm.aligner.modes import SEARCH_MODES, Mode, Plan7
 from profilehmm.aligner.records import STEP
 from profilehmm.aligner.statistics import LN2, null_nats
+from profilehmm.arrays import Floats, Indices
 from profilehmm.sequences.unaligned import Sequences
 
-Note = Callable[[str, int, int], None]  # told of each stage, and how many it took and passed
+Note = Callable[[str, int, int], None]  # called with a stage's name, and its numbers in and out
 
 _NULL2_PRIOR_NATS = math.log(1 / 256)
 
@@ -32,8 +33,8 @@ class Domains(NamedTuple):
 
 
 class Scores(NamedTuple):
-    bits: NDArray[np.float64]
-    bias: NDArray[np.float64]  # the bits that the correction took off
+    bits: Floats
+    bias: Floats  # the bits that the correction took off
 
 
 def find_domains(
@@ -46,7 +47,7 @@ def find_domains(
     background: NDArray[Any] | None = None,
     note: Note = lambda stage, taken, passed: None,
 ) -> Domains:
-    """Fills in each pair's Forward score, and analyses those that exceed their `least`."""
+    """Fill in each pair's Forward score, and find the domains of those above `min_forward`."""
     tables = local_odds(profiles, background, mode)
     regions, envelopes = find_envelopes(tables, sequences, pairs, note)
     steps = align_spans(profiles, tables, sequences, envelopes, align, mode)
@@ -60,7 +61,7 @@ def find_domains(
 def find_envelopes(
     tables: Tables, sequences: Sequences, pairs: NDArray[Any], note: Note
 ) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The regions that hold domains, and the envelopes of those."""
+    """The regions that hold domains, and the envelopes within them."""
     codes, profiles = simd.frozen(sequences.codes), len(tables.starts) - 1
     note("loading profiles", profiles, profiles)
     regions = find_regions(tables, codes, sequences.offsets, pairs)
@@ -79,7 +80,7 @@ def align_spans(
     mode: Mode = "local",
     nulls: NDArray[Any] | None = None,
 ) -> NDArray[Any]:
-    """Scores each span as one domain and, if asked to align, returns a step for each residue.
+    """Score each span as one domain and, with `align`, return a step for each residue.
 
     `nulls` has each profile's background, if the tables were not made with the alphabet's.
     """
@@ -92,7 +93,7 @@ def align_spans(
     if not align:
         return steps
     for index in np.flatnonzero((spans["accuracy"] == 0) & (sizes > 0)):
-        span = spans[index]  # in another mode, or beyond the range of float32
+        span = spans[index]  # glocal or global, or beyond the range of float32
         own = steps[span["first_step"] :][: sizes[index]]
         own["code"] = sequences.codes[span["start"] : span["stop"]]
         null = None if nulls is None else nulls[span["profile"]]
@@ -105,7 +106,7 @@ def align_spans(
 
 
 def aligned_ends(spans: NDArray[Any], steps: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The first and last residue of each span that a match state takes, counted from its start."""
+    """The first and last residue of each span in a match state, counted from the span's start."""
     matched, origins = np.flatnonzero(steps["node"] > 0), spans["first_step"]
     first, after = matched.searchsorted([origins, origins + _sizes(spans)])
     return matched[first] - origins, matched[after - 1] - origins
@@ -117,9 +118,12 @@ def domain_scores(envelopes: NDArray[Any], bias_correction: bool) -> Scores:
 
 
 def sequence_scores(
-    pairs: NDArray[Any], lengths: NDArray[np.int64], domains: Domains, bias_correction: bool
+    pairs: NDArray[Any], lengths: Indices, domains: Domains, bias_correction: bool
 ) -> Scores:
-    """Forward over the whole sequence or, if that is better, the sum of its unbiased domains."""
+    """The better of the whole sequence's Forward score and the sum of its domains' scores.
+
+    As in HMMER, the sum takes only the domains that score above their null2 bias.
+    """
 
     def summed(spans: NDArray[Any], values: NDArray[Any] | None) -> NDArray[Any]:
         return np.bincount(spans["pair"], values, len(pairs))

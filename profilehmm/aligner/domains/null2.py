@@ -1,6 +1,7 @@
-"""HMMER's second null model: the mean odds of the match states that a domain passes through.
+"""HMMER's null2 model (`p7_Null2_ByExpectation`): a domain's own composition.
 
-A tally is a vector that sums those odds for each residue, and counts the states in its last lane.
+Its odds are the mean odds of the match states that the domain passes through. The *null2 sums* are
+a vector with the sum of those odds for each symbol, and the number of states in its last lane.
 """
 
 from typing import Any
@@ -12,27 +13,27 @@ from profilehmm import simd
 from profilehmm.aligner.dp.weights import Tables
 from profilehmm.simd import View
 
-TALLY = 32
-COUNT = TALLY - 1
+NULL2_SIZE = 32
+NULL2_COUNT = NULL2_SIZE - 1
 
 
 @simd.inlined
-def add_to_tally(tally: View, tables: Tables, node: int, uses: Any) -> None:
+def add_to_sums(sums: View, tables: Tables, node: int, uses: Any) -> None:
     symbols = tables.emissions.shape[2]
-    odds, sums = simd.scalars(tables.emissions) + node * symbols, simd.scalars(tally)
+    odds, totals = simd.scalars(tables.emissions) + node * symbols, simd.scalars(sums)
     for symbol in range(symbols):
-        sums[symbol] += uses * odds[symbol]
-    sums[COUNT] += uses
+        totals[symbol] += uses * odds[symbol]
+    totals[NULL2_COUNT] += uses
 
 
 @simd.inlined
-def mean_odds(tally: View, members: NDArray[Any], symbol: int) -> float:
-    """A symbol's entry. An ambiguous letter takes its residues' mean, and `*` has odds of 1."""
+def mean_odds(sums: View, members: NDArray[Any], symbol: int) -> float:
+    """A symbol's sum. An ambiguous letter takes its residues' mean; `*` has odds 1."""
     residues = members.shape[1]
     if symbol < residues:
-        return np.float64(tally[symbol])
+        return np.float64(sums[symbol])
     total = count = 0.0
     for residue in range(residues):
         if simd.scalars(members.view(np.uint8))[symbol * residues + residue]:
-            total, count = total + tally[residue], count + 1
-    return total / count if count else np.float64(tally[COUNT])
+            total, count = total + sums[residue], count + 1
+    return total / count if count else np.float64(sums[NULL2_COUNT])

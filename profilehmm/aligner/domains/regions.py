@@ -1,4 +1,7 @@
-"""Forward for each pair and, where that is high enough, the regions that hold its domains."""
+"""The Forward filter, then the regions that hold domains, by posterior decoding (Eddy 2011).
+
+The counterpart in HMMER is the first half of `p7_domaindef_ByPosteriorHeuristics`.
+"""
 
 from typing import Any
 
@@ -7,28 +10,33 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.aligner.dp.posteriors import BOUNDS, ENDS, STARTS, find_bounds
-from profilehmm.aligner.dp.recurrence import Grid, flanks_for, grid_for, sweep
-from profilehmm.aligner.dp.stripes import room_for, stripe
+from profilehmm.aligner.dp.recurrence import DPMatrix, flanks_for, matrix_for, sweep
+from profilehmm.aligner.dp.stripes import stripe, stripes_scratch
 from profilehmm.aligner.dp.weights import Tables
 from profilehmm.aligner.records import SPAN
+from profilehmm.arrays import Indices
 from profilehmm.simd import SUM, View
 
-# HMMER's thresholds on the probability of being inside a domain, and of there being two.
+# HMMER's rt1, rt2 and rt3: the posterior probabilities that trigger a region, that bound it, and
+# that mark it as multidomain.
 _TRIGGER, _EDGE, _SEVERAL = 0.25, 0.10, 0.20
-# A larger region is cut between domains, which bounds the memory that sampling takes.
+# A larger region is cut between domains, which bounds the memory of stochastic traceback.
 MOST_CELLS = 1 << 25
 
 
 def find_regions(
-    tables: Tables, codes: NDArray[np.uint8], offsets: NDArray[np.int64], pairs: NDArray[Any]
+    tables: Tables, codes: NDArray[np.uint8], offsets: Indices, pairs: NDArray[Any]
 ) -> NDArray[Any]:
-    """Fills in each pair's `forward` and `expected`. Pairs come in order of profile."""
+    """Return the regions, and fill in each pair's `forward` and `expected`.
+
+    The pairs must be in order of profile.
+    """
     lengths = np.diff(offsets)[pairs["sequence"]]
     rows = int(lengths.max())
     regions = np.empty(lengths.sum() // 2 + 1, SPAN)  # only the pages in use take memory
-    grids = grid_for(rows, 0, np.float32), grid_for(rows, 0, np.float32)
-    rooms = room_for(tables), room_for(tables), np.empty(rows * BOUNDS)
-    regions = regions[: _find_regions(tables, codes, offsets, pairs, *grids, *rooms, regions)]
+    matrices = matrix_for(rows, 0, np.float32), matrix_for(rows, 0, np.float32)
+    scratch = stripes_scratch(tables), stripes_scratch(tables), np.empty(rows * BOUNDS)
+    regions = regions[: _find_regions(tables, codes, offsets, pairs, *matrices, *scratch, regions)]
     regions[["bias", "forward", "accuracy", "first_step"]] = 0
     return regions
 
@@ -39,10 +47,10 @@ def _find_regions(
     codes: NDArray[Any],
     offsets: NDArray[Any],
     pairs: NDArray[Any],
-    forward: Grid,
-    backward: Grid,
-    room: NDArray[Any],
-    mirror_room: NDArray[Any],
+    forward: DPMatrix,
+    backward: DPMatrix,
+    scratch: NDArray[Any],
+    mirror_scratch: NDArray[Any],
     bounds: NDArray[Any],
     regions: NDArray[Any],
 ) -> int:
@@ -52,16 +60,16 @@ def _find_regions(
         pair = pairs[index]
         if pair["profile"] != striped:
             striped = pair["profile"]
-            stripes = stripe(SUM, tables, striped, False, room)
+            stripes = stripe(SUM, tables, striped, False, scratch)
         start, stop = offsets[pair["sequence"]], offsets[pair["sequence"] + 1]
         residues, length = simd.scalars(codes) + start, stop - start
         flanks = flanks_for(SUM, length, True)
         pair["forward"] = sweep(SUM, stripes, residues, length, flanks, forward, False, None, None)
-        if pair["forward"] <= pair["least"]:
+        if pair["forward"] <= pair["min_forward"]:
             continue
         if mirrored != striped:
             mirrored = striped
-            mirror = stripe(SUM, tables, striped, True, mirror_room)
+            mirror = stripe(SUM, tables, striped, True, mirror_scratch)
         sweep(SUM, mirror, residues, length, flanks, backward, False, None, None)
         find_bounds(SUM, forward, backward, length, flanks, pair["forward"], simd.scalars(bounds))
 
@@ -80,11 +88,8 @@ def _find_regions(
                     region = regions[count]
                     region["pair"], region["profile"], region["region"] = index, striped, count
                     region["start"], region["stop"] = start + first, start + cut
-                    region["length"], region["is_multidomain"], region["skips_null2"] = (
-                        length,
-                        several,
-                        several,
-                    )
+                    region["length"] = length
+                    region["is_multidomain"] = region["skips_null2"] = several
                     count, first = count + 1, cut
                 triggered = False
     simd.restore_flags(flags)
@@ -106,7 +111,7 @@ def _next_cut(bounds: View, start: int, stop: int, most_rows: int) -> tuple[int,
 
 @simd.inlined
 def _may_hold_several(bounds: View, start: int, stop: int) -> bool:
-    """Is there a residue that domains are likely both to end by and to start from?"""
+    """Whether a domain is likely to end by some residue, and another to start from there on."""
     ended = 0.0
     for row in range(start, stop):
         ended += bounds[row * BOUNDS + ENDS]

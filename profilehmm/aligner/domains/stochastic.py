@@ -1,8 +1,11 @@
-"""Stochastic traceback: alignments drawn at random, back through the Forward cells.
+"""Stochastic traceback through the Forward matrix: HMMER's `p7_StochasticTrace`.
 
-Each step takes one of HMMER's random numbers and has its options in HMMER's order, so the samples
-are HMMER's own, at any vector width. Most steps only go on along a diagonal or a flank. For those,
-the numbers that do so are worked out once, and a block of steps is tested at a time.
+Paths are drawn in proportion to their probability (Durbin et al. 1998). Each step takes one of
+HMMER's random numbers and has its options in HMMER's order, so the samples are HMMER's own, at any
+vector width.
+
+Most steps only continue along a diagonal or a flank. The range of random numbers that continues is
+worked out once for each row, and a *chunk* of rows is tested at a time.
 """
 
 from typing import Any, NamedTuple
@@ -13,107 +16,120 @@ from numpy.typing import NDArray
 from profilehmm import simd
 from profilehmm.aligner.domains.clusters import FIELDS, FIRST, FIRST_NODE, LAST, LAST_NODE, SAMPLE
 from profilehmm.aligner.domains.endings import Endings, draw_ending, opening_share, row_weights
-from profilehmm.aligner.domains.null2 import COUNT, TALLY
-from profilehmm.aligner.dp.recurrence import AFTER, BEFORE, EDGES, END, SHRINK, Flanks, Grid
+from profilehmm.aligner.domains.null2 import NULL2_COUNT, NULL2_SIZE
+from profilehmm.aligner.dp.recurrence import AFTER, BEFORE, END, SHRINK, SPECIALS, DPMatrix, Flanks
 from profilehmm.aligner.dp.stripes import Stripes
-from profilehmm.aligner.dp.weights import DD, DM, ENTRY, II, MD, MM, OPEN, WIRES
+from profilehmm.aligner.dp.weights import (
+    DP_COLUMNS,
+    DP_DD,
+    DP_DM,
+    DP_II,
+    DP_MD,
+    DP_MM,
+    DP_OPEN,
+    ENTRY,
+)
 from profilehmm.aligner.generator import FIRST_STATE, MULTIPLIER, STATES, leaps
+from profilehmm.arrays import Indices
 from profilehmm.simd import View
 
 SAMPLES = 200
-BLOCK = 8  # rows, from the last to the first, with a lane for each
-KEPT_BLOCKS = 4096
-_SCATTER = 149  # keeps the blocks of neighbouring diagonals from displacing each other
-# Step n of a block is BLOCK + n. The lanes before the row at hand are ignored.
-_FACTORS, _ADDENDS = (np.append(np.zeros(BLOCK, np.uint32), part) for part in leaps(BLOCK))
+CHUNK = 8  # rows, from the last to the first, with a lane for each
+CACHED_CHUNKS = 4096
+_SCATTER = 149  # keeps the cached chunks of neighbouring diagonals from displacing each other
+# The generator's step n is at index CHUNK + n. The lanes before the current row are ignored.
+_FACTORS, _ADDENDS = (np.append(np.zeros(CHUNK, np.uint32), part) for part in leaps(CHUNK))
 
-# A sample's traceback, which pauses where a slab begins. It is in `node` at `row`, or in a flank
-# before that row. `arriving` is a match state's Forward weight before its emission.
+# One sample's traceback, which pauses where a checkpoint block begins. It is in `node` at `row`, or
+# in a flank before that row. `state` is that of its random number generator. `arriving` is a match
+# state's Forward weight before its emission.
 _OUTSIDE, _ENDING, _MATCHING, _INSERTING, _DONE = range(5)
-WALK = np.dtype(
+TRACEBACK = np.dtype(
     [(name, np.int64) for name in ("phase", "state", "row", "node", "last_row", "last_node")]
     + [("arriving", float)]
 )
 
 
-class Scratch(NamedTuple):
+class TracebackScratch(NamedTuple):
     stripes: NDArray[np.float32]
-    places: NDArray[np.int64]  # of each node, in a row of cells
-    node_tallies: NDArray[np.float32]  # summed over the nodes before each node
-    residue_tallies: NDArray[np.float32]  # the change from one residue to the next
-    domains: NDArray[np.int64]
-    clustering: NDArray[np.int64]
-    walks: NDArray[Any]
-    walk_tallies: NDArray[np.float32]  # of the domain that each walk is in
-    # For each block, the least random state that goes on from each row, then how many do.
-    flank_blocks: NDArray[np.uint32]
-    diagonal_blocks: NDArray[np.uint32]
-    diagonal_keys: NDArray[np.int64]  # which block is kept in each place
+    places: Indices  # of each node, in a row of cells
+    node_sums: NDArray[np.float32]  # null2 sums over the nodes before each node
+    residue_sums: NDArray[np.float32]  # as differences from one residue to the next
+    domains: Indices
+    clustering: Indices
+    traces: NDArray[Any]
+    trace_sums: NDArray[np.float32]  # null2 sums of each traceback's current domain
+    # For each row of each chunk: the least random state that continues, and how many states do.
+    flank_chunks: NDArray[np.uint32]
+    diagonal_chunks: NDArray[np.uint32]
+    diagonal_keys: Indices  # which chunk is cached in each place
     endings: Endings
 
 
-class _Slab(NamedTuple):
-    """The Forward cells of rows `top` to `bottom` − 1, and what their weights are made of."""
+class _Block(NamedTuple):
+    """A checkpoint block: the Forward cells of rows `top` to `bottom` − 1, and their inputs."""
 
     top: int
     bottom: int
     nodes: int
     padded: int
     cells: View
-    edges: View
+    specials: View
     emissions: View
     residues: View
     places: View
-    wires: View
+    transitions: View
     begin: float
 
 
 @simd.inlined
-def start_walks(scratch: Scratch, grid: Grid, flanks: Flanks, length: int) -> None:
+def start_tracebacks(
+    scratch: TracebackScratch, matrix: DPMatrix, flanks: Flanks, length: int
+) -> None:
     for sample in range(SAMPLES):
-        walk = scratch.walks[sample]
-        walk["phase"], walk["row"], walk["state"] = _OUTSIDE, length, FIRST_STATE * (sample + 1)
+        trace = scratch.traces[sample]
+        trace["phase"], trace["row"], trace["state"] = _OUTSIDE, length, FIRST_STATE * (sample + 1)
     for row in range(length):
-        edge = simd.scalars(grid.edges) + row * EDGES
-        looping = edge[AFTER] * flanks.loop
-        block = simd.scalars(scratch.flank_blocks) + row // BLOCK * 2 * BLOCK
-        _set_lane(block, row, 0.0, looping, looping + edge[END])
+        special = simd.scalars(matrix.specials) + row * SPECIALS
+        looping = special[AFTER] * flanks.loop
+        chunk = simd.scalars(scratch.flank_chunks) + row // CHUNK * 2 * CHUNK
+        _set_lane(chunk, row, 0.0, looping, looping + special[END])
 
 
 @simd.subroutine
-def walk_slab(
+def sample_block(
     stripes: Stripes,
-    wires: View,
+    transitions: View,
     residues: View,
     rows: tuple[int, int],
     in_series: bool,
     flanks: Flanks,
-    grid: Grid,
-    scratch: Scratch,
+    matrix: DPMatrix,
+    scratch: TracebackScratch,
     drawn: int,
 ) -> int:
-    """Take each walk back through those rows. Returns how many domains have been drawn by then.
+    """Continue each traceback through one checkpoint block. Returns the total of domains drawn.
 
-    `in_series`, each walk goes on with the random numbers where the one before ended.
+    With `in_series`, each traceback takes up the random numbers where the one before ended.
     """
     top, padded = rows[0], stripes.depth * simd.width(stripes.state)
-    cells, edges = simd.scalars(grid.cells) + -2 * top * padded, simd.scalars(grid.edges)
+    cells, specials = simd.scalars(matrix.cells) + -2 * top * padded, simd.scalars(matrix.specials)
     emissions, places = simd.scalars(stripes.emissions), simd.scalars(scratch.places)
-    parts = cells, edges, emissions, residues, places, wires
-    slab = _Slab(top, rows[1], stripes.nodes, padded, *parts, flanks.begin)
-    node_tallies = simd.vectors_of(scratch.node_tallies, TALLY)
-    tallies = simd.vectors_of(scratch.residue_tallies, TALLY)
-    walk_tallies = simd.vectors_of(scratch.walk_tallies, TALLY)
-    for place in range(KEPT_BLOCKS):
-        scratch.diagonal_keys[place] = STATES - 1  # no block has that number
+    parts = cells, specials, emissions, residues, places, transitions
+    block = _Block(top, rows[1], stripes.nodes, padded, *parts, flanks.begin)
+    node_sums = simd.vectors_of(scratch.node_sums, NULL2_SIZE)
+    residue_sums = simd.vectors_of(scratch.residue_sums, NULL2_SIZE)
+    trace_sums = simd.vectors_of(scratch.trace_sums, NULL2_SIZE)
+    for place in range(CACHED_CHUNKS):
+        scratch.diagonal_keys[place] = STATES - 1  # no chunk has this key
     for row in range(rows[1]):
         scratch.endings.rows[row] = -1
 
     state = FIRST_STATE
     for sample in range(SAMPLES):
-        walk, tally = scratch.walks[sample], walk_tallies[sample]
-        phase, row, node, arriving = walk["phase"], walk["row"], walk["node"], walk["arriving"]
-        state = state if in_series else walk["state"] % STATES
+        trace, sums = scratch.traces[sample], trace_sums[sample]
+        phase, row, node, arriving = trace["phase"], trace["row"], trace["node"], trace["arriving"]
+        state = state if in_series else trace["state"] % STATES
         while phase != _DONE:
             if phase == _OUTSIDE:
                 row, state = _leave_flank(scratch, row, state)
@@ -121,34 +137,36 @@ def walk_slab(
             if top and row - (phase != _ENDING) < top:
                 break
             if phase == _ENDING:
-                node, state = _end_domain(slab, scratch.endings, row, state)
-                walk["last_row"], walk["last_node"], tally = row, node, node_tallies[0]
+                node, state = _end_domain(block, scratch.endings, row, state)
+                trace["last_row"], trace["last_node"], sums = row, node, node_sums[0]
             elif phase == _INSERTING:
-                tally += node_tallies[node + 1] - node_tallies[node]
+                sums += node_sums[node + 1] - node_sums[node]
                 row, state = row - 1, _next(state)
-                opened = _matched(slab, row, node) * wires[node * WIRES + OPEN]
-                extended = _inserted(slab, row, node) * wires[node * WIRES + II]
+                opened = _matched(block, row, node) * _transition(block, node, DP_OPEN)
+                extended = _inserted(block, row, node) * _transition(block, node, DP_II)
                 if row and state / STATES * (opened + extended) >= opened:
                     continue
             else:
-                steps, state = _follow_diagonal(slab, scratch, row, node, state)
+                steps, state = _follow_diagonal(block, scratch, row, node, state)
                 if steps:
                     row, node = row - steps, node - steps
                     arriving = cells[2 * row * padded + places[node]]
                     if top and row == top:
                         break
-                tally -= node_tallies[node]
-                origin, is_inserted, state = _draw_origin(slab, row, node, arriving, state)
+                sums -= node_sums[node]
+                origin, is_inserted, state = _draw_origin(block, row, node, arriving, state)
                 if origin < 0:
                     if (drawn + 1) * FIELDS <= len(scratch.domains):
                         domain, drawn = simd.scalars(scratch.domains) + drawn * FIELDS, drawn + 1
-                        domain[FIRST], domain[LAST] = row, walk["last_row"]
-                        domain[FIRST_NODE], domain[LAST_NODE] = node, walk["last_node"]
-                        domain[SAMPLE], mean = sample, tally / tally[COUNT]
-                        tallies[row + 1] += mean  # HMMER leaves a domain's first residue out
-                        tallies[walk["last_row"] + 1] -= mean
-                    edge, state = edges + row * EDGES, _next(state)
-                    is_later = state / STATES * (edge[BEFORE] + edge[AFTER]) >= edge[BEFORE]
+                        domain[FIRST], domain[LAST] = row, trace["last_row"]
+                        domain[FIRST_NODE], domain[LAST_NODE] = node, trace["last_node"]
+                        domain[SAMPLE], mean = sample, sums / sums[NULL2_COUNT]
+                        residue_sums[row + 1] += mean  # HMMER leaves a domain's first residue out
+                        residue_sums[trace["last_row"] + 1] -= mean
+                    special, state = specials + row * SPECIALS, _next(state)
+                    is_later = (
+                        state / STATES * (special[BEFORE] + special[AFTER]) >= special[BEFORE]
+                    )
                     phase = _OUTSIDE if is_later and row else _DONE
                     continue
                 row, node = row - 1, origin
@@ -156,9 +174,9 @@ def walk_slab(
                     phase = _INSERTING
                     continue
             phase, arriving = _MATCHING, cells[2 * row * padded + places[node]]
-            tally += node_tallies[node + 1]
-        walk["phase"], walk["state"], walk["row"], walk["node"] = phase, state, row, node
-        walk["arriving"], walk_tallies[sample] = arriving, tally
+            sums += node_sums[node + 1]
+        trace["phase"], trace["state"], trace["row"], trace["node"] = phase, state, row, node
+        trace["arriving"], trace_sums[sample] = arriving, sums
     return drawn
 
 
@@ -168,121 +186,129 @@ def _next(state: int) -> int:
 
 
 @simd.inlined
-def _matched(slab: _Slab, row: int, node: int) -> float:
-    place = slab.places[node]
-    emitted = slab.emissions[slab.residues[row] * slab.padded + place]
-    return np.float64(slab.cells[2 * row * slab.padded + place]) * np.float64(emitted)
+def _transition(block: _Block, node: int, column: int) -> Any:
+    return block.transitions[node * DP_COLUMNS + column]
 
 
 @simd.inlined
-def _inserted(slab: _Slab, row: int, node: int) -> float:
-    """With the transition on to the next match state."""
-    return np.float64(slab.cells[(2 * row + 1) * slab.padded + slab.places[node]])
+def _matched(block: _Block, row: int, node: int) -> float:
+    place = block.places[node]
+    emitted = block.emissions[block.residues[row] * block.padded + place]
+    return np.float64(block.cells[2 * row * block.padded + place]) * np.float64(emitted)
 
 
 @simd.inlined
-def _entering(slab: _Slab, row: int, node: int) -> float:
-    edge = slab.edges + row * EDGES
-    return float((edge[BEFORE] + edge[AFTER]) * slab.begin * slab.wires[node * WIRES + ENTRY])
+def _inserted(block: _Block, row: int, node: int) -> float:
+    """The insert state's weight, which includes the transition to the next match state."""
+    return np.float64(block.cells[(2 * row + 1) * block.padded + block.places[node]])
 
 
 @simd.inlined
-def _set_lane(block: View, row: int, before: float, weight: float, total: float) -> None:
-    """The states that choose an option of that weight, after options that weigh `before`."""
-    scale, lane = STATES / total if total > 0 else 0.0, BLOCK - 1 - row % BLOCK
+def _entering(block: _Block, row: int, node: int) -> float:
+    special = block.specials + row * SPECIALS
+    return float((special[BEFORE] + special[AFTER]) * block.begin * _transition(block, node, ENTRY))
+
+
+@simd.inlined
+def _set_lane(chunk: View, row: int, before: float, weight: float, total: float) -> None:
+    """Store the range of random states that picks an option, after those that weigh `before`."""
+    scale, lane = STATES / total if total > 0 else 0.0, CHUNK - 1 - row % CHUNK
     least = min(before * scale, STATES - 1)
-    block[lane], block[BLOCK + lane] = int(least), int(min(weight * scale, STATES - 1 - least))
+    chunk[lane], chunk[CHUNK + lane] = int(least), int(min(weight * scale, STATES - 1 - least))
 
 
 @simd.inlined
-def _go_on(block: View, row: int, state: int) -> tuple[int, int, bool]:
-    """How many steps from `row` go on, the state after those, and whether they end the block."""
-    lane, ranges = BLOCK - 1 - row % BLOCK, simd.vectors_of(block, BLOCK)
-    factors, addends = simd.scalars(_FACTORS) + BLOCK, simd.scalars(_ADDENDS) + BLOCK
-    states = simd.windows(factors, BLOCK)[1 - lane] * state + simd.windows(addends, BLOCK)[1 - lane]
-    stops = (simd.bits(states - ranges[0] >= ranges[1]) | 1 << BLOCK) >> lane
+def _continue(chunk: View, row: int, state: int) -> tuple[int, int, bool]:
+    """How many steps continue from `row`, the new random state, and if the chunk ended."""
+    lane, ranges = CHUNK - 1 - row % CHUNK, simd.vectors_of(chunk, CHUNK)
+    factors, addends = simd.scalars(_FACTORS) + CHUNK, simd.scalars(_ADDENDS) + CHUNK
+    states = simd.windows(factors, CHUNK)[1 - lane] * state + simd.windows(addends, CHUNK)[1 - lane]
+    stops = (simd.bits(states - ranges[0] >= ranges[1]) | 1 << CHUNK) >> lane
     steps = simd.count_trailing_zeros(stops)
     state = (np.int64(factors[steps]) * state + addends[steps]) & STATES - 1
-    return steps, state, lane + steps == BLOCK
+    return steps, state, lane + steps == CHUNK
 
 
 @simd.inlined
-def _leave_flank(scratch: Scratch, row: int, state: int) -> tuple[int, int]:
+def _leave_flank(scratch: TracebackScratch, row: int, state: int) -> tuple[int, int]:
     """From the C or J state before `row` to the residue at which a domain ends."""
-    row, goes_on = row - 1, True
-    while goes_on:
-        block = simd.scalars(scratch.flank_blocks) + row // BLOCK * 2 * BLOCK
-        steps, state, goes_on = _go_on(block, row, state)
+    row, continues = row - 1, True
+    while continues:
+        chunk = simd.scalars(scratch.flank_chunks) + row // CHUNK * 2 * CHUNK
+        steps, state, continues = _continue(chunk, row, state)
         row -= steps
     return row, _next(state)
 
 
 @simd.inlined
 def _follow_diagonal(
-    slab: _Slab, scratch: Scratch, row: int, node: int, state: int
+    block: _Block, scratch: TracebackScratch, row: int, node: int, state: int
 ) -> tuple[int, int]:
-    """How many steps lead from match state to match state, within the slab."""
-    start, diagonal, goes_on = row, node - row, True
-    while goes_on:
-        number, keys = row // BLOCK, simd.scalars(scratch.diagonal_keys)
-        key, place = diagonal * STATES + number, (diagonal * _SCATTER + number) % KEPT_BLOCKS
-        block = simd.scalars(scratch.diagonal_blocks) + place * 2 * BLOCK
+    """How many steps lead from match state to match state, within the checkpoint block."""
+    start, diagonal, continues = row, node - row, True
+    while continues:
+        number, keys = row // CHUNK, simd.scalars(scratch.diagonal_keys)
+        key, place = diagonal * STATES + number, (diagonal * _SCATTER + number) % CACHED_CHUNKS
+        chunk = simd.scalars(scratch.diagonal_chunks) + place * 2 * CHUNK
         if keys[place] != key:
             keys[place] = key
-            _fill_block(slab, block, number * BLOCK, diagonal)
-        steps, state, goes_on = _go_on(block, row, state)
+            _fill_chunk(block, chunk, number * CHUNK, diagonal)
+        steps, state, continues = _continue(chunk, row, state)
         row -= steps
     return start - row, state
 
 
 @simd.subroutine
-def _fill_block(slab: _Slab, block: View, first: int, diagonal: int) -> None:
-    simd.vectors_of(block, BLOCK)[1] = 0
-    stop = min(first + BLOCK, slab.bottom, slab.nodes - diagonal)
-    for row in range(max(first, slab.top + 1, 1 - diagonal), stop):
+def _fill_chunk(block: _Block, chunk: View, first: int, diagonal: int) -> None:
+    simd.vectors_of(chunk, CHUNK)[1] = 0
+    stop = min(first + CHUNK, block.bottom, block.nodes - diagonal)
+    for row in range(max(first, block.top + 1, 1 - diagonal), stop):
         node = row + diagonal
-        onward = slab.wires[(node - 1) * WIRES + MM] * slab.edges[row * EDGES + SHRINK]
-        matched = _matched(slab, row - 1, node - 1) * onward
-        arriving = slab.cells[2 * row * slab.padded + slab.places[node]]
-        _set_lane(block, row, _entering(slab, row, node), matched, arriving)
+        onward = _transition(block, node - 1, DP_MM) * block.specials[row * SPECIALS + SHRINK]
+        matched = _matched(block, row - 1, node - 1) * onward
+        arriving = block.cells[2 * row * block.padded + block.places[node]]
+        _set_lane(chunk, row, _entering(block, row, node), matched, arriving)
 
 
 @simd.inlined
-def _end_domain(slab: _Slab, endings: Endings, row: int, state: int) -> tuple[int, int]:
+def _end_domain(block: _Block, endings: Endings, row: int, state: int) -> tuple[int, int]:
     """From E to the last match state of a domain."""
-    cells = slab.cells + 2 * row * slab.padded
-    emitted = slab.emissions + slab.residues[row] * slab.padded
-    weights = row_weights(endings, slab.wires, slab.places, slab.nodes, cells, emitted, row)
+    cells = block.cells + 2 * row * block.padded
+    emitted = block.emissions + block.residues[row] * block.padded
+    weights = row_weights(
+        endings, block.transitions, block.places, block.nodes, cells, emitted, row
+    )
     state = _next(state)
-    node, is_deleted = draw_ending(weights, slab.nodes, state / STATES)
+    node, is_deleted = draw_ending(weights, block.nodes, state / STATES)
     while is_deleted and node:
         state = _next(state)
-        is_deleted = state / STATES >= opening_share(endings, slab.wires, weights, node)
+        is_deleted = state / STATES >= opening_share(endings, block.transitions, weights, node)
         node -= 1
     return node, state
 
 
 @simd.inlined
 def _draw_origin(
-    slab: _Slab, row: int, node: int, arriving: float, state: int
+    block: _Block, row: int, node: int, arriving: float, state: int
 ) -> tuple[int, bool, int]:
     """The node of the residue before a match state, or −1 for B, and whether it is inserted.
 
-    Delete states have no cells: their weight is what the other options leave.
+    Delete states have no cells. Their weight is the total minus the weights of the other options.
     """
-    state, entering = _next(state), _entering(slab, row, node)
+    state, entering = _next(state), _entering(block, row, node)
     target = state / STATES * arriving - entering
     if target < 0 or row == 0 or node == 0:
         return -1, False, state
-    shrink, origin = slab.edges[row * EDGES + SHRINK], node - 1
-    matched = _matched(slab, row - 1, origin) * slab.wires[origin * WIRES + MM] * shrink
-    undeleted = matched + _inserted(slab, row - 1, origin) * shrink
+    shrink, origin = block.specials[row * SPECIALS + SHRINK], node - 1
+    matched = _matched(block, row - 1, origin) * _transition(block, origin, DP_MM) * shrink
+    undeleted = matched + _inserted(block, row - 1, origin) * shrink
     if target < undeleted or origin == 0:
         return origin, matched <= target < undeleted, state
-    deleted, skipping = arriving - entering - undeleted, slab.wires[origin * WIRES + DM] * shrink
+    deleted = arriving - entering - undeleted
+    skipping = _transition(block, origin, DP_DM) * shrink
     while True:
         origin, state = origin - 1, _next(state)
-        opened = _matched(slab, row - 1, origin) * slab.wires[origin * WIRES + MD] * skipping
+        opened = _matched(block, row - 1, origin) * _transition(block, origin, DP_MD) * skipping
         if state / STATES * deleted < opened or origin == 0:
             return origin, False, state
-        deleted, skipping = deleted - opened, skipping * slab.wires[origin * WIRES + DD]
+        deleted, skipping = deleted - opened, skipping * _transition(block, origin, DP_DD)

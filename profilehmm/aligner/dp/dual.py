@@ -1,6 +1,7 @@
 """Dual mode: a profile that expects whole domains, and relatives more distant than its members.
 
-The figures were chosen on Pfam's clans, with shuffled proteins to check the E-values.
+HMMER 3 has no counterpart. The constants were chosen on Pfam's clans, with shuffled proteins to
+check the E-values.
 """
 
 from __future__ import annotations
@@ -16,10 +17,10 @@ from profilehmm.sequences.substitution import mutated
 
 _INNER_ENDS = 0.5  # the chance that a path starts, or that it stops, anywhere but the profile's end
 _MUTATED = 0.25  # the share of each match state that is spread over similar residues
-_COMPOSITION = 0.35  # the power of the profile's mean odds by which each node's are divided
-_MORE_GAPS = 1.5  # times as many are opened
-_LONGER_GAPS = 0.2  # the share of the gaps that would close, and go on instead
-_BURIAL = 0.5  # nats that a gap pays for each unit of hydropathy around it
+_COMPOSITION = 0.35  # each node's odds are divided by the profile's mean odds to this power
+_MORE_GAPS = 1.5  # the factor on the probability of opening a gap
+_LONGER_GAPS = 0.2  # the share of a gap's closing probability that moves to extending it
+_BURIAL = 0.5  # nats that a gap pays for each unit of hydropathy (Kyte and Doolittle 1982)
 _AROUND = np.array([1, 3, 5, 5, 3, 1]) / 18  # the weights of the nodes on both sides of a gap
 
 

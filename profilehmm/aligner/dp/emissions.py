@@ -24,6 +24,6 @@ def ambiguous_nats(residue_nats: NDArray[Any], alphabet: Alphabet) -> NDArray[An
 
 
 def symbol_nats(odds: NDArray[Any], alphabet: Alphabet) -> NDArray[Any]:
-    """Nodes × residues of odds, as nodes × symbols of log-odds. `*` is impossible."""
+    """Turn nodes × residues of odds into nodes × symbols of log-odds. `*` scores −inf."""
     residues, stop = logarithm(odds), np.full((len(odds), 1), -np.inf, odds.dtype)
     return np.hstack([residues, ambiguous_nats(residues, alphabet), stop])

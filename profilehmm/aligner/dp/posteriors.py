@@ -1,4 +1,7 @@
-"""Forward and Backward combined: where domains start and end, and which state emits a residue."""
+"""Posterior decoding: HMMER's `p7_DomainDecoding` and `p7_Decoding` (Durbin et al. 1998).
+
+Forward and Backward together say where domains start and end, and which state emits each residue.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -9,48 +12,47 @@ from profilehmm import simd
 from profilehmm.aligner.dp.recurrence import (
     AFTER,
     BEFORE,
-    EDGES,
     END,
     SCALE,
+    SPECIALS,
+    DPMatrix,
     Flanks,
-    Grid,
-    count_slabs,
-    slab_bounds,
-    sweep_slab,
+    block_bounds,
+    count_blocks,
+    sweep_block,
 )
-from profilehmm.aligner.dp.stripes import STRIPED_WIRES, Stripes
-from profilehmm.aligner.dp.weights import OPEN
+from profilehmm.aligner.dp.stripes import STRIPED_COLUMNS, Stripes
+from profilehmm.aligner.dp.weights import DP_OPEN
 from profilehmm.simd import Semiring, View
 
-DISAGREEMENT = 0.05  # nats between Forward and Backward that mean float32 lost a path
+DISAGREEMENT = 0.05  # nats; if Forward and Backward differ by more, float32 lost a path
 
-
-# For each residue: the probabilities that a domain starts and that one ends there, and the weight
-# that turns a product of Forward and Backward cells into a probability.
+# The *bounds* of each residue: the probabilities that a domain starts and that one ends there, and
+# the weight that turns a product of Forward and Backward cells into a probability.
 STARTS, ENDS, NORMALISER = range(3)
 BOUNDS = 3
 
 
 class Passes(NamedTuple):
-    """Forward and Backward over one sequence, both swept, and their bounds."""
+    """The finished Forward and Backward sweeps of one sequence, and its bounds."""
 
-    ring: Semiring
+    semiring: Semiring
     stripes: Stripes
     mirror: Stripes
     codes: View
     length: int
     flanks: Flanks
-    forward: Grid
-    backward: Grid
+    forward: DPMatrix
+    backward: DPMatrix
     bounds: View
     inserts_emit: bool | None
 
 
 @simd.subroutine
 def find_bounds(
-    ring: Semiring,
-    forward: Grid,
-    backward: Grid,
+    semiring: Semiring,
+    forward: DPMatrix,
+    backward: DPMatrix,
     length: int,
     flanks: Flanks,
     total_nats: float,
@@ -58,10 +60,10 @@ def find_bounds(
 ) -> None:
     offset, known_scale, factor = flanks.finish_nats - total_nats, -1.0, 0.0
     for row in range(length):
-        left = simd.scalars(forward.edges) + row * EDGES
-        right = simd.scalars(backward.edges) + (length - 1 - row) * EDGES
+        left = simd.scalars(forward.specials) + row * SPECIALS
+        right = simd.scalars(backward.specials) + (length - 1 - row) * SPECIALS
         bound = bounds + row * BOUNDS
-        if ring.one:
+        if semiring.one:
             if left[SCALE] + right[SCALE] != known_scale:
                 known_scale = left[SCALE] + right[SCALE]
                 factor = math.exp(min(known_scale + offset, 80.0))
@@ -75,30 +77,41 @@ def find_bounds(
 
 
 @simd.inlined
-def _outside(edge: View, flanks: Flanks, rest_nats: float) -> float:
-    return math.exp(edge[BEFORE] + rest_nats) + math.exp(edge[AFTER] + flanks.repeat + rest_nats)
+def _outside(special: View, flanks: Flanks, rest_nats: float) -> float:
+    return math.exp(special[BEFORE] + rest_nats) + math.exp(
+        special[AFTER] + flanks.repeat + rest_nats
+    )
 
 
 @simd.subroutine
-def slab_posteriors(passes: Passes, slab: int) -> None:
-    """`find_posteriors` for one slab. A table of one slab can be asked only once."""
-    ring, stripes, mirror, codes, length, flanks, forward, backward, bounds, inserts_emit = passes
-    if count_slabs(stripes, forward, length) > 1:
-        sweep_slab(ring, stripes, codes, length, flanks, forward, True, inserts_emit, None, slab)
-        sweep_slab(ring, mirror, codes, length, flanks, backward, True, inserts_emit, None, slab)
-    start, stop = slab_bounds(stripes, forward, length, slab)
+def block_posteriors(passes: Passes, block: int) -> None:
+    """`find_posteriors` for one checkpoint block.
+
+    If the matrix is a single block, call this only once: it overwrites the Forward cells.
+    """
+    semiring, stripes, mirror, codes, length, flanks, forward, backward, bounds, inserts_emit = (
+        passes
+    )
+    if count_blocks(stripes, forward, length) > 1:
+        sweep_block(
+            semiring, stripes, codes, length, flanks, forward, True, inserts_emit, None, block
+        )
+        sweep_block(
+            semiring, mirror, codes, length, flanks, backward, True, inserts_emit, None, block
+        )
+    start, stop = block_bounds(stripes, forward, length, block)
     codes, bounds = codes + start, bounds + start * BOUNDS
-    find_posteriors(ring, stripes, codes, stop - start, forward, backward, bounds, inserts_emit)
+    find_posteriors(semiring, stripes, codes, stop - start, forward, backward, bounds, inserts_emit)
 
 
 @simd.subroutine
 def find_posteriors(
-    ring: Semiring,
+    semiring: Semiring,
     stripes: Stripes,
     codes: View,
     length: int,
-    forward: Grid,
-    backward: Grid,
+    forward: DPMatrix,
+    backward: DPMatrix,
     bounds: View,
     inserts_emit: bool | None,
 ) -> None:
@@ -111,16 +124,16 @@ def find_posteriors(
     for q in range(depth):
         usage[q] = 0
         # Both directions have paid for opening an insertion.
-        opening = simd.vectors(stripes.wiring)[q * STRIPED_WIRES + OPEN]
-        undone = 1 / opening if ring.one else 0 - opening
-        reopen[q] = simd.where(opening > ring.zero, undone, ring.zero)
+        opening = simd.vectors(stripes.transitions)[q * STRIPED_COLUMNS + DP_OPEN]
+        undone = 1 / opening if semiring.one else 0 - opening
+        reopen[q] = simd.where(opening > semiring.zero, undone, semiring.zero)
     for row in range(length):
-        left = simd.weights(forward.cells, ring) + row * 2 * depth
-        right = simd.weights(backward.cells, ring) + (length - row) * 2 * depth
+        left = simd.weights(forward.cells, semiring) + row * 2 * depth
+        right = simd.weights(backward.cells, semiring) + (length - row) * 2 * depth
         emitted = stripes.emissions + np.int64(codes[row]) * stripes.stride
         normaliser = simd.splat(left, bounds[row * BOUNDS + NORMALISER])
-        # In the mirror image, an insert state belongs to the node after it.
-        mirrored = simd.shift_down(simd.reverse(right[-1]), 1, ring.zero)
+        # In the mirror, an insert state belongs to the node after it.
+        mirrored = simd.shift_down(simd.reverse(right[-1]), 1, semiring.zero)
         for q in range(depth - 1, -1, -1):
             match = left[q] * normaliser * emitted[q] * simd.reverse(right[-1 - depth - q])
             insert = left[depth + q] * normaliser * reopen[q] * mirrored

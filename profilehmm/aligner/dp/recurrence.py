@@ -1,7 +1,11 @@
-"""The Plan 7 recurrence. Its semiring makes it Forward, Backward, Viterbi or optimal accuracy.
+"""The Plan 7 recurrence: HMMER's Forward, Backward and Viterbi (Eddy 2011), written once.
 
-A table that is too large to keep is cut into slabs of rows. The first sweep saves its state where
-each slab begins, and a slab is swept again when its cells are wanted.
+The semiring decides whether paths are summed or the best is taken. A *sweep* is one pass of the
+recurrence over a sequence.
+
+A matrix that is too large to keep is cut into *checkpoint blocks* of rows (Grice et al. 1997). The
+first sweep saves its state where each block begins, and a block is swept again when its cells are
+needed.
 """
 
 import math
@@ -11,24 +15,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.dp.stripes import REACH, STRIPED_WIRES, Stripes, carry_deletions, row_size
-from profilehmm.aligner.dp.weights import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN
+from profilehmm.aligner.dp.stripes import (
+    DP_REACH,
+    STRIPED_COLUMNS,
+    Stripes,
+    carry_deletions,
+    row_size,
+)
+from profilehmm.aligner.dp.weights import DP_DD, DP_DM, DP_II, DP_MD, DP_MM, DP_OPEN, ENTRY, EXIT
+from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.simd import Semiring, View
 
-# What a sweep notes for each residue: the weight of having seen no domain before it, of having
-# finished one before it, and of one that ends at it; then the nats that this row's odds were
-# scaled down by, and the factor by which the row before was scaled last.
+# The special states that a sweep records for each residue. BEFORE is the weight of no domain so far
+# (N), AFTER that of a finished domain (J and C), and END that of a domain that ends here (E). SCALE
+# is the total nats by which the row's odds were scaled down, and SHRINK is the factor that was
+# applied after the row before.
 BEFORE, AFTER, END, SCALE, SHRINK = range(5)
-EDGES = 5
+SPECIALS = 5
 
 _TOO_LARGE = 2.0**32
-WHOLE_BYTES = 1 << 28  # the largest table that is not cut into slabs
-_MOST_BYTES = 4_000_000_000  # a larger table would be granted, and the process killed as it filled
+WHOLE_BYTES = 1 << 28  # the largest matrix that is kept without checkpoints
+_MOST_BYTES = 4_000_000_000  # the system may grant more, then kill the process as it fills
 
 
 class Flanks(NamedTuple):
-    """The weights outside the profile."""
+    """The weights of the transitions outside the profile, through N, J and C."""
 
     loop: float  # of a residue outside every domain
     begin: float  # of each domain
@@ -36,171 +48,178 @@ class Flanks(NamedTuple):
     finish_nats: float
 
 
-class Grid(NamedTuple):
-    """Room for a sweep. Its cells are, for each row of one slab, `depth` match then `depth` insert
-    vectors, before the residue's emission."""
+class DPMatrix(NamedTuple):
+    """The dynamic programming matrix of a sweep.
 
-    edges: NDArray[np.float64]
+    For each row of one checkpoint block, `cells` has `depth` match vectors and then `depth` insert
+    vectors. They do not include the emission of the row's residue.
+    """
+
+    specials: Floats
     cells: NDArray[Any]
-    checkpoints: NDArray[Any]  # for each slab, the state and the deletions carried into it
+    checkpoints: NDArray[Any]  # for each block, the state and the deletions carried into it
 
 
-def grid_for(rows: int, cells: int, dtype: Any, checkpoints: int = 0) -> Grid:
-    """Without `checkpoints`, the cells must be those of all rows, or none."""
+def matrix_for(rows: int, cells: int, dtype: Any, checkpoints: int = 0) -> DPMatrix:
+    """Allocate a matrix. Without `checkpoints`, `cells` must cover all rows, or be 0."""
     if (size := (cells + checkpoints) * np.dtype(dtype).itemsize) > _MOST_BYTES:
         raise InputError(
             f"aligning {rows:,} residues in one piece would take tables of {size / 1e9:,.1f} GB, "
             f"and the limit is {_MOST_BYTES / 1e9:.0f} GB: split the sequence or the profile"
         )
-    edges = np.empty((rows + 1) * EDGES)
-    return Grid(edges, simd.aligned(cells, dtype), simd.aligned(checkpoints, dtype))
+    specials = np.empty((rows + 1) * SPECIALS)
+    return DPMatrix(specials, simd.aligned(cells, dtype), simd.aligned(checkpoints, dtype))
 
 
-def slabbed_grid(lengths: Any, nodes: Any, dtype: Any) -> Grid:
-    """Room for any one of these tables. Slabs of √length rows take the least memory."""
+def checkpointed_matrix(lengths: Any, nodes: Any, dtype: Any) -> DPMatrix:
+    """A matrix for any one of these sizes. Blocks of √length rows take the least memory."""
     sizes = row_size(nodes, dtype)
     is_cut = lengths * sizes * np.dtype(dtype).itemsize > WHOLE_BYTES
     roots = np.ceil(np.sqrt(lengths)).astype(np.int64)
     cells = np.max(np.where(is_cut, roots, lengths) * sizes)
     checkpoints = np.max(is_cut * roots * (sizes + simd.lanes_of(dtype)))
-    return grid_for(int(np.max(lengths)), int(cells), dtype, int(checkpoints))
+    return matrix_for(int(np.max(lengths)), int(cells), dtype, int(checkpoints))
 
 
 @simd.inlined
-def _height(stripes: Stripes, grid: Grid, length: int) -> int:
-    return len(grid.cells) // (2 * stripes.depth * simd.width(stripes.state)) or length + 1
+def _height(stripes: Stripes, matrix: DPMatrix, length: int) -> int:
+    return len(matrix.cells) // (2 * stripes.depth * simd.width(stripes.state)) or length + 1
 
 
 @simd.inlined
-def count_slabs(stripes: Stripes, grid: Grid, length: int) -> int:
-    return max(length - 1, 0) // _height(stripes, grid, length) + 1
+def count_blocks(stripes: Stripes, matrix: DPMatrix, length: int) -> int:
+    return max(length - 1, 0) // _height(stripes, matrix, length) + 1
 
 
 @simd.inlined
-def slab_bounds(stripes: Stripes, grid: Grid, length: int, slab: int) -> tuple[int, int]:
-    """Where a slab's residues start and stop, which is the same for the mirror image."""
-    height = _height(stripes, grid, length)
-    return slab * height, min((slab + 1) * height, length)
+def block_bounds(stripes: Stripes, matrix: DPMatrix, length: int, block: int) -> tuple[int, int]:
+    """Where a checkpoint block's residues start and stop, for Forward and Backward alike."""
+    height = _height(stripes, matrix, length)
+    return block * height, min((block + 1) * height, length)
 
 
 @simd.inlined
-def weight_of(ring: Semiring, probability: float) -> float:
-    return probability if ring.one else math.log(probability)
+def weight_of(semiring: Semiring, probability: float) -> float:
+    return probability if semiring.one else math.log(probability)
 
 
 @simd.inlined
-def nats_of(ring: Semiring, weight: float) -> float:
-    return math.log(weight) if ring.one else weight
+def nats_of(semiring: Semiring, weight: float) -> float:
+    return math.log(weight) if semiring.one else weight
 
 
 @simd.kernel
-def flanks_for(ring: Semiring, length: int, multihit: bool) -> Flanks:
+def flanks_for(semiring: Semiring, length: int, multihit: bool) -> Flanks:
     """HMMER's length model: the flanks together expect as many residues as the sequence has."""
     move = (2 + multihit) / (length + 2 + multihit)
     return Flanks(
-        weight_of(ring, 1 - move),
-        weight_of(ring, move / (1 + multihit)),
-        np.float64(ring.one if multihit else ring.zero),
+        weight_of(semiring, 1 - move),
+        weight_of(semiring, move / (1 + multihit)),
+        np.float64(semiring.one if multihit else semiring.zero),
         math.log(move),
     )
 
 
 @simd.subroutine
 def sweep(
-    ring: Semiring,
+    semiring: Semiring,
     stripes: Stripes,
     codes: View,
     length: int,
     flanks: Flanks,
-    grid: Grid,
+    matrix: DPMatrix,
     keep_cells: bool,
     inserts_emit: bool | None,
     loops: View | None,
 ) -> float:
     """Combine all paths through the sequence, and return their weight in nats.
 
-    Cells are kept only if they are one slab. `loops`, if given, holds for each residue its weight
-    before and after the domain.
+    Cells are kept only if they fit in one checkpoint block. `loops`, if given, holds each residue's
+    weights of lying before and after the domain.
     """
-    slabs = count_slabs(stripes, grid, length)
-    keep = keep_cells and slabs == 1
-    for turn in range(slabs):
-        slab = slabs - 1 - turn if stripes.backward else turn
-        sweep_slab(ring, stripes, codes, length, flanks, grid, keep, inserts_emit, loops, slab)
-    edge = simd.scalars(grid.edges) + length * EDGES
-    return nats_of(ring, edge[AFTER]) + np.float64(edge[SCALE]) + flanks.finish_nats
+    blocks = count_blocks(stripes, matrix, length)
+    keep = keep_cells and blocks == 1
+    for number in range(blocks):
+        block = blocks - 1 - number if stripes.backward else number
+        sweep_block(
+            semiring, stripes, codes, length, flanks, matrix, keep, inserts_emit, loops, block
+        )
+    special = simd.scalars(matrix.specials) + length * SPECIALS
+    return nats_of(semiring, special[AFTER]) + np.float64(special[SCALE]) + flanks.finish_nats
 
 
 @simd.subroutine
-def sweep_slab(
-    ring: Semiring,
+def sweep_block(
+    semiring: Semiring,
     stripes: Stripes,
     codes: View,
     length: int,
     flanks: Flanks,
-    grid: Grid,
+    matrix: DPMatrix,
     keep_cells: bool,
     inserts_emit: bool | None,
     loops: View | None,
-    slab: int,
+    block: int,
 ) -> None:
-    """Take the sweep through one slab, from where an earlier call left the slab before it."""
+    """Sweep one checkpoint block, from the state that the sweep of the block before it saved."""
     depth, state = stripes.depth, stripes.state
-    first, stop = slab_bounds(stripes, grid, length, slab)
+    first, stop = block_bounds(stripes, matrix, length, block)
     if stripes.backward:
         first, stop = length - stop, length - first
-    edge, cells = simd.scalars(grid.edges) + first * EDGES, simd.weights(grid.cells, ring)
-    saved = simd.weights(grid.checkpoints, ring) + slab * (2 * depth + 1)
-    zero = simd.splat(state, ring.zero)
-    before, after, carried, scale, shrink = simd.splat(state, ring.one), zero, zero, 0.0, 1.0
+    special = simd.scalars(matrix.specials) + first * SPECIALS
+    cells = simd.weights(matrix.cells, semiring)
+    saved = simd.weights(matrix.checkpoints, semiring) + block * (2 * depth + 1)
+    zero = simd.splat(state, semiring.zero)
+    before, after, carried, scale, shrink = simd.splat(state, semiring.one), zero, zero, 0.0, 1.0
     for q in range(2 * depth):
         state[q] = saved[q] if first else zero
     if first:
-        before, after = simd.splat(state, edge[BEFORE]), simd.splat(state, edge[AFTER])
-        carried, scale, shrink = saved[2 * depth], edge[SCALE], edge[SHRINK]
-    last_reach = stripes.wiring[depth * STRIPED_WIRES - 1]
+        before, after = simd.splat(state, special[BEFORE]), simd.splat(state, special[AFTER])
+        carried, scale, shrink = saved[2 * depth], special[SCALE], special[SHRINK]
+    last_reach = stripes.transitions[depth * STRIPED_COLUMNS - 1]
 
     for row in range(first, stop):
         position = length - 1 - row if stripes.backward else row
         emitted = stripes.emissions + np.int64(codes[position]) * stripes.stride
         begin = (before + after * flanks.repeat) * flanks.begin
-        # `onward` is all that flows from the node before, a row ago, into this match state.
+        # `onward` is the weight that enters this match state from the previous node and row.
         onward = simd.shift_up(state[2 * depth - 2] + carried * last_reach, 1, zero)
         delete = end = zero
         for q in range(depth):
-            wire = stripes.wiring + q * STRIPED_WIRES
-            arriving, insert = onward + begin * wire[ENTRY], state[2 * q + 1]
+            t = stripes.transitions + q * STRIPED_COLUMNS
+            arriving, insert = onward + begin * t[ENTRY], state[2 * q + 1]
             if keep_cells:
                 cells[q], cells[depth + q] = arriving, insert
             match = arriving * emitted[q]
             if inserts_emit is not None:
                 insert *= emitted[depth + q]
-            onward = state[2 * q] + carried * wire[REACH]
-            state[2 * q] = insert + match * wire[MM] + delete * wire[DM]
-            state[2 * q + 1] = match * wire[OPEN] + insert * wire[II]
-            delete = delete * wire[DD] + match * wire[MD]
-            end += match * wire[EXIT]
-        # Deletions that cross into the next lane join in as the next row reads the state.
+            onward = state[2 * q] + carried * t[DP_REACH]
+            state[2 * q] = insert + match * t[DP_MM] + delete * t[DP_DM]
+            state[2 * q + 1] = match * t[DP_OPEN] + insert * t[DP_II]
+            delete = delete * t[DP_DD] + match * t[DP_MD]
+            end += match * t[EXIT]
+        # Deletions that cross into the next lane are added when the next row reads the state.
         carried = simd.shift_up(carry_deletions(delete, stripes.links, 1, zero), 1, zero)
         end = simd.splat(end, simd.total(end))
 
-        edge[BEFORE], edge[AFTER], edge[END] = before[0], after[0], end[0]
-        edge[SCALE], edge[SHRINK] = scale, shrink
-        edge += EDGES
+        special[BEFORE], special[AFTER], special[END] = before[0], after[0], end[0]
+        special[SCALE], special[SHRINK] = scale, shrink
+        special += SPECIALS
         cells += 2 * depth
         if loops is None:
             before, after = before * flanks.loop, after * flanks.loop + end
         else:
             before, after = before * loops[2 * row], after * loops[2 * row + 1] + end
         shrink = 1.0
-        if ring.one and end[0] > _TOO_LARGE:
+        if semiring.one and end[0] > _TOO_LARGE:
             shrink = 1 / _TOO_LARGE
             scale += math.log(_TOO_LARGE)
             before, after, carried = before * shrink, after * shrink, carried * shrink
             for q in range(2 * depth):
                 state[q] *= shrink
 
-    edge[BEFORE], edge[AFTER], edge[SCALE], edge[SHRINK] = before[0], after[0], scale, shrink
+    special[BEFORE], special[AFTER] = before[0], after[0]
+    special[SCALE], special[SHRINK] = scale, shrink
     if stop < length:
         saved += (-1 if stripes.backward else 1) * (2 * depth + 1)
         for q in range(2 * depth):

@@ -1,8 +1,11 @@
-"""One profile laid out for vectors: each lane holds a run of consecutive nodes.
+"""One profile in the striped layout (Farrar 2007), as in HMMER's `P7_OPROFILE` (Eddy 2011).
 
-With `depth` vectors in a row, node k lies in lane k // depth of vector k % depth, so a node's
-predecessor is in the same lane of the vector before. Read from its last node to its first, a
-Plan 7 profile is again a Plan 7 profile: Backward is Forward on that mirror image.
+Each vector lane holds a run of consecutive nodes. With `depth` vectors in a row, node k lies in
+lane k // depth of vector k % depth, so a node's predecessor is in the same lane of the vector
+before.
+
+Read from its last node to its first, a Plan 7 profile is again a Plan 7 profile, its *mirror*.
+Backward is Forward on the mirror.
 """
 
 from typing import Any, NamedTuple
@@ -11,23 +14,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import simd
-from profilehmm.aligner.dp.weights import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN, WIRES, Tables
+from profilehmm.aligner.dp.weights import (
+    DP_COLUMNS,
+    DP_DD,
+    DP_DM,
+    DP_II,
+    DP_MD,
+    DP_MM,
+    DP_OPEN,
+    ENTRY,
+    EXIT,
+    Tables,
+)
 from profilehmm.simd import Semiring, Vector, View
 
-REACH = WIRES  # one more wire: deleting from the start of the lane, through this node and on
-STRIPED_WIRES = WIRES + 1
+DP_REACH = DP_COLUMNS  # one more column: deleting from the start of the lane to the next match
+STRIPED_COLUMNS = DP_COLUMNS + 1
 _LINKS = 4  # doubling four times spans sixteen lanes
 
-# The mirror image's wires, as the column and the node (0: the same, 1: the one before) they copy.
-_MIRROR_COLUMN = (EXIT, ENTRY, MM, OPEN, II, DM, DD, MD)
-assert (MD, DD, DM) == (5, 6, 7)
+# The column that each of the mirror's columns copies. ENTRY and EXIT come from the same node, and
+# the others from the node before.
+_MIRROR_COLUMN = (EXIT, ENTRY, DP_MM, DP_OPEN, DP_II, DP_DM, DP_DD, DP_MD)
+assert (DP_MD, DP_DD, DP_DM) == (5, 6, 7)
 
 
 class Stripes(NamedTuple):
     nodes: int
     depth: int
     backward: bool
-    wiring: View  # depth × STRIPED_WIRES
+    transitions: View  # depth × STRIPED_COLUMNS
     links: View  # deleting all the nodes of 1, 2, 4 and 8 lanes
     state: View  # 2 × depth, for the recurrence
     emissions: View  # symbols × (match, and perhaps insert) × depth
@@ -40,11 +55,11 @@ def row_size(nodes: Any, dtype: Any) -> Any:
     return 2 * -(-nodes // lanes) * lanes
 
 
-def room_for(tables: Tables) -> NDArray[Any]:
+def stripes_scratch(tables: Tables) -> NDArray[Any]:
     """Memory that can hold the stripes of any one of these profiles."""
     dtype, (_, kinds, symbols) = tables.wiring.dtype, tables.emissions.shape
     padded = row_size(tables.longest, dtype) // 2
-    return simd.aligned((STRIPED_WIRES + _LINKS + 2 + kinds * symbols) * padded, dtype)
+    return simd.aligned((STRIPED_COLUMNS + _LINKS + 2 + kinds * symbols) * padded, dtype)
 
 
 @simd.inlined
@@ -68,32 +83,34 @@ def carry_deletions(deletes: Vector, links: View, stride: int, zero: Any) -> Vec
 
 
 @simd.subroutine
-def stripe(ring: Semiring, tables: Tables, profile: int, backward: bool, room: Any) -> Stripes:
-    """Lay a profile, or its mirror image, out in `room`. The mirror's padding comes first."""
+def stripe(
+    semiring: Semiring, tables: Tables, profile: int, backward: bool, scratch: Any
+) -> Stripes:
+    """Lay out a profile, or its mirror, in `scratch`. The mirror's padding comes first."""
     starts = simd.scalars(tables.starts)
     first, nodes = starts[profile], starts[profile + 1] - starts[profile]
     _, kinds, symbols = tables.emissions.shape
-    wiring = simd.weights(room, ring)
-    lanes = simd.width(wiring)
+    transitions = simd.weights(scratch, semiring)
+    lanes = simd.width(transitions)
     depth = (nodes + lanes - 1) // lanes
-    links = wiring + depth * STRIPED_WIRES
+    links = transitions + depth * STRIPED_COLUMNS
     state = links + _LINKS
     emissions = state + 2 * depth
-    for vector in range(depth * (STRIPED_WIRES + 2 + kinds * symbols) + _LINKS):
-        wiring[vector] = ring.zero
+    for vector in range(depth * (STRIPED_COLUMNS + 2 + kinds * symbols) + _LINKS):
+        transitions[vector] = semiring.zero
 
     for node in range(nodes):
         position = depth * lanes - 1 - node if backward else node
         lane, q = position // depth, position % depth
-        wires = simd.scalars(tables.wiring) + (first + node) * WIRES
-        striped = simd.scalars(wiring + q * STRIPED_WIRES) + lane
-        for wire in range(WIRES):
+        weights = simd.scalars(tables.wiring) + (first + node) * DP_COLUMNS
+        striped = simd.scalars(transitions + q * STRIPED_COLUMNS) + lane
+        for column in range(DP_COLUMNS):
             if not backward:
-                striped[wire * lanes] = wires[wire]
-            elif wire < MM:
-                striped[wire * lanes] = wires[_MIRROR_COLUMN[wire]]
+                striped[column * lanes] = weights[column]
+            elif column < DP_MM:
+                striped[column * lanes] = weights[_MIRROR_COLUMN[column]]
             elif node:
-                striped[wire * lanes] = wires[_MIRROR_COLUMN[wire] - WIRES]
+                striped[column * lanes] = weights[_MIRROR_COLUMN[column] - DP_COLUMNS]
         for kind in range(kinds):
             source = node - kind * backward  # an insert state lies after its node
             given = simd.scalars(tables.emissions) + ((first + source) * kinds + kind) * symbols
@@ -101,13 +118,15 @@ def stripe(ring: Semiring, tables: Tables, profile: int, backward: bool, room: A
             for symbol in range(symbols if source >= 0 else 0):
                 striped[symbol * kinds * depth * lanes] = given[symbol]
 
-    through = simd.splat(wiring, ring.one)
+    through = simd.splat(transitions, semiring.one)
     for q in range(depth):
-        wire_of = wiring + q * STRIPED_WIRES
-        wire_of[REACH] = through * wire_of[DM]
-        through *= wire_of[DD]
+        t = transitions + q * STRIPED_COLUMNS
+        t[DP_REACH] = through * t[DP_DM]
+        through *= t[DP_DD]
     links[0] = through
-    links[1] = links[0] * simd.shift_up(links[0], 1, ring.zero)
-    links[2] = links[1] * simd.shift_up(links[1], 2, ring.zero)
-    links[3] = links[2] * simd.shift_up(links[2], 4, ring.zero)
-    return Stripes(nodes, depth, bool(backward), wiring, links, state, emissions, kinds * depth)
+    links[1] = links[0] * simd.shift_up(links[0], 1, semiring.zero)
+    links[2] = links[1] * simd.shift_up(links[1], 2, semiring.zero)
+    links[3] = links[2] * simd.shift_up(links[2], 4, semiring.zero)
+    return Stripes(
+        nodes, depth, bool(backward), transitions, links, state, emissions, kinds * depth
+    )

@@ -1,1 +1,1 @@
-"""The filters, which spare most pairs the cost of Forward."""
+"""The filters before Forward: the counterparts of HMMER's SSV, MSV, bias and Viterbi filters."""

@@ -1,6 +1,7 @@
-"""Scores near one seed: along its diagonal, and by Viterbi in bytes on a band of diagonals.
+"""Scores near one seed: ungapped along its diagonal, and by Viterbi on a band of diagonals.
 
-A vector holds one row of the band, with a lane for each diagonal.
+The band takes the place of HMMER's Viterbi filter (Eddy 2011). A vector of bytes holds one row of
+the band, with a lane for each diagonal.
 """
 
 import numpy as np
@@ -17,7 +18,7 @@ from profilehmm.aligner.filters.table import (
     INSERT_OPEN,
     MATCH_MATCH,
 )
-from profilehmm.aligner.filters.transposing import SQUARE, turn_nodes
+from profilehmm.aligner.filters.transposing import SQUARE, transpose_nodes
 from profilehmm.simd import View
 from profilehmm.simd.semirings import Best
 
@@ -35,7 +36,7 @@ def rows_size(nodes: int) -> int:
 
 @simd.inlined
 def row_start(nodes: int, symbol: int, stop: int) -> int:
-    """Where `turn_profile` puts a symbol's score at the first node."""
+    """Where `transpose_profile` puts a symbol's score at the first node."""
     return int(np.int64(symbol) if symbol < stop else _STOP_ROW) * (nodes + 3 * WIDTH) + WIDTH
 
 
@@ -43,22 +44,22 @@ def row_start(nodes: int, symbol: int, stop: int) -> int:
 def diagonal_score(
     table: View, nodes: int, residues: View, length: int, seed_row: int, diagonal: int
 ) -> int:
-    """The best ungapped segment. `diagonal` is the node less the row."""
+    """The best ungapped score near the seed. `diagonal` is the node minus the row."""
     first = max(0, seed_row - 2 * _DIAGONAL_REACH, -diagonal)
     ending = best = 0
     for row in range(first, min(length, seed_row + _DIAGONAL_REACH, nodes - diagonal)):
         ending += table[(row + diagonal) * FILTER_COLUMNS + residues[row]]
-        ending &= ~(ending >> 63)  # `max(ending, 0)` compiles to a branch, which is a coin toss
+        ending &= ~(ending >> 63)  # `max(ending, 0)` would compile to an unpredictable branch
         best = max(best, ending)
     return best
 
 
 @simd.subroutine
-def turn_profile(table: View, nodes: int, rows: View) -> None:
+def transpose_profile(table: View, nodes: int, rows: View) -> None:
     """A filter table as a row for each symbol and transition, with margins for a band's ends."""
     stride, at = nodes + 3 * WIDTH, simd.weights(simd.windows(rows, SQUARE), _BYTES)
     for node in range(0, nodes, SQUARE):
-        turn_nodes(table, nodes, node, 1, rows + (WIDTH + node), stride)
+        transpose_nodes(table, nodes, node, 1, rows + (WIDTH + node), stride)
     for row in range(_LINKS + 4):
         for node in range(0, WIDTH, SQUARE):
             at[row * stride + node] = at[row * stride + WIDTH + nodes + node] = FLOOR
@@ -74,9 +75,9 @@ def turn_profile(table: View, nodes: int, rows: View) -> None:
 def band_score(
     rows: View, nodes: int, stop: int, residues: View, first: int, last: int, diagonal: int
 ) -> int:
-    """The best gapped alignment on as many diagonals as the windows on `rows` have lanes.
+    """The best gapped score in a band, which has a diagonal for each lane of `rows`.
 
-    Here `+` takes the better score and `*` adds.
+    In this semiring `+` takes the better score and `*` adds.
     """
     stride = nodes + 3 * WIDTH
     width = simd.width(rows)
@@ -87,7 +88,8 @@ def band_score(
         at = table + (row + diagonal)
         symbol = np.int64(residues[row])
         emitted = at[(symbol if symbol < stop else _STOP_ROW) * stride]
-        # No deletion opens straight after another, so two rows' deletions are under way at once.
+        # A deletion may not open one match after another ends, so two rows' deletions can be
+        # computed at once.
         undeleted = onward * emitted
         match = undeleted + deleted * emitted
         best += match

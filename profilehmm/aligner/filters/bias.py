@@ -1,4 +1,7 @@
-"""HMMER's bias filter: a second null model, which may slip into a profile's own composition."""
+"""HMMER's bias filter, `p7_bg_FilterScore` (Eddy 2011).
+
+Its null model has two states: one emits the background, and one the profile's mean composition.
+"""
 
 import math
 from typing import Any
@@ -8,13 +11,14 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.alphabet import Alphabet
+from profilehmm.arrays import Floats
 from profilehmm.simd import View
 
-_STRETCH, _TOO_LARGE = 32, 1e30  # a float64 can take that many more residues' odds
+_STRETCH, _TOO_LARGE = 32, 1e30  # rescaling is tested so often that float64 cannot overflow
 
 
-def composition_odds(compositions: NDArray[Any], alphabet: Alphabet) -> NDArray[np.float64]:
-    """Profiles × symbols. A profile without a composition gets odds that never favour it."""
+def composition_odds(compositions: NDArray[Any], alphabet: Alphabet) -> Floats:
+    """Profiles × symbols. A profile without a composition gets odds of 0 in the biased state."""
     known = np.where(np.isnan(compositions), 0, compositions)
     members = alphabet.members[alphabet.size : alphabet.stop].astype(known.dtype)
     odds = np.ones((len(known), alphabet.gap))
@@ -41,13 +45,13 @@ def weigh_bias(
 
 @simd.subroutine
 def bias_nats(odds: View, nodes: int, codes: View, length: int) -> float:
-    """By how much the two-state null explains the sequence better than the plain one.
+    """The log-odds of the sequence under the two-state null model, against the plain one.
 
-    Forward and Backward each take half of the sequence, so that neither waits for the other.
+    Forward and Backward each take half of the sequence, so that the processor can overlap them.
     """
     leave_plain, leave_biased = 1 / (length + 1), 1 / (nodes / 8 + 1)
     stay_plain, stay_biased = 1 - leave_plain, 1 - leave_biased
-    # Before the next residue from the left, and after the next from the right.
+    # The Forward weights from the left end, and the Backward weights from the right end.
     plain, biased, plain_after, biased_after, nats = 0.999, 0.001, 1.0, 1.0, 0.0
     steps = (length - 1) // 2
     for start in range(0, steps, _STRETCH):

@@ -1,6 +1,7 @@
-"""nhmmer's SSV filter, exactly, on the few windows that have passed our own filters.
+"""nhmmer's SSV filter (Wheeler and Eddy 2013), on the windows that passed the other filters.
 
-Its diagonals fix nhmmer's windows, whose lengths enter the scores of short hits.
+It is reproduced exactly because its diagonals fix nhmmer's windows, whose lengths affect the scores
+of short hits.
 """
 
 from typing import Any
@@ -10,24 +11,25 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.aligner.filters import bands
-from profilehmm.aligner.filters.bands import WIDTH, turn_profile
+from profilehmm.aligner.filters.bands import WIDTH, transpose_profile
 from profilehmm.aligner.filters.dimers import LANES
 from profilehmm.aligner.filters.table import FILTER_COLUMNS, FLOOR
+from profilehmm.arrays import Indices
 from profilehmm.simd import View
 
-# An ungapped segment. `start` is in the windows' codes, and `node` is the one that it matches.
+# An ungapped segment. `start` is in the windows' codes, and `node` is the segment's first node.
 DIAGONAL = np.dtype([(name, np.int64) for name in ("pair", "start", "node", "length")])
 
 _PATIENCE = 5  # residues without a better score, after which a diagonal is extended no further
 
 
 def find_diagonals(
-    tape: NDArray[np.int8],
-    table_starts: NDArray[np.int64],
-    thresholds: NDArray[np.int64],
+    filter_table: NDArray[np.int8],
+    table_starts: Indices,
+    thresholds: Indices,
     stop: int,
     codes: NDArray[np.uint8],
-    offsets: NDArray[np.int64],
+    offsets: Indices,
     pairs: NDArray[Any],
 ) -> NDArray[Any]:
     """The segments that reach their profile's threshold, in order of pair and position."""
@@ -35,13 +37,13 @@ def find_diagonals(
     rows = np.empty(bands.rows_size(nodes), np.int8)
     cells = simd.aligned(int(lengths.max(initial=0) + nodes + WIDTH), np.int8)
     found = np.empty(lengths.sum(), DIAGONAL)  # only the pages in use take memory
-    given = (tape, table_starts, thresholds, stop, simd.frozen(codes), offsets, pairs)
+    given = (filter_table, table_starts, thresholds, stop, simd.frozen(codes), offsets, pairs)
     return found[: _find(*given, rows, cells, found)]
 
 
 @simd.kernel
 def _find(
-    tape: NDArray[Any],
+    filter_table: NDArray[Any],
     table_starts: NDArray[Any],
     thresholds: NDArray[Any],
     stop: int,
@@ -52,16 +54,16 @@ def _find(
     cells: NDArray[Any],
     found: NDArray[Any],
 ) -> int:
-    """There is a cell for each diagonal, so a row's cells lie one before those of the row above."""
+    """`cells` has one cell for each diagonal, so each row starts one cell before the last."""
     running, scores = simd.vectors_of(cells, LANES), simd.windows(rows, LANES)
     count, profile = 0, -1
     for index in range(len(pairs)):
         pair = pairs[index]
-        table = simd.scalars(tape) + table_starts[pair["profile"]] * FILTER_COLUMNS
+        table = simd.scalars(filter_table) + table_starts[pair["profile"]] * FILTER_COLUMNS
         nodes = table_starts[pair["profile"] + 1] - table_starts[pair["profile"]] - 1
         if pair["profile"] != profile:
             profile = pair["profile"]
-            turn_profile(table, nodes, simd.scalars(rows))
+            transpose_profile(table, nodes, simd.scalars(rows))
         row, end, is_fresh = offsets[pair["sequence"]], offsets[pair["sequence"] + 1], True
         for vector in range((end - row) // LANES + 1):
             running[vector] = FLOOR
@@ -89,7 +91,7 @@ def _find(
 
 @simd.inlined
 def _length_behind(table: View, node: int, residues: View, score: int) -> int:
-    """How many residues before this one the segment with that score began."""
+    """How many residues before this one the segment began, given its score."""
     behind, rest = 0, score - table[node * FILTER_COLUMNS + residues[0]]
     while rest > 0:
         behind += 1
@@ -100,11 +102,11 @@ def _length_behind(table: View, node: int, residues: View, score: int) -> int:
 @simd.inlined
 def _length_ahead(table: View, node: int, residues: View, most: int, stop: int) -> int:
     """How many more residues give the segment its best score."""
-    ahead = gain = best = 0
+    ahead = added = best = 0
     for step in range(1, most + 1):
         if step > ahead + _PATIENCE or residues[step] >= stop:
             break
-        gain += table[(node + step) * FILTER_COLUMNS + residues[step]]
-        if gain >= best:
-            best, ahead = gain, step
+        added += table[(node + step) * FILTER_COLUMNS + residues[step]]
+        if added >= best:
+            best, ahead = added, step
     return ahead

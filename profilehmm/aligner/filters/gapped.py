@@ -1,7 +1,7 @@
-"""From seeds to the pairs that deserve Forward.
+"""The gapped filter: HMMER's MSV, bias and Viterbi filters (Eddy 2011), near the seeds only.
 
-Those are the pairs that would pass HMMER's MSV, bias and Viterbi filters, as far as the cells near
-their seeds can tell. The cheap tests come first.
+It passes on to Forward the pairs that would pass those filters, judging by the cells near their
+seeds. The cheap tests come first.
 """
 
 from typing import Any, NamedTuple
@@ -11,29 +11,31 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.aligner.filters import bands
-from profilehmm.aligner.filters.bands import WIDTH, band_score, diagonal_score, turn_profile
+from profilehmm.aligner.filters.bands import WIDTH, band_score, diagonal_score, transpose_profile
 from profilehmm.aligner.filters.bias import bias_nats
-from profilehmm.aligner.filters.seeds import NODE_BITS, POSITION_BITS, PROFILE_SHIFT
+from profilehmm.aligner.filters.seeds import inlined_pack, inlined_unpack
 from profilehmm.aligner.filters.table import FILTER_COLUMNS, UNITS_PER_NAT
 from profilehmm.aligner.records import PAIR
+from profilehmm.arrays import Floats, Indices
 from profilehmm.simd import View
 
-# In the filters' units. A pair's bars are the sums of its profile's and its sequence's.
-# A *gain* is a score less the cost of one more domain.
-BARS = np.dtype(
+# In thirds of a bit. A pair's thresholds are the sums of its profile's and its sequence's. A *net
+# score* is a segment's score minus the cost of starting a domain.
+THRESHOLDS = np.dtype(
     [
-        ("domain", float),  # that cost
-        ("ungapped", float),  # the least ungapped gain
-        ("gapped", float),  # the least gapped gain
-        ("enough", float),  # an ungapped gain that needs no gapped one
+        ("domain", float),  # the cost of starting a domain
+        ("ungapped", float),  # the least ungapped net score, for the MSV filter
+        ("gapped", float),  # the least gapped net score, for the Viterbi filter
+        ("enough", float),  # an ungapped net score that skips the Viterbi filter
     ]
 )
-_OVERWHELMING = 46  # a gain that overflows HMMER's bytes, which passes whatever the bias
-_NEAR, _FAR = 64, 256  # residues on each side of a seed, for a first and a second look
-_NARROW = WIDTH // 2  # diagonals in the first look
-_PROMISING = -9  # how far short of the plain bar the first look may fall, and earn the second
-# What lies away from the seeds is unseen, and scores most in biased pairs and in those with several
-# weak domains. So only a share of the bias counts here, and each further seed lowers the bar.
+_OVERFLOW = 46  # a net score that overflows HMMER's bytes, and passes whatever the bias
+_NEAR, _FAR = 64, 256  # residues on each side of a seed, in the first and second bands
+_NARROW = WIDTH // 2  # diagonals in the first band
+_PROMISING = -9  # the second band is tried if the first comes this close to the threshold
+# Cells far from the seeds are not scored. They add most in biased pairs and in pairs with several
+# weak domains. To make up for that, only a share of the bias counts, and each further seed lowers
+# the threshold.
 _UNGAPPED_BIAS, _GAPPED_BIAS = 0.5, 0.8
 _SEED_CREDIT, _MOST_CREDIT = 1.5, 4.5
 _APART = 20  # residues between seeds that may belong to separate domains
@@ -51,84 +53,86 @@ class _Pair(NamedTuple):
 
 
 def filter_pairs(
-    tape: NDArray[np.int8],
-    table_starts: NDArray[np.int64],
-    profile_bars: NDArray[Any],
-    composition: NDArray[np.float64],
+    filter_table: NDArray[np.int8],
+    table_starts: Indices,
+    profile_thresholds: NDArray[Any],
+    composition: Floats,
     biased_residues: float,
     codes: NDArray[np.uint8],
-    offsets: NDArray[np.int64],
-    sequence_bars: NDArray[Any],
-    seeds: NDArray[np.int64],
+    offsets: Indices,
+    sequence_thresholds: NDArray[Any],
+    seeds: Indices,
 ) -> tuple[int, NDArray[Any]]:
-    """How many pairs have seeds, and those that pass, in order and with their bias."""
-    room = np.empty(bands.rows_size(np.diff(table_starts).max()), np.int8)
+    """How many pairs have seeds, and the pairs that pass, in order and with their bias."""
+    scratch = np.empty(bands.rows_size(np.diff(table_starts).max()), np.int8)
     pairs = np.zeros(len(seeds), PAIR)
-    profiles = (tape, table_starts, profile_bars, composition, biased_residues)
-    sequences = (simd.frozen(codes), offsets, sequence_bars)
-    seeded, passed = _filter(*profiles, *sequences, seeds, room, pairs)
+    profiles = (filter_table, table_starts, profile_thresholds, composition, biased_residues)
+    sequences = (simd.frozen(codes), offsets, sequence_thresholds)
+    seeded, passed = _filter(*profiles, *sequences, seeds, scratch, pairs)
     return seeded, pairs[:passed]
 
 
 @simd.kernel
 def _filter(
-    tape: NDArray[Any],
+    filter_table: NDArray[Any],
     table_starts: NDArray[Any],
-    profile_bars: NDArray[Any],
+    profile_thresholds: NDArray[Any],
     composition: NDArray[Any],
     biased_residues: float,
     codes: NDArray[Any],
     offsets: NDArray[Any],
-    sequence_bars: NDArray[Any],
+    sequence_thresholds: NDArray[Any],
     seeds: NDArray[Any],
-    room: NDArray[Any],
+    scratch: NDArray[Any],
     pairs: NDArray[Any],
 ) -> tuple[int, int]:
     symbols, keys, ends = composition.shape[1], simd.scalars(seeds), simd.scalars(offsets) + 1
     seeded = count = stop = sequence = 0
-    profile = turned = -1
+    profile = transposed = -1
     while stop < len(seeds):
         first, seeded = stop, seeded + 1
-        if keys[first] >> PROFILE_SHIFT != profile:
-            profile, sequence = keys[first] >> PROFILE_SHIFT, 0
-        while ends[sequence] <= _position(keys[first]):
+        owner, position, _ = inlined_unpack(keys[first])
+        if owner != profile:
+            profile, sequence = owner, 0
+        while ends[sequence] <= position:
             sequence += 1
         start, end = ends[sequence - 1], ends[sequence]
-        while stop < len(seeds) and keys[stop] < profile << PROFILE_SHIFT | end << NODE_BITS:
+        while stop < len(seeds) and keys[stop] < inlined_pack(profile, end, 0):
             stop += 1
-        ours, theirs = profile_bars[profile], sequence_bars[sequence]
+        of_profile, of_sequence = profile_thresholds[profile], sequence_thresholds[sequence]
         pair = _Pair(
-            simd.scalars(tape) + table_starts[profile] * FILTER_COLUMNS,
+            simd.scalars(filter_table) + table_starts[profile] * FILTER_COLUMNS,
             table_starts[profile + 1] - table_starts[profile] - 1,
             simd.scalars(codes) + start,
             start,
             end - start,
             keys + first,
             stop - first,
-            ours["domain"] + theirs["domain"],
+            of_profile["domain"] + of_sequence["domain"],
         )
 
-        ungapped = _gain(pair, None, symbols - 1, _NEAR)
-        margin = ungapped - ours["ungapped"] - theirs["ungapped"]
+        ungapped = _net_score(pair, None, symbols - 1, _NEAR)
+        margin = ungapped - of_profile["ungapped"] - of_sequence["ungapped"]
         if margin < 0:
             continue
         odds = simd.scalars(composition) + profile * symbols
         bias = bias_nats(odds, pair.nodes, pair.residues, pair.length) if biased_residues else 0.0
         counted = bias * min(biased_residues / pair.length, 1) * UNITS_PER_NAT
-        if ungapped < _OVERWHELMING:
+        if ungapped < _OVERFLOW:
             if margin < min(counted, counted * _UNGAPPED_BIAS):
                 continue
             penalty = min(counted, counted * _GAPPED_BIAS)
-            if ungapped < ours["enough"] + theirs["enough"] + penalty:
-                if turned != profile:
-                    turned = profile
-                    turn_profile(pair.table, pair.nodes, simd.scalars(room))
-                plain_bar = ours["gapped"] + theirs["gapped"]
-                bar = plain_bar + penalty - min(_SEED_CREDIT * (pair.seed_count - 1), _MOST_CREDIT)
-                gapped = _gain(pair, simd.windows(room, _NARROW), symbols - 1, _NEAR)
-                if plain_bar + _PROMISING <= gapped < bar:
-                    gapped = _gain(pair, simd.windows(room, WIDTH), symbols - 1, _FAR)
-                if gapped < bar:
+            if ungapped < of_profile["enough"] + of_sequence["enough"] + penalty:
+                if transposed != profile:
+                    transposed = profile
+                    transpose_profile(pair.table, pair.nodes, simd.scalars(scratch))
+                unbiased = of_profile["gapped"] + of_sequence["gapped"]
+                credit = min(_SEED_CREDIT * (pair.seed_count - 1), _MOST_CREDIT)
+                threshold = unbiased + penalty - credit
+                gapped = _net_score(pair, simd.windows(scratch, _NARROW), symbols - 1, _NEAR)
+                if unbiased + _PROMISING <= gapped < threshold:
+                    gapped = _net_score(pair, simd.windows(scratch, WIDTH), symbols - 1, _FAR)
+                if gapped < threshold:
                     continue
         passed = pairs[count]
         passed["profile"], passed["sequence"], passed["filter_bias"] = profile, sequence, bias
@@ -137,18 +141,17 @@ def _filter(
 
 
 @simd.inlined
-def _position(seed: int) -> int:
-    return seed >> NODE_BITS & (1 << POSITION_BITS) - 1
+def _net_score(pair: _Pair, rows: View | None, stop: int, reach: int) -> float:
+    """The best domain's net score, plus the positive ones of other domains.
 
-
-@simd.inlined
-def _gain(pair: _Pair, rows: View | None, stop: int, reach: int) -> float:
-    """The best domain's gain, plus those of the others that pay. With `rows`, gaps are allowed."""
+    With `rows`, the transposed profile, gaps are allowed.
+    """
     earlier = here = -np.inf
     scored_row = scored_diagonal = domain_row = -(1 << 40)
     for seed in range(pair.seed_count):
-        row = _position(pair.seeds[seed]) - pair.start
-        diagonal = (pair.seeds[seed] & (1 << NODE_BITS) - 1) - row
+        _, position, node = inlined_unpack(pair.seeds[seed])
+        row = position - pair.start
+        diagonal = node - row
         covered = 0 if rows is None else _NARROW // 4
         if row < scored_row + reach // 2 and abs(diagonal - scored_diagonal) <= covered:
             continue
@@ -163,11 +166,11 @@ def _gain(pair: _Pair, rows: View | None, stop: int, reach: int) -> float:
             first, last = max(row - reach, 0), min(row + reach, pair.length)
             score = band_score(rows, pair.nodes, stop, pair.residues, first, last, diagonal)
         here = max(here, score - pair.domain_cost)
-        if rows is None and here >= _OVERWHELMING:
+        if rows is None and here >= _OVERFLOW:
             break
     return _join(earlier, here)
 
 
 @simd.inlined
-def _join(gain: float, other: float) -> float:
-    return max(gain, other, gain + other)
+def _join(score: float, other: float) -> float:
+    return max(score, other, score + other)

@@ -1,4 +1,4 @@
-"""Reading the tape of filter tables, whose rows are nodes, into rows of symbols."""
+"""The filter table: profiles as byte scores, like those of HMMER's MSV filter (Eddy 2011)."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from profilehmm.arrays import logarithm
 
 UNITS_PER_BIT = 3
 UNITS_PER_NAT = UNITS_PER_BIT / math.log(2)
-FLOOR = -128  # saturating here is a local alignment's fresh start, at a score of zero
-# A row of the tape holds a score for each symbol before `*`, then these transitions.
+FLOOR = -128  # stands for a score of zero, so saturation restarts a local alignment
+# A row is one node. It holds a score for each symbol before `*`, then these transitions.
 FILTER_COLUMNS = 32
 MATCH_MATCH, INSERT_OPEN, INSERT_EXTEND, DELETE_OPEN, DELETE_EXTEND, DELETE_CLOSE = range(26, 32)
-_BATCH = 16  # profiles at a time: enough to spread numpy's calls, and few enough for the cache
+_BATCH = 16  # profiles at a time: enough to amortise numpy's calls, and few enough for the cache
 
 
 def filter_table(profiles: Sequence[Plan7]) -> NDArray[np.int8]:

@@ -10,13 +10,13 @@ SQUARE = 16
 
 
 @simd.subroutine
-def turn_nodes(tape: View, size: int, node: int, step: int, rows: View, stride: int) -> None:
+def transpose_nodes(table: View, size: int, node: int, step: int, rows: View, stride: int) -> None:
     """Copy SQUARE nodes, `step` apart, into the first lanes of FILTER_COLUMNS rows.
 
-    A node before the tape or beyond its `size` is a barrier.
+    A node before the table or beyond its `size` becomes a barrier.
     """
-    source, target = simd.windows(tape, SQUARE), simd.windows(rows, SQUARE)
-    like = simd.vectors_of(tape, SQUARE)
+    source, target = simd.windows(table, SQUARE), simd.windows(rows, SQUARE)
+    like = simd.vectors_of(table, SQUARE)
     square, mixed = simd.registers(like, SQUARE), simd.registers(like, SQUARE)
     for column in range(0, FILTER_COLUMNS, SQUARE):
         for row in range(SQUARE):

@@ -1,8 +1,9 @@
-"""The ungapped filter: every cell of every pair, at one saturating byte addition for two cells.
+"""The ungapped filter, which finds seeds: the counterpart of HMMER's SSV filter (Eddy 2011).
 
-The profiles lie end to end on a tape, which is cut into tiles that fit in registers. A tile stays
-in the cache while a whole block of sequences streams past as *words* of two residues. It has a row
-of scores for each word: the first residue's score at one node plus the second's at the next.
+It scores every cell of every pair, at one saturating byte addition for two cells. The profiles lie
+end to end in the filter table, which is cut into *tiles* that fit in registers. A tile stays in the
+cache while a whole block of sequences streams past as *dimers* of two residues. It has a row of
+scores for each dimer: the first residue's score at one node plus the second's at the next.
 
 A step along a diagonal then moves two nodes on, so even and odd nodes never meet, and each kind
 takes one half of every register. Lane j of register r holds its half's column j × depth + r, which
@@ -22,60 +23,63 @@ from profilehmm.aligner.filters.dimers import (
     ROW_UNIT,
     STRIDE,
     UNREACHABLE,
-    Words,
-    words_of,
+    Dimers,
+    dimers_of,
 )
-from profilehmm.aligner.filters.seeds import NODE_BITS, PROFILE_SHIFT
+from profilehmm.aligner.filters.seeds import inlined_pack, inlined_unpack
 from profilehmm.aligner.filters.table import FILTER_COLUMNS, FLOOR
-from profilehmm.aligner.filters.transposing import SQUARE, turn_nodes
+from profilehmm.aligner.filters.transposing import SQUARE, transpose_nodes
+from profilehmm.arrays import Indices
 from profilehmm.simd import Vector, View
 
 _HALF = LANES // 2
-# Registers in a tile: the first number is for a tape that fits in it. A 512-bit shift is slow, so
-# it is spread over more of them.
+# Registers in a tile: 2 if the whole filter table fits in so few, and otherwise more. A 512-bit
+# shift is slow, so its cost is spread over one more register.
 _DEPTHS = (2, 6 if LANES > 32 else 5)
 
 
-class _Room(NamedTuple):
+class _Scratch(NamedTuple):
     tile: NDArray[np.int8]
-    keys: NDArray[np.int64]
-    carries: NDArray[np.int8]  # the last two nodes of the tile before, at each word
+    keys: Indices
+    carries: NDArray[np.int8]  # the cells of the previous tile's last two nodes, at each dimer
 
 
 class _Tile(NamedTuple):
-    bars: View  # of each column's profile
-    keys: View  # each column's profile and node, as in a seed
-    spilled: View  # the cells, where any lane can be reached
-    scores: View  # a row for each kind of word
+    thresholds: View  # of each column's profile
+    keys: View  # each column's profile and node, packed as a seed
+    spilled: View  # a copy of the cells in memory, where single lanes can be read
+    scores: View  # a row for each distinct dimer
 
 
 def find_seeds(
-    tape: NDArray[np.int8],
-    table_starts: NDArray[np.int64],
-    profile_bars: NDArray[np.int64],
+    table: NDArray[np.int8],
+    table_starts: Indices,
+    profile_thresholds: Indices,
     stop: int,
     codes: NDArray[np.uint8],
-    offsets: NDArray[np.int64],
-    sequence_bars: NDArray[np.int8],
-) -> NDArray[np.int64]:
-    """The cells at which an ungapped segment's score exceeds the sum of the two bars, sorted.
+    offsets: Indices,
+    sequence_thresholds: NDArray[np.int8],
+) -> Indices:
+    """The sorted seeds: cells where a segment's score exceeds its two thresholds' sum.
 
-    A segment is whole words that end with a stride, and starts afresh after a seed.
+    One threshold is the profile's and one is the sequence's. A segment consists of whole dimers, is
+    tested at the end of each stride, and starts afresh after a seed. `stop` is the code of `*`.
     """
-    shape = (0,) * _DEPTHS[len(tape) > _DEPTHS[0] * LANES]  # its length compiles as a constant
+    # The length of `shape` compiles as a constant.
+    shape = (0,) * _DEPTHS[len(table) > _DEPTHS[0] * LANES]
     row_size = len(shape) * LANES
-    words = words_of(codes, offsets, sequence_bars, stop, row_size)
-    bars = (profile_bars + FLOOR).clip(FLOOR, UNREACHABLE).astype(np.int8)
-    room = _Room(
-        simd.aligned((2 * FILTER_COLUMNS + 2 + len(words.letters)) * row_size, np.int8),
+    dimers = dimers_of(codes, offsets, sequence_thresholds, stop, row_size)
+    thresholds = (profile_thresholds + FLOOR).clip(FLOOR, UNREACHABLE).astype(np.int8)
+    scratch = _Scratch(
+        simd.aligned((2 * FILTER_COLUMNS + 2 + len(dimers.letters)) * row_size, np.int8),
         np.empty(row_size, np.int64),
-        simd.aligned(2 * len(words.rows), np.int8),
+        simd.aligned(2 * len(dimers.rows), np.int8),
     )
-    count = len(codes) * len(tape) // 100_000 + 1000
+    count = len(codes) * len(table) // 100_000 + 1000
     while True:
         seeds = np.empty(count, np.int64)
-        room.carries.fill(FLOOR)
-        count = _scan(shape, tape, table_starts, bars, stop, words, room, seeds)
+        scratch.carries.fill(FLOOR)
+        count = _scan(shape, table, table_starts, thresholds, stop, dimers, scratch, seeds)
         if count <= len(seeds):
             return np.sort(seeds[:count])
 
@@ -83,45 +87,45 @@ def find_seeds(
 @simd.kernel
 def _scan(
     shape: tuple[int, ...],
-    tape: NDArray[Any],
+    table: NDArray[Any],
     table_starts: NDArray[Any],
-    bars: NDArray[Any],
+    thresholds: NDArray[Any],
     stop: int,
-    words: Words,
-    room: _Room,
+    dimers: Dimers,
+    scratch: _Scratch,
     seeds: NDArray[Any],
 ) -> int:
     """Returns the number of seeds, of which only those that fit are stored."""
-    depth, singles = len(shape), simd.vectors_of(room.tile, LANES)
+    depth, singles = len(shape), simd.vectors_of(scratch.tile, LANES)
     rest = singles + 2 * FILTER_COLUMNS * depth
-    tile = _Tile(rest, simd.scalars(room.keys), rest + depth, rest + 2 * depth)
+    tile = _Tile(rest, simd.scalars(scratch.keys), rest + depth, rest + 2 * depth)
     cells, before = simd.registers(singles, shape), simd.registers(singles, shape)
-    carries, count, profile = simd.vectors_of(room.carries, LANES), 0, 0
-    for first in range(0, len(tape), depth * LANES):
-        _score_words(shape, tape, first, stop, words.letters, singles, tile.scores)
-        profile = _label(shape, table_starts, bars, first, profile, tile)
+    carries, count, profile = simd.vectors_of(scratch.carries, LANES), 0, 0
+    for first in range(0, len(table), depth * LANES):
+        _score_dimers(shape, table, first, stop, dimers.letters, singles, tile.scores)
+        profile = _label_columns(shape, table_starts, thresholds, first, profile, tile)
         for node in range(first + depth * LANES, first + 2 * depth * LANES, 2):
-            simd.prefetch(simd.scalars(tape) + node * FILTER_COLUMNS)
-        lowest_bars, sequence = tile.bars[0], 0
+            simd.prefetch(simd.scalars(table) + node * FILTER_COLUMNS)
+        lowest, sequence = tile.thresholds[0], 0
         for r in range(depth):
-            lowest_bars, cells[r] = simd.minimum(lowest_bars, tile.bars[r]), FLOOR
-        for group in range(len(words.group_bars)):
+            lowest, cells[r] = simd.minimum(lowest, tile.thresholds[r]), FLOOR
+        for group in range(len(dimers.group_thresholds)):
             strides = range(group * GROUP, (group + 1) * GROUP)
             carry, best = carries[group], simd.splat(singles, FLOOR)
             _copy(shape, cells, before)
             for stride in strides:
-                carry, latest = _take_stride(shape, cells, tile, words, stride, carry)
+                carry, latest = _take_stride(shape, cells, tile, dimers, stride, carry)
                 best = simd.maximum(best, latest)
-            if simd.rarely(_exceeds(best, lowest_bars, words.group_bars, group)):
-                carry = carries[group]  # once more, with a look after each stride
+            if simd.rarely(_exceeds(best, lowest, dimers.group_thresholds, group)):
+                carry = carries[group]  # repeat the group, testing after each stride
                 _copy(shape, before, cells)
                 for stride in strides:
-                    while simd.scalars(words.strides)[sequence + 1] <= stride:
+                    while simd.scalars(dimers.strides)[sequence + 1] <= stride:
                         sequence += 1
-                    carry, best = _take_stride(shape, cells, tile, words, stride, carry)
-                    if _exceeds(best, lowest_bars, words.bars, sequence):
+                    carry, best = _take_stride(shape, cells, tile, dimers, stride, carry)
+                    if _exceeds(best, lowest, dimers.thresholds, sequence):
                         _copy(shape, cells, tile.spilled)
-                        count = _harvest(depth, tile, words, sequence, stride, seeds, count)
+                        count = _record_seeds(depth, tile, dimers, sequence, stride, seeds, count)
                         _copy(shape, tile.spilled, cells)
             carries[group] = carry
     return count
@@ -134,8 +138,8 @@ def _copy(shape: tuple[int, ...], source: View, target: View) -> None:
 
 
 @simd.inlined
-def _exceeds(scores: Vector, bars: Vector, raised: NDArray[Any], index: int) -> bool:
-    return bool(simd.bits(scores > bars + simd.scalars(raised)[index]))
+def _exceeds(scores: Vector, thresholds: Vector, added: NDArray[Any], index: int) -> bool:
+    return bool(simd.bits(scores > thresholds + simd.scalars(added)[index]))
 
 
 @simd.inlined
@@ -143,17 +147,18 @@ def _take_stride(
     shape: tuple[int, ...],
     cells: View,
     tile: _Tile,
-    words: Words,
+    dimers: Dimers,
     stride: int,
     carry: Vector,
 ) -> tuple[Vector, Vector]:
-    """Move the cells on by a column for each word, and add its scores. Also returns the best.
+    """Move the cells on by a column for each dimer, and add its scores.
 
-    `carry` is a queue: its top feeds our first column, and our last column joins at its bottom.
+    Returns the carry and the best cells. `carry` is a queue: its top feeds the tile's first column,
+    and the tile's last column joins at its bottom.
     """
     depth = len(shape)
-    for word in range(2):
-        row = simd.scalars(tile.scores) + simd.scalars(words.rows)[2 * stride + word] * ROW_UNIT
+    for dimer in range(2):
+        row = simd.scalars(tile.scores) + simd.scalars(dimers.rows)[2 * stride + dimer] * ROW_UNIT
         scores, last = simd.vectors_of(row, LANES), cells[depth - 1]
         for r in range(depth - 1, 0, -1):
             cells[r] = cells[r - 1] + scores[r]
@@ -165,46 +170,48 @@ def _take_stride(
 
 
 @simd.inlined
-def _harvest(
-    depth: int, tile: _Tile, words: Words, sequence: int, stride: int, seeds: Any, count: int
+def _record_seeds(
+    depth: int, tile: _Tile, dimers: Dimers, sequence: int, stride: int, seeds: Any, count: int
 ) -> int:
-    """Note the spilled cells that are over their bars, and reset them."""
-    offsets = simd.scalars(words.offsets) + sequence
-    read = offsets[0] + STRIDE * (stride + 1 - simd.scalars(words.strides)[sequence])
+    """Record the spilled cells that exceed their thresholds as seeds, and reset them."""
+    offsets = simd.scalars(dimers.offsets) + sequence
+    read = offsets[0] + STRIDE * (stride + 1 - simd.scalars(dimers.strides)[sequence])
     position, padding = min(read, offsets[1]) - 1, max(read - offsets[1], 0)
     for r in range(depth):
-        over = tile.spilled[r] > tile.bars[r] + simd.scalars(words.bars)[sequence]
+        over = tile.spilled[r] > tile.thresholds[r] + simd.scalars(dimers.thresholds)[sequence]
         tile.spilled[r] = simd.where(over, FLOOR, tile.spilled[r])
         lanes = simd.bits(over)
         while lanes:
             key = tile.keys[r * LANES + simd.count_trailing_zeros(lanes)]
-            key -= min(padding, key & (1 << NODE_BITS) - 1)
-            simd.scalars(seeds)[min(count, len(seeds) - 1)] = key | position << NODE_BITS
+            profile, _, node = inlined_unpack(key)
+            seed = inlined_pack(profile, position, max(node - padding, 0))
+            simd.scalars(seeds)[min(count, len(seeds) - 1)] = seed
             count += 1
             lanes &= lanes - 1
     return count
 
 
 @simd.subroutine
-def _score_words(
+def _score_dimers(
     shape: tuple[int, ...],
-    tape: NDArray[Any],
+    table: NDArray[Any],
     first: int,
     stop: int,
     letters: NDArray[Any],
     singles: View,
     scores: View,
 ) -> None:
-    """A tile's row for each kind of word, from a row of single scores for each symbol.
+    """Fill a tile's row for each distinct dimer, from `singles`, a row for each symbol.
 
-    Those start a node early. Read from half a register on, they serve a word's second symbol.
+    The rows of `singles` start a node early, as a dimer's first symbol needs. Read from half a
+    register further on, they give the scores of its second symbol.
     """
     depth, size = len(shape), len(shape) + 1
     for half in range(2 * depth + 1):
         for lane in range(0, _HALF, SQUARE):
             node, target = first + 2 * lane * depth + half - 1, half * _HALF + lane
             rows = simd.scalars(singles) + target
-            turn_nodes(simd.scalars(tape), len(tape), node, 2 * depth, rows, size * LANES)
+            transpose_nodes(simd.scalars(table), len(table), node, 2 * depth, rows, size * LANES)
     for r in range(size):
         barrier = singles[NOTHING * size + r] == FLOOR
         singles[NOTHING * size + r] = simd.where(barrier, FLOOR, simd.splat(singles, 0))
@@ -218,25 +225,29 @@ def _score_words(
 
 
 @simd.subroutine
-def _label(
+def _label_columns(
     shape: tuple[int, ...],
     table_starts: NDArray[Any],
-    bars: NDArray[Any],
+    thresholds: NDArray[Any],
     first: int,
     profile: int,
     tile: _Tile,
 ) -> int:
-    """Each column's bar, and its second symbol's profile and node. Returns the next profile."""
+    """Set each column's threshold, and the profile and node of its second symbol.
+
+    Returns the first profile of the next tile.
+    """
     starts, depth = simd.scalars(table_starts), len(shape)
     for r in range(depth):
-        tile.bars[r] = UNREACHABLE
-    while profile < len(bars):
-        start, stop, bar = starts[profile] - first, starts[profile + 1] - first, bars[profile]
+        tile.thresholds[r] = UNREACHABLE
+    while profile < len(thresholds):
+        start, stop = starts[profile] - first, starts[profile + 1] - first
+        threshold = thresholds[profile]
         for offset in range(max(start + 1, 0), min(stop - 1, depth * LANES)):
             column = offset // 2
             place = column % depth * LANES + offset % 2 * _HALF + column // depth
-            simd.scalars(tile.bars)[place] = bar
-            tile.keys[place] = profile << PROFILE_SHIFT | offset - start
+            simd.scalars(tile.thresholds)[place] = threshold
+            tile.keys[place] = inlined_pack(profile, 0, offset - start)
         if stop > depth * LANES:
             break
         profile += 1

@@ -17,9 +17,8 @@ import numpy as np
 from distributed import Client, Future, KilledWorker, get_worker
 from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
-from numpy.typing import NDArray
 
-from profilehmm.arrays import batches_of
+from profilehmm.arrays import Indices, batches_of
 from profilehmm.errors import InputError
 from profilehmm.pipeline.cluster import plugins
 from profilehmm.pipeline.findings import Findings
@@ -27,18 +26,19 @@ from profilehmm.pipeline.job import Job, Unit
 from profilehmm.sequences.unaligned import Sequences
 
 _AHEAD = 3  # units in flight for each thread of the cluster
-# A unit holds this many of a thread's or, if that is more, one for every so many threads. However
-# large the cluster, about forty then end in a second, which spares the scheduler.
+# A cluster's unit holds at least _LEAST_STEPS of a thread's units, and one for every
+# _THREADS_PER_STEP threads if that is more. About forty units then finish each second however large
+# the cluster is, which keeps the scheduler's load low.
 _LEAST_STEPS, _THREADS_PER_STEP = 16, 8
 _RECOUNT_SECONDS, _CONNECT_SECONDS = 1, 10
-_PROTOCOL = 5  # keeps read-only arrays so, for which kernels would otherwise compile again
+_PROTOCOL = 5  # keeps read-only arrays read-only, so that kernels do not compile again
 
 cloudpickle.register_pickle_by_value(plugins)
 
 
 @contextmanager
 def connected(client: Client | str) -> Iterator["Cluster"]:
-    """The cluster behind a client, which stays open, or at a scheduler's address."""
+    """The cluster of a client, which stays open, or the one at a scheduler's address."""
     if not isinstance(client, str):
         yield Cluster(client)
         return
@@ -49,7 +49,7 @@ def connected(client: Client | str) -> Iterator["Cluster"]:
             f"no Dask scheduler answers at {client!r}: give the address that it printed as it "
             "started, such as tcp://HOST:8786"
         ) from error
-    with silence_logging_cmgr(logging.CRITICAL), closing(own):  # it logs a loss with tracebacks
+    with silence_logging_cmgr(logging.CRITICAL), closing(own):  # Dask would log tracebacks
         yield Cluster(own)
 
 
@@ -58,7 +58,7 @@ class Cluster:
         self._client, self._threads, self._counted = client, 0, -np.inf
 
     def cut(
-        self, table_starts: NDArray[np.int64], block: Sequences, cells: int
+        self, table_starts: Indices, block: Sequences, cells: int
     ) -> Iterator[tuple[slice, slice]]:
         """As `work.units`, but with all profiles at once, so that a sequence travels once."""
         cells *= max(_LEAST_STEPS, self._thread_count() // _THREADS_PER_STEP)
@@ -68,9 +68,9 @@ class Cluster:
                 yield profiles, sequences
 
     def search(self, job: Job, units: Iterator[Unit]) -> Generator[Findings, None, None]:
-        """What each unit finds, in order. Dask does again what a dead worker had in hand."""
+        """What each unit finds, in order. Dask reruns the units of a worker that dies."""
         name = f"profilehmm_{uuid.uuid4().hex}"
-        with self._plain_faults(), self._cleared_up(name):
+        with self._as_input_errors(), self._cleared_up(name):
             consensus = self._install(name, job)
             if not self._thread_count():
                 logging.getLogger("profilehmm").info("waiting for the cluster's first worker")
@@ -79,7 +79,7 @@ class Cluster:
                 yield found._replace(consensus={i: consensus[i] for i in with_hits})
 
     @contextmanager
-    def _plain_faults(self) -> Iterator[None]:
+    def _as_input_errors(self) -> Iterator[None]:
         try:
             yield
         except ImportError as error:
@@ -89,7 +89,7 @@ class Cluster:
                 f"{error.allowed_failures + 1} workers died on one piece of work, the last at "
                 f"{error.last_worker.address}: see their logs, and give them more memory"
             ) from error
-        except Exception as error:  # Dask has several, by the call that meets the loss
+        except Exception as error:  # the type depends on which call notices the lost scheduler
             is_lost = isinstance(error, CancelledError | CommClosedError)
             if not is_lost and self._client.status == "running":
                 raise
@@ -99,8 +99,8 @@ class Cluster:
         """Send every profile, since workers share no disk, and keep only their consensus."""
         profiles = [*map(job.library.fetch, range(len(job.library)))]
         job = job._replace(library=replace(job.library, fetch=profiles.__getitem__))
-        depot = plugins.Depot(name, self._client.id, pickle.dumps(job, _PROTOCOL))
-        self._client.register_plugin(depot)
+        store = plugins.JobStore(name, self._client.id, pickle.dumps(job, _PROTOCOL))
+        self._client.register_plugin(store)
         self._client.register_plugin(plugins.Searcher(name, version("profilehmm")))
         return [profile.consensus for profile in profiles]
 
@@ -118,7 +118,7 @@ class Cluster:
                     self._client.run_on_scheduler(leave)
 
     def _in_order(self, name: str, units: Iterator[Unit]) -> Iterator[Findings]:
-        def search(unit: bytes) -> Any:  # a local function travels by value
+        def search(unit: bytes) -> Any:  # a local function is pickled by value
             return get_worker().plugins[name].search(unit)  # type: ignore[attr-defined]
 
         pending: deque[Future[Findings]] = deque()

@@ -3,8 +3,8 @@
 Scattered data would be lost with the workers that hold it, and Dask drops the copies of a result
 from idle workers. So the scheduler keeps the job, and each worker asks for it with its first unit.
 
-This module travels by value and imports nothing of ours. The scheduler therefore needs no
-profilehmm, and a worker that lacks it can say so.
+This module is pickled by value and imports nothing from profilehmm. The scheduler therefore does
+not need the package, and a worker that lacks it can report that.
 """
 
 import asyncio
@@ -19,8 +19,8 @@ from distributed.protocol.serialize import to_serialize
 from distributed.utils import sync
 
 
-class Depot(SchedulerPlugin):
-    """Holds the pickled job until the search ends, or its client goes without a word."""
+class JobStore(SchedulerPlugin):
+    """Holds the pickled job until the search ends or its client disconnects."""
 
     def __init__(self, name: str, client: str, job: bytes) -> None:
         self.name, self._client, self._job = name, client, job
@@ -42,7 +42,7 @@ class Depot(SchedulerPlugin):
 
 
 class Searcher(WorkerPlugin):
-    """Dask gives one to every worker, also to those that join or restart later."""
+    """Searches units. Dask gives one to every worker, also to those that join or restart later."""
 
     def __init__(self, name: str, version: str) -> None:
         self.name, self._version = name, version
@@ -65,10 +65,10 @@ class Searcher(WorkerPlugin):
 
     def _check_version(self) -> None:
         try:
-            theirs = f"profilehmm {metadata.version(import_module('profilehmm').__name__)}"
+            found = f"profilehmm {metadata.version(import_module('profilehmm').__name__)}"
         except ImportError:
-            theirs = "no profilehmm"
-        if theirs != (ours := f"profilehmm {self._version}"):
+            found = "no profilehmm"
+        if found != (own := f"profilehmm {self._version}"):
             raise ImportError(
-                f"the worker at {self._worker.address} has {theirs}: install {ours} on every worker"
+                f"the worker at {self._worker.address} has {found}: install {own} on every worker"
             )

@@ -19,7 +19,7 @@ from profilehmm.sequences.unaligned import Sequences
 
 @dataclass(frozen=True)
 class Kind(ABC):
-    """The size of a search, Z, is what a P-value is multiplied by to give an E-value."""
+    """One kind of search. Its *size*, Z, is what a P-value is multiplied by to give an E-value."""
 
     name: ClassVar[KindName]
     options: PipelineOptions
@@ -30,22 +30,22 @@ class Kind(ABC):
 
     @abstractmethod
     def search(self, library: Library, fragments: Fragments, least_bits: Floats) -> Findings:
-        """The hits, within their fragments. No score below `least_bits` could be reported."""
+        """The hits, in their fragments' coordinates. Those below `least_bits` may be left out."""
 
     def sizes(self, loci: NDArray[Any]) -> Indices:
         """What each fragment adds to the size of the search."""
         return np.ones(len(loci), np.int64)
 
     def size_from_option(self, search_size: float) -> float:
-        """The size of a search for sequences whose -Z is that."""
+        """The size of a search that is given this value of -Z, when the queries are profiles."""
         return search_size
 
     def size_of_one_comparison(self, library: Library) -> Any:
         """How much of the size each profile's calibrated P-value stands for."""
         return 1
 
-    def belong(self, domains: NDArray[Any], loci: NDArray[Any]) -> Mask:
-        """Which hits, once placed, are their own fragment's and not a neighbour's."""
+    def in_own_fragment(self, domains: NDArray[Any], loci: NDArray[Any]) -> Mask:
+        """Which placed hits belong to their own fragment, and not to an overlapping one."""
         return np.ones(len(loci), bool)
 
     def duplicates(self, hits: NDArray[Any], domains: NDArray[Any]) -> Mask:
@@ -53,13 +53,13 @@ class Kind(ABC):
         return np.zeros(len(hits), bool)
 
     def warn_if_unsearched(self, lengths: Indices, size: int) -> None:  # noqa: B027
-        """Say so, if sequences of these lengths gave nothing to search."""
+        """Warn if sequences of these lengths gave nothing to search."""
 
     def place(self, hits: NDArray[Any], domains: NDArray[Any], loci: NDArray[Any]) -> None:
-        """Move each hit from the fragment at its locus to the plus strand of its sequence."""
-        theirs, width = loci.repeat(hits["domains"]), KINDS[self.name].bases_per_residue
-        hits["sequence"], domains["strand"] = loci["sequence"], theirs["strand"]
-        starts, stops, is_minus = theirs["start"], theirs["stop"], theirs["strand"] < 0
+        """Convert each hit's coordinates from its fragment to the plus strand of its sequence."""
+        placed, width = loci.repeat(hits["domains"]), KINDS[self.name].bases_per_residue
+        hits["sequence"], domains["strand"] = loci["sequence"], placed["strand"]
+        starts, stops, is_minus = placed["start"], placed["stop"], placed["strand"] < 0
         for first, last in (("ali_from", "ali_to"), ("env_from", "env_to")):
             before, through = (domains[first] - 1) * width, domains[last] * width
             domains[first] = np.where(is_minus, stops - through, starts + before) + 1

@@ -1,4 +1,7 @@
-"""Two ways to cut both strands of DNA: into overlapping stretches, and into reading frames."""
+"""Two ways to cut both strands of DNA: into overlapping stretches, and into ORFs.
+
+An ORF (open reading frame) is defined as in Easel's esl-translate, and needs no start codon.
+"""
 
 from typing import Any, NamedTuple
 
@@ -15,9 +18,9 @@ LOCUS = np.dtype(
     [("sequence", np.int64), ("start", np.int64), ("stop", np.int64), ("strand", np.int8)]
 )
 
-STRETCH = 1 << 20  # bases that a stretch answers for; it reaches a margin further on each side
-LEAST_CODONS = 20  # in a reading frame
-GAP_CODONS = 30  # so many unknown codons in a row end a reading frame
+STRETCH = 1 << 20  # bases in a stretch's core; a margin is added on each side
+LEAST_CODONS = 20  # in an ORF
+GAP_CODONS = 30  # this many unknown codons in a row end an ORF
 
 _BASES, _STOP, _UNKNOWN = DNA.gap, PROTEIN.stop, PROTEIN.symbols.index("X")
 
@@ -39,7 +42,10 @@ def loci_of(sequences: Indices, starts: Any, stops: Any, strands: Any) -> NDArra
 
 
 def stretches(bases: Codes, offsets: Indices, origin: int, margin: int) -> Cut:
-    """The first sequence starts `origin` bases into its record, and is cut as the record is."""
+    """Cut into stretches, at fixed positions of each record.
+
+    The first sequence may be the rest of a record: it starts `origin` bases into that record.
+    """
     lengths, origins = np.diff(offsets), np.zeros(len(offsets) - 1, np.int64)
     origins[0] = origin
     counts = -(-(origins + lengths) // STRETCH) - origins // STRETCH
@@ -58,20 +64,20 @@ def cores(loci: NDArray[Any], margin: int) -> tuple[Indices, Indices]:
     return starts, np.minimum(starts + STRETCH, loci["stop"])
 
 
-def reading_frames(bases: Codes, offsets: Indices, genetic_code: int) -> Cut:
-    """The runs of codons between stops in all six frames, translated. No start codon is needed."""
+def open_reading_frames(bases: Codes, offsets: Indices, genetic_code: int) -> Cut:
+    """The translated ORFs of all six frames: the runs of codons between stops."""
     both, text = np.append(bases, reverse_complement(bases)), np.empty(2 * len(bases), np.uint8)
     bounds = np.append(offsets, len(both) - offsets[-2::-1])
-    runs = np.empty((len(text) // LEAST_CODONS, 2), np.int64)
-    starts, sizes = runs[: _find_frames(both, bounds, codon_table(genetic_code), text, runs)].T
+    orfs = np.empty((len(text) // LEAST_CODONS, 2), np.int64)
+    starts, sizes = orfs[: _find_orfs(both, bounds, codon_table(genetic_code), text, orfs)].T
     stops = sizes.cumsum()
     return Cut(_located(starts, starts + 3 * sizes, offsets), text, stops - sizes, stops)
 
 
 @simd.kernel
-def _find_frames(bases: Codes, bounds: Indices, table: Codes, text: Codes, runs: Indices) -> int:
-    """Notes each run's first base and number of codons, and returns the number of runs."""
-    codes, meanings, written = simd.scalars(bases), simd.scalars(table), simd.scalars(text)
+def _find_orfs(bases: Codes, bounds: Indices, table: Codes, text: Codes, orfs: Indices) -> int:
+    """Record each ORF's first base and number of codons, and return the number of ORFs."""
+    codes, amino_acids, written = simd.scalars(bases), simd.scalars(table), simd.scalars(text)
     count = 0
     for sequence in range(len(bounds) - 1):
         for frame in range(3):
@@ -80,7 +86,9 @@ def _find_frames(bases: Codes, bounds: Indices, table: Codes, text: Codes, runs:
             for at in range(start, last + 4, 3):
                 letter = _STOP
                 if at <= last:
-                    letter = meanings[(codes[at] * _BASES + codes[at + 1]) * _BASES + codes[at + 2]]
+                    letter = amino_acids[
+                        (codes[at] * _BASES + codes[at + 1]) * _BASES + codes[at + 2]
+                    ]
                 unknown = (unknown + 1) * (letter == _UNKNOWN)
                 if letter != _STOP and unknown < GAP_CODONS:
                     written[size] = letter
@@ -88,14 +96,14 @@ def _find_frames(bases: Codes, bounds: Indices, table: Codes, text: Codes, runs:
                     continue
                 size -= max(unknown - 1, 0)
                 if size >= LEAST_CODONS:
-                    runs[count, 0], runs[count, 1] = start, size
+                    orfs[count, 0], orfs[count, 1] = start, size
                     count, written = count + 1, written + size
                 start, size = at + 3, 0
     return count
 
 
 def _located(starts: Indices, stops: Indices, offsets: Indices) -> NDArray[Any]:
-    """The loci of spans of some sequences that are followed by their reverse complement."""
+    """The loci of spans in a text that holds the sequences and then their reverse complement."""
     is_plus = starts < offsets[-1]
     firsts = np.where(is_plus, starts, 2 * offsets[-1] - stops)
     owners = offsets.searchsorted(firsts, "right") - 1

@@ -1,6 +1,6 @@
-"""What is searched in place of the input: proteins whole, and DNA in fragments of each strand.
+"""The fragments that are searched: whole proteins, or stretches or ORFs of each DNA strand.
 
-The fragments depend on each record alone, and never on the pieces in which it arrives.
+A record's fragments are the same however the record was split into pieces for reading.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +18,7 @@ from profilehmm.pipeline.options import Strand
 from profilehmm.sequences.unaligned import Sequences
 
 _PIECE = 1 << 21  # bases of a long record that are cut at a time
-_UNSURE = 3 * (cuts.GAP_CODONS + 2)  # bases at a piece's end, where the next may change a frame
+_UNSURE = 3 * (cuts.GAP_CODONS + 2)  # final bases of a piece, whose ORFs the next piece may change
 
 
 class Fragments(NamedTuple):
@@ -40,7 +40,8 @@ def cut_strands(
     `cutter` is given bases, their sequences' offsets, and how far into its record the first starts.
     `alphabet` is that of its fragments, if they are not bases.
     """
-    # Of a record that goes on: the bases still needed, their place, and how far it is done.
+    # For an unfinished record: the bases still needed, where they start in it, and the position up
+    # to which its fragments have been given out.
     held, origin, done = np.empty(0, np.uint8), 0, 0
     for block in chain.from_iterable(map(_pieces, blocks)):
         bases, offsets = np.append(held, block.codes), block.offsets + len(held)
@@ -65,7 +66,7 @@ def cut_strands(
 
 
 def _pieces(block: Sequences) -> Iterator[Sequences]:
-    """Cutting takes some 10 bytes a base, so a long record comes alone and in pieces."""
+    """Split off each long record, in pieces, because cutting takes about 10 bytes a base."""
     start = 0
     for long in np.flatnonzero(block.lengths > _PIECE).tolist():
         if start < long:

@@ -55,8 +55,8 @@ class Nucleotide(Kind):
     def size_of_one_comparison(self, library: Library) -> Any:
         return library.max_lengths
 
-    def belong(self, domains: NDArray[Any], loci: NDArray[Any]) -> Mask:
-        """A hit that lies in a margin may be cut short there."""
+    def in_own_fragment(self, domains: NDArray[Any], loci: NDArray[Any]) -> Mask:
+        """A hit that lies wholly in a margin may be truncated, and is left to the next stretch."""
         starts, stops = cuts.cores(loci, self.margin)
         return np.asarray((domains["ali_to"] > starts) & (domains["ali_from"] <= stops))
 
@@ -70,17 +70,17 @@ def _search(library: Library, stretches: Sequences, options: PipelineOptions) ->
     windows, starts, pairs = filtered_windows(library, profiles, stretches, options, costs)
     if not len(pairs):
         return Findings.nothing(costs)
-    pairs["least"] += null_nats(windows.lengths[pairs["sequence"]])
+    pairs["min_forward"] += null_nats(windows.lengths[pairs["sequence"]])
     envelopes, steps = find_hits(profiles, windows, pairs, options["bias_correction"], costs.note)
 
-    owners, theirs = envelopes["profile"], pairs["sequence"][envelopes["pair"]]
-    sequences = stretches.offsets.searchsorted(starts[theirs], "right") - 1
-    origins = windows.offsets[theirs] - (starts[theirs] - stretches.offsets[sequences])
+    owners, in_window = envelopes["profile"], pairs["sequence"][envelopes["pair"]]
+    sequences = stretches.offsets.searchsorted(starts[in_window], "right") - 1
+    origins = windows.offsets[in_window] - (starts[in_window] - stretches.offsets[sequences])
     domains, longest = located_domains(envelopes, steps, origins), library.max_lengths[owners]
     bits, domains["bias"] = hit_scores(envelopes, _sizes(domains), longest)
     domains["bits"] = bits
-    # A window may expect several such hits. Were that capped at one, as a P-value is, any score
-    # would look significant in a search of less than a window.
+    # This is an expected count for one window, and is not capped at 1 as a P-value is. With the
+    # cap, any score would look significant in a search of less than a window.
     location, slope = library.calibrations[owners, 4:].T
     domains["log_p"] = slope * (location - bits) - np.log(longest)
 
@@ -94,10 +94,11 @@ def _search(library: Library, stretches: Sequences, options: PipelineOptions) ->
     return Findings(hits, domains, steps, consensus, costs)
 
 
-def _duplicates(hits: NDArray[Any], domains: NDArray[Any]) -> NDArray[np.bool_]:
-    """Which hits repeat a better one, as overlapping envelopes and overlapping stretches can.
+def _duplicates(hits: NDArray[Any], domains: NDArray[Any]) -> Mask:
+    """Which hits repeat a better one, because envelopes or stretches overlap.
 
-    By nhmmer's rule, two that share nodes are one if they share an end or most of either's bases.
+    By nhmmer's rule, two hits with nodes in common are duplicates if they share an end, or most of
+    the shorter one's bases.
     """
     own = domains[hits["first_domain"]]
     keys = (own["strand"], hits["sequence"], hits["profile"])

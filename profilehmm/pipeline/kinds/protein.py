@@ -40,21 +40,23 @@ def _search(
     library: Library,
     sequences: Sequences,
     options: PipelineOptions,
-    least_bits: NDArray[np.float64],
+    least_bits: Floats,
 ) -> Findings:
     costs = Costs()
     if options["filters"]:
-        shares = filters.shares_for(options)
-        pairs = filters.filtered_pairs(library, sequences, shares, options["bias_filter"], costs)
-        pairs["least"] = filters.least_forward_nats(library, pairs, shares)
+        p_values = filters.p_values_for(options)
+        pairs = filters.filtered_pairs(library, sequences, p_values, options["bias_filter"], costs)
+        pairs["min_forward"] = filters.least_forward_nats(library, pairs, p_values)
     else:
         pairs = all_pairs(len(library), sequences.lengths)
     if not len(pairs):
         return Findings.nothing(costs)
     lengths = sequences.lengths[pairs["sequence"]]
     # No correction raises a score above the plain Forward score.
-    pairs["least"] = np.maximum(pairs["least"], least_bits[pairs["profile"]] * LN2 - 1e-3)
-    pairs["least"] += null_nats(lengths)
+    pairs["min_forward"] = np.maximum(
+        pairs["min_forward"], least_bits[pairs["profile"]] * LN2 - 1e-3
+    )
+    pairs["min_forward"] += null_nats(lengths)
 
     needed, pairs["profile"] = np.unique(pairs["profile"], return_inverse=True)
     profiles = [library.fetch(index) for index in needed.tolist()]

@@ -20,7 +20,7 @@ class Translated(Protein):
         return cut_strands(
             blocks,
             self.options["strand"],
-            lambda bases, offsets, _: cuts.reading_frames(bases, offsets, code),
+            lambda bases, offsets, _: cuts.open_reading_frames(bases, offsets, code),
             PROTEIN,
         )
 

@@ -9,20 +9,20 @@ import numpy as np
 import pytest
 
 from profilehmm import simd
-from profilehmm.aligner.domains.clusters import cluster_domains, clustering_room
+from profilehmm.aligner.domains.clusters import cluster_domains, clustering_scratch
 
 SAMPLES, LENGTH, NODES = 200, 400, 120
 
 
 @numba.njit  # uncached, since a cache here would not notice edits to the package
-def cluster(domains, room):
-    return cluster_domains(simd.scalars(domains), len(domains), SAMPLES, LENGTH, NODES, room)
+def cluster(domains, scratch):
+    return cluster_domains(simd.scalars(domains), len(domains), SAMPLES, LENGTH, NODES, scratch)
 
 
 def envelopes(domains):
     """Each domain is its first and last residue, its first and last node, and its sample."""
     table = np.array(domains)
-    count = cluster(table, clustering_room(len(table), SAMPLES, LENGTH, NODES))
+    count = cluster(table, clustering_scratch(len(table), SAMPLES, LENGTH, NODES))
     return sorted(map(tuple, table[:count, :2].tolist()))
 
 

@@ -4,24 +4,35 @@ import numpy as np
 import pytest
 
 from profilehmm.aligner.dp.expectations import expected_counts
-from profilehmm.aligner.dp.weights import DD, DM, ENTRY, EXIT, II, MD, MM, OPEN, Tables, local_odds
+from profilehmm.aligner.dp.weights import (
+    DP_DD,
+    DP_DM,
+    DP_II,
+    DP_MD,
+    DP_MM,
+    DP_OPEN,
+    ENTRY,
+    EXIT,
+    Tables,
+    local_odds,
+)
 from profilehmm.alphabet import DNA, PROTEIN
 from profilehmm.sequences.unaligned import Sequences
 from tests.aligner.plain import random_profile
 
 
-def forward(wiring, odds, codes):
+def forward(transitions, odds, codes):
     """One domain with free flanks. Complex weights carry their derivatives along."""
-    wire, nodes = wiring.T, len(wiring)
+    t, nodes = transitions.T, len(transitions)
     match, insert, delete = np.zeros((3, nodes), complex)
     loop, total = len(codes) / (len(codes) + 2), 0
     for row, code in enumerate(codes):
-        onward = match * wire[MM] + insert + delete * wire[DM]
-        insert = match * wire[OPEN] + insert * wire[II]
-        match = (np.append(0, onward[:-1]) + wire[ENTRY] * loop**row) * odds[:, code]
+        onward = match * t[DP_MM] + insert + delete * t[DP_DM]
+        insert = match * t[DP_OPEN] + insert * t[DP_II]
+        match = (np.append(0, onward[:-1]) + t[ENTRY] * loop**row) * odds[:, code]
         for k in range(1, nodes):
-            delete[k] = match[k - 1] * wire[MD, k - 1] + delete[k - 1] * wire[DD, k - 1]
-        total = total * loop + match @ wire[EXIT]
+            delete[k] = match[k - 1] * t[DP_MD, k - 1] + delete[k - 1] * t[DP_DD, k - 1]
+        total = total * loop + match @ t[EXIT]
     return total
 
 
@@ -33,9 +44,9 @@ def uses(tables, block, weights, table, place):
 
 
 def tables_of(profile):
-    wiring, emissions, starts = local_odds([profile])
-    wiring[:, EXIT] = np.linspace(0.01, 1, len(wiring))
-    return Tables(wiring, emissions, starts)
+    transitions, emissions, starts = local_odds([profile])
+    transitions[:, EXIT] = np.linspace(0.01, 1, len(transitions))
+    return Tables(transitions, emissions, starts)
 
 
 @pytest.mark.parametrize("nodes", [1, 2, 8, 9, 17, 70])
@@ -48,8 +59,8 @@ def test_counts_are_the_derivatives_of_forward(nodes):
     block, weights = Sequences.from_codes(PROTEIN, rows), np.array([0.5, 2, 1])
     found = expected_counts(tables, np.array([0, 3]), block.codes, block.offsets, weights)
     for node in rng.permutation(nodes)[:6]:
-        wires = (MM, OPEN, MD, OPEN, II, DM, DD)
-        expected = [uses(tables, block, weights, 0, (node, wire)) for wire in wires]
+        columns = (DP_MM, DP_OPEN, DP_MD, DP_OPEN, DP_II, DP_DM, DP_DD)
+        expected = [uses(tables, block, weights, 0, (node, column)) for column in columns]
         assert found.transitions[0, node] == pytest.approx(expected, abs=2e-4)
         place = node, best[node]
         emitted = uses(tables, block, weights, 1, place)

@@ -32,7 +32,7 @@ def emission_scores(table, alphabet):
     return np.column_stack([table[:-1, : alphabet.stop], np.full(len(table) - 1, FLOOR)])
 
 
-def plain_seeds(emissions, codes, bar):
+def plain_seeds(emissions, codes, threshold):
     """The (position, node) of each seed of one profile in one sequence."""
     running = np.zeros(len(emissions), int)
     for position in range(len(codes) + -len(codes) % STRIDE):
@@ -40,28 +40,30 @@ def plain_seeds(emissions, codes, bar):
         running = np.append(0, running[:-1]) + (0 if padding else emissions[:, codes[position]])
         if position % 2:
             running = running.clip(0)
-            running[0] = 0  # this word began before the profile
+            running[0] = 0  # this dimer began before the profile
         if position % STRIDE == STRIDE - 1:
-            for node in np.flatnonzero(running > bar).tolist():
+            for node in np.flatnonzero(running > threshold).tolist():
                 running[node] = 0
                 yield position - padding, max(node - padding, 0)
 
 
-def assert_same_seeds(rng, sizes, lengths, alphabet, bars=(15, 30)):
+def assert_same_seeds(rng, sizes, lengths, alphabet, thresholds=(15, 30)):
     tables = [random_table(rng, nodes, alphabet) for nodes in sizes]
     offsets = np.cumsum([0, *lengths])
     codes = rng.integers(alphabet.gap, size=offsets[-1], dtype=np.uint8)
-    ours, theirs = rng.integers(*bars, len(sizes)), rng.integers(0, 8, len(lengths), np.int8)
+    ours, theirs = rng.integers(*thresholds, len(sizes)), rng.integers(0, 8, len(lengths), np.int8)
     starts = np.cumsum([0, *map(len, tables)])
     found = ungapped.find_seeds(
         np.concatenate(tables), starts, ours, alphabet.stop, codes, offsets, theirs
     )
     expected = [
-        profile << seeds.PROFILE_SHIFT | start + position << seeds.NODE_BITS | node
+        seeds.pack(profile, start + position, node)
         for profile, table in enumerate(tables)
-        for start, length, bar in zip(offsets.tolist(), lengths, theirs, strict=False)
+        for start, length, threshold in zip(offsets.tolist(), lengths, theirs, strict=False)
         for position, node in plain_seeds(
-            emission_scores(table, alphabet), codes[start : start + length], ours[profile] + bar
+            emission_scores(table, alphabet),
+            codes[start : start + length],
+            ours[profile] + threshold,
         )
     ]
     assert found.tolist() == sorted(expected)
@@ -94,13 +96,15 @@ def test_nothing_to_seed(sizes, lengths):
 
 
 @numba.njit  # uncached, since a cache here would not notice edits to the package
-def band_scores(table, room, stop, codes, first, last, diagonal):
+def band_scores(table, scratch, stop, codes, first, last, diagonal):
     """In the narrow band and in the wide one."""
     nodes, residues = len(table) - 1, simd.scalars(codes)
-    bands.turn_profile(simd.scalars(table), nodes, simd.scalars(room))
+    bands.transpose_profile(simd.scalars(table), nodes, simd.scalars(scratch))
     return (
-        bands.band_score(simd.windows(room, NARROW), nodes, stop, residues, first, last, diagonal),
-        bands.band_score(simd.windows(room, WIDE), nodes, stop, residues, first, last, diagonal),
+        bands.band_score(
+            simd.windows(scratch, NARROW), nodes, stop, residues, first, last, diagonal
+        ),
+        bands.band_score(simd.windows(scratch, WIDE), nodes, stop, residues, first, last, diagonal),
     )
 
 
@@ -141,10 +145,10 @@ def test_band_scores(nodes, alphabet):
     for length in (1, 7, 90):
         codes = rng.integers(alphabet.gap, size=length, dtype=np.uint8)
         for diagonal in (1 - length, 0, nodes - 1, rng.integers(1 - length, nodes)):
-            room = rng.integers(FLOOR, 128, bands.rows_size(nodes + 1), np.int8)
+            scratch = rng.integers(FLOOR, 128, bands.rows_size(nodes + 1), np.int8)
             given = codes, rng.integers(length // 3 + 1), length, diagonal
             expected = plain_band_scores(table, alphabet, *given)
-            assert band_scores(table, room, alphabet.stop, *given) == expected
+            assert band_scores(table, scratch, alphabet.stop, *given) == expected
 
 
 @pytest.mark.parametrize("gap", [-12, -1, 1, 5, LONGEST_DELETION])
@@ -154,9 +158,9 @@ def test_band_scores_across_a_gap(gap):
     table[:-1, scores.MATCH_MATCH :] = 0, -9, -1, -9, -1, -2
     consensus = table[:-1, : PROTEIN.size].argmax(axis=1).astype(np.uint8)
     codes = np.concatenate([consensus[12:20], consensus[20 + gap :][: 8 - min(gap, 0)]])
-    room, given = np.empty(bands.rows_size(61), np.int8), (codes, 0, len(codes), 12)
+    scratch, given = np.empty(bands.rows_size(61), np.int8), (codes, 0, len(codes), 12)
     expected = plain_band_scores(table, PROTEIN, *given)
-    assert band_scores(table, room, PROTEIN.stop, *given) == expected
+    assert band_scores(table, scratch, PROTEIN.stop, *given) == expected
 
 
 @numba.njit

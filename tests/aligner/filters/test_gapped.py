@@ -6,7 +6,7 @@ import pytest
 from profilehmm.aligner.filters import seeds
 from profilehmm.aligner.filters import table as scores
 from profilehmm.aligner.filters.diagonals import find_diagonals
-from profilehmm.aligner.filters.gapped import BARS, filter_pairs
+from profilehmm.aligner.filters.gapped import THRESHOLDS, filter_pairs
 from profilehmm.aligner.filters.table import FLOOR
 from profilehmm.aligner.records import all_pairs
 from profilehmm.alphabet import DNA, PROTEIN
@@ -23,43 +23,50 @@ def passes(codes, cells, *, ungapped=0, gapped=0, enough=99, odds=1.0):
     table[:-1, : PROTEIN.stop] = -12
     table[np.arange(NODES), CONSENSUS] = MATCH
     table[:-1, scores.MATCH_MATCH :] = 0, GAP, -1, GAP, -1, 0
-    ours = np.array([(DOMAIN, ungapped - 1e-6, gapped - 1e-6, enough - 1e-6)], BARS)
+    thresholds = np.array([(DOMAIN, ungapped - 1e-6, gapped - 1e-6, enough - 1e-6)], THRESHOLDS)
     composition = np.ones((1, PROTEIN.gap))
     composition[0, 19] = odds
-    keys = np.array([row << seeds.NODE_BITS | node for row, node in cells])
-    given = np.concatenate(codes), np.array([0, sum(map(len, codes))]), np.zeros(1, BARS), keys
-    seeded, pairs = filter_pairs(table, np.array([0, NODES + 1]), ours, composition, np.inf, *given)
+    keys = np.array([seeds.pack(0, row, node) for row, node in cells])
+    given = (
+        np.concatenate(codes),
+        np.array([0, sum(map(len, codes))]),
+        np.zeros(1, THRESHOLDS),
+        keys,
+    )
+    seeded, pairs = filter_pairs(
+        table, np.array([0, NODES + 1]), thresholds, composition, np.inf, *given
+    )
     assert seeded == 1
     return len(pairs) == 1
 
 
 @pytest.mark.parametrize("threshold", ["ungapped", "gapped"])
-def test_one_segment_passes_up_to_its_gain(threshold):
-    given, gain = ([JUNK[:30], CONSENSUS[40:50], JUNK[:30]], [(39, 49)]), 10 * MATCH - DOMAIN
-    assert passes(*given, **{threshold: gain})
-    assert not passes(*given, **{threshold: gain + 1})
+def test_one_segment_passes_up_to_its_net_score(threshold):
+    given, net = ([JUNK[:30], CONSENSUS[40:50], JUNK[:30]], [(39, 49)]), 10 * MATCH - DOMAIN
+    assert passes(*given, **{threshold: net})
+    assert not passes(*given, **{threshold: net + 1})
 
 
 @pytest.mark.parametrize(("inserted", "deleted"), [(1, 0), (6, 0), (0, 1), (0, 6)])
 def test_a_gap_joins_two_segments(inserted, deleted):
     codes = [CONSENSUS[20:30], JUNK[:inserted], CONSENSUS[30 + deleted :][:10], JUNK[:20]]
-    gain = 20 * MATCH + GAP - (inserted + deleted - 1) - DOMAIN
-    assert passes(codes, [(9, 29)], gapped=gain)
-    assert not passes(codes, [(9, 29)], gapped=gain + 1)
+    net = 20 * MATCH + GAP - (inserted + deleted - 1) - DOMAIN
+    assert passes(codes, [(9, 29)], gapped=net)
+    assert not passes(codes, [(9, 29)], gapped=net + 1)
 
 
-def test_the_gains_of_separate_domains_add_up():
+def test_the_net_scores_of_separate_domains_add_up():
     given = [CONSENSUS[60:68], JUNK[:100], CONSENSUS[10:18]], [(7, 67), (115, 17)]
     assert passes(*given, ungapped=2 * (8 * MATCH - DOMAIN))
     assert not passes(*given, ungapped=2 * (8 * MATCH - DOMAIN) + 1)
 
 
-def test_a_high_ungapped_gain_needs_no_gapped_one():
+def test_a_high_ungapped_score_needs_no_gapped_one():
     assert passes([CONSENSUS[:10]], [(9, 9)], gapped=40, enough=20)
     assert not passes([CONSENSUS[:10]], [(9, 9)], gapped=40, enough=21)
 
 
-def test_bias_counts_against_all_but_an_overwhelming_gain():
+def test_bias_counts_against_all_but_an_overflowing_score():
     assert passes([CONSENSUS[:12], JUNK], [(11, 11)])
     assert not passes([CONSENSUS[:12], JUNK], [(11, 11)], odds=2)
     assert passes([CONSENSUS[:20], JUNK], [(19, 19)], odds=2)
@@ -72,10 +79,10 @@ def plain_diagonals(emissions, codes, threshold):
         running = (np.append(0, running[:-1]) + emissions[:, codes[row]]).clip(0)
         sizes = (np.append(0, sizes[:-1]) + 1) * (running > 0)
         if running.max() >= threshold:
-            node, gains, ahead = running.argmax(), [0], 0
-            while len(gains) <= min(ahead + 5, nodes - 2 - node, len(codes) - 1 - row):
-                gains.append(gains[-1] + emissions[node + len(gains), codes[row + len(gains)]])
-                ahead = len(gains) - 1 if gains[-1] == max(gains) else ahead
+            node, sums, ahead = running.argmax(), [0], 0
+            while len(sums) <= min(ahead + 5, nodes - 2 - node, len(codes) - 1 - row):
+                sums.append(sums[-1] + emissions[node + len(sums), codes[row + len(sums)]])
+                ahead = len(sums) - 1 if sums[-1] == max(sums) else ahead
             yield row + 1 - sizes[node], node + 1 - sizes[node], sizes[node] + ahead
             running, sizes, row = 0 * running, 0 * sizes, row + ahead
         row += 1

@@ -1,11 +1,11 @@
-"""Tables that are cut into slabs give the answers of whole ones."""
+"""Matrices that are cut into checkpoint blocks give the answers of whole ones."""
 
 import numpy as np
 import pytest
 
 import profilehmm as ph
 from profilehmm import aligner
-from profilehmm.aligner.domains import splitting as sampling
+from profilehmm.aligner.domains import splitting
 from profilehmm.aligner.domains.finding import find_domains
 from profilehmm.aligner.dp import recurrence
 from profilehmm.aligner.records import all_pairs
@@ -18,7 +18,7 @@ from tests.pipeline.proteins import mutated, noise
 
 @pytest.fixture
 def whole_and_cut(monkeypatch):
-    monkeypatch.setattr(sampling, "_SERIAL_CELLS", 0)
+    monkeypatch.setattr(splitting, "_SERIAL_CELLS", 0)
 
     def run(job):
         whole = job()
@@ -30,7 +30,7 @@ def whole_and_cut(monkeypatch):
 
 
 def gapped(rng, text):
-    """With an insertion and a deletion that are longer than a slab is high."""
+    """With an insertion and a deletion that are longer than a checkpoint block."""
     first, second = np.sort(rng.integers(len(text), size=2))
     return mutated(
         rng, text[:first] + noise(rng, 25) + text[first:second] + text[second + 9 :], 0.3
@@ -47,7 +47,7 @@ def test_domains_and_their_alignments(whole_and_cut, mode):
         for profile in profiles
         for copies in (1, 1, 2, 3, 5)
     ]
-    sampled = 0
+    multidomain = 0
     for profile in profiles:
         for text in texts:
             block = Sequences.from_texts(PROTEIN, [text])
@@ -59,8 +59,8 @@ def test_domains_and_their_alignments(whole_and_cut, mode):
             assert np.array_equal(cut.steps, whole.steps)
             for field in whole.envelopes.dtype.names:
                 assert cut.envelopes[field] == pytest.approx(whole.envelopes[field], abs=1e-3)
-            sampled += whole.envelopes["is_multidomain"].sum()
-    assert sampled > 20
+            multidomain += whole.envelopes["is_multidomain"].sum()
+    assert multidomain > 20
 
 
 @pytest.mark.parametrize("mode", ["local", "glocal", "global"])
@@ -79,6 +79,8 @@ def test_paths_at_every_small_length(whole_and_cut, mode):
         assert cut == whole
 
 
-def test_slabs_take_a_small_share_of_the_memory():
-    grid = recurrence.slabbed_grid(np.array([50_000, 300]), np.array([50_000, 300]), np.float32)
-    assert grid.cells.nbytes + grid.checkpoints.nbytes < 200e6  # of 20 GB
+def test_checkpoints_take_a_small_share_of_the_memory():
+    matrix = recurrence.checkpointed_matrix(
+        np.array([50_000, 300]), np.array([50_000, 300]), np.float32
+    )
+    assert matrix.cells.nbytes + matrix.checkpoints.nbytes < 200e6  # of 20 GB
