@@ -18,9 +18,8 @@ INVALID = 255
 GAPS = b"-._"
 MISSING = b"~?"
 NOT_COLUMNS = (string.digits + string.whitespace).encode()
-NOT_RESIDUES = (
-    GAPS + b"~" + NOT_COLUMNS
-)  # `?` may stand for a residue, unless it is in an alignment
+# `?` is not among these, since outside an alignment it may stand for a residue.
+NOT_RESIDUES = GAPS + b"~" + NOT_COLUMNS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +28,14 @@ class Alphabet:
 
     A code is a position in `symbols`: first the `size` residues, then the ambiguous letters, the
     stop `*`, and the gap `-` and missing data `~`, which only alignments hold.
+    The alphabets are `PROTEIN`, `DNA` and `RNA`.
+
+    Attributes:
+        name: `protein`, `dna` or `rna`.
+        letters: The residues, in the order of their codes.
+        ambiguous: For each ambiguous letter, the residues that it may stand for.
+        background: Each residue's probability in the null model.
+        synonyms: Other letters that are accepted, and the symbol that each is read as.
 
     >>> DNA.decode(DNA.encode("acgu n"))
     'ACGTN'
@@ -42,14 +49,17 @@ class Alphabet:
 
     @property
     def size(self) -> int:
+        """The number of residues: 20 or 4."""
         return len(self.letters)
 
     @cached_property
     def symbols(self) -> str:
+        """Every symbol, in the order of the codes."""
         return self.letters + "".join(self.ambiguous) + "*-~"
 
     @property
     def stop(self) -> int:
+        """The code of `*`. The code before it is that of the unknown residue, X or N."""
         return self.symbols.index("*")
 
     @property
@@ -59,6 +69,7 @@ class Alphabet:
 
     @property
     def missing(self) -> int:
+        """The code of missing data, `~`."""
         return self.symbols.index("~")
 
     @property
@@ -82,13 +93,19 @@ class Alphabet:
 
     @cached_property
     def row_translation(self) -> bytes:
-        """The same for the rows of an alignment, in which `?` is missing data."""
+        """As `translation`, for the rows of an alignment, in which `?` is missing data."""
         return bytes(self.missing if b in MISSING else c for b, c in enumerate(self.translation))
 
     def encode(self, text: str, is_row: bool = False) -> Codes:
-        """The codes of a sequence, less spaces, digits, gaps and a final stop.
+        """The codes of a sequence, without spaces, digits, gaps and a final stop.
 
-        A protein's dots may be stops, unless the text `is_row` of an alignment.
+        Args:
+            text: The letters, in either case.
+            is_row: Whether the text is a row of an alignment. Otherwise a protein's dots may be
+                stops, as gffread writes them.
+
+        Raises:
+            InputError: If a letter is not in the alphabet.
         """
         letters = "".join(text.split()).encode("ascii", "backslashreplace")
         if not (is_row or self.is_nucleic) and dots_are_stops(letters):
@@ -97,11 +114,12 @@ class Alphabet:
         codes = letters.translate(None, ignored).removesuffix(b"*").translate(table)
         if INVALID in codes:
             known = {chr(byte) for byte in range(128) if byte in ignored or table[byte] != INVALID}
-            stranger = next(c for c in text if not c.isspace() and c not in known)
-            raise InputError(f"{stranger!r} is not a letter of the {self.name} alphabet")
+            foreign = next(c for c in text if not c.isspace() and c not in known)
+            raise InputError(f"{foreign!r} is not a letter of the {self.name} alphabet")
         return np.frombuffer(codes, np.uint8)
 
     def decode(self, codes: Codes) -> str:
+        """The upper-case letters of an array of codes."""
         return codes.tobytes().translate(self.symbols.encode().ljust(256)).decode()
 
     def __repr__(self) -> str:
@@ -112,7 +130,9 @@ class Alphabet:
 
 
 def dots_are_stops(text: bytes) -> bool:
-    """Whether a protein's dots are stops, as gffread writes them. Gaps come with `-`, or in runs.
+    """Whether a protein's dots are stops, as gffread writes them.
+
+    They are gaps if the text also has a `-`, or if most of them are in runs of three.
 
     >>> dots_are_stops(b"MA.A..K."), dots_are_stops(b"MA.A...K"), dots_are_stops(b"MA.A-K")
     (True, False, False)

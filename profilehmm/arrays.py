@@ -1,4 +1,4 @@
-"""Work on many items, runs and intervals at once. Intervals include both their ends."""
+"""Array types, and helpers that work on whole columns of numbers or text."""
 
 from __future__ import annotations
 
@@ -12,22 +12,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Item = TypeVar("Item")
 Integers = NDArray[np.integer[Any]]
 
 
 def logarithm(probabilities: NDArray[Any]) -> NDArray[Any]:
+    """The natural logarithm, which is −inf for 0, with no warning."""
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(probabilities))
 
 
 class Lines(Sequence[str]):
-    r"""Text `i` is the UTF-8 from `offsets[i]` to `offsets[i + 1]`, less the line end there.
+    r"""Many texts in one buffer, each decoded only when it is read.
+
+    Text `i` is the UTF-8 from `offsets[i]` to `offsets[i + 1]`, without its final line end.
 
     >>> Lines(b"a\n\nbc\n", np.array([0, 2, 3, 6]))[1:]
     ['', 'bc']
     """
 
-    def __init__(self, buffer: bytes, offsets: NDArray[np.int64]) -> None:
+    def __init__(self, buffer: bytes, offsets: Indices) -> None:
         self.buffer, self.offsets = buffer, offsets
 
     @overload
@@ -66,7 +72,7 @@ class Lines(Sequence[str]):
 
 
 def joined_texts(columns: Sequence[Sequence[str]]) -> Sequence[str]:
-    """End to end; as `Lines`, if they all are."""
+    """Concatenate columns of text. The result is `Lines` if every column is."""
     packed = [column for column in columns if isinstance(column, Lines)]
     if not packed or len(packed) < len(columns):
         return list(chain(*columns))
@@ -74,12 +80,8 @@ def joined_texts(columns: Sequence[Sequence[str]]) -> Sequence[str]:
     return Lines(b"".join(column._own() for column in packed), sizes.cumsum())
 
 
-Indices = NDArray[np.int64]
-Mask = NDArray[np.bool_]
-Item = TypeVar("Item")
-
-
 def pick(items: Sequence[Item], indices: NDArray[Any]) -> list[Item]:
+    """The items at these indices, as a list."""
     if isinstance(items, Lines):
         return cast(list[Item], items.pick(indices))
     if len(indices) < 2:  # for which `itemgetter` gives no tuple
@@ -94,7 +96,7 @@ def looked_up(table: bytes, keys: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def interleaved(first: list[str], *others: Iterable[str] | str) -> str:
-    """Columns of text, row by row. A string stands in every row. Faster than a format a row.
+    """Join columns of text row by row. A lone string is repeated in every row.
 
     >>> interleaved(["a", "b"], "=", ["1", "2"], ";")
     'a=1;b=2;'
@@ -107,7 +109,7 @@ def interleaved(first: list[str], *others: Iterable[str] | str) -> str:
 
 
 def slices(count: int, size: int) -> Iterator[slice]:
-    """Cut so many rows into batches. No rows make one empty batch, which still has columns."""
+    """Cut `count` rows into batches. Zero rows give one empty batch, so that headings appear."""
     return (slice(start, min(start + size, count)) for start in range(0, max(count, 1), size))
 
 
@@ -123,7 +125,7 @@ def spread(starts: NDArray[Any], sizes: NDArray[Any]) -> Indices:
 
 
 def gathered(items: NDArray[Any], starts: Indices, stops: Indices) -> tuple[NDArray[Any], Indices]:
-    """Several slices end to end; and where each starts among them, then their total.
+    """Concatenate several slices of an array. Returns the result and the slices' offsets in it.
 
     >>> gathered(np.arange(9), np.array([7, 2]), np.array([9, 5]))
     (array([7, 8, 2, 3, 4]), array([0, 2, 5]))
@@ -142,8 +144,11 @@ def runs(keys: NDArray[Any]) -> tuple[Indices, Indices]:
     return starts, np.diff(starts, append=len(keys))
 
 
-def batches_of(starts: NDArray[np.int64], size: int, most: int = sys.maxsize) -> Iterator[slice]:
-    """Consecutive items that fill about that size, or a single one that is larger."""
+def batches_of(starts: Indices, size: int, most: int = sys.maxsize) -> Iterator[slice]:
+    """Group consecutive items, whose offsets are `starts`, into batches of at most `size`.
+
+    A larger item is a batch by itself. No batch has more than `most` items.
+    """
     first = 0
     while first < len(starts) - 1:
         stop = max(int(np.searchsorted(starts, starts[first] + size, "right")) - 1, first + 1)

@@ -16,7 +16,7 @@ _LONGEST_CELL = 100
 
 
 class Tabular(ABC):
-    """Something with a `to_dataframe`, which Jupyter shows beneath its `repr`."""
+    """A result with a `to_dataframe`. Jupyter shows that table beneath the result's `repr`."""
 
     @abstractmethod
     def to_dataframe(self) -> pd.DataFrame: ...
@@ -29,7 +29,7 @@ class Tabular(ABC):
 
 
 def as_html(caption: str, *frames: pd.DataFrame) -> str:
-    """The ends of each table, with all text escaped."""
+    """A caption, and the first and last rows of each table, with all text escaped."""
     tables = "".join(map(_table, frames))
     # Without these classes, a $ in a name would start a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(caption)}</p>{tables}</div>'

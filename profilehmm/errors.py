@@ -1,4 +1,4 @@
-"""What is the user's to fix, as opposed to a fault of ours."""
+"""The error and the warning for bad input, and helpers that word their messages."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def check_choice(name: str, value: object, choices: object) -> None:
 
 
 def check_options(given: Iterable[str], known: Collection[str]) -> None:
-    """Refuse a keyword that is not among those which a function hands on."""
+    """Refuse a keyword that is not among the `known` ones, and suggest the closest."""
     if unknown := [name for name in given if name not in known]:
         from difflib import get_close_matches
 
@@ -32,7 +32,7 @@ def check_options(given: Iterable[str], known: Collection[str]) -> None:
 
 
 def listed(names: Sequence[str]) -> str:
-    """For a message."""
+    """The first twelve names, joined for a message."""
     return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
 
 
@@ -43,10 +43,12 @@ def excerpt(text: str) -> str:
 
 
 def fault(origin: str, line: int, cause: str) -> InputError:
+    """The error for a line of the file called `origin`."""
     return InputError(f"{origin}, line {line}: {cause}")
 
 
 def check_not_negative(**settings: float) -> None:
+    """Refuse a setting that is negative, infinite or NaN."""
     for name, value in settings.items():
         if not 0 <= value < math.inf:
             raise InputError(f"{name} is {value}: give 0 or more")

@@ -1,4 +1,4 @@
-"""The other strand of DNA, and the proteins that it spells. Both work on an alphabet's codes."""
+"""Reverse complement and translation, on arrays of an alphabet's codes."""
 
 from functools import cache
 from itertools import product
@@ -12,7 +12,7 @@ _COMPLEMENTS = DNA.encode("TGCAYRKMSWDVBHN").tobytes() + bytes(range(DNA.stop, 2
 
 
 def reverse_complement(codes: Codes) -> Codes:
-    """Of DNA or RNA, whose codes are the same.
+    """The reverse complement of DNA or RNA, which have the same codes.
 
     >>> DNA.decode(reverse_complement(DNA.encode("AACGRN")))
     'NYCGTT'
@@ -33,7 +33,7 @@ def translate(codes: Codes, genetic_code: int = 1) -> Codes:
 
 @cache
 def codon_table(genetic_code: int) -> Codes:
-    """The amino acid for each three symbols, in the genetic code with that NCBI number.
+    """The amino acid of each codon, ambiguous ones too, in the code with this NCBI number.
 
     A codon that is a stop only in some places (codes 27, 28 and 31) gives its amino acid.
     """

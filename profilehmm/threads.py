@@ -1,4 +1,4 @@
-"""Sharing work among threads. It pays because kernels release the GIL."""
+"""Sharing work among threads. Kernels release the GIL, so the threads run in parallel."""
 
 import functools
 import math
@@ -14,15 +14,15 @@ from typing import TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_AHEAD = 4  # jobs in flight for each thread: enough that one slow job idles nobody
+_AHEAD = 4  # jobs in flight for each thread, so that one slow job leaves no thread idle
 # Address space for Python with its libraries, and for a thread's stack, heap and BLAS buffer.
 _START_BYTES, _THREAD_BYTES = 512 << 20, 256 << 20
 
 
 def thread_count(cpu: int | None) -> int:
-    """By default, one for each core that this process may use. As in HMMER, 0 means 1.
+    """The number of threads for `cpu`: by default one for each usable core. As in HMMER, 0 means 1.
 
-    They are never more than `ulimit -v` has room for, since LLVM and BLAS abort when it is spent.
+    It is capped to fit `ulimit -v`, since LLVM and BLAS abort when address space runs out.
     """
     return max(1, math.ceil(min(_cores() if cpu is None else cpu, _threads_that_fit())))
 

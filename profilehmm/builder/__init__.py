@@ -1,4 +1,4 @@
-"""From an alignment to a profile, a file per stage; `pipeline.py` gives their order.
+"""From an alignment to a profile, as hmmbuild does it. `pipeline.py` runs the stages in order.
 
 Names load on first use, so that choosing a recipe does not import numba.
 """

@@ -1,4 +1,8 @@
-"""What a search needs of a profile besides its probabilities."""
+"""A profile's composition, maximum length and alignment checksum.
+
+HMMER's counterparts are `p7_hmm_SetComposition`, `p7_Builder_MaxLength` (Wheeler and Eddy 2013)
+and Easel's `esl_msa_Checksum`.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +14,8 @@ import numpy as np
 from profilehmm import simd
 from profilehmm.aligner.dp.weights import ENTRY, local_odds
 from profilehmm.alphabet import Codes
+from profilehmm.arrays import Floats
 from profilehmm.builder.calibration import calibrate
-from profilehmm.builder.rows import Reals
 from profilehmm.profiles.profile import DD, DM, II, IM, MD, MI, MM, Probabilities, Profile
 from profilehmm.sequences.msa import MSA
 
@@ -30,8 +34,8 @@ def finish(profile: Profile, **annotation: Any) -> Profile:
 
 
 def _composition(profile: Profile) -> Probabilities:
-    """The mean of the emissions, by how often each state is used."""
-    # Local entries are in proportion to the match states' use; the begin state's is 1 in theirs.
+    """The mean of the emissions, weighted by each state's occupancy."""
+    # Local entry probabilities are proportional to match occupancy. `begin` is 1 on that scale.
     transitions, entries = profile.transitions, local_odds([profile]).wiring[:, ENTRY]
     begin = entries[0] / max(transitions[0, MM] + transitions[0, MI], 1e-30)
     matches = np.append(float(begin), entries)
@@ -42,16 +46,16 @@ def _composition(profile: Profile) -> Probabilities:
 
 
 def max_length(profile: Profile) -> int:
-    """The residues that nearly every one of the profile's sequences stays within."""
+    """HMMER's MAXL: the length that all but 1e-7 of the profile's sequences stay within."""
     nodes = len(profile)
     if nodes == 1:
         return 1
     limit = max(nodes, min(20 * nodes, 100_000))
-    return _outlast(profile.transitions, limit, np.zeros((nodes + 1, 3)))
+    return _length_bound(profile.transitions, limit, np.zeros((nodes + 1, 3)))
 
 
 @simd.kernel
-def _outlast(t: Probabilities, limit: int, mass: Reals) -> int:
+def _length_bound(t: Probabilities, limit: int, mass: Floats) -> int:
     """The first length that nearly all paths from M1 end within.
 
     `mass` holds the probability of each node's match, insert and delete state at that length.
@@ -76,15 +80,16 @@ def _outlast(t: Probabilities, limit: int, mass: Reals) -> int:
 
 
 def checksum(msa: MSA) -> int:
+    """HMMER's CKSUM, by which `hmmalign --mapali` recognises a profile's alignment."""
     alphabet = msa.alphabet
     hmmer_order = f"{alphabet.letters}-{''.join(alphabet.ambiguous)}*~"
     numbers = np.array([hmmer_order.index(symbol) for symbol in alphabet.symbols], np.uint8)
-    return int(_one_at_a_time(simd.frozen(np.asarray(msa.rows, np.uint8).ravel()), numbers))
+    return int(_jenkins_hash(simd.frozen(np.asarray(msa.rows, np.uint8).ravel()), numbers))
 
 
 @simd.kernel
-def _one_at_a_time(codes: Codes, numbers: Codes) -> np.uint32:
-    """Jenkins' hash. numba widens each result, hence the casts."""
+def _jenkins_hash(codes: Codes, numbers: Codes) -> np.uint32:
+    """Jenkins' one-at-a-time hash. numba widens each result, hence the casts."""
     value = np.uint32(0)
     for code in codes:
         value = np.uint32(value + numbers[code])

@@ -1,6 +1,7 @@
-"""Where a profile's scores on random sequences lie: the basis of its filters and E-values.
+"""Fitting a profile's score distributions on random sequences, for its filters and E-values.
 
-The sequences, the rounding and the fits are hmmbuild's, so the values agree with its own.
+HMMER's counterpart is `p7_Calibrate` (Eddy 2008). The sequences, the rounding and the fits are
+hmmbuild's, so the values agree with its own.
 """
 
 import functools
@@ -64,13 +65,13 @@ def _random_sequences(alphabet: Alphabet) -> list[Codes]:
 
 
 def _location(bits: NDArray[Any], slope: float) -> float:
-    """The likeliest location of a Gumbel distribution with that slope."""
+    """The maximum-likelihood location μ of a Gumbel distribution with the given slope λ."""
     bits = bits[np.isfinite(bits)]
     return float(bits.min() - np.log(np.exp(slope * (bits.min() - bits)).mean()) / slope)
 
 
 def _gumbel_slope(bits: NDArray[Any]) -> float:
-    """The likeliest slope, by Newton's method from the method of moments."""
+    """The maximum-likelihood slope λ, by Newton's method from the method of moments."""
     above = bits - bits.min()
     slope = math.pi / math.sqrt(6 * max(above.var(), 1e-6))
     for _ in range(100):

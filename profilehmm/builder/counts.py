@@ -1,4 +1,7 @@
-"""Each row as a path through the profile, and the weighted counts along those paths."""
+"""Each row as a path through the profile, and the weighted counts along those paths.
+
+HMMER's counterparts are `p7_trace_FauxFromMSA`, `p7_trace_Doctor` and `p7_trace_Count`.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +12,10 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.alphabet import Alphabet, Codes
-from profilehmm.builder.rows import Flags, Indices, Reals, Rows
+from profilehmm.arrays import Floats, Indices, Mask
+from profilehmm.builder.rows import Rows
 
-Path = NDArray[np.uint32]  # steps × (state, node, code)
+Trace = NDArray[np.uint32]  # steps × (state, node, code)
 
 _MATCH, _INSERT, _DELETE = range(3)
 _STATE, _NODE, _CODE = range(3)
@@ -21,13 +25,13 @@ _PLAN_7 = [0, 1, 2, 3, 4, 6, 8]  # 3 × from + to, for MM, MI, MD, IM, II, DM an
 class Counts(NamedTuple):
     """Weighted or expected counts, shaped as a `Profile`'s tables of the same names."""
 
-    match_emissions: Reals
-    insert_emissions: Reals
-    transitions: Reals
+    match_emissions: Floats
+    insert_emissions: Floats
+    transitions: Floats
 
 
-def count(rows: Rows, weights: Reals, partial: Flags, matches: Flags, masked: Flags) -> Counts:
-    """Residues in `masked` columns count as X or N."""
+def count(rows: Rows, weights: Floats, partial: Mask, matches: Mask, masked: Mask) -> Counts:
+    """Count emissions and transitions. Residues in `masked` columns count as X or N."""
     alphabet, codes = rows.alphabet, rows.codes
     if masked.any():
         unknown = np.uint8(alphabet.stop - 1)
@@ -42,8 +46,8 @@ def count(rows: Rows, weights: Reals, partial: Flags, matches: Flags, masked: Fl
     return Counts(match[1:], insert, transitions.reshape(-1, 9)[:, _PLAN_7])
 
 
-def resolved(by_code: Reals, alphabet: Alphabet) -> Reals:
-    """Counts by residue. An ambiguous letter counts in equal parts for those that it may be."""
+def resolved(by_code: Floats, alphabet: Alphabet) -> Floats:
+    """Counts by residue. An ambiguous letter's count is split equally among its residues."""
     ambiguous = slice(alphabet.size, alphabet.stop)
     parts = alphabet.members[ambiguous] / alphabet.members[ambiguous].sum(axis=1, keepdims=True)
     return np.asarray(by_code[..., : alphabet.size] + by_code[..., ambiguous] @ parts)
@@ -52,15 +56,18 @@ def resolved(by_code: Reals, alphabet: Alphabet) -> Reals:
 @simd.kernel
 def _count(
     codes: Codes,
-    weights: Reals,
+    weights: Floats,
     extents: Indices,
     nodes_before: Indices,
     gap: int,
-    path: Path,
-    emissions: Reals,
-    transitions: Reals,
+    path: Trace,
+    emissions: Floats,
+    transitions: Floats,
 ) -> None:
-    """Add to states × nodes × codes, and nodes × states × states. Missing data follows `gap`."""
+    """Add to `emissions` (states × nodes × codes) and `transitions` (nodes × states × states).
+
+    A code above `gap` is missing data.
+    """
     for number in range(len(codes)):
         row, weight = codes[number], weights[number]
         start, stop = extents[number, 0], extents[number, 1]
@@ -69,7 +76,7 @@ def _count(
         while start < stop and row[stop - 1] > gap:
             stop -= 1
         steps = _trace(row, start, stop, nodes_before, gap, path)
-        # Like hmmbuild, count a cut path from its first match, and up to but not with its last.
+        # As in hmmbuild, a fragment counts from its first match to just before its last.
         first = _outermost_match(path, 0, steps, 1, gap) if start > 0 else 0
         last = _outermost_match(path, steps - 1, -1, -1, gap) if stop < len(row) else steps - 1
         for step in range(max(first, 0), last if last >= 0 else steps):
@@ -80,7 +87,7 @@ def _count(
 
 
 @simd.inlined
-def _trace(row: Codes, start: int, stop: int, nodes_before: Indices, gap: int, path: Path) -> int:
+def _trace(row: Codes, start: int, stop: int, nodes_before: Indices, gap: int, path: Trace) -> int:
     """Fill the path and return its length. Begin and end are matches that emit a gap."""
     steps, previous = 0, _MATCH
     if start == 0 < stop:
@@ -107,8 +114,8 @@ def _trace(row: Codes, start: int, stop: int, nodes_before: Indices, gap: int, p
 
 
 @simd.inlined
-def _outermost_match(path: Path, start: int, stop: int, direction: int, gap: int) -> int:
-    """The first step on that walk that is a match and emits, or −1."""
+def _outermost_match(path: Trace, start: int, stop: int, direction: int, gap: int) -> int:
+    """The first emitting match step from `start` towards `stop`, or −1."""
     for step in range(start, stop, direction):
         if path[step, _STATE] == _MATCH and path[step, _CODE] < gap:
             return step

@@ -1,4 +1,7 @@
-"""Mixtures of Dirichlet priors, and the probabilities that they expect after seeing counts."""
+"""Mixtures of Dirichlet priors, and their posterior mean given counts (Sjölander et al. 1996).
+
+HMMER's counterpart is Easel's `esl_mixdchlet_MPParameters`.
+"""
 
 from __future__ import annotations
 
@@ -9,19 +12,19 @@ from functools import cached_property
 import numpy as np
 
 from profilehmm import simd
-from profilehmm.builder.rows import Reals
+from profilehmm.arrays import Floats
 
-# A component's weight takes a log-gamma for each count, and that was most of a build. So each is
-# tabulated over ln(count), where it is nearly straight, and interpolated to about 1e-6.
-_LOWEST, _HIGHEST = -20, 16  # below, a count is as good as none; above, the prior is
+# A component's posterior weight needs a log-gamma for each count, which would dominate a build.
+# Each is tabulated over ln(count), where it is nearly straight, and interpolated to about 1e-6.
+_LOWEST, _HIGHEST = -20, 16  # of ln(count): below, the count is negligible; above, the prior is
 _PER_UNIT = 16
 _POINTS = (_HIGHEST - _LOWEST) * _PER_UNIT + 1
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    shares: Reals  # of the components
-    alphas: Reals  # components × residues
+    shares: Floats  # of the components
+    alphas: Floats  # components × residues
 
     @classmethod
     def parse(cls, text: str, residues: int) -> Mixture:
@@ -29,14 +32,14 @@ class Mixture:
         table = np.array(text.split(), float).reshape(-1, residues + 1)
         return cls(table[:, 0].copy(), table[:, 1:].copy())
 
-    def posterior_mean(self, counts: Reals) -> Reals:
-        """States × residues of probabilities, from as many counts."""
+    def posterior_mean(self, counts: Floats) -> Floats:
+        """Probabilities from counts, both states × residues."""
         means, scratch = np.zeros(counts.shape), np.empty(len(self.shares))
-        _posterior_mean(counts, self._evidence, self.shares, self.alphas, scratch, means)
+        _posterior_mean(counts, self._log_gammas, self.shares, self.alphas, scratch, means)
         return means
 
     @cached_property
-    def _evidence(self) -> Reals:
+    def _log_gammas(self) -> Floats:
         """(Residues, then their total) × counts × components: terms of the log-likelihood."""
         log_gamma = np.vectorize(math.lgamma, otypes=[float])
         alphas = np.vstack([self.alphas.T, self.alphas.sum(axis=1)])[:, None, :]
@@ -49,7 +52,12 @@ class Mixture:
 
 @simd.kernel
 def _posterior_mean(
-    counts: Reals, evidence: Reals, shares: Reals, alphas: Reals, weights: Reals, means: Reals
+    counts: Floats,
+    log_gammas: Floats,
+    shares: Floats,
+    alphas: Floats,
+    weights: Floats,
+    means: Floats,
 ) -> None:
     components, residues = alphas.shape
     for state in range(len(counts)):
@@ -57,8 +65,8 @@ def _posterior_mean(
         weights[:] = 0
         for a in range(residues):
             total += counts[state, a]
-            _add_evidence(evidence[a], counts[state, a], weights)
-        _add_evidence(evidence[residues], total, weights)
+            _add_log_likelihood(log_gammas[a], counts[state, a], weights)
+        _add_log_likelihood(log_gammas[residues], total, weights)
         best = -math.inf
         for j in range(components):
             best = max(best, weights[j])
@@ -76,8 +84,8 @@ def _posterior_mean(
 
 
 @simd.inlined
-def _add_evidence(table: Reals, count: float, log_likelihoods: Reals) -> None:
-    """Read off the parabola through the three nearest points of the table."""
+def _add_log_likelihood(table: Floats, count: float, log_likelihoods: Floats) -> None:
+    """Add each component's term for a count, by quadratic interpolation in the table."""
     if count > math.exp(_LOWEST + 1):
         place = min((math.log(count) - _LOWEST) * _PER_UNIT, _POINTS - 2)
         i = int(place + 0.5)

@@ -1,6 +1,7 @@
-"""How many sequences the counts should be worth.
+"""The effective number of sequences, by entropy weighting (Johnson 2006).
 
-The fewer, the more the prior blurs the profile, and the better it finds distant relatives.
+HMMER's counterpart is `p7_EntropyWeight`. A lower number gives the prior more weight, so that the
+profile finds more distant relatives.
 """
 
 from __future__ import annotations
@@ -11,18 +12,18 @@ from collections.abc import Callable
 import numpy as np
 
 from profilehmm.alphabet import Alphabet
+from profilehmm.arrays import Floats
 from profilehmm.builder import pseudocounts
 from profilehmm.builder.priors import priors_for
 from profilehmm.builder.recipe import Recipe
-from profilehmm.builder.rows import Reals
 
 _LEAST_TOTAL_BITS = 45  # what a short profile needs, beyond the cost of choosing its two ends
 _TOLERANCE = 0.01
 _SECANT_STEPS = 8
 
 
-def effective_number(counts: Reals, sequences: float, alphabet: Alphabet, recipe: Recipe) -> float:
-    """From the match states' counts, and the number of sequences that gave them."""
+def effective_number(counts: Floats, sequences: float, alphabet: Alphabet, recipe: Recipe) -> float:
+    """The effective number, from the match states' counts and the real number of sequences."""
     if not isinstance(recipe.effective, str):
         return float(recipe.effective)
     if recipe.effective == "none" or recipe.pseudocounts == "none":
@@ -45,8 +46,8 @@ def effective_number(counts: Reals, sequences: float, alphabet: Alphabet, recipe
     return min(sequences, (point + 0.5) * sequences / cells)
 
 
-def relative_entropy(emissions: Reals, alphabet: Alphabet) -> float:
-    """The mean over the states, in bits."""
+def relative_entropy(emissions: Floats, alphabet: Alphabet) -> float:
+    """The states' mean relative entropy against the background, in bits."""
     log_odds = np.log(np.maximum(emissions / alphabet.background, 1e-30))
     return float(np.einsum("ka,ka->", emissions, log_odds)) / len(emissions) / math.log(2)
 

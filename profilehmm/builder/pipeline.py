@@ -1,4 +1,7 @@
-"""The stages in order: rows, weights, match columns, counts, probabilities, annotation."""
+"""The stages in order: rows, weights, match columns, counts, probabilities, annotation.
+
+HMMER's counterpart is `p7_Builder`. Durbin et al. 1998, chapter 5, explains the stages.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from profilehmm.arrays import Indices
 from profilehmm.builder import pseudocounts
 from profilehmm.builder.annotation import checksum, finish
 from profilehmm.builder.columns import fragments, match_columns
 from profilehmm.builder.counts import count
 from profilehmm.builder.effective import effective_number
 from profilehmm.builder.recipe import Recipe
-from profilehmm.builder.rows import Indices, flags_of, rows_of
+from profilehmm.builder.rows import mask_of, rows_of
 from profilehmm.builder.weights import sequence_weights
 from profilehmm.errors import InputError
 from profilehmm.profiles.profile import MAX_NODES, Profile
@@ -22,9 +26,9 @@ from profilehmm.sequences.msa import MSA
 
 
 def from_alignment(msa: MSA, recipe: Recipe, *, searchable: bool = True) -> Profile:
-    """The profile, with all that the alignment says of its family.
+    """Build the profile of an alignment. It inherits the alignment's annotation.
 
-    Calibration is most of the work, and only a `searchable` profile gets it.
+    Calibration is most of the work, so it is skipped unless the profile must be `searchable`.
     """
     rows = rows_of(msa, recipe)
     weights = sequence_weights(rows, recipe)
@@ -41,7 +45,7 @@ def from_alignment(msa: MSA, recipe: Recipe, *, searchable: bool = True) -> Prof
             f"alignment {msa.name} has {len(columns):,} match columns: "
             f"split it into parts of at most {MAX_NODES:,}"
         )
-    masked = flags_of(msa.mask, "m") if msa.mask else np.zeros(msa.width, bool)
+    masked = mask_of(msa.mask, "m") if msa.mask else np.zeros(msa.width, bool)
     counts = count(rows, weights, partial, matches, masked[rows.columns])
     alphabet = msa.alphabet
     effective = effective_number(counts.match_emissions, len(rows), alphabet, recipe)

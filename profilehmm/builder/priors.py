@@ -1,4 +1,7 @@
-"""HMMER's priors and targets, which a profile must share if Pfam's cutoffs are to hold for it."""
+"""HMMER's priors (`p7_prior.c`) and entropy targets. Pfam's cutoffs assume them.
+
+The nine-component mixture for amino acids is from Sjölander et al. 1996.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from profilehmm.alphabet import Alphabet
+from profilehmm.arrays import Floats
 from profilehmm.builder.dirichlet import Mixture
-from profilehmm.builder.rows import Reals
 
 
 class Priors(NamedTuple):
     match: Mixture
-    insert: Reals
-    transitions: Reals  # MM, MI, MD, IM, II, DM, DD
+    insert: Floats
+    transitions: Floats  # MM, MI, MD, IM, II, DM, DD
     target_bits: float  # the mean relative entropy that a match state should keep
     gap_open: float  # these two are for a profile of one query
     gap_extend: float

@@ -1,13 +1,16 @@
-"""Counts plus pseudocounts, as probabilities."""
+"""Counts plus pseudocounts, as probabilities.
+
+HMMER's counterpart is `p7_ParameterEstimation`. The simpler kinds are from Durbin et al. 1998.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
 from profilehmm.alphabet import Alphabet
+from profilehmm.arrays import Floats
 from profilehmm.builder.priors import priors_for
 from profilehmm.builder.recipe import Recipe
-from profilehmm.builder.rows import Reals
 from profilehmm.profiles.profile import DD, DM, IM, MD, MM
 from profilehmm.sequences.substitution import substitutions
 
@@ -16,14 +19,14 @@ _SOURCE = [0, 0, 0, 1, 1, 2, 2]  # the kind of state that each transition leaves
 _SIBLINGS = np.equal.outer(_SOURCE, _SOURCE).astype(float)
 
 
-def match_emissions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals:
+def match_emissions(counts: Floats, alphabet: Alphabet, recipe: Recipe) -> Floats:
     if recipe.pseudocounts == "dirichlet":
         return priors_for(alphabet).match.posterior_mean(counts / _weight(alphabet, recipe))
     return insert_emissions(counts, alphabet, recipe)  # the other kinds treat both alike
 
 
-def insert_emissions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals:
-    added: Reals | float = 1.0
+def insert_emissions(counts: Floats, alphabet: Alphabet, recipe: Recipe) -> Floats:
+    added: Floats | float = 1.0
     match recipe.pseudocounts:
         case "background":
             added = alphabet.background
@@ -35,18 +38,18 @@ def insert_emissions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals
     return _frequencies(counts + _weight(alphabet, recipe) * added, alphabet)
 
 
-def transitions(counts: Reals, alphabet: Alphabet, recipe: Recipe) -> Reals:
+def transitions(counts: Floats, alphabet: Alphabet, recipe: Recipe) -> Floats:
     match recipe.pseudocounts:
         case "none" | "laplace":
             table = counts + _weight(alphabet, recipe)
-        case "background" | "matrix":  # these say nothing about gaps
+        case "background" | "matrix":  # these have no pseudocounts for transitions
             table = counts + priors_for(alphabet).transitions
         case "dirichlet":
             table = counts + _weight(alphabet, recipe) * priors_for(alphabet).transitions
     return _normalised(table)
 
 
-def _normalised(table: Reals) -> Reals:
+def _normalised(table: Floats) -> Floats:
     """Scale weights to sum to 1, in place. A state that has none moves to the next match."""
     table[..., [0, -1, -1], [DD, DD, MD]] = 0  # there is no D0, and no D after the last
     table[..., _ONWARD] += table @ _SIBLINGS[:, _ONWARD] == 0
@@ -54,8 +57,8 @@ def _normalised(table: Reals) -> Reals:
     return table
 
 
-def _frequencies(counts: Reals, alphabet: Alphabet) -> Reals:
-    """A state that saw nothing emits the background."""
+def _frequencies(counts: Floats, alphabet: Alphabet) -> Floats:
+    """Each row scaled to sum to 1. A state with no counts emits the background."""
     totals = counts.sum(axis=1, keepdims=True)
     table = np.tile(alphabet.background, (len(counts), 1))
     np.divide(counts, totals, out=table, where=totals > 0)

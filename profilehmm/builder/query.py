@@ -1,4 +1,4 @@
-"""The profile of one query sequence, as phmmer makes it."""
+"""The profile of one query sequence, as phmmer makes it (`p7_SingleBuilder`)."""
 
 from __future__ import annotations
 
@@ -25,14 +25,14 @@ def single_sequence(codes: Codes, alphabet: Alphabet, name: str, description: st
         raise InputError(f"query {name} has no residues")
     codes = np.minimum(codes, alphabet.stop - 1)
     profile = query_profile(codes, alphabet, name)
-    # The query is its own consensus, in capitals where its node is sure of a residue.
+    # The query is its own consensus, in capitals where its node is highly conserved.
     letters = zip(alphabet.decode(codes), profile.consensus, strict=True)
     consensus = "".join(own if best.isupper() else own.lower() for own, best in letters)
     return finish(profile, consensus=consensus, description=description)
 
 
 def query_profile(codes: Codes, alphabet: Alphabet, name: str) -> Profile:
-    """The probabilities alone, for one or more residues."""
+    """As `single_sequence`, but with no calibration. The query has at least one residue."""
     emissions = substitutions(alphabet, "BLOSUM62")[codes]
     opening, extension = priors_for(alphabet).gap_open, priors_for(alphabet).gap_extend
     gap = [1 - extension, extension]

@@ -1,4 +1,4 @@
-"""The choices that turn an alignment into a profile, and the three named bundles of them."""
+"""The choices that turn an alignment into a profile, and the three named recipes."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ Weights = Literal["position", "none"]
 Effective = Literal["entropy", "none"] | float
 Pseudocounts = Literal["none", "laplace", "background", "matrix", "dirichlet"]
 Matrix = Literal["BLOSUM62", "PAM250"]
+
+_AMOUNTS = "1e-6 to 1e9"
 
 
 class Choices(TypedDict, total=False):
@@ -40,11 +42,12 @@ class Recipe:
         fragthresh: A row that fills at most this share of the columns is a fragment, whose end
             gaps are not deletions.
         weights: Henikoff's `position`-based sequence weights, or `none`.
-        effective: How many sequences the counts are worth: as many as meet an `entropy` target,
+        effective: The effective number of sequences: as many as meet an `entropy` target,
             all of them (`none`), or a number.
-        pseudocounts: What is added to the counts.
-        pseudocount_weight: How much of it. By default 1, or for `background` and `matrix` the
-            alphabet's size.
+        pseudocounts: What is added to the counts: `dirichlet` (HMMER's priors), `laplace`,
+            `background`, `matrix` or `none`.
+        pseudocount_weight: The pseudocounts' weight. By default 1, or for `background` and
+            `matrix` the alphabet's size.
         matrix: The amino acid scores behind `matrix` pseudocounts.
 
     >>> RECIPES["textbook"].but(matrix="PAM250").pseudocounts
@@ -78,7 +81,10 @@ class Recipe:
             )
 
     def but(self, **choices: Unpack[Choices]) -> Recipe:
-        """This recipe with some choices overridden, and with whatever lets those take effect."""
+        """A copy of this recipe with some fields changed. A choice of `None` changes nothing.
+
+        `symfrac` also turns `hand` off, and `matrix` also selects `matrix` pseudocounts.
+        """
         check_options(choices, Choices.__annotations__)
         given = {name: value for name, value in choices.items() if value is not None}
         if "symfrac" in given and given.setdefault("hand", False):
@@ -96,9 +102,6 @@ def recipe_named(name: str | Recipe) -> Recipe:
         return name
     check_choice("recipe", name, RecipeName)
     return RECIPES[name]
-
-
-_AMOUNTS = "1e-6 to 1e9"
 
 
 def _is_amount(value: object) -> bool:

@@ -7,21 +7,17 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.arrays import Indices, Mask
 from profilehmm.builder.recipe import Recipe
 from profilehmm.errors import InputError
 from profilehmm.sequences.msa import MSA
 
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.int64]
-Reals = NDArray[np.float64]
-
 # An end of the alignment is an overhang if it is reached by one row, or by under this share.
 _OVERHANG_SHARE = 0.05
-_FEWEST_TO_OUTVOTE = 4  # among fewer rows, the long one may as well be the only whole one
+_FEWEST_ROWS_TO_TRIM = 4  # among fewer rows, the long one may as well be the only whole one
 _NOTABLE_CORE_SHARE = 2 / 3
 
 
@@ -34,11 +30,11 @@ class Rows:
     spans: Indices  # rows × 2: from the first residue to the last
     lengths: Indices  # each row's residues
     columns: Indices  # where each column is in the original
-    marked: Flags  # the columns that the reference marks, if the recipe follows it
+    marked: Mask  # the columns that the reference marks, if the recipe follows it
     core: range  # all columns but the overhangs
 
-    def extents(self, partial: Flags) -> Indices:
-        """The columns of which each row tells: its span if it is `partial`, else all."""
+    def extents(self, partial: Mask) -> Indices:
+        """The columns that count for each row: its span if it is `partial`, and otherwise all."""
         return np.where(partial[:, None], self.spans, (0, len(self.columns)))
 
     def __len__(self) -> int:
@@ -46,9 +42,10 @@ class Rows:
 
 
 def rows_of(msa: MSA, recipe: Recipe) -> Rows:
+    """The alignment measured and, if the recipe says so, tidied. HMMER does no tidying."""
     _validate(msa)
     reference = "" if recipe.hand is False else msa.reference
-    marked = ~flags_of(reference, "-._") if reference else np.zeros(msa.width, bool)
+    marked = ~mask_of(reference, "-._") if reference else np.zeros(msa.width, bool)
     if recipe.hand and not marked.any():
         raise InputError(
             f"alignment {msa.name} marks no match columns: --hand needs an RF line, or A2M"
@@ -59,13 +56,13 @@ def rows_of(msa: MSA, recipe: Recipe) -> Rows:
     return _tidied(rows, msa.name) if recipe.tidy else rows
 
 
-def flags_of(annotation: str, characters: str) -> Flags:
-    """Where an annotation line holds one of those characters."""
+def mask_of(annotation: str, characters: str) -> Mask:
+    """Where an annotation line holds one of the given characters."""
     return np.array([character in characters for character in annotation], bool)
 
 
 def _validate(msa: MSA) -> None:
-    """Kernels check nothing, and an `MSA` can be made by hand."""
+    """Refuse a malformed `MSA` that was made by hand, since kernels check nothing."""
     if msa.rows.size and not 0 <= msa.rows.min() <= msa.rows.max() <= msa.alphabet.missing:
         raise InputError(f"alignment {msa.name} holds codes outside the {msa.alphabet.name} ones")
     for what, line in (("RF", msa.reference), ("SS_cons", msa.structure), ("MM", msa.mask)):
@@ -75,7 +72,7 @@ def _validate(msa: MSA) -> None:
             )
 
 
-def _measured(alphabet: Alphabet, codes: Codes, columns: Indices, marked: Flags) -> Rows:
+def _measured(alphabet: Alphabet, codes: Codes, columns: Indices, marked: Mask) -> Rows:
     codes = simd.frozen(np.asarray(codes, np.uint8))
     spans, lengths = np.zeros((len(codes), 2), np.int64), np.empty(len(codes), np.int64)
     _measure(codes, alphabet.stop, spans, lengths)
@@ -95,7 +92,7 @@ def _tidied(rows: Rows, name: str) -> Rows:
 
 
 def _without_blanks(rows: Rows) -> Rows:
-    """Stops become gaps; then rows and unmarked columns that hold no residue go."""
+    """Turn stops into gaps, then drop the rows and unmarked columns that hold no residue."""
     alphabet, codes = rows.alphabet, rows.codes
     stops = (codes == alphabet.stop).any(axis=0)
     kept = (codes.min(axis=0) < alphabet.stop) | (rows.marked & ~stops)
@@ -107,7 +104,7 @@ def _without_blanks(rows: Rows) -> Rows:
 
 
 def _core(rows: Rows) -> range:
-    if len(rows) < _FEWEST_TO_OUTVOTE:
+    if len(rows) < _FEWEST_ROWS_TO_TRIM:
         return rows.core
     quorum = max(2, math.ceil(_OVERHANG_SHARE * len(rows)))
     starts, stops = np.sort(rows.spans, axis=0).T

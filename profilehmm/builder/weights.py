@@ -1,4 +1,7 @@
-"""Henikoff's position-based weights, by which near copies share one vote."""
+"""Position-based sequence weights (Henikoff and Henikoff 1994), which down-weight near copies.
+
+HMMER's counterpart is Easel's `esl_msaweight_PB`.
+"""
 
 from __future__ import annotations
 
@@ -6,24 +9,25 @@ import numpy as np
 
 from profilehmm import simd
 from profilehmm.alphabet import Codes
+from profilehmm.arrays import Floats, Indices, Mask
 from profilehmm.builder.columns import occupancy
 from profilehmm.builder.recipe import Recipe
-from profilehmm.builder.rows import Flags, Indices, Reals, Rows
+from profilehmm.builder.rows import Rows
 
 
-def sequence_weights(rows: Rows, recipe: Recipe) -> Reals:
+def sequence_weights(rows: Rows, recipe: Recipe) -> Floats:
     """A weight for each row; their mean is 1."""
     weights = np.ones(len(rows))
     if recipe.weights == "none":
         return weights
-    columns = np.flatnonzero(rows.marked if recipe.hand else _telling_columns(rows))
+    columns = np.flatnonzero(rows.marked if recipe.hand else _consensus_columns(rows))
     shares = np.zeros((len(columns), len(rows.alphabet.symbols)))
-    _share_out(rows.codes, columns, rows.alphabet.size, shares, weights)
+    _position_weights(rows.codes, columns, rows.alphabet.size, shares, weights)
     return weights / weights.mean() if weights.any() else weights + 1
 
 
-def _telling_columns(rows: Rows) -> Flags:
-    """Those over half full. Marked inserts never count, as A3M does not say how they align."""
+def _consensus_columns(rows: Rows) -> Mask:
+    """The columns over half full. Marked inserts never count, as A3M does not align them."""
     short = 2 * (rows.spans[:, 1] - rows.spans[:, 0]) < len(rows.core)
     allowed = rows.marked if rows.marked.any() else ~rows.marked
     full = allowed & (occupancy(rows, np.ones(len(rows)), short) > 0.5)
@@ -31,8 +35,10 @@ def _telling_columns(rows: Rows) -> Flags:
 
 
 @simd.kernel
-def _share_out(codes: Codes, columns: Indices, size: int, shares: Reals, weights: Reals) -> None:
-    """Split each column's vote among its kinds of residue, and a kind's among its rows.
+def _position_weights(
+    codes: Codes, columns: Indices, size: int, shares: Floats, weights: Floats
+) -> None:
+    """Split each column's weight equally among its kinds of residue, then among their rows.
 
     A row's weight is its mean share. `shares`, columns × codes, comes zeroed.
     """

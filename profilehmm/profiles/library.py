@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from profilehmm import aligner
 from profilehmm.alphabet import Alphabet
+from profilehmm.arrays import Floats, Indices, Mask
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.accessions import is_from_rfam
 from profilehmm.sequences.family import Cutoff, CutoffKind
@@ -29,11 +30,11 @@ class Library:
     descriptions: Sequence[str]
     clans: Sequence[str]
     nested: Sequence[tuple[str, ...]]
-    lengths: NDArray[np.int64]
-    max_lengths: NDArray[np.int64]  # 0 where unknown
-    calibrations: NDArray[np.float64]  # profiles × the fields of `Calibration`; NaN where unknown
+    lengths: Indices
+    max_lengths: Indices  # 0 where unknown
+    calibrations: Floats  # profiles × the fields of `Calibration`; NaN where unknown
     compositions: NDArray[np.float32]  # profiles × residues; NaN where unknown
-    cutoffs: NDArray[np.float64]  # profiles × (GA, TC, NC) × (sequence, domain); NaN where unknown
+    cutoffs: Floats  # profiles × (GA, TC, NC) × (sequence, domain); NaN where unknown
     filter_table: NDArray[np.int8]  # see `aligner.filter_table`
     fetch: Callable[[int], Profile]
 
@@ -64,12 +65,12 @@ class Library:
         )
 
     @cached_property
-    def table_starts(self) -> NDArray[np.int64]:
-        """The row at which each profile starts, and then the filter_table's length."""
+    def table_starts(self) -> Indices:
+        """The row of the filter table at which each profile starts, and then the table's length."""
         return np.concatenate([[0], np.cumsum(self.lengths + 1)])
 
     @cached_property
-    def from_rfam(self) -> NDArray[np.bool_]:
+    def from_rfam(self) -> Mask:
         if not self.alphabet.is_nucleic:
             return np.zeros(len(self), bool)
         return np.array([*map(is_from_rfam, self.accessions)], bool)

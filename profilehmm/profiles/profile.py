@@ -1,4 +1,4 @@
-"""A profile HMM of match, insert and delete states."""
+"""A profile HMM (Krogh et al. 1994) in HMMER's Plan 7 form. HMMER's counterpart is `P7_HMM`."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from profilehmm import aligner
 from profilehmm.aligner.modes import Algorithm, Mode, check_choices
 from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.arrays import Floats
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.profiles.results import ProfilePath, ProfileTable
@@ -37,7 +38,10 @@ _PARTS += [f"{state} transitions" for state in ("match", "insert", "delete")]
 
 
 class Calibration(NamedTuple):
-    """Where the scores of random sequences lie, in bits, and how fast their tails fall."""
+    """The score distributions of random sequences: HMMER's `STATS` lines (Eddy 2008).
+
+    Locations (μ, μ and τ) are in bits, and slopes are λ. `ungapped` is HMMER's MSV.
+    """
 
     ungapped_location: float
     ungapped_slope: float
@@ -49,27 +53,45 @@ class Calibration(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Profile(Family, Tabular):
-    """A Plan 7 profile of M nodes, in probabilities.
+    """A Plan 7 profile of M nodes, in probabilities, as `build` and `load` return it.
 
-    Row 0 of `insert_emissions` and `transitions` belongs to the begin state. Each annotation is
-    one character a node, or empty.
+    `len(profile)` is M. It also has a family's `name`, `accession`, `description`, `cutoffs`,
+    `clan` and `nested`.
+
+    Attributes:
+        alphabet: The alphabet that it emits.
+        match_emissions: M × residues.
+        insert_emissions: (M + 1) × residues. Row 0 is the insert state before the first node.
+        transitions: (M + 1) × (MM, MI, MD, IM, II, DM, DD). Row 0 is the begin state's.
+        calibration: The score distributions behind its E-values.
+        composition: The mean emission probabilities, for the bias filter.
+        consensus: By default, each node's likeliest residue. Like the next three, it has one
+            character for each node.
+        reference: The alignment's RF line, or empty.
+        structure: The alignment's SS_cons line, or empty.
+        mask: The alignment's MM line, or empty.
+        columns: Each node's column in the alignment, from 1.
+        sequence_count: The number of sequences that it was built from.
+        effective_count: The effective number of sequences, after weighting.
+        checksum: HMMER's checksum of the alignment.
+        max_length: For DNA and RNA, the length that hardly any hit exceeds.
     """
 
     alphabet: Alphabet
-    match_emissions: Probabilities  # M × residues
-    insert_emissions: Probabilities  # (M + 1) × residues
-    transitions: Probabilities  # (M + 1) × (MM, MI, MD, IM, II, DM, DD)
+    match_emissions: Probabilities
+    insert_emissions: Probabilities
+    transitions: Probabilities
     calibration: Calibration | None = None
-    composition: Probabilities | None = None  # the mean emission, for the bias filter
-    consensus: str = ""  # by default, each node's likeliest residue
+    composition: Probabilities | None = None
+    consensus: str = ""
     reference: str = ""
     structure: str = ""
     mask: str = ""
-    columns: NDArray[np.int32] | None = None  # each node's alignment column, from 1
+    columns: NDArray[np.int32] | None = None
     sequence_count: int | None = None
     effective_count: float | None = None
     checksum: int | None = None
-    max_length: int | None = None  # of a nucleotide hit
+    max_length: int | None = None
 
     def __post_init__(self) -> None:
         for name in ("match_emissions", "insert_emissions", "transitions", "composition"):
@@ -107,11 +129,15 @@ class Profile(Family, Tabular):
     def score(
         self, sequence: object, mode: Mode = "local", algorithm: Algorithm = "forward"
     ) -> float:
-        """The log-odds of a sequence (a string or a Biopython record) in bits.
+        """The log-odds score of a sequence, in bits.
 
-        `local` allows any number of matches to parts of the profile, as a search does; `glocal`
-        any number to the whole profile; and `global` one of the whole sequence to the whole
-        profile. Forward is corrected for biased composition, except in global mode.
+        Args:
+            sequence: A string, or a Biopython sequence or record.
+            mode: `local` allows any number of matches to parts of the profile, as a search does;
+                `glocal` any number to the whole profile; `dual` both kinds; and `global` one
+                match of the whole sequence to the whole profile.
+            algorithm: `forward` sums over all paths, and `viterbi` takes the best. Forward is
+                corrected for biased composition (null2), except in global mode.
 
         >>> import profilehmm as ph
         >>> motif = ph.build("alignments/motif.fa", recipe="textbook", pseudocounts="none",
@@ -124,7 +150,7 @@ class Profile(Family, Tabular):
         return float(aligner.score_bits([self], block, mode, algorithm)[0, 0])
 
     def viterbi(self, sequence: object, mode: Mode = "local") -> ProfilePath:
-        """The best path.
+        """The most probable path of a sequence, and its score. The arguments are as in `score`.
 
         >>> import profilehmm as ph
         >>> motif = ph.build("alignments/motif.fa", symfrac=0.7)
@@ -140,20 +166,26 @@ class Profile(Family, Tabular):
         mode: Mode = "local",
         algorithm: Algorithm | Literal["backward"] = "forward",
     ) -> ProfileTable:
-        """The dynamic-programming table in bits, with no correction for biased composition."""
+        """The dynamic-programming table in bits, with no correction for biased composition.
+
+        The arguments are as in `score`, and `algorithm` may also be `backward`.
+        """
         check_choices(mode, "forward" if algorithm == "backward" else algorithm)
         text, exact = self._exact(sequence, mode)
         bits, cells = exact.table(algorithm)
         return ProfileTable(self.name, algorithm, text, bits, *cells)
 
     def posterior(self, sequence: object, mode: Mode = "local") -> ProfileTable:
-        """The probability that each match and insert state emits each residue."""
+        """The probability that each match and insert state emits each residue.
+
+        The arguments are as in `score`.
+        """
         text, exact = self._exact(sequence, mode)
         bits, cells = exact.posteriors()
         return ProfileTable(self.name, "posterior", text, bits, *cells)
 
-    def _proper_transitions(self) -> NDArray[np.float64]:
-        """Scaled so that each state's sum to 1, for a model that generates sequences."""
+    def _proper_transitions(self) -> Floats:
+        """The transitions, scaled to sum to 1 for each state, as sampling needs them."""
         steps = self.transitions.astype(float)
         return np.asarray(steps / (steps @ _LEAVING.T @ _LEAVING))
 
@@ -181,7 +213,7 @@ class Profile(Family, Tabular):
         return "".join(np.where(sure, list(letters), list(letters.lower())))
 
     def _validate(self) -> None:
-        """Kernels check nothing, so nothing malformed may pass this door."""
+        """Refuse malformed tables, since kernels check nothing. Warn of sums far below 1."""
         nodes, residues = len(self), self.alphabet.size
         if not 1 <= nodes <= MAX_NODES:
             raise InputError(f"profile {self.name} has {nodes:,} nodes: 1 to {MAX_NODES:,} work")

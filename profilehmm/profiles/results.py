@@ -1,4 +1,4 @@
-"""What a profile says about one sequence: its best path, and its tables."""
+"""One sequence's Viterbi path through a profile, and its dynamic-programming tables."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.modes import SEARCH_MODES
+from profilehmm.arrays import Floats, Mask
 from profilehmm.display import Tabular
 
 if TYPE_CHECKING:
@@ -17,19 +18,29 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ProfilePath(Tabular):
-    """A path through a profile. It has no states if the sequence is impossible."""
+    """A path through a profile. It has no states if the profile cannot emit the sequence.
+
+    Attributes:
+        model: The profile's name.
+        model_length: Its number of nodes.
+        mode: The alignment mode, such as `local`.
+        sequence: The residues as they were read.
+        bits: The path's log-odds score.
+        nodes: For each residue, k in match state k, −k in insert state k, and otherwise 0.
+        firsts: For each residue, whether a domain starts there.
+    """
 
     model: str
     model_length: int
     mode: str
     sequence: str
     bits: float
-    nodes: NDArray[np.int32]  # each residue's: k in match state k, −k in insert state k, else 0
-    firsts: NDArray[np.bool_]  # whether a domain starts at each residue
+    nodes: NDArray[np.int32]
+    firsts: Mask
 
     @property
     def names(self) -> list[str]:
-        """Of its states, such as M3 and D4. N, J and C lie before, between and after domains."""
+        """The states, such as M3 and D4. N, J and C lie before, between and after domains."""
         return [state for state, _ in self._steps()]
 
     def to_dataframe(self) -> pd.DataFrame:
@@ -74,14 +85,23 @@ class ProfilePath(Tabular):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ProfileTable(Tabular):
-    """A value for each residue in each emitting state: bits, or posterior probabilities."""
+    """A value for each residue in each emitting state: bits, or posterior probabilities.
+
+    Attributes:
+        model: The profile's name.
+        kind: `forward`, `backward`, `viterbi` or `posterior`.
+        sequence: The residues as they were read.
+        bits: The log-odds score of the whole sequence.
+        match: Residues × match states, from M1.
+        insert: Residues × insert states, from I0.
+    """
 
     model: str
-    kind: str  # forward, backward, viterbi or posterior
+    kind: str
     sequence: str
-    bits: float  # of the whole sequence, against the null model
-    match: NDArray[np.float64]  # residues × M1 to MM
-    insert: NDArray[np.float64]  # residues × I0 to IM
+    bits: float
+    match: Floats
+    insert: Floats
 
     def to_dataframe(self) -> pd.DataFrame:
         """Positions × states, in the order I0, M1, I1, M2 and so on."""

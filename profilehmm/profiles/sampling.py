@@ -1,4 +1,4 @@
-"""Sequences drawn from a profile."""
+"""Sequences drawn from a profile, as by hmmemit."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def profile_draws(
     batch = max(_MOST_NODES // len(profile), 64)
     for done in range(0, count, batch):
         chances = rng.random((len(profile) + 1, min(batch, count - done)), np.float32)
-        # Whether each node is a match: if the one before was, and if it was not.
+        # Whether each node is a match: after a match (`matched`), and after a delete (`resumed`).
         matched, resumed = (np.roll(chances >= step, 1, 0) for step in (to_delete, delete_on))
         matched[0] = True  # the begin state
         for node in range(1, len(matched)):

@@ -1,1 +1,1 @@
-"""Sequences and multiple alignments."""
+"""Sequences, multiple alignments and their files: the ground that Easel covers for HMMER."""

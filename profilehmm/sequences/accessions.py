@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 
 def unversioned(accession: str) -> str:
-    """Only a number after a lone dot is a version.
+    """The accession without its version. Only a number after a lone dot is a version.
 
     >>> [*map(unversioned, ["PF00001.24", "PTHR10000.SF1", "3.40.50.300"])]
     ['PF00001', 'PTHR10000.SF1', '3.40.50.300']
@@ -17,9 +17,9 @@ def unversioned(accession: str) -> str:
 
 
 def is_from_rfam(accession: str) -> bool:
-    """Rfam's cutoffs are scores of covariance models, which a profile of the family cannot reach.
+    """Whether a family's cutoffs are Rfam's: covariance-model scores, which no profile reaches.
 
-    Its accessions have no version, so one that has marks a family with cutoffs of the user's own.
+    Rfam's accessions have no version. A version marks a family with cutoffs of the user's own.
     """
     return re.fullmatch(r"RF\d{5}", accession) is not None
 
@@ -27,7 +27,7 @@ def is_from_rfam(accession: str) -> bool:
 def nesting_pairs(
     names: Sequence[str], accessions: Sequence[str], nested: Sequence[Sequence[str]]
 ) -> Iterator[tuple[int, int]]:
-    """The numbers of each two families of which one is declared to nest in the other, both ways."""
+    """Index pairs, in both orders, of families of which one is declared to nest in the other."""
     numbers = {
         key: number
         for keys in (map(unversioned, accessions), accessions, names)

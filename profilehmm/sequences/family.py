@@ -12,7 +12,7 @@ CutoffKind = Literal["GA", "TC", "NC"]  # gathering, trusted and noise
 
 
 class Cutoff(NamedTuple):
-    """The least scores, in bits, that a curator accepts."""
+    """The lowest bit scores that a curator accepts, for a whole sequence and for a domain."""
 
     sequence: float
     domain: float
@@ -20,16 +20,25 @@ class Cutoff(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Family:
-    """An empty string means that a value is not known."""
+    """The annotation that an `MSA` and a `Profile` share. An unknown value is empty.
+
+    Attributes:
+        name: The family's name, one word.
+        accession: Such as `PF00018.31`.
+        description: One line of text.
+        cutoffs: The gathering (`GA`), trusted (`TC`) and noise (`NC`) cutoffs that it has.
+        clan: The accession of its clan.
+        nested: Names or accessions of the families whose domains may lie inside this one's.
+    """
 
     name: str
     accession: str = ""
     description: str = ""
     cutoffs: Mapping[CutoffKind, Cutoff] = field(default_factory=dict)
-    clan: str = ""  # the clan's accession
-    nested: tuple[str, ...] = ()  # names or accessions of families that may lie inside this one
+    clan: str = ""
+    nested: tuple[str, ...] = ()
 
     @property
     def gathering(self) -> Cutoff | None:
-        """The cutoff that decides inclusion by default."""
+        """The cutoff that decides inclusion by default: `GA`, unless it is Rfam's."""
         return None if is_from_rfam(self.accession) else self.cutoffs.get("GA")

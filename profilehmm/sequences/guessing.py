@@ -1,4 +1,4 @@
-"""Telling proteins from nucleic acids by their letters."""
+"""Telling proteins from nucleic acids by their letters, as `esl_abc_GuessAlphabet` does."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _CASE_BIT = np.uint8(ord("a") - ord("A"))
 
 
 class Composition:
-    """The letters of the first records. X, which masks both kinds, is not counted.
+    """Letter counts of the first records. X is not counted, since it masks protein and DNA alike.
 
     >>> Composition([b"GATTACA", b"MKVLEEQ"]).likeliest, Composition([b"ggcu"]).likeliest
     (PROTEIN, RNA)
@@ -41,7 +41,7 @@ class Composition:
 
     @cached_property
     def likeliest(self) -> Alphabet:
-        # Consensus sequences are rich in ambiguity codes, but these letters are not among them.
+        # A DNA consensus may be rich in ambiguity codes, but only a protein has these letters.
         is_foreign = any(letter in self._upper for letter in b"EFIJLOPQZ")
         may_be_ambiguous = self._kinds_of_base == 4 and not is_foreign
         if self._count("ACGTUN") <= (0.7 if may_be_ambiguous else 0.9) * self._total:
@@ -55,7 +55,7 @@ class Composition:
 
 
 def spread_sample(text: bytes | memoryview) -> bytes:
-    """Windows from end to end, since a chromosome may start with megabases of N."""
+    """Evenly spaced windows of a long text, since a chromosome may start with megabases of N."""
     if len(text) <= SAMPLE_BYTES:
         return bytes(text)
     starts = range(0, len(text), len(text) // _WINDOWS)

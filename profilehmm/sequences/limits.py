@@ -1,18 +1,11 @@
-"""The largest inputs that are read. Each is far above real use."""
+"""The largest sequences and alignments that are read or made. Each is far above real use."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from profilehmm.errors import InputError
 
-if TYPE_CHECKING:
-    pass
-
-LONGEST_SAMPLE = 100_000_000
-
-
-PROTEIN_RESIDUES = 10_000_000
+LONGEST_SAMPLE = 100_000_000  # symbols of one sequence that is drawn from a model
+PROTEIN_RESIDUES = 10_000_000  # in one sequence
 NUCLEOTIDES = 2**31 - 1  # in one sequence
 RECORD_BYTES = 2**32  # of one record's text, with its line ends
 ALIGNMENT_ROWS = 10_000_000

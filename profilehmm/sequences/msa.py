@@ -21,23 +21,38 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MSA(Family, Tabular):
-    """Aligned rows of codes. Each annotation is one character a column, or empty."""
+    """A multiple sequence alignment, as `read_alignments` and `align` return it.
+
+    It also has a family's `name`, `accession`, `description`, `cutoffs`, `clan` and `nested`.
+
+    Attributes:
+        alphabet: The alphabet of the codes.
+        names: A name for each row.
+        rows: Sequences × columns, as positions in `alphabet.symbols`.
+        descriptions: A description for each row, or none at all.
+        reference: Stockholm's RF line, or A2M's case as `x` (match) and `.` (insert). Like the
+            next two, it has one character for each column, or is empty.
+        structure: Stockholm's SS_cons line.
+        mask: Stockholm's MM line, with `m` for a masked column.
+        confidence: Posterior probabilities, shaped as `rows`: the ASCII marks of `PP` lines.
+    """
 
     alphabet: Alphabet
     names: Sequence[str]
-    rows: Codes  # sequences × columns
+    rows: Codes
     descriptions: Sequence[str] = ()
-    reference: str = ""  # Stockholm's RF line, or A2M's case as `x` and `.`
-    structure: str = ""  # SS_cons
-    mask: str = ""  # MM
-    confidence: Codes | None = None  # like `rows`, but the ASCII marks of Stockholm's PP lines
+    reference: str = ""
+    structure: str = ""
+    mask: str = ""
+    confidence: Codes | None = None
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return int(self.rows.shape[1])
 
     def checked(self) -> MSA:
-        """The alignment as kernels need it, as `Sequences.checked`."""
+        """Validate an alignment that was made by hand, and convert its rows for the kernels."""
         alphabet = alphabet_named(self.alphabet)
         rows = checked_codes(self.rows, 2, alphabet, len(alphabet.symbols))
         check_counts(len(rows), names=self.names, descriptions=self.descriptions or self.names)

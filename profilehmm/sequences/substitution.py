@@ -1,4 +1,8 @@
-"""A substitution matrix as the probability that one residue turns into another."""
+"""A substitution matrix as the probability that one residue turns into another.
+
+HMMER's counterpart is `p7_builder_LoadScoreSystem`. The matrices are BLOSUM62 (Henikoff and
+Henikoff 1992) and PAM250 (Dayhoff et al. 1978).
+"""
 
 from __future__ import annotations
 
@@ -9,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
-
-Reals = NDArray[np.float64]
+from profilehmm.arrays import Floats
 
 # HMMER's DNA1, in the order ACGT
 _NUCLEIC_SCORES = [
@@ -22,28 +25,28 @@ _NUCLEIC_SCORES = [
 
 
 @cache
-def substitutions(alphabet: Alphabet, matrix: str) -> Reals:
-    """Letters, ambiguous ones too, × residues: P(residue given letter).
+def substitutions(alphabet: Alphabet, matrix: str) -> Floats:
+    """P(residue given letter), with a row for each letter, the ambiguous ones included.
 
     `matrix` names amino acid scores; nucleotides have only one matrix.
     """
     scores = _scores(alphabet, matrix)
     by_chance = np.outer(alphabet.background, alphabet.background)
     joint = by_chance * np.exp(_nats_per_unit(scores, by_chance) * scores)
-    table: Reals = alphabet.members[: alphabet.stop] @ joint
+    table: Floats = alphabet.members[: alphabet.stop] @ joint
     table /= table.sum(axis=1, keepdims=True)
     return table
 
 
 def mutated(
     emissions: NDArray[Any], alphabet: Alphabet, share: float, matrix: str = "BLOSUM62"
-) -> Reals:
-    """Nodes × residues, with that share of each node spread over similar residues."""
+) -> Floats:
+    """The emissions (nodes × residues), with `share` of each node's moved to similar residues."""
     similar = np.einsum("ka,ab->kb", emissions, substitutions(alphabet, matrix)[: alphabet.size])
     return np.asarray(emissions + share * (similar - emissions))
 
 
-def _scores(alphabet: Alphabet, matrix: str) -> Reals:
+def _scores(alphabet: Alphabet, matrix: str) -> Floats:
     if alphabet.is_nucleic:
         return np.array(_NUCLEIC_SCORES, float)
     from Bio.Align import substitution_matrices
@@ -52,8 +55,8 @@ def _scores(alphabet: Alphabet, matrix: str) -> Reals:
     return np.array([[scores[a, b] for b in alphabet.letters] for a in alphabet.letters])
 
 
-def _nats_per_unit(scores: Reals, by_chance: Reals) -> float:
-    """The scale above zero at which the scores are log-odds of pairs that sum to 1."""
+def _nats_per_unit(scores: Floats, by_chance: Floats) -> float:
+    """The matrix's λ: the positive scale at which its implied pair probabilities sum to 1."""
     scale = 8 / scores.max()  # too large; the sum is convex, so Newton's steps fall to the root
     for _ in range(50):
         joint = by_chance * np.exp(scale * scores)

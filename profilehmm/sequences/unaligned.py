@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from profilehmm.alphabet import Alphabet, Codes, alphabet_named, dots_are_stops
+from profilehmm.arrays import Indices
 from profilehmm.display import ROWS_IN_A_NOTEBOOK, Tabular
 from profilehmm.errors import InputError, excerpt
 from profilehmm.sequences.likeness import look_aligned
@@ -29,7 +30,15 @@ _FILE_SUFFIX = re.compile(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sequences(Tabular):
-    """Sequence `i` is `codes[offsets[i]:offsets[i + 1]]`. Names need not be unique.
+    """Unaligned sequences of one alphabet, as `read_sequences` returns them.
+
+    Attributes:
+        alphabet: The alphabet of the codes.
+        names: A name for each sequence. They need not be unique.
+        descriptions: A description for each sequence, which may be empty.
+        codes: All the residues, end to end, as positions in `alphabet.symbols`.
+        offsets: Sequence `i` is `codes[offsets[i]:offsets[i + 1]]`.
+        unfinished: In a stream of blocks, whether the one sequence goes on in the next block.
 
     >>> from profilehmm.alphabet import DNA
     >>> Sequences.from_texts(DNA, ["ACGT", "gg"]).lengths.tolist()
@@ -40,11 +49,12 @@ class Sequences(Tabular):
     names: Sequence[str]
     descriptions: Sequence[str]
     codes: Codes
-    offsets: NDArray[np.int64]
-    unfinished: bool = False  # in a stream: whether its one sequence goes on in the next block
+    offsets: Indices
+    unfinished: bool = False
 
     @classmethod
-    def unnamed(cls, alphabet: Alphabet, codes: Codes, offsets: NDArray[np.int64]) -> Sequences:
+    def unnamed(cls, alphabet: Alphabet, codes: Codes, offsets: Indices) -> Sequences:
+        """A block with empty names. Nothing is checked."""
         blanks = [""] * (len(offsets) - 1)
         return cls(alphabet, blanks, blanks, codes, offsets)
 
@@ -52,7 +62,13 @@ class Sequences(Tabular):
     def from_codes(
         cls, alphabet: Alphabet | str, rows: Iterable[ArrayLike], names: Iterable[str] = ()
     ) -> Sequences:
-        """Codes are positions in `alphabet.symbols`. The default names are seq1, seq2, …"""
+        """Sequences from arrays of codes.
+
+        Args:
+            alphabet: An `Alphabet`, or `protein`, `dna` or `rna`.
+            rows: For each sequence, its residues as positions in `alphabet.symbols`.
+            names: A name for each sequence. By default they are seq1, seq2, …
+        """
         alphabet, arrays = alphabet_named(alphabet), [np.asarray(row) for row in rows]
         if any(array.ndim != 1 for array in arrays):
             raise InputError("give a list with an array of codes for each sequence")
@@ -69,7 +85,13 @@ class Sequences(Tabular):
     def from_texts(
         cls, alphabet: Alphabet | str, texts: Iterable[str], names: Iterable[str] = ()
     ) -> Sequences:
-        """Gaps, digits, spaces and a final stop are dropped, as by `read_sequences`."""
+        """Sequences from strings. Gaps, digits, spaces and a final stop are dropped.
+
+        Args:
+            alphabet: An `Alphabet`, or `protein`, `dna` or `rna`.
+            texts: The letters of each sequence, in either case.
+            names: A name for each sequence. By default they are seq1, seq2, …
+        """
         if isinstance(texts, str | Mapping):
             raise InputError("give a list of texts; read_sequences takes a path or a dict")
         alphabet, texts, rows = alphabet_named(alphabet), list(texts), []
@@ -89,7 +111,7 @@ class Sequences(Tabular):
         return cls.from_codes(alphabet, rows, names)
 
     def checked(self) -> Sequences:
-        """A user's block, fit for kernels, which check no bounds. Readers do without this."""
+        """Validate a block that was made by hand, and convert its arrays to the kernels' types."""
         alphabet, offsets = alphabet_named(self.alphabet), np.asarray(self.offsets)
         codes = checked_codes(self.codes, 1, alphabet, alphabet.gap)
         is_list = offsets.ndim == 1 and offsets.dtype.kind in "iu" and len(offsets)
@@ -101,13 +123,16 @@ class Sequences(Tabular):
         return replace(self, alphabet=alphabet, codes=codes, offsets=offsets)
 
     @property
-    def lengths(self) -> NDArray[np.int64]:
+    def lengths(self) -> Indices:
+        """The number of residues in each sequence."""
         return np.diff(self.offsets)
 
     def residues(self, index: int) -> Codes:
+        """The codes of one sequence, counted from 0."""
         return self.codes[self.offsets[index] : self.offsets[index + 1]]
 
     def text(self, index: int) -> str:
+        """The upper-case letters of one sequence, counted from 0."""
         return self.alphabet.decode(self.residues(index))
 
     def part(self, start: int, stop: int) -> Sequences:

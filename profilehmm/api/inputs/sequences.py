@@ -47,8 +47,8 @@ def sequence_blocks(
 
     No sequence is split, unless a chromosome may come `in_pieces`, as `unfinished` blocks.
 
-    A lone string is a path. One `alphabet` settles it. Among a list of them, or with none, it is
-    guessed from the first 100,000 letters, and DNA is refused where only protein would do. All
+    A lone string is a path. A single `alphabet` is used as given. With a list of them, or none, it
+    is guessed from the first 100,000 letters, and DNA is refused where only protein is offered. All
     blocks share one alphabet. `progress` is called with the share of a file that has been read.
 
     >>> list(sequence_blocks(["GATTACA", "ac-gt"]))
@@ -83,7 +83,7 @@ def entries_in_memory(source: object) -> Iterator[Entry]:
 
 
 def _parts(block: Sequences, residues: int) -> Iterator[Sequences]:
-    """The block in runs of about so many residues. Up to twice as many are not worth a cut."""
+    """The block in parts of about `residues` residues. One of up to twice that size stays whole."""
     for rows in batches_of(block.offsets, residues * (1 + (len(block.codes) <= 2 * residues))):
         yield block.part(rows.start, rows.stop)
 
@@ -93,7 +93,16 @@ def read_sequences(
 ) -> Sequences:
     """All the sequences of a file, or of a list or dict of strings or records, in one block.
 
-    Gaps, digits, spaces and a final `*` are dropped. What is left as None is detected.
+    Gaps, digits, spaces and a final `*` are dropped.
+
+    Args:
+        source: A path (`-` is standard input), a Biopython record, an `MSA`, or a list or dict
+            of strings or records. A dict's keys are the names.
+        alphabet: `protein`, `dna` or `rna`. By default it is guessed from the letters.
+        informat: A file's format, such as `fasta` or `genbank`. By default it is detected.
+
+    Returns:
+        The sequences, in the order of the source.
 
     >>> read_sequences("alignments/motif.fa")
     <5 dna sequences, 35 residues>
@@ -120,8 +129,17 @@ def read_alignments(
 ) -> Iterator[MSA]:
     """Each alignment of a file; or the one that a Biopython alignment or a list of rows makes.
 
-    `informat` and `alphabet` are detected if None. Plain FASTA or a list is refused if its rows
-    are no more alike than chance, unless `informat` is "afa".
+    Args:
+        source: A path (`-` is standard input), a Biopython alignment, or a list or dict of rows.
+        alphabet: `protein`, `dna` or `rna`. By default it is guessed from the letters.
+        informat: A file's format, such as `stockholm` or `a3m`. By default it is detected.
+
+    Yields:
+        The alignments, in the order of the file.
+
+    Raises:
+        InputError: If the rows differ in length; or if those of plain FASTA or a list are no more
+            alike than chance, unless `informat` is `afa`.
 
     >>> next(read_alignments("alignments/motif.fa"))
     <MSA motif: 5 dna rows, 9 columns>
@@ -146,7 +164,7 @@ def read_alignments(
 
 
 def alphabet_for(wanted: Alphabet | None, given: Alphabet | str | None) -> AlphabetChoice:
-    """How to read for a model of the `wanted` residues, or of none, if the user has `given` any."""
+    """The `alphabet` for `sequence_blocks`, from a model's (`wanted`) and the user's (`given`)."""
     if not given:
         return wanted and [wanted]
     if not wanted or wanted.is_nucleic != alphabet_named(given).is_nucleic:

@@ -13,34 +13,34 @@ from profilehmm.aligner.dp.expectations import Tallies, expected_counts
 from profilehmm.aligner.dp.weights import ENTRY, EXIT, Tables, local_odds
 from profilehmm.aligner.records import SPAN
 from profilehmm.alphabet import Alphabet
+from profilehmm.arrays import Floats, Indices
 from profilehmm.builder import pseudocounts
 from profilehmm.builder.counts import resolved
 from profilehmm.builder.recipe import Recipe
-from profilehmm.builder.rows import Indices, Reals
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.substitution import mutated
 from profilehmm.sequences.unaligned import Sequences
 
 _PRIORS = Recipe()
 _MUTATED = 0.4  # the share of each match state that is spread over similar residues
-_MATCH_BONUS = 1.25  # without it, a distant member would rather lie in the flanks
+_MATCH_BONUS = 1.25  # without it, a distant member's residues stay in the flanks
 _INNER_ENDS = 0.01  # the chance that a path starts, or that it stops, anywhere in the profile
 _RAGGED = 0.005  # other paths miss this share of the nodes at each end, on average
 
 
 class Aligned(NamedTuple):
     steps: NDArray[Any]
-    nats: Reals  # of each sequence
+    nats: Floats  # of each sequence
 
 
 class Drafts(NamedTuple):
-    """Profiles of one length. Each meets one run of the sequences, which `cuts` divides."""
+    """Profiles of one length. Profile `i` is used on sequences `cuts[i]` to `cuts[i + 1]`."""
 
     profiles: list[Profile]
-    null: Reals  # what flanks and insertions emit
+    null: Floats  # what flanks and insertions emit
 
     @classmethod
-    def from_counts(cls, counts: Tallies, alphabet: Alphabet, null: Reals) -> Drafts:
+    def from_counts(cls, counts: Tallies, alphabet: Alphabet, null: Floats) -> Drafts:
         shape = counts.emissions.shape
         states = counts.emissions.reshape(-1, alphabet.size)
         match = mutated(pseudocounts.match_emissions(states, alphabet, _PRIORS), alphabet, _MUTATED)
@@ -54,7 +54,7 @@ class Drafts(NamedTuple):
         tables = zip(match.reshape(shape), transitions, strict=True)
         return cls([Profile(match_emissions=m, transitions=t, **alike) for m, t in tables], null)
 
-    def expect(self, sequences: Sequences, cuts: Indices, weights: Reals, power: float) -> Tallies:
+    def expect(self, sequences: Sequences, cuts: Indices, weights: Floats, power: float) -> Tallies:
         """Baum-Welch's counts, with each path's odds raised to a power.
 
         Insertions emit the null model, so their residues are not kept.

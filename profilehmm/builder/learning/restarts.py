@@ -10,21 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.aligner.records import STEP
+from profilehmm.arrays import Floats
 from profilehmm.builder.counts import resolved
 from profilehmm.builder.learning.strands import on_one_strand
-from profilehmm.builder.learning.training import Firmness, Training
+from profilehmm.builder.learning.training import Annealing, Training
 from profilehmm.builder.query import query_profile
-from profilehmm.builder.rows import Reals
 from profilehmm.errors import InputError
 from profilehmm.sequences.msa import MSA
 from profilehmm.sequences.stacking import stack
 from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
-_SAMPLE = 50  # sequences that all but the last rounds see
-_TRIAL_ROUNDS = [Firmness(10, 0.7), Firmness(15, 0.7)]  # enough to tell a bad start
-_SAMPLE_ROUNDS = [Firmness(effective, 0.7) for effective in (25, 40, 60, 100)]
-_LAST_ROUNDS = [Firmness(200, 0.8), Firmness(200, 0.9), Firmness(200, 0.9)]
+_SAMPLE = 50  # the number of sequences used in all but the last rounds
+_TRIAL_ROUNDS = [Annealing(10, 0.7), Annealing(15, 0.7)]  # enough to tell a bad start
+_SAMPLE_ROUNDS = [Annealing(effective, 0.7) for effective in (25, 40, 60, 100)]
+_LAST_ROUNDS = [Annealing(200, 0.8), Annealing(200, 0.9), Annealing(200, 0.9)]
 _START_RANKS = 0.4, 1.0  # starts are spread over this part of the sequences, by rising length
 _NULL_PSEUDOCOUNTS = 100
 _MOST_CELLS = 200_000_000  # of one sequence against the profile, at 16 bytes each
@@ -33,7 +33,7 @@ _MOST_CELLS = 200_000_000  # of one sequence against the profile, at 16 bytes ea
 def from_sequences(sequences: Sequences, name: str, seed: int, starts: int, cpu: int | None) -> MSA:
     """The alignment, whose reference marks the learnt nodes.
 
-    Copies are aligned once, so they share a path and a vote, and the input's order has no effect.
+    Identical sequences are aligned and counted once. The input's order has no effect.
     """
     if not len(sequences.codes):
         raise InputError("there are no residues to learn from")
@@ -56,7 +56,7 @@ def from_sequences(sequences: Sequences, name: str, seed: int, starts: int, cpu:
 
 
 def _without_empty_columns(msa: MSA) -> MSA:
-    """A node that only one fold had can end up unused, since that fold never sees its counts."""
+    """Drop unused nodes. One that a single fold supports is missing from that fold's profile."""
     assert msa.confidence is not None
     used = msa.rows.min(axis=0) < msa.alphabet.gap
     reference = "".join(itertools.compress(msa.reference, used))
@@ -78,22 +78,22 @@ def _learn(
     starts = _starts(sample, count, rng)
     _check_size(int(sample.lengths[starts].max()), int(block.lengths.max()))
 
-    def attempt(start: int) -> tuple[Training, Reals]:
+    def attempt(start: int) -> tuple[Training, Floats]:
         first = query_profile(sample.residues(start), block.alphabet, "draft")
         training = Training(sample, first, null, _TRIAL_ROUNDS[0])
-        for firmness in _TRIAL_ROUNDS:
-            training.improve(firmness)
+        for annealing in _TRIAL_ROUNDS:
+            training.improve(annealing)
         return training, training.align().nats
 
     attempts = list(in_order(attempt, starts, cpu))
     weights = np.mean([training.weights for training, _ in attempts], axis=0)
     best, _ = max(attempts, key=lambda attempt: attempt[1] @ weights)
-    for firmness in _SAMPLE_ROUNDS:
-        best.improve(firmness)
+    for annealing in _SAMPLE_ROUNDS:
+        best.improve(annealing)
     if len(sample) < len(block):
         best = Training(block, best.profile(), null, _LAST_ROUNDS[0])
-    for firmness in _LAST_ROUNDS:
-        best.improve(firmness)
+    for annealing in _LAST_ROUNDS:
+        best.improve(annealing)
     return best.nodes, best.align().steps
 
 
@@ -105,8 +105,8 @@ def _starts(sample: Sequences, count: int, rng: np.random.Generator) -> list[int
     return list(dict.fromkeys(by_length[(ranks * len(sample)).astype(int)].tolist()))
 
 
-def _composition(block: Sequences) -> Reals:
-    """The family's own background, so that a bias which all share aligns nothing."""
+def _composition(block: Sequences) -> Floats:
+    """The family's own background, so that shared composition bias does not drive alignment."""
     alphabet = block.alphabet
     seen = np.bincount(block.codes, minlength=alphabet.stop)[None].astype(float)
     counts = resolved(seen, alphabet)[0] + _NULL_PSEUDOCOUNTS * alphabet.background

@@ -14,11 +14,12 @@ from profilehmm.errors import listed
 from profilehmm.genetic_code import reverse_complement
 from profilehmm.sequences.unaligned import Sequences
 
-_SURE_BITS = 12  # that the other strand needs, beyond twice what this one scores, as in a hairpin
+# A sequence is turned if its other strand scores twice as much, plus this. Hairpins score on both.
+_SURE_BITS = 12
 
 
 def on_one_strand(sequences: Sequences) -> Sequences:
-    """Each sequence as most of them lie, judged by their likeness to one of the longer ones."""
+    """Turn each sequence to the majority's strand, judged by its score against a long member."""
     alphabet, rows = sequences.alphabet, list(map(sequences.residues, range(len(sequences))))
     ranked = sorted(filter(len, rows), key=lambda row: (len(row), row.tobytes()))
     model = np.minimum(ranked[len(ranked) * 3 // 4], alphabet.stop - 1)

@@ -27,7 +27,7 @@ _NO_CLAN = ("", "\\N", "NULL")
 
 
 class Membership(NamedTuple):
-    """What a clan file says of one family. An empty `clan` says that it has none."""
+    """One family's entry in a clan file. An empty `clan` means that it is in none."""
 
     accession: str  # without its version
     name: str
@@ -36,7 +36,7 @@ class Membership(NamedTuple):
 
 
 class Clans:
-    """Memberships, found by accession without its version, or else by name. The latest holds.
+    """Memberships, found by accession without its version, or else by name. A later one wins.
 
     >>> Clans([Membership("PF00001", "7tm_1", "CL0192")]).find("PF00001.24", "GPCR").clan
     'CL0192'
@@ -70,7 +70,7 @@ class Clans:
 
 
 def holds_clans(head: str) -> bool:
-    """Whether a file that begins so is a clan table, or Stockholm with annotation but no rows."""
+    """Whether a file's `head` is a clan table, or Stockholm with annotation but no rows."""
     if not _is_stockholm(head):
         return bool(_ROW.search(head) or (_CLAN.search(head) and _PFAM_CELL.search(head)))
     lines = [line.strip() for line in head.splitlines()]

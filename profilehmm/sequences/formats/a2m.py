@@ -14,7 +14,7 @@ from profilehmm.arrays import Indices, Mask
 from profilehmm.sequences.formats.batch import Batch, common_length
 from profilehmm.sequences.limits import check_size
 
-# A cased code has one of the high bits set, or none. From `_LOWER` up it is an insertion.
+# A cased code is a residue code with a bit for its case. Those from `_LOWER` up are insertions.
 CODE_BITS, _UPPER, _LOWER, _DOT = 31, 32, 64, 128
 
 
@@ -45,7 +45,7 @@ def case_marks_columns(cased: Codes, lengths: Indices, is_named_so: bool) -> boo
         return is_named_so and not np.ptp(_match_counts(cased, lengths))
     counts = _match_counts(cased, lengths)
     agreeing = np.count_nonzero(counts == counts[0])
-    # A few odd rows do not make it less of an A3M file: they are faults, to be named.
+    # A file with a few odd rows is still taken as A3M, so that the error names such a row.
     return is_named_so or bool(counts[0] > 0 and agreeing > 0.9 * len(counts))
 
 
@@ -74,7 +74,7 @@ def _expanded(batch: Batch, cased: Codes, lengths: Indices, gap: int) -> tuple[C
     """Each slot between match columns gets the width of its longest insertion."""
     cure = "in A2M and A3M every row has as many upper-case letters and '-' as the others"
     length = common_length(batch, _match_counts(cased, lengths), "match columns", cure)
-    # With a mark after each row, the count of all else before an insertion gives its row and slot.
+    # With a mark after each row, the marks and matches before an insertion give its row and slot.
     letters = np.insert(cased, lengths.cumsum(), gap)
     letters = letters[letters < _DOT]
     inserted = np.flatnonzero(letters >= _LOWER)

@@ -40,7 +40,7 @@ _DOUBTFUL = (
     "these sequences are taken as one alignment, but are no more alike than chance, as far as so "
     "few residues can show: use search --queries to take each alone"
 )
-_BATCH_BYTES = 1 << 18  # which stay in the cache
+_BATCH_BYTES = 1 << 18  # small enough to stay in the CPU's cache
 
 
 def read_alignment_file(
@@ -116,7 +116,7 @@ def check_related(origin: str, msa: MSA, texts: Iterable[bytes]) -> None:
 
 
 def to_msa(batch: Batch, name: str, alphabet: Alphabet | None = None) -> MSA:
-    """The rows as they are, if they make an alignment. `name` serves if the batch brings none."""
+    """The rows as they are, if they make an alignment. `name` is used if the batch has none."""
     if not batch:
         raise InputError(f"{batch.origin}: the alignment has no sequences")
     alphabet = alphabet or _guess(batch)

@@ -19,7 +19,7 @@ Entry = tuple[str, str, bytes]  # a record's name, description and text
 
 @dataclass(frozen=True, eq=False)
 class Pieces(Sequence[bytes]):
-    """Texts that stay where they lie in a buffer."""
+    """Texts as ranges of one buffer, which saves copying them."""
 
     buffer: bytes
     starts: Indices
@@ -37,7 +37,7 @@ class Pieces(Sequence[bytes]):
         return int((self.stops - self.starts).sum())
 
     def samples(self) -> Iterator[bytes]:
-        """The texts; but of a long one, such as a chromosome, only enough to judge it by."""
+        """Each text or, for a long one such as a chromosome, a sample of it."""
         spans = map(slice, self.starts.data, self.stops.data)
         return map(spread_sample, map(memoryview(self.buffer).__getitem__, spans))
 
@@ -53,7 +53,7 @@ class Pieces(Sequence[bytes]):
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Consecutive sequences, or the rows of one alignment. Columns keep Python's work low."""
+    """Consecutive sequences, or the rows of one alignment, held by column for speed."""
 
     origin: str  # what messages call the file
     names: Sequence[str]

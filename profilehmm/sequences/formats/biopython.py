@@ -89,7 +89,7 @@ def _fastq_entries(stream: TextIO) -> Iterator[Entry]:
 
 
 def _flat_entries(stream: TextIO, format: str) -> Iterator[Entry]:
-    """Biopython sees one whole record at a time: it would take a file cut short for a whole one."""
+    """Records are split here, since Biopython would not notice that a file is cut short."""
     from Bio import SeqIO
 
     lines: list[str] = []
@@ -112,7 +112,7 @@ def _flat_entries(stream: TextIO, format: str) -> Iterator[Entry]:
 
 
 def _uniprot_entry(lines: list[str]) -> Entry:
-    """Named as HMMER names it. Biopython would insist on an accession and a known data class."""
+    """Parsed here, since Biopython needs an accession and a known data class. Named by its ID."""
     ids, descriptions, residues = (
         [line[2:].strip() for line in lines if line.startswith(tag)] for tag in ("ID", "DE", "  ")
     )
@@ -122,12 +122,13 @@ def _uniprot_entry(lines: list[str]) -> Entry:
 
 
 def _quietly(read: Callable[[TextIO, str], Any], stream: TextIO, format: str) -> Any:
-    """Biopython's warnings are mostly about features and layout, which do not matter here."""
+    """Read without Biopython's warnings, which are mostly about features and layout."""
     with warnings.catch_warnings(action="ignore"):
         return read(stream, format)
 
 
 def _guarded(records: Iterator[Entry], origin: str, format: str) -> Iterator[Entry]:
+    """The records, with any failure of the parser turned into an `InputError`."""
     number = 1
     try:
         for record in records:

@@ -51,7 +51,7 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
     format = _known(format) if format else None
     wanted = [_DIALECTS.get(format, format)] if format else list(_FIRST_LINES)
     lines = first_lines(stream)
-    prose = next((number for number, line in enumerate(lines, 1) if not _is_remark(line)), 0)
+    prose = next((number for number, line in enumerate(lines, 1) if not _is_comment(line)), 0)
     for line in lines[:prose]:
         refuse_other_files(origin, line[:_LINE_START])
     if start := _first_match(lines, wanted):
@@ -59,20 +59,20 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
         if lines[number - 1].startswith(("#=", "//")):  # Stockholm with no header
             return found, 1
         if 0 < prose < number:
-            _judge_title(origin, lines[: number - 1], lines[prose - 1])
+            _check_preamble(origin, lines[: number - 1], lines[prose - 1])
         for _ in range(number - 1):
             stream.readline()
         return format or found, number
-    if format in ("stockholm", "clustal"):  # these can do without their first line
+    if format in ("stockholm", "clustal"):  # their header line is optional
         return format, 1
     if prose:
         raise fault(origin, prose, _unknown(lines[prose - 1], format))
-    if not all(map(_is_remark, stream)):
+    if not all(map(_is_comment, stream)):
         raise InputError(f"{origin}: no record starts in the first 64 kB; shorten the comments")
     return None, 1
 
 
-def _judge_title(origin: str, above: list[str], first: str) -> None:
+def _check_preamble(origin: str, above: list[str], first: str) -> None:
     """Text above the first record is skipped, unless it is a sequence that has lost its header."""
     for number, line in enumerate(above, 1):
         if re.fullmatch(_RESIDUES, line[:_LINE_START]):
@@ -97,12 +97,12 @@ def _known(format: str) -> str:
     return name
 
 
-def _is_remark(line: str) -> bool:
+def _is_comment(line: str) -> bool:
     return line.lstrip()[:1] in ("", "#", ";")
 
 
 def refuse_other_files(origin: str, line: str) -> None:
-    """Name a file that its first line shows to hold something other than sequences."""
+    """Refuse a file whose first line shows that it holds no sequences, and say what it is."""
     for pattern, cause in _OTHER_FILES.items():
         if re.match(pattern, line):
             raise InputError(f"{origin} cannot be read as sequences or alignments: {cause}")

@@ -88,7 +88,7 @@ def encode_batches(
         if nucleic.count > 2 + total / 10:  # more than strays, or proteins of low complexity
             found = nucleic.message("this is DNA or RNA among proteins", total)
             raise InputError(f"{found}; {_TO_TRANSLATE}; {_IF_PROTEIN}")
-        del batch  # a chromosome's text must go before the next is read
+        del batch  # a chromosome's text must be freed before the next is read
         yield block
         del block
     if not total:
@@ -119,7 +119,7 @@ def sampled(batches: Iterator[Batch]) -> tuple[Composition, list[bytes], Iterato
         for text in chain.from_iterable(pieces.samples() for pieces in packed):
             yield _COMMENT.sub(b"", text) if _HASH in text or _SEMICOLON in text else text
 
-    again = chain((head.popleft() for _ in range(len(head))), batches)  # which holds on to none
+    again = chain((head.popleft() for _ in range(len(head))), batches)  # frees each in turn
     return Composition(sample()), list(islice(sample(), SAMPLE_ROWS)), again
 
 
@@ -212,7 +212,7 @@ def _foreign_letter(record: Batch, table: bytes, ignored: bytes) -> InputError:
 
 
 def _nucleic_records(batch: Batch, block: Sequences) -> list[int]:
-    """Hardly a protein starts with eight letters that are all bases, which makes the test cheap."""
+    """The records that are DNA or RNA. Only those that start with eight bases are examined."""
     long = np.flatnonzero(block.lengths >= PLAIN_LENGTH)
     starts = block.codes[block.offsets[long, None] + np.arange(8)]
     suspects = long[_IS_BASE[starts].all(axis=1)].tolist()

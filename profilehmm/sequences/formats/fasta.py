@@ -78,7 +78,7 @@ def _find_marks(chunk: bytes, origin: str, line: int) -> tuple[Indices, int]:
     for index in np.flatnonzero(~is_header):
         previous = marks[index - 1] if index else 0
         start = chunk.rfind(b"\n", previous, marks[index]) + 1
-        if index and not start:  # only a line's first counts
+        if index and not start:  # only a line's first `>` can start a header
             continue
         before = chunk[start : marks[index]].decode().strip(_SPACE_BEFORE_HEADER)
         is_header[index] = not before.startswith(("#", ";"))

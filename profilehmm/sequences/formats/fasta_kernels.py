@@ -29,7 +29,7 @@ def translated(texts: Pieces, table: bytes, ignored: bytes) -> tuple[Codes, Indi
 def split_records(buffer: bytes, marks: Indices) -> tuple[Lines, Lines, Pieces, Indices]:
     """The FASTA records that start at these `>` marks: names, descriptions, texts and line counts.
 
-    Only ASCII's white space parts a header's words. A text begins with its header's line end.
+    Only ASCII's white space separates a header's words. A text begins with its header's line end.
     """
     data, stops = np.frombuffer(buffer, np.uint8), np.append(marks[1:], len(buffer))
     ends, lines = np.empty_like(marks), np.empty_like(marks)
@@ -80,7 +80,7 @@ def _split_headers(
     text = simd.scalars(data)
     for record in range(len(marks)):
         end = ends[record]
-        while _IS_SPACE[text[end - 1]]:  # the mark stops this
+        while _IS_SPACE[text[end - 1]]:  # ends at the `>` at the latest
             end -= 1
         name = _skip(text, marks[record] + 1, end, 1)
         gap = _skip(text, name, end, 0)

@@ -15,7 +15,11 @@ _CONSENSUS = re.compile(r"Consensus$|.*_consensus")
 
 
 def sequences_only(batches: Iterator[Batch], is_a3m: bool) -> Iterator[Batch]:
-    """Names that a sequence could also have count only at the head of one of HH-suite's files."""
+    """The batches without HH-suite's annotation rows.
+
+    A name that a real sequence could have, such as `Consensus`, marks annotation only at the top
+    of a file that is A3M or has one of the known tracks.
+    """
     is_first = True
     for batch in batches:
         tracks = {name for name in _TRACKS if name in batch.names}
@@ -29,11 +33,11 @@ def sequences_only(batches: Iterator[Batch], is_a3m: bool) -> Iterator[Batch]:
             batch = batch.select([row for row in rows if batch.names[row] not in tracks])
         if batch:
             yield batch
-        del batch  # a chromosome's text must go before the next is read
+        del batch  # a chromosome's text must be freed before the next is read
 
 
 def _head(names: Sequence[str]) -> list[str]:
-    """The tracks and the consensus above the first sequence, if they differ from it in kind."""
+    """The leading annotation rows; none if all rows are so named, or several are a consensus."""
     head = list(takewhile(lambda name: _ANY_TRACK.match(name) or _CONSENSUS.match(name), names))
     if sum(bool(_CONSENSUS.match(name)) for name in head) > 1 or len(head) == len(names):
         return []

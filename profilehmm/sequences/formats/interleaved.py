@@ -17,7 +17,7 @@ class InterleavedRows:
 
     def __init__(self, origin: str) -> None:
         self.origin = origin
-        # An entry for each line. Another row of a name is that name, a space and a number.
+        # An entry for each line. A second row of one name is keyed by the name and a number.
         self.names: list[bytes] = []
         self.pieces: list[bytes] = []
         self.lines: list[int] = []
@@ -37,7 +37,7 @@ class InterleavedRows:
     def end_block(self) -> None:
         block = self.names[self._block_start :]
         if len(set(block)) < len(block):
-            self.names[self._block_start :] = _told_apart(block)
+            self.names[self._block_start :] = _numbered_repeats(block)
         self._block_start = len(self.names)
 
     def batch(self, descriptions: Mapping[str, str] = {}, **annotation: Any) -> Batch:
@@ -54,8 +54,8 @@ class InterleavedRows:
             keys, texts = list(rows), list(map(b"".join, rows.values()))
         joined = b"\n".join(keys).decode()
         if " " in joined:
-            twin = excerpt(joined.partition(" ")[0].rpartition("\n")[2])
-            message = f"{self.origin}: rows named {twin} share a block and are kept apart"
+            repeated = excerpt(joined.partition(" ")[0].rpartition("\n")[2])
+            message = f"{self.origin}: rows named {repeated} share a block and are kept apart"
             warnings.warn(message, InputWarning, stacklevel=2)
             joined = re.sub(" .*", "", joined)
         names = joined.split("\n") if keys else []
@@ -63,10 +63,10 @@ class InterleavedRows:
         return Batch(self.origin, names, described, texts, lines, annotation)
 
 
-def _told_apart(names: list[bytes]) -> list[bytes]:
-    """Names that all come round again are blocks with no blank line between them.
+def _numbered_repeats(names: list[bytes]) -> list[bytes]:
+    """Give each repeat of a name in one block a number, which makes it a row of its own.
 
-    Any other repeat is a row of its own.
+    If all the names repeat in order, these are several blocks with no blank line between them.
     """
     distinct = list(dict.fromkeys(names))
     if len(distinct) > 1 and names == distinct * (len(names) // len(distinct)):

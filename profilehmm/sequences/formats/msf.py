@@ -1,4 +1,4 @@
-"""GCG's MSF. Biopython takes only its usual first lines and block width, and only ASCII."""
+"""Reading GCG's MSF. Biopython's reader refuses other headers, block widths and non-ASCII text."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ _RESIDUE_SET = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[{(]([A-Za-z][A-Za-z, ]*)[})]"
 
 
 class _Matrix(Nexus):  # type: ignore[misc]
-    """Biopython would also parse trees and sets, and fail at any command that it does not know."""
+    """Parses only the matrix. Biopython would also parse trees, and fail at unknown commands."""
 
     def _parse_nexus_block(self, title: str, contents: list[str]) -> None:
         if title in ("taxa", "data", "characters"):
@@ -28,7 +28,7 @@ class _Matrix(Nexus):  # type: ignore[misc]
         if "transpose" in options or "nolabels" in options:
             raise ValueError("each row must be a name and its residues; save it as FASTA")
         super()._format(options)
-        self.valid_characters = string.printable  # the alphabet judges them, as in other formats
+        self.valid_characters = string.printable  # letters are checked later, by the alphabet
 
     def _matrix(self, options: str) -> None:
         if self.matrix:
@@ -53,4 +53,4 @@ def nexus_entries(stream: TextIO) -> Iterator[Entry]:
     missing = nexus.missing if nexus.missing.isalpha() else "~"  # N and X keep their places
     marks = str.maketrans({nexus.missing: missing, nexus.gap: "-"})
     for name, row in zip(nexus.unaltered_taxlabels, nexus.matrix.values(), strict=True):
-        yield "_".join(name.split()), "", str(row).translate(marks).encode()  # `_` is its space
+        yield "_".join(name.split()), "", str(row).translate(marks).encode()  # as NEXUS spells it

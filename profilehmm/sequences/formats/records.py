@@ -25,7 +25,10 @@ _ALIGNMENT_SUFFIXES = (".afa", ".afasta", ".aln", *_A2M_SUFFIXES)
 
 
 class Record(NamedTuple):
-    """`text` keeps its digits, spaces and inner line breaks. `line` is 0 where it is not known."""
+    """One sequence as text.
+
+    `text` keeps its digits, spaces and inner line breaks. `line` is 0 where it is not known.
+    """
 
     name: str
     description: str

@@ -23,7 +23,7 @@ COLUMN_TAGS = {"reference": "RF", "structure": "SS_cons", "mask": "MM"}  # by fi
 _CHUNK = 1 << 18
 _COMMA = re.compile(r",(?!\d)")  # before a digit it may be a decimal comma
 _INFERNAL = re.compile(r"\bcm(build|calibrate|search)\b")
-_HASH, _SLASH = b"#/"  # white space sorts before both, and letters and digits after
+_HASH, _SLASH = b"#/"  # white space sorts before both, and letters and digits after both
 
 
 def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:

@@ -18,7 +18,7 @@ from profilehmm.sequences.formats.stockholm import COLUMN_TAGS
 from profilehmm.sequences.msa import MSA
 
 AlignmentFormat = Literal["stockholm", "a2m", "a3m", "afa"]
-# These do not mark where an alignment ends, so several would be read as one.
+# These formats do not mark where an alignment ends, so several would be read as one.
 ONE_ALIGNMENT: tuple[AlignmentFormat, ...] = ("a2m", "a3m", "afa")
 _OnlyRead = Literal["aln", "clustal", "clw", "msf", "nex", "nexus", "phy", "phylip"]  # suffixes
 
@@ -33,7 +33,7 @@ def alignment_format_of(to: Destination) -> AlignmentFormat:
 
 
 def check_holds(format: AlignmentFormat, families: int) -> None:
-    """Refuse a format that cannot hold the alignments of so many families."""
+    """Refuse a format that cannot hold the alignments of this number of families."""
     if families > 1 and format in ONE_ALIGNMENT:
         raise InputError(
             f"{format} holds one alignment, and there are {families:,} families: "
@@ -42,9 +42,10 @@ def check_holds(format: AlignmentFormat, families: int) -> None:
 
 
 def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockholm") -> None:
-    """Write each row on one line. Columns that `msa.reference` marks as gaps are insertions.
+    """Write an alignment to a text stream in the given format, each row on one line.
 
-    Insertions are in lower case and padded with `.`, except in A3M, which does not pad them.
+    Columns that `msa.reference` marks as gaps are insertions. They are in lower case and padded
+    with `.`, except in A3M, which does not pad them.
 
     >>> import sys
     >>> from dataclasses import replace
@@ -61,7 +62,7 @@ def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockho
 
 
 def _rows(msa: MSA, format: str) -> Iterator[tuple[slice, Codes]]:
-    """Runs of rows, and their letters."""
+    """Batches of rows, each as its slice and its ASCII letters."""
     symbols = msa.alphabet.symbols.replace("~", "~" if format == "stockholm" else "-")
     inserted = symbols.lower().replace("-", ".")
     if format in ("a2m", "a3m"):  # a stop has no lower case, so it would count as a match column

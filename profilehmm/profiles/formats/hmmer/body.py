@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from profilehmm.arrays import Indices
 from profilehmm.profiles.formats.hmmer.header import ANNOTATIONS, Header, LineError
 from profilehmm.profiles.profile import DM, IM, MOST_SUM, Probabilities, Profile
 
@@ -20,8 +21,6 @@ _ROUNDING = 2e-3
 
 _DIGIT_VALUES = b"\0" * 33 + b"\xff" * 15 + bytes(range(10)) + b"\xff" * 198  # white space is 0
 _LAST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], np.uint64)
-
-Indices = NDArray[np.intp]
 
 
 def parse_body(header: Header, text: bytes) -> Profile:
@@ -84,9 +83,9 @@ class _Words:
         return self._octets[indices].tobytes()[7::8].decode("ascii")
 
     def integers(self, indices: Indices) -> NDArray[np.int32]:
-        room = self._ends[indices] - self._ends[indices - 1]
+        widths = self._ends[indices] - self._ends[indices - 1]
         digits = self._octets[indices].tobytes().translate(_DIGIT_VALUES)
-        own = np.frombuffer(digits, "<u8") & _LAST_BYTES.take(room, mode="clip")
+        own = np.frombuffer(digits, "<u8") & _LAST_BYTES.take(widths, mode="clip")
         if (own & 0xF0F0F0F0F0F0F0FF).any():
             raise ValueError("a node or column number is no whole number below ten million")
         return _decimal(own).astype(np.int32)

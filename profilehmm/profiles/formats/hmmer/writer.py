@@ -100,7 +100,7 @@ def _body(profile: Profile) -> Iterator[str]:
 
 
 def _costs(probabilities: Probabilities) -> TextGrid:
-    """Each row's −ln p as ` %8.5f` gives them, put together from ready-made halves."""
+    """Each row's −ln p as ` %8.5f` gives them, joined from two tables of digits."""
     with np.errstate(divide="ignore"):
         costs = -np.log(probabilities, dtype=np.float64)
     rounded = np.rint(costs.clip(0, 99.99999) * 1e5).astype(np.int32)
