@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, TextIO, get_args
 
 from profilehmm import catalog
@@ -17,7 +16,7 @@ from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
 from profilehmm.api.inputs.sequences import SequenceSource
 from profilehmm.api.inputs.symbols import SymbolBlock, as_hmm, symbol_blocks
 from profilehmm.display import Tabular
-from profilehmm.errors import InputError, InputWarning, check_choice
+from profilehmm.errors import InputError, check_choice
 from profilehmm.genes.gene import Gene
 from profilehmm.genes.model import GeneModel
 from profilehmm.genes.results import Genes, write_genes
@@ -178,19 +177,9 @@ def _blocks(
     return blocks
 
 
-def _with_new_names(taken: set[str], block: SymbolBlock) -> SymbolBlock:
-    """Number repeated names, within and across blocks, since features are placed by name."""
-    names = []
-    for name in distinct_names(block.names, "sequence"):
-        if name in taken:
-            message = (
-                f"{name} names several sequences: in GFF3 and BED they end in _2, _3 and so on"
-            )
-            warnings.warn(message, InputWarning, stacklevel=2)
-            name = next(f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)
-        taken.add(name)
-        names.append(name)
-    return block._replace(names=names)
+def _with_new_names(earlier: set[str], block: SymbolBlock) -> SymbolBlock:
+    """GFF3 and BED place features by sequence name, so the names must differ."""
+    return block._replace(names=distinct_names(block.names, "sequence", earlier))
 
 
 def _declared(stream: TextIO, block: SymbolBlock) -> SymbolBlock:

@@ -6,9 +6,7 @@ import logging
 import math
 import os
 import warnings
-from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +22,7 @@ from profilehmm.api.cutoffs.scores import (
     members_of,
     without_notes,
 )
-from profilehmm.api.inputs.model_files import model_files
+from profilehmm.api.inputs.model_files import with_pipe_copied
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
 from profilehmm.api.inputs.sequences import SequenceSource, read_alignments
 from profilehmm.api.inputs.sources import refuse_shared_stdin
@@ -84,7 +82,7 @@ def against_decoys(
     """
     refuse_shared_stdin(model, members, decoys)
     with ExitStack() as cleanup:
-        model, members = (_rereadable(source, cleanup) for source in (model, members))
+        model, members = (with_pipe_copied(source, cleanup) for source in (model, members))
         chosen = require_scores(load(model, db=db))
         symbols = Symbols.of(chosen.alphabet)
         ours = read_block(members, symbols, informat, alphabet)
@@ -106,14 +104,6 @@ def against_decoys(
         _decoys_bits(chosen, ours_read, theirs_read, cpu),
         gathering.sequence if gathering else None,
     )
-
-
-def _rereadable(source: Any, cleanup: ExitStack) -> Any:
-    """The source or a copy, since it is read both for itself and as an alignment."""
-    if not isinstance(source, str | os.PathLike):
-        return list(source) if isinstance(source, Iterator) else source
-    is_pipe = source == "-" or Path(source).is_fifo()
-    return model_files(source, cleanup)[0].path if is_pipe else source
 
 
 def _shuffled(members: SymbolBlock, seed: int) -> SymbolBlock:

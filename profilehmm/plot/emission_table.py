@@ -14,14 +14,7 @@ def emissions(
 ) -> Axes:
     """Draw a profile's match scores in bits, as a heat map of residues × nodes.
 
-    Args:
-        profile: a profile, a HMMER3 file or an alignment.
-        ax: the axes to draw on; by default those of a new figure.
-        first: the first node to draw, counting from 1.
-        last: the last node to draw; by default the profile's last.
-
-    Returns:
-        The matplotlib axes.
+    The arguments and the result are those of `logo`.
 
     >>> emissions("alignments/sh3.sto", last=10).get_title("left")
     'sh3: 1–10 of ... nodes'

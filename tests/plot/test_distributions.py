@@ -39,8 +39,8 @@ def test_members_and_decoys_score_as_for_the_cutoff(proteome):
     [cutoff] = ph.suggest_cutoffs(SH2, proteome)
     found = plot.against_decoys(SH2, SH2, proteome)
     assert found.members_bits == pytest.approx(cutoff.members_bits)
-    assert len(found.decoys_bits) == 27 and len(cutoff.decoys_bits) == 6
-    assert np.sort(found.decoys_bits)[-6:] == pytest.approx(np.sort(cutoff.decoys_bits))
+    assert len(found.decoys_bits) == 25 and len(cutoff.decoys_bits) == 4
+    assert np.sort(found.decoys_bits)[-4:] == pytest.approx(np.sort(cutoff.decoys_bits))
 
 
 @pytest.mark.parametrize("recipe", ["robust", "hmmer", "textbook"])
