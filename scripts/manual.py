@@ -24,18 +24,21 @@ def on_page_markdown(markdown, **_):
 
 
 class BorrowedMethods(griffe.Extension):
-    """Show `viterbi = inference.viterbi`, in a class, as the method that it is."""
+    """Show the methods that a class takes from another module, and inherited docstrings."""
 
     def on_class(self, *, cls, loader, **_):
         for name, member in list(cls.members.items()):
-            if not isinstance(getattr(member, "value", None), griffe.ExprAttribute):
-                continue
-            path = member.value.canonical_path
-            if (
-                path.startswith("profilehmm.")
-                and (found := loader.modules_collection[path]).is_function
-            ):
-                cls.set_member(name, _as_method(found, name, member.lineno))
+            # Such as `fit = fit`, or `viterbi = inference.viterbi`.
+            if isinstance(getattr(member, "value", None), griffe.ExprName | griffe.ExprAttribute):
+                first, dot, rest = str(member.value).partition(".")
+                origin = cls.module.imports.get(first, "")
+                if origin.startswith("profilehmm."):
+                    found = loader.modules_collection[origin + dot + rest]
+                    if found.is_function:
+                        cls.set_member(name, _as_method(found, name, member.lineno))
+            elif member.is_function and not member.docstring:
+                inherited = (base.members[name] for base in cls.mro() if name in base.members)
+                member.docstring = next((m.docstring for m in inherited if m.docstring), None)
 
 
 def _as_method(function, name, line):
