@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from profilehmm import simd
-from profilehmm.aligner.dp.weights import ENTRY, local_odds
+from profilehmm.aligner.dp.weights import DP_ENTRY, local_odds
 from profilehmm.alphabet import Codes
 from profilehmm.arrays import Floats
 from profilehmm.builder.calibration import calibrate
@@ -36,7 +36,7 @@ def finish(profile: Profile, **annotation: Any) -> Profile:
 def _composition(profile: Profile) -> Probabilities:
     """The mean of the emissions, weighted by each state's occupancy."""
     # Local entry probabilities are proportional to match occupancy. `begin` is 1 on that scale.
-    transitions, entries = profile.transitions, local_odds([profile]).wiring[:, ENTRY]
+    transitions, entries = profile.transitions, local_odds([profile]).transitions[:, DP_ENTRY]
     begin = entries[0] / max(transitions[0, MM] + transitions[0, MI], 1e-30)
     matches = np.append(float(begin), entries)
     inserts = matches * transitions[:, MI] / np.maximum(transitions[:, IM], 1e-6)

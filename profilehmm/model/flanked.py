@@ -16,7 +16,7 @@ import numpy as np
 
 from profilehmm import aligner
 from profilehmm.aligner.dp.dual import probabilities
-from profilehmm.aligner.dp.weights import ENTRY, EXIT, log_odds
+from profilehmm.aligner.dp.weights import DP_ENTRY, DP_EXIT, log_odds
 from profilehmm.aligner.modes import SEARCH_MODES, Mode
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.arrays import Floats, Integers
@@ -68,7 +68,7 @@ class FlankedProfile(HMM):
         tables = log_odds(profile, mode, best_path=True)
         inner = [f"{kind}{node}" for node in range(1, len(profile) + 1) for kind in "DMI"][1:-1]
         states = [*_FLANKS, "B", "E", *inner]
-        edges = dict(_edges(profile, mode, np.exp(tables.wiring)))
+        edges = dict(_edges(profile, mode, np.exp(tables.transitions)))
         silent = {state for state in states if state[0] in "BED"}
         emitting = [state for state in states if state not in silent]
         super().__init__(
@@ -140,7 +140,7 @@ def _edges(
     yield from {("J", "J"): 1, ("J", "B"): 1, ("C", "C"): 1, ("C", _END): 1}.items()
     yield from ((("E", target), 0.5) for target in ("J", "B", "C", _END))
     for node, row in enumerate(transitions.tolist(), 1):
-        yield from {("B", f"M{node}"): row[ENTRY], (f"M{node}", "E"): row[EXIT]}.items()
+        yield from {("B", f"M{node}"): row[DP_ENTRY], (f"M{node}", "E"): row[DP_EXIT]}.items()
         if node > 1:  # in the other modes, a match state's exit includes the paths through deletes
             yield (f"D{node}", "E"), float(mode == "local")
     for node, row in enumerate(probabilities(profile, mode == "dual")[1][1:-1].tolist(), 1):

@@ -7,7 +7,7 @@ import pytest
 
 import profilehmm as ph
 from profilehmm.aligner.dp.dual import probabilities
-from profilehmm.aligner.dp.weights import ENTRY, EXIT, local_odds
+from profilehmm.aligner.dp.weights import DP_ENTRY, DP_EXIT, local_odds
 from profilehmm.profiles.profile import MM
 from tests.api.examples import family
 from tests.pipeline import proteins
@@ -29,10 +29,10 @@ def empty_nodes(msa):
 
 def test_each_profile_is_weighed_alone_and_its_paths_sum_to_one():
     profiles = proteins.all_families()
-    dual = local_odds(profiles, mode="dual").wiring
-    alone = [local_odds([profile], mode="dual").wiring for profile in profiles]
+    dual = local_odds(profiles, mode="dual").transitions
+    alone = [local_odds([profile], mode="dual").transitions for profile in profiles]
     assert np.array_equal(dual, np.concatenate(alone))
-    totals = [np.cumsum(own[:, ENTRY]) @ own[:, EXIT] for own in alone]
+    totals = [np.cumsum(own[:, DP_ENTRY]) @ own[:, DP_EXIT] for own in alone]
     np.testing.assert_allclose(totals, 1, rtol=1e-4)
 
 
@@ -53,7 +53,7 @@ def test_gaps_open_most_readily_among_polar_residues():
 def test_a_nucleotide_profile_differs_only_in_its_ends():
     profile = ph.build(["ACGTTGCAACGT"] * 2, alphabet="dna")
     local, dual = (local_odds([profile], mode=mode) for mode in ("local", "dual"))
-    assert np.array_equal(local.wiring[:, 2:], dual.wiring[:, 2:])
+    assert np.array_equal(local.transitions[:, 2:], dual.transitions[:, 2:])
     assert np.array_equal(local.emissions, dual.emissions)
 
 

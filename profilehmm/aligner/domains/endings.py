@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profilehmm import simd
-from profilehmm.aligner.dp.weights import DP_COLUMNS, DP_DD, DP_MD, EXIT
+from profilehmm.aligner.dp.weights import DP_COLUMNS, DP_DD, DP_EXIT, DP_MD
 from profilehmm.arrays import Floats, Indices
 from profilehmm.simd import View
 
@@ -42,7 +42,7 @@ def prepare_endings(endings: Endings, transitions: View, nodes: int) -> None:
     groups, from_delete = _groups(nodes), 0.0
     for node in range(nodes - 1, -1, -1):
         t = transitions + node * DP_COLUMNS
-        endings.exits[node] = t[EXIT] / (1 + t[DP_MD] * from_delete)
+        endings.exits[node] = t[DP_EXIT] / (1 + t[DP_MD] * from_delete)
         endings.order[node] = node % groups * _GROUP + node // groups
         from_delete = 1 + t[DP_DD] * from_delete
 

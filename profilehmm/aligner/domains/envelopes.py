@@ -128,7 +128,7 @@ def _score(
         if not aligning:
             continue
 
-        transitions = simd.scalars(allowed.wiring) + first_node * DP_COLUMNS
+        transitions = simd.scalars(allowed.transitions) + first_node * DP_COLUMNS
         envelope["accuracy"] = (
             trace_accuracy(BEST, possible, transitions, passes, alignment) / length
         )

@@ -116,7 +116,7 @@ def _align(
     nodes = np.arange(starts[-1]) + (tables.starts[owners] - starts[:-1]).repeat(sizes)
     rescaling = np.exp(np.log(alphabet.background / nulls) @ symbol_bases.T).astype(np.float32)
     emissions = tables.emissions.take(nodes, axis=0) * rescaling[:, None].repeat(sizes, axis=0)
-    copies = Tables(tables.wiring.take(nodes, axis=0), emissions, starts)
+    copies = Tables(tables.transitions.take(nodes, axis=0), emissions, starts)
     spans["profile"], spans["accuracy"] = np.arange(len(spans)), 0
     spans["length"] = spans["stop"] - spans["start"]
     steps = align_spans([profiles[i] for i in owners], copies, windows, spans, True, nulls=nulls)

@@ -100,7 +100,7 @@ def _split(
             count += 1
             continue
         first_node = tables.starts[region["profile"]]
-        transitions = simd.scalars(tables.wiring) + first_node * DP_COLUMNS
+        transitions = simd.scalars(tables.transitions) + first_node * DP_COLUMNS
         if region["profile"] != striped:
             striped = region["profile"]
             stripes = stripe(SUM, tables, striped, False, scratch.stripes)

@@ -23,11 +23,11 @@ from profilehmm.aligner.dp.weights import (
     DP_COLUMNS,
     DP_DD,
     DP_DM,
+    DP_ENTRY,
     DP_II,
     DP_MD,
     DP_MM,
     DP_OPEN,
-    ENTRY,
 )
 from profilehmm.aligner.generator import FIRST_STATE, MULTIPLIER, STATES, leaps
 from profilehmm.arrays import Indices
@@ -206,7 +206,9 @@ def _inserted(block: _Block, row: int, node: int) -> float:
 @simd.inlined
 def _entering(block: _Block, row: int, node: int) -> float:
     special = block.specials + row * SPECIALS
-    return float((special[BEFORE] + special[AFTER]) * block.begin * _transition(block, node, ENTRY))
+    return float(
+        (special[BEFORE] + special[AFTER]) * block.begin * _transition(block, node, DP_ENTRY)
+    )
 
 
 @simd.inlined

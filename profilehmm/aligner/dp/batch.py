@@ -29,7 +29,7 @@ def sweep_each(
     keep_cells: bool = False,
 ) -> Swept:
     """Score each sequence. Without `flanks`, it gets the multihit length model of its length."""
-    dtype, nats = tables.wiring.dtype, np.empty(len(offsets) - 1)
+    dtype, nats = tables.transitions.dtype, np.empty(len(offsets) - 1)
     rows = int(np.diff(offsets).max(initial=1))
     matrix = matrix_for(rows, row_size(tables.longest, dtype) * rows * keep_cells, dtype)
     inserts_emit = tables.emissions.shape[1] == 2 or None

@@ -179,7 +179,11 @@ def _viterbi(
     firsts: NDArray[Any],
 ) -> float:
     stripes = stripe(PRECISE_BEST, tables, 0, False, scratch)
-    transitions, residues, length = simd.scalars(tables.wiring), simd.scalars(codes), len(codes)
+    transitions, residues, length = (
+        simd.scalars(tables.transitions),
+        simd.scalars(codes),
+        len(codes),
+    )
     total = sweep(PRECISE_BEST, stripes, residues, length, flanks, matrix, True, True, None)
     if total == -np.inf:
         return total
@@ -241,6 +245,6 @@ def _accurate(
         for block in range(count_blocks(stripes, forward, length)):
             block_posteriors(passes, block)
             sweep_accuracy(PRECISE_BEST, possible, passes, alignment, block)
-        trace_accuracy(PRECISE_BEST, possible, simd.scalars(allowed.wiring), passes, alignment)
+        trace_accuracy(PRECISE_BEST, possible, simd.scalars(allowed.transitions), passes, alignment)
     simd.restore_flags(flags)
     return total

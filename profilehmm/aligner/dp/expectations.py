@@ -27,7 +27,7 @@ from profilehmm.aligner.dp.stripes import (
     stripe,
     stripes_scratch,
 )
-from profilehmm.aligner.dp.weights import DP_MM, DP_OPEN, ENTRY, EXIT, Tables
+from profilehmm.aligner.dp.weights import DP_ENTRY, DP_EXIT, DP_MM, DP_OPEN, Tables
 from profilehmm.arrays import Floats, Indices
 from profilehmm.simd import SUM, View
 
@@ -39,7 +39,7 @@ _LARGEST_NORMALISER = 1e20
 _ENTERED, _LEFT, _FROM_MATCH, _FROM_INSERT, _INSERTED, _EMITTED = range(6)
 
 
-class Tallies(NamedTuple):
+class ProfileCounts(NamedTuple):
     """Expected counts, summed over the weighted sequences: profiles × nodes × columns."""
 
     emissions: Floats  # of the match state, by code or residue
@@ -52,7 +52,7 @@ def expected_counts(
     codes: NDArray[np.uint8],
     offsets: Indices,
     weights: NDArray[Any],
-) -> Tallies:
+) -> ProfileCounts:
     """Count over all one-domain paths. The profiles have one length, and `tables` holds odds.
 
     Profile `n` takes the sequences from `cuts[n]` to `cuts[n + 1]`. Paths leave only from match
@@ -73,13 +73,13 @@ def expected_counts(
     here, onward = by_node[..., :-1], by_node[..., 1:]
     matched, mm, im = by_node[_EMITTED:].sum(axis=0), onward[_FROM_MATCH], onward[_FROM_INSERT]
     # Both directions have paid for opening an insertion.
-    opening = tables.wiring[:, DP_OPEN].reshape(profiles, nodes)
+    opening = tables.transitions[:, DP_OPEN].reshape(profiles, nodes)
     ii = onward[_INSERTED] / np.where(opening, opening, 1) - im
     # A state is left as often as it is entered, which gives the counts of the delete states.
     md, dm = matched[:, :-1] - here[_LEFT] - mm - im, matched[:, 1:] - onward[_ENTERED] - mm - im
     dd = np.cumsum(md - dm, axis=1) - md
     transitions = np.stack([mm, im, md, im, ii, dm, dd], axis=-1).clip(0)
-    return Tallies(here[_EMITTED:].transpose(1, 2, 0), transitions)
+    return ProfileCounts(here[_EMITTED:].transpose(1, 2, 0), transitions)
 
 
 @simd.kernel
@@ -149,8 +149,8 @@ def _add(
             t, match = transitions + q * STRIPED_COLUMNS, left[q] * emitted[q]
             rest = simd.reverse(right[depth - 1 - q]) * normaliser * emitted[q]
             emissions[q] += left[q] * rest
-            sums[_ENTERED * depth + q] += rest * t[ENTRY] * entering
-            sums[_LEFT * depth + q] += match * normaliser * t[EXIT] * leaving
+            sums[_ENTERED * depth + q] += rest * t[DP_ENTRY] * entering
+            sums[_LEFT * depth + q] += match * normaliser * t[DP_EXIT] * leaving
             sums[_FROM_MATCH * depth + q] += rest * from_match
             sums[_FROM_INSERT * depth + q] += rest * from_insert
             rest = simd.reverse(right[2 * depth - 1 - q]) * normaliser

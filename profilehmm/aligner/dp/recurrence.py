@@ -22,7 +22,16 @@ from profilehmm.aligner.dp.stripes import (
     carry_deletions,
     row_size,
 )
-from profilehmm.aligner.dp.weights import DP_DD, DP_DM, DP_II, DP_MD, DP_MM, DP_OPEN, ENTRY, EXIT
+from profilehmm.aligner.dp.weights import (
+    DP_DD,
+    DP_DM,
+    DP_ENTRY,
+    DP_EXIT,
+    DP_II,
+    DP_MD,
+    DP_MM,
+    DP_OPEN,
+)
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.simd import Semiring, View
@@ -187,7 +196,7 @@ def sweep_block(
         delete = end = zero
         for q in range(depth):
             t = stripes.transitions + q * STRIPED_COLUMNS
-            arriving, insert = onward + begin * t[ENTRY], state[2 * q + 1]
+            arriving, insert = onward + begin * t[DP_ENTRY], state[2 * q + 1]
             if keep_cells:
                 cells[q], cells[depth + q] = arriving, insert
             match = arriving * emitted[q]
@@ -197,7 +206,7 @@ def sweep_block(
             state[2 * q] = insert + match * t[DP_MM] + delete * t[DP_DM]
             state[2 * q + 1] = match * t[DP_OPEN] + insert * t[DP_II]
             delete = delete * t[DP_DD] + match * t[DP_MD]
-            end += match * t[EXIT]
+            end += match * t[DP_EXIT]
         # Deletions that cross into the next lane are added when the next row reads the state.
         carried = simd.shift_up(carry_deletions(delete, stripes.links, 1, zero), 1, zero)
         end = simd.splat(end, simd.total(end))

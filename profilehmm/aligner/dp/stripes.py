@@ -18,12 +18,12 @@ from profilehmm.aligner.dp.weights import (
     DP_COLUMNS,
     DP_DD,
     DP_DM,
+    DP_ENTRY,
+    DP_EXIT,
     DP_II,
     DP_MD,
     DP_MM,
     DP_OPEN,
-    ENTRY,
-    EXIT,
     Tables,
 )
 from profilehmm.simd import Semiring, Vector, View
@@ -32,9 +32,9 @@ DP_REACH = DP_COLUMNS  # one more column: deleting from the start of the lane to
 STRIPED_COLUMNS = DP_COLUMNS + 1
 _LINKS = 4  # doubling four times spans sixteen lanes
 
-# The column that each of the mirror's columns copies. ENTRY and EXIT come from the same node, and
-# the others from the node before.
-_MIRROR_COLUMN = (EXIT, ENTRY, DP_MM, DP_OPEN, DP_II, DP_DM, DP_DD, DP_MD)
+# The column that each of the mirror's columns copies. DP_ENTRY and DP_EXIT come from the same node,
+# and the others from the node before.
+_MIRROR_COLUMN = (DP_EXIT, DP_ENTRY, DP_MM, DP_OPEN, DP_II, DP_DM, DP_DD, DP_MD)
 assert (DP_MD, DP_DD, DP_DM) == (5, 6, 7)
 
 
@@ -57,7 +57,7 @@ def row_size(nodes: Any, dtype: Any) -> Any:
 
 def stripes_scratch(tables: Tables) -> NDArray[Any]:
     """Memory that can hold the stripes of any one of these profiles."""
-    dtype, (_, kinds, symbols) = tables.wiring.dtype, tables.emissions.shape
+    dtype, (_, kinds, symbols) = tables.transitions.dtype, tables.emissions.shape
     padded = row_size(tables.longest, dtype) // 2
     return simd.aligned((STRIPED_COLUMNS + _LINKS + 2 + kinds * symbols) * padded, dtype)
 
@@ -102,7 +102,7 @@ def stripe(
     for node in range(nodes):
         position = depth * lanes - 1 - node if backward else node
         lane, q = position // depth, position % depth
-        weights = simd.scalars(tables.wiring) + (first + node) * DP_COLUMNS
+        weights = simd.scalars(tables.transitions) + (first + node) * DP_COLUMNS
         striped = simd.scalars(transitions + q * STRIPED_COLUMNS) + lane
         for column in range(DP_COLUMNS):
             if not backward:

@@ -15,12 +15,12 @@ from profilehmm.aligner.dp.weights import (
     DP_COLUMNS,
     DP_DD,
     DP_DM,
+    DP_ENTRY,
+    DP_EXIT,
     DP_II,
     DP_MD,
     DP_MM,
     DP_OPEN,
-    ENTRY,
-    EXIT,
 )
 from profilehmm.simd import View
 
@@ -96,7 +96,7 @@ def _score(row: _Row, node: int, insert: int) -> float:
 def _last_step(row: _Row) -> int:
     step, best = 1, -np.inf
     for node in range(row.stripes.nodes):
-        leaving = _score(row, node, 0) + row.transitions[node * DP_COLUMNS + EXIT]
+        leaving = _score(row, node, 0) + row.transitions[node * DP_COLUMNS + DP_EXIT]
         if leaving >= best:
             step, best = node + 1, leaving
     return step
@@ -121,4 +121,4 @@ def _before_match(row: _Row, node: int, arriving: float, begun: float) -> int:
             if deleted > best:
                 best, step = deleted, origin + 1
             skipping += t[DP_DD]
-    return 0 if begun + row.transitions[node * DP_COLUMNS + ENTRY] > best else step
+    return 0 if begun + row.transitions[node * DP_COLUMNS + DP_ENTRY] > best else step

@@ -15,16 +15,16 @@ from profilehmm.aligner.modes import Mode, Plan7
 from profilehmm.arrays import Indices, logarithm
 
 # The columns of a node's transition weights, which differ from those of `Profile.transitions`.
-# DP_OPEN is M→I times I→M, since an insertion pays each once. EXIT includes the paths that leave
-# through delete states, and ENTRY includes those that enter through them.
-ENTRY, EXIT, DP_MM, DP_OPEN, DP_II, DP_MD, DP_DD, DP_DM = range(8)
+# DP_OPEN is M→I times I→M, since an insertion pays each once. DP_EXIT includes the paths that leave
+# through delete states, and DP_ENTRY includes those that enter through them.
+DP_ENTRY, DP_EXIT, DP_MM, DP_OPEN, DP_II, DP_MD, DP_DD, DP_DM = range(8)
 DP_COLUMNS = 8
 
 
 class Tables(NamedTuple):
     """One or more profiles end to end, in the weights of one semiring."""
 
-    wiring: NDArray[Any]  # nodes × DP_COLUMNS
+    transitions: NDArray[Any]  # nodes × DP_COLUMNS
     emissions: NDArray[Any]  # nodes × (match, and perhaps insert) × symbols, against the null
     starts: Indices  # each profile's first node, and then the number of nodes
 
@@ -34,7 +34,7 @@ class Tables(NamedTuple):
 
     def allowed(self, zero: Any) -> Tables:
         """Scores of 0 for the transitions that can happen and −inf for the rest; no emissions."""
-        transitions = np.where(self.wiring > zero, 0, -np.inf).astype(self.wiring.dtype)
+        transitions = np.where(self.transitions > zero, 0, -np.inf).astype(self.transitions.dtype)
         emissions = np.empty((len(transitions), 2, 0), transitions.dtype)
         return Tables(transitions, emissions, self.starts)
 
@@ -58,7 +58,7 @@ def local_odds(
     _configure_local(chances, starts, transitions)
     if mode == "dual":
         for own in np.split(transitions, starts[1:-1]):
-            favour_whole_domains(own[:, ENTRY], own[:, EXIT])
+            favour_whole_domains(own[:, DP_ENTRY], own[:, DP_EXIT])
     return Tables(transitions, emissions, starts)
 
 
@@ -78,7 +78,7 @@ def log_odds(
     transitions = np.full((len(profile) + 2, DP_COLUMNS), -np.inf)
     transitions[:-1, DP_MM:] = np.column_stack([mm, mi + im, ii, md, dd, dm])
     if mode == "global":
-        transitions[0, ENTRY] = transitions[-1, EXIT] = 0
+        transitions[0, DP_ENTRY] = transitions[-1, DP_EXIT] = 0
         emissions = np.full((len(transitions), 2, alphabet.gap + 1), -np.inf)
         emissions[1:-1, 0, :-1] = match
         emissions[:-1, 1, :-1] = symbol_nats(profile.insert_emissions / null, alphabet)
@@ -88,13 +88,13 @@ def log_odds(
     transitions[-1] = -np.inf
     if mode == "glocal":
         skipped = md[0] + np.cumsum([0, *dd[1:-2]]) + dm[1:-1]
-        transitions[:, ENTRY] = [np.logaddexp(mm[0], mi[0]), *skipped]
-        transitions[:, EXIT] = [*(md[1:-1] + np.cumsum([0, *dd[-2:1:-1]])[::-1]), 0]
+        transitions[:, DP_ENTRY] = [np.logaddexp(mm[0], mi[0]), *skipped]
+        transitions[:, DP_EXIT] = [*(md[1:-1] + np.cumsum([0, *dd[-2:1:-1]])[::-1]), 0]
     else:
-        ends = local_odds([profile], mode=mode).wiring[:, :DP_MM]
+        ends = local_odds([profile], mode=mode).transitions[:, :DP_MM]
         transitions[:, :DP_MM] = logarithm(ends.astype(float))
         if best_path and mode == "local":
-            transitions[:, EXIT] = 0  # leaving through a delete state is never the best way
+            transitions[:, DP_EXIT] = 0  # leaving through a delete state is never the best way
     emissions = np.stack([match, np.zeros_like(match)], axis=1)
     return Tables(transitions, emissions, np.array([0, len(transitions)]))
 
@@ -114,13 +114,13 @@ def _configure_local(
             inner = np.float32(node < nodes - 1)
             mm, mi, md = step[0], step[1], step[2]
             im, ii, dm, dd = step[3], step[4], step[5], step[6]
-            t[ENTRY], t[DP_MM], t[DP_OPEN], t[DP_II] = occupancy, mm * inner, mi * im * inner, ii
+            t[DP_ENTRY], t[DP_MM], t[DP_OPEN], t[DP_II] = occupancy, mm * inner, mi * im * inner, ii
             t[DP_MD], t[DP_DD], t[DP_DM] = md * inner, dd * inner, dm * inner
             total += occupancy * (nodes - node)
             occupancy = occupancy * (mm + mi) + (1 - occupancy) * dm
         exits_from_delete = 0.0
         for node in range(nodes - 1, -1, -1):
             t = weights + node * DP_COLUMNS
-            t[ENTRY] = t[ENTRY] / total if total else 0.0
-            t[EXIT] = 1 + t[DP_MD] * exits_from_delete
+            t[DP_ENTRY] = t[DP_ENTRY] / total if total else 0.0
+            t[DP_EXIT] = 1 + t[DP_MD] * exits_from_delete
             exits_from_delete = 1 + t[DP_DD] * exits_from_delete

@@ -18,11 +18,11 @@ from profilehmm.aligner.dp.stripes import stripe, stripes_scratch
 from profilehmm.aligner.dp.weights import (
     DP_DD,
     DP_DM,
+    DP_ENTRY,
     DP_II,
     DP_MD,
     DP_MM,
     DP_OPEN,
-    ENTRY,
     Tables,
     local_odds,
 )
@@ -46,9 +46,9 @@ def filter_scores(
     """
     odds = local_odds([profile])
     odds = odds._replace(emissions=odds.emissions[:, :, : profile.alphabet.size].copy())
-    scores, transitions = logarithm(odds.emissions), np.zeros(odds.wiring.shape)
+    scores, transitions = logarithm(odds.emissions), np.zeros(odds.transitions.shape)
     mm, mi, md, im, ii, dm, dd = logarithm(profile.transitions[1:].T)
-    transitions[:, ENTRY] = logarithm(odds.wiring[:, ENTRY])
+    transitions[:, DP_ENTRY] = logarithm(odds.transitions[:, DP_ENTRY])
     transitions[:, [DP_MM, DP_OPEN, DP_II, DP_MD, DP_DD, DP_DM]] = np.column_stack(
         [mm, mi + im, ii, md, dd, dm]
     )

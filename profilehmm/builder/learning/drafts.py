@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from profilehmm.aligner.copies import realign_best_copies
 from profilehmm.aligner.domains.finding import align_spans
-from profilehmm.aligner.dp.expectations import Tallies, expected_counts
-from profilehmm.aligner.dp.weights import ENTRY, EXIT, Tables, local_odds
+from profilehmm.aligner.dp.expectations import ProfileCounts, expected_counts
+from profilehmm.aligner.dp.weights import DP_ENTRY, DP_EXIT, Tables, local_odds
 from profilehmm.aligner.records import SPAN
 from profilehmm.alphabet import Alphabet
 from profilehmm.arrays import Floats, Indices
@@ -40,7 +40,7 @@ class Drafts(NamedTuple):
     null: Floats  # what flanks and insertions emit
 
     @classmethod
-    def from_counts(cls, counts: Tallies, alphabet: Alphabet, null: Floats) -> Drafts:
+    def from_counts(cls, counts: ProfileCounts, alphabet: Alphabet, null: Floats) -> Drafts:
         shape = counts.emissions.shape
         states = counts.emissions.reshape(-1, alphabet.size)
         match = mutated(pseudocounts.match_emissions(states, alphabet, _PRIORS), alphabet, _MUTATED)
@@ -54,7 +54,7 @@ class Drafts(NamedTuple):
         tables = zip(match.reshape(shape), transitions, strict=True)
         return cls([Profile(match_emissions=m, transitions=t, **alike) for m, t in tables], null)
 
-    def expect(self, sequences: Sequences, cuts: Indices, weights: Floats, power: float) -> Tallies:
+    def expect(self, sequences: Sequences, cuts: Indices, weights: Floats, power: float) -> ProfileCounts:
         """Baum-Welch's counts, with each path's odds raised to a power.
 
         Insertions emit the null model, so their residues are not kept.
@@ -62,7 +62,7 @@ class Drafts(NamedTuple):
         given = cuts, sequences.codes, sequences.offsets, weights
         emissions, moves = expected_counts(self._odds(power), *given)
         transitions = np.insert(moves, 0, 0, axis=1)  # no path leaves the begin state
-        return Tallies(resolved(emissions, sequences.alphabet), transitions)
+        return ProfileCounts(resolved(emissions, sequences.alphabet), transitions)
 
     def align(self, sequences: Sequences, cuts: Indices) -> Aligned:
         """The paths of optimal accuracy."""
@@ -78,10 +78,10 @@ class Drafts(NamedTuple):
 
     def _odds(self, power: float) -> Tables:
         """Nearly glocal. A fragment pays once for each end, not for every node that it lacks."""
-        wiring, emissions, starts = local_odds(self.profiles, self.null)
+        transitions, emissions, starts = local_odds(self.profiles, self.null)
         nodes = len(self.profiles[0])
         near_end = np.exp(-np.arange(nodes) / max(_RAGGED * nodes, 0.5))
         ends = (1 - _INNER_ENDS) * near_end / near_end.sum() + _INNER_ENDS / nodes
-        wiring[:, ENTRY] = np.tile(ends, len(self.profiles))
-        wiring[:, EXIT] = wiring[::-1, ENTRY]
-        return Tables(wiring**power, emissions**power * _MATCH_BONUS, starts)
+        transitions[:, DP_ENTRY] = np.tile(ends, len(self.profiles))
+        transitions[:, DP_EXIT] = transitions[::-1, DP_ENTRY]
+        return Tables(transitions**power, emissions**power * _MATCH_BONUS, starts)

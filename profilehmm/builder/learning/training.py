@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.aligner.dp.expectations import Tallies
+from profilehmm.aligner.dp.expectations import ProfileCounts
 from profilehmm.arrays import Floats
 from profilehmm.builder.columns import occupancy
 from profilehmm.builder.counts import Counts, count
@@ -61,7 +61,7 @@ class Training:
         self._do_surgery(self.align().steps)
         pairs = zip(self.counts, self._expect(self._held_out()), strict=True)
         inertia = _INERTIA / np.diff(self.cuts).mean()
-        self.counts = Tallies(*(new + inertia * (old - new) for old, new in pairs))
+        self.counts = ProfileCounts(*(new + inertia * (old - new) for old, new in pairs))
 
     def align(self) -> Aligned:
         return self._held_out().align(self.sequences, self.cuts)
@@ -76,10 +76,10 @@ class Training:
 
     def _drafts(self, folds: Floats) -> Drafts:
         shares = folds * min(self.annealing.effective / len(self.sequences), 1)
-        sums = Tallies(*(np.einsum("df,fka->dka", shares, table) for table in self.counts))
+        sums = ProfileCounts(*(np.einsum("df,fka->dka", shares, table) for table in self.counts))
         return Drafts.from_counts(sums, self.sequences.alphabet, self.null)
 
-    def _expect(self, drafts: Drafts) -> Tallies:
+    def _expect(self, drafts: Drafts) -> ProfileCounts:
         return drafts.expect(self.sequences, self.cuts, self.weights, self.annealing.power)
 
     def _do_surgery(self, steps: NDArray[Any]) -> None:
@@ -98,4 +98,4 @@ class Training:
 
         folds = (counted(slice(*ends)) for ends in itertools.pairwise(self.cuts))
         match, _, transitions = zip(*folds, strict=True)
-        self.counts = Tallies(np.array(match), np.array(transitions))
+        self.counts = ProfileCounts(np.array(match), np.array(transitions))

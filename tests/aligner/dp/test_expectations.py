@@ -7,12 +7,12 @@ from profilehmm.aligner.dp.expectations import expected_counts
 from profilehmm.aligner.dp.weights import (
     DP_DD,
     DP_DM,
+    DP_ENTRY,
+    DP_EXIT,
     DP_II,
     DP_MD,
     DP_MM,
     DP_OPEN,
-    ENTRY,
-    EXIT,
     Tables,
     local_odds,
 )
@@ -29,15 +29,15 @@ def forward(transitions, odds, codes):
     for row, code in enumerate(codes):
         onward = match * t[DP_MM] + insert + delete * t[DP_DM]
         insert = match * t[DP_OPEN] + insert * t[DP_II]
-        match = (np.append(0, onward[:-1]) + t[ENTRY] * loop**row) * odds[:, code]
+        match = (np.append(0, onward[:-1]) + t[DP_ENTRY] * loop**row) * odds[:, code]
         for k in range(1, nodes):
             delete[k] = match[k - 1] * t[DP_MD, k - 1] + delete[k - 1] * t[DP_DD, k - 1]
-        total = total * loop + match @ t[EXIT]
+        total = total * loop + match @ t[DP_EXIT]
     return total
 
 
 def uses(tables, block, weights, table, place):
-    given = [tables.wiring.astype(complex), tables.emissions[:, 0].astype(complex)]
+    given = [tables.transitions.astype(complex), tables.emissions[:, 0].astype(complex)]
     given[table][place] *= 1 + 1e-20j
     totals = np.array([forward(*given, block.residues(i)) for i in range(len(block))])
     return (totals.imag / totals.real * 1e20) @ weights
@@ -45,7 +45,7 @@ def uses(tables, block, weights, table, place):
 
 def tables_of(profile):
     transitions, emissions, starts = local_odds([profile])
-    transitions[:, EXIT] = np.linspace(0.01, 1, len(transitions))
+    transitions[:, DP_EXIT] = np.linspace(0.01, 1, len(transitions))
     return Tables(transitions, emissions, starts)
 
 
