@@ -101,7 +101,7 @@ def decode(
     0     seq1      1   15      15    fair
     1     seq1     16   27      12  loaded
     """
-    given = _decodable(model, mode, db)
+    given = _decodable(model, mode, db, alphabet)
     blocks = _blocks(given, sequences, informat, alphabet)
     if isinstance(given, GeneModel):
         return Genes(chain.from_iterable(found_genes(given, blocks, algorithm, cpu)))
@@ -142,7 +142,7 @@ def write_decoded(
         raise InputError(f"the {report} report is a table: choose table, tsv, csv or json")
     ready_made = isinstance(model, str) and model in catalog.names()
     with output(to, inputs=[sequences, db, None if ready_made else model]) as stream:
-        given = _decodable(model, mode, db)
+        given = _decodable(model, mode, db, alphabet)
         blocks = _blocks(given, sequences, informat, alphabet)
         if format in ("gff3", "bed"):
             blocks = map(partial(_with_new_names, set()), blocks)
@@ -156,9 +156,11 @@ def write_decoded(
             _write_paths(given, decoded, stream, format, report, by)
 
 
-def _decodable(source: ModelSource, mode: Mode, db: DatabaseSource | None) -> HMM | GeneModel:
+def _decodable(
+    source: ModelSource, mode: Mode, db: DatabaseSource | None, alphabet: Alphabet | str | None
+) -> HMM | GeneModel:
     check_choices(mode)
-    model = load(source, db=db)
+    model = load(source, db=db, sequence_alphabet=alphabet)
     if isinstance(model, Profile) and mode != "global":
         return FlankedProfile(model, mode)
     return model if isinstance(model, GeneModel) else as_hmm(model)

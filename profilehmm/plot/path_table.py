@@ -17,7 +17,7 @@ from profilehmm.arrays import Floats, Integers
 from profilehmm.errors import InputError
 from profilehmm.model.base import TableAlgorithm
 from profilehmm.model.hmm import HMM
-from profilehmm.model.symbols import SequenceLike, Symbols
+from profilehmm.model.symbols import SequenceLike, Symbols, is_numeric
 from profilehmm.plot import heat, style
 from profilehmm.profiles.profile import Profile
 
@@ -73,7 +73,8 @@ def table(
             f"1 to {_MOST_CELLS // len(model):,}"
         )
     if isinstance(model, Profile):
-        grid = _profile_grid(model, symbols.decode(codes), algorithm, mode)
+        given = codes if is_numeric(sequence) else symbols.decode(codes)  # text may be DNA
+        grid = _profile_grid(model, given, algorithm, mode)
         unit = "bits"
     else:
         grid, unit = _general_grid(model, codes, algorithm), "ln P"
@@ -116,9 +117,9 @@ def table(
 
 
 def _profile_grid(
-    profile: Profile, text: str, algorithm: TableAlgorithm, mode: Mode
+    profile: Profile, sequence: SequenceLike, algorithm: TableAlgorithm, mode: Mode
 ) -> _DrawnTable:
-    cells, path = profile.table(text, mode, algorithm), profile.viterbi(text, mode)
+    cells, path = profile.table(sequence, mode, algorithm), profile.viterbi(sequence, mode)
     if 2 * len(profile) + 1 <= _MOST_NAMED_STATES:
         frame = cells.to_dataframe()
         values, names = frame.to_numpy().T, list(frame.columns)
@@ -127,7 +128,7 @@ def _profile_grid(
         values, names = np.maximum(cells.match, cells.insert[:, 1:]).T, []
         rows = abs(path.nodes).astype(float)
     rows[((path.nodes == 0) & (mode != "global")) | (path.bits == -np.inf)] = np.nan
-    steps = np.column_stack([np.arange(1, len(text) + 1), rows])
+    steps = np.column_stack([np.arange(1, len(sequence) + 1), rows])
     steps = np.insert(steps, np.flatnonzero(path.firsts), np.nan, axis=0)  # between domains
     return _DrawnTable(values, names, steps, f"{style.number(path.bits)} bits")
 

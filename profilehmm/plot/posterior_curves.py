@@ -15,7 +15,7 @@ from profilehmm.api.inputs.symbols import as_hmm
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
 from profilehmm.model.paths import Segments
-from profilehmm.model.symbols import SequenceLike, Symbols
+from profilehmm.model.symbols import SequenceLike, Symbols, is_numeric
 from profilehmm.plot import style
 from profilehmm.profiles.profile import Profile
 
@@ -49,7 +49,8 @@ def posterior(
     if not len(codes):
         raise InputError("the sequence is empty: give one with at least one symbol")
     if isinstance(model, Profile):
-        curves, segments = _of_profile(model, symbols.decode(codes), mode)
+        given = codes if is_numeric(sequence) else symbols.decode(codes)  # text may be DNA
+        curves, segments = _of_profile(model, given, mode)
     else:
         hmm = as_hmm(model)
         curves = dict(zip(hmm.labels.names, hmm.posterior(codes, "label").T, strict=True))
@@ -75,8 +76,10 @@ def posterior(
     return ax
 
 
-def _of_profile(profile: Profile, text: str, mode: Mode) -> tuple[dict[str, Floats], Segments]:
-    cells, path = profile.posterior(text, mode), profile.viterbi(text, mode)
+def _of_profile(
+    profile: Profile, sequence: SequenceLike, mode: Mode
+) -> tuple[dict[str, Floats], Segments]:
+    cells, path = profile.posterior(sequence, mode), profile.viterbi(sequence, mode)
     if path.bits == -np.inf:
         raise InputError(f"{profile.name} cannot emit the sequence: build it with pseudocounts")
     kinds = np.where(path.nodes > 0, "match", "insert")

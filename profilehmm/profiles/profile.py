@@ -196,6 +196,8 @@ class Profile(Family, Tabular):
         return self.alphabet.decode(codes), aligner.Exact(self, codes, mode, multihit=True)
 
     def _encode(self, sequence: object) -> Codes:
+        if isinstance(sequence, np.ndarray):  # codes, whose alphabet is already settled
+            return Sequences.from_codes(self.alphabet, [sequence]).residues(0)
         letters = getattr(sequence, "seq", sequence)
         if not isinstance(letters, str) and not type(letters).__module__.startswith("Bio."):
             raise TypeError(f"expected a string or a Biopython sequence, not {type(sequence)}")

@@ -52,17 +52,17 @@ def windows(_context: Any, source: Any, lanes: Any) -> Definition:
 
 @intrinsic(prefer_literal=True)
 def registers(_context: Any, like: Any, count: Any) -> Definition:
-    """Fresh room for a constant number of items like that view's.
+    """Fresh space for a constant number of items like that view's.
 
     They live in registers if every index is a constant once loops are unrolled.
     """
 
     def emit(context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
         size = _constant(count) * like.step
-        room = cgutils.alloca_once(builder, context.get_value_type(like.dtype), size=size)
-        room.align = REGISTER_BYTES
-        end = builder.gep(room, [cgutils.intp_t(size)])
-        return cgutils.pack_struct(builder, [room, room, end])
+        stack = cgutils.alloca_once(builder, context.get_value_type(like.dtype), size=size)
+        stack.align = REGISTER_BYTES
+        end = builder.gep(stack, [cgutils.intp_t(size)])
+        return cgutils.pack_struct(builder, [stack, stack, end])
 
     return like(like, count), emit
 

@@ -26,8 +26,9 @@ def test_it_settles_training_too(tmp_path):
     assert run(*arguments, "--alphabet", "protein", stdin=FASTA).exit_code == 0
 
 
-@pytest.mark.parametrize("model", ["alignments/motif.fa", "casino"])
-def test_it_must_suit_the_model(model):
+@pytest.mark.parametrize("make", [ph.load, ph.build])
+def test_it_must_suit_the_model(make):
+    model = make("casino" if make is ph.load else "alignments/motif.fa")
     with pytest.raises(ph.InputError, match="does not read protein: check --alphabet"):
         ph.decode(model, ["ACGT"], alphabet="protein")
 
@@ -39,7 +40,7 @@ def repeat(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("command", ["scan", "search", "score", "align"])
+@pytest.mark.parametrize("command", ["scan", "search", "score", "align", "decode"])
 @pytest.mark.parametrize("residue", ["N", "L"])
 def test_it_settles_an_alignment_given_as_the_model(command, repeat, residue):
     repeat.write_text(repeat.read_text().replace("N", residue))

@@ -95,8 +95,7 @@ def test_nothing_heavy_is_imported_until_a_plot_is_drawn():
 @pytest.mark.parametrize("command", ["table", "posterior", "training", "distributions"])
 def test_alphabet_settles_what_a_sequence_is(tmp_path, command):
     (rich := tmp_path / "rich.faa").write_text(">rich\n" + "GGAGGTGGCGGA" * 5 + "\n")
-    model = SH3 if command == "distributions" else "membrane"
-    arguments = [command, model, rich, "-o", tmp_path / "x.svg"]
+    arguments = [command, SH3, rich, "-o", tmp_path / "x.svg"]
     arguments += ["--max-iterations", 1] * (command == "training")
     assert "--alphabet" in run(*arguments).stderr
     assert "does not read dna" in run(*arguments, "--alphabet", "dna").stderr

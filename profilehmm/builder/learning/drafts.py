@@ -54,7 +54,9 @@ class Drafts(NamedTuple):
         tables = zip(match.reshape(shape), transitions, strict=True)
         return cls([Profile(match_emissions=m, transitions=t, **alike) for m, t in tables], null)
 
-    def expect(self, sequences: Sequences, cuts: Indices, weights: Floats, power: float) -> ProfileCounts:
+    def expect(
+        self, sequences: Sequences, cuts: Indices, weights: Floats, power: float
+    ) -> ProfileCounts:
         """Baum-Welch's counts, with each path's odds raised to a power.
 
         Insertions emit the null model, so their residues are not kept.
