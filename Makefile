@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN = .venv/bin
 LOWEST = $(CURDIR)/.venv/lowest
 METADATA = pyproject.toml profilehmm/__init__.py
+VARIANTS = profilehmm/simd/variants.txt
 # pip does this for all but an editable install. It spares each command 0.1 s.
 BYTECODE = $(BIN)/python -m compileall -q profilehmm
 
-.PHONY: demo test test-lowest lint docs benchmark
+.PHONY: demo test test-lowest variants lint docs benchmark
 
 demo: .venv/installed
 	rm -rf demo && mkdir demo
@@ -15,11 +16,20 @@ demo: .venv/installed
 	@echo 'The table of log-odds scores is in demo/scores.png'
 
 test: .venv/installed-dev
+	$(BIN)/profilehmm compile
 	$(BIN)/pytest -q -n auto
 
 # The tests again, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest: $(LOWEST)/installed
-	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/pytest -q -n auto
+	$(LOWEST)/bin/profilehmm compile
+	$(LOWEST)/bin/pytest -q -n auto
+
+# The list of kernel variants, from those that the tests use.
+# A test fails when it adds to the list, so failures are ignored here.
+variants: .venv/installed-dev
+	: > $(VARIANTS)
+	-$(BIN)/pytest -q -n auto --tb=no
+	LC_ALL=C sort -u -o $(VARIANTS) $(VARIANTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -12,7 +12,6 @@ import pickle
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,8 +67,8 @@ def client(families, proteins):
     print(f"reading: {count / taken:,.0f} proteins a second")
     with open_families(families) as offered:
         library = offered.for_alphabet(ph.PROTEIN)
-        taken, profiles = processor_seconds(lambda: [*map(library.fetch, range(len(library)))])
-    size = len(pickle.dumps(replace(library, fetch=profiles.__getitem__), 5))
+        taken, library = processor_seconds(library.in_memory)
+    size = len(pickle.dumps(library, 5))
     print(f"families: {size / 1e6:.0f} MB for {library.lengths.sum():,} nodes, in {taken:.1f} s")
 
     some = ph.read_sequences(proteins).part(0, 4000)
@@ -85,7 +84,7 @@ def client(families, proteins):
 
     with two_workers() as cluster, Client(cluster) as dask:
         work.FILTERED_CELLS, few = 1, some.part(0, 300)  # a unit for each protein
-        taken, _ = processor_seconds(lambda: ph.scan(profiles[0], few, client=dask))
+        taken, _ = processor_seconds(lambda: ph.scan(library.fetch(0), few, client=dask))
     print(f"client and scheduler: {len(few) / taken:.0f} units a second")
 
 

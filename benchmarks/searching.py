@@ -137,7 +137,7 @@ def start(work):
     for name, command in commands.items():
         print(f"{name:48}{min(process('profilehmm', *command)[0] for _ in range(3)):8.3f} s")
     with tempfile.TemporaryDirectory() as fresh:  # since kernels beside the source are always read
-        uncompiled = shutil.ignore_patterns("*.nbi", "*.nbc")
+        uncompiled = shutil.ignore_patterns("kernels")
         shutil.copytree(Path(ph.__file__).parent, Path(fresh, "profilehmm"), ignore=uncompiled)
         search = ("profilehmm", "search", work / "few.db", work / "ecoli.faa")
         taken, _ = process(*search, PYTHONPATH=fresh, NUMBA_CACHE_DIR=fresh)

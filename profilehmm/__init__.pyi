@@ -10,6 +10,7 @@ from .api.aligning import write_alignment as write_alignment
 from .api.building import build as build
 from .api.building import build_all as build_all
 from .api.building import learn_alignment as learn_alignment
+from .api.compiling import compile as compile
 from .api.cutoffs.suggesting import suggest_cutoffs as suggest_cutoffs
 from .api.database import Database as Database
 from .api.decoding import decode as decode

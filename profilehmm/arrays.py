@@ -155,3 +155,13 @@ def batches_of(starts: Indices, size: int, most: int = sys.maxsize) -> Iterator[
         stop = min(stop, first + most)
         yield slice(first, stop)
         first = stop
+
+
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """As `np.unique`, which is slower for integers and takes 10 ms to load masked arrays.
+
+    >>> distinct(np.array([3, 1, 3])).tolist()
+    [1, 3]
+    """
+    ordered = np.sort(values, axis=None)
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
@@ -30,6 +29,8 @@ class Tabular(ABC):
 
 def as_html(caption: str, *frames: pd.DataFrame) -> str:
     """A caption, and the first and last rows of each table, with all text escaped."""
+    import html
+
     tables = "".join(map(_table, frames))
     # Without these classes, a $ in a name would start a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(caption)}</p>{tables}</div>'

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm import simd
 from profilehmm.aligner.domains.finding import align_spans
 from profilehmm.aligner.domains.regions import find_regions
 from profilehmm.aligner.dp.exact import Exact
@@ -93,7 +92,7 @@ def _undecided(
     pairs = np.zeros(len(unsure), PAIR)
     pairs["profile"], pairs["sequence"] = spans["profile"][unsure], unsure
     pairs["min_forward"] = -np.inf
-    find_regions(tables, simd.frozen(sequences.codes), sequences.offsets, pairs)
+    find_regions(tables, np.ascontiguousarray(sequences.codes), sequences.offsets, pairs)
     return unsure[pairs["expected"] >= _SEVERAL]
 
 

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm import simd
 from profilehmm.aligner.copies import realign_best_copies
 from profilehmm.aligner.domains.envelopes import score_envelopes
 from profilehmm.aligner.domains.finding import align_spans, find_domains, sequence_scores
@@ -99,7 +98,7 @@ def align_each(profile: Plan7, sequences: Sequences, mode: Mode = "local") -> ND
     fits = (lengths > 0) & (lengths * len(profile) <= MOST_CELLS)
     if fits.any():
         whole, members = spans[fits], sequences.alphabet.members
-        score_envelopes(tables, members, simd.frozen(sequences.codes), whole, steps)
+        score_envelopes(tables, members, np.ascontiguousarray(sequences.codes), whole, steps)
         spans[fits] = whole
     spans["forward"][~fits] = -np.inf
     is_unaligned = spans["accuracy"] == 0

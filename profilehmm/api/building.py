@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral
 from typing import Any, NamedTuple, Unpack
 
-from profilehmm import builder
+from profilehmm import builder, simd
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.inputs.model_files import model_files
 from profilehmm.api.inputs.sequences import (
@@ -121,7 +121,8 @@ def build_all(
     jobs = _jobs(_read(each_source(sources), reader), recipe, choices)
     if name is not None:
         jobs = iter([_only(jobs, name, "-n can name only one")])
-    yield from in_order(_Job.run, _with_distinct_names(jobs), cpu)
+    with simd.expecting("profilehmm.aligner.filters.calibration", "profilehmm.builder"):
+        yield from in_order(_Job.run, _with_distinct_names(jobs), cpu)
 
 
 def learn_alignment(

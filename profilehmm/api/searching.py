@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Unpack
 
+from profilehmm import simd
 from profilehmm.alphabet import DNA, PROTEIN, RNA, Alphabet, alphabet_named
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource
 from profilehmm.api.inputs.queries import open_queries
@@ -23,9 +24,7 @@ from profilehmm.hits.selection import Resolve
 from profilehmm.hits.stored import StoredHits
 from profilehmm.pipeline.job import Job
 from profilehmm.pipeline.kinds.base import Kind
-from profilehmm.pipeline.kinds.nucleotide import Nucleotide
 from profilehmm.pipeline.kinds.protein import Protein
-from profilehmm.pipeline.kinds.translated import Translated
 from profilehmm.pipeline.options import PipelineOptions, completed
 from profilehmm.pipeline.stream import Search
 from profilehmm.pipeline.thresholds import Thresholds
@@ -38,6 +37,13 @@ if TYPE_CHECKING:
     from profilehmm.pipeline.cluster.client import Cluster
 
 
+_WITH_KERNELS = (  # the kernels that every search needs, the slowest to compile first
+    "profilehmm.aligner.domains.splitting",
+    "profilehmm.aligner.domains.envelopes",
+    "profilehmm.aligner.filters.gapped",
+    "profilehmm.aligner.domains.regions",
+    "profilehmm.aligner.filters.ungapped._scan_large",
+)
 _BLOCK_RESIDUES = 4_000_000  # a database's profiles are loaded anew for each block
 
 
@@ -133,7 +139,11 @@ def _find(
     check_choice("resolution", resolve, Resolve)
     refuse_shared_stdin(families, sequences)
     meter = _ProgressMeter(given.get("progress"))
-    with _cluster(given.get("client")) as cluster, open_queries(families, given) as (offered, _):
+    with (
+        simd.expecting(*_WITH_KERNELS),
+        _cluster(given.get("client")) as cluster,
+        open_queries(families, given) as (offered, _),
+    ):
         alphabets = _readable(offered.alphabets, alphabet, translate)
         blocks = sequence_blocks(
             sequences,
@@ -176,6 +186,8 @@ def _readable(
 
 def _kind(library: Library, options: PipelineOptions) -> Kind:
     if options["translate"]:
+        from profilehmm.pipeline.kinds.translated import Translated
+
         return Translated(options)
     if not library.alphabet.is_nucleic:
         if options["strand"] != "both":
@@ -183,6 +195,8 @@ def _kind(library: Library, options: PipelineOptions) -> Kind:
         return Protein(options)
     if options["mode"] != "local":
         raise InputError(f"{options['mode']} mode is for protein profiles: drop --mode")
+    from profilehmm.pipeline.kinds.nucleotide import Nucleotide
+
     longest = max(library.max_lengths.max(), library.lengths.max())  # a file's MAXL may be less
     return Nucleotide(options, int(longest))
 

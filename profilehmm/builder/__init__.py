@@ -1,6 +1,6 @@
 """From an alignment to a profile, as hmmbuild does it. `pipeline.py` runs the stages in order.
 
-Names load on first use, so that choosing a recipe does not import numba.
+Names load on first use, so that choosing a recipe loads no kernel.
 """
 
 import lazy_loader

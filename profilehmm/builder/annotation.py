@@ -84,7 +84,7 @@ def checksum(msa: MSA) -> int:
     alphabet = msa.alphabet
     hmmer_order = f"{alphabet.letters}-{''.join(alphabet.ambiguous)}*~"
     numbers = np.array([hmmer_order.index(symbol) for symbol in alphabet.symbols], np.uint8)
-    return int(_jenkins_hash(simd.frozen(np.asarray(msa.rows, np.uint8).ravel()), numbers))
+    return int(_jenkins_hash(np.ascontiguousarray(np.asarray(msa.rows, np.uint8).ravel()), numbers))
 
 
 @simd.kernel

@@ -35,7 +35,7 @@ def count(rows: Rows, weights: Floats, partial: Mask, matches: Mask, masked: Mas
     alphabet, codes = rows.alphabet, rows.codes
     if masked.any():
         unknown = np.uint8(alphabet.stop - 1)
-        codes = simd.frozen(np.where(masked & (codes < alphabet.stop), unknown, codes))
+        codes = np.ascontiguousarray(np.where(masked & (codes < alphabet.stop), unknown, codes))
     nodes_before = np.concatenate([[0], np.cumsum(matches)])
     emissions = np.zeros((3, nodes_before[-1] + 1, len(alphabet.symbols)))
     transitions = np.zeros((nodes_before[-1] + 1, 3, 3))

@@ -73,7 +73,7 @@ def _validate(msa: MSA) -> None:
 
 
 def _measured(alphabet: Alphabet, codes: Codes, columns: Indices, marked: Mask) -> Rows:
-    codes = simd.frozen(np.asarray(codes, np.uint8))
+    codes = np.ascontiguousarray(np.asarray(codes, np.uint8))
     spans, lengths = np.zeros((len(codes), 2), np.int64), np.empty(len(codes), np.int64)
     _measure(codes, alphabet.stop, spans, lengths)
     return Rows(alphabet, codes, spans, lengths, columns, marked, range(len(columns)))

@@ -1,6 +1,5 @@
 """The entry point: gathers the commands, and turns errors into one line and an exit status."""
 
-import gc
 import io
 import logging
 import os
@@ -9,16 +8,19 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
 
-from profilehmm.cli import align, build, cutoff, db, decode, plot, sample, score, search, train
+from profilehmm import __version__
 from profilehmm.cli.signals import SIGNALLED, stop_on_signals
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.io.text import visible
 
+_NAMES = "build scan search score align cutoff train sample decode db plot compile"
+_MODULES = {name: name for name in _NAMES.split()} | {"scan": "search"}
 _SIGPIPE = 13  # which Windows does not name
 # How the system and its loader of libraries say that they have no memory to give.
 _NO_MEMORY = re.compile(r"Cannot allocate memory|failed to map segment|cannot map zero-fill")
@@ -91,7 +93,28 @@ def _shortage(error: BaseException | None) -> str | None:
     return _shortage(error.__context__)
 
 
+def _name_of(command: Any) -> str:
+    return str(command.name or command.callback.__name__)
+
+
 class _Commands(TyperGroup):
+    """Only the command that is run is loaded: Typer takes 40 ms to read the options of all."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [*_MODULES, *(name for name in self.commands if name not in _MODULES)]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _MODULES:
+            if cmd_name not in self.commands:  # the nearest of them is suggested
+                self.commands.update({name: self.get_command(ctx, name) for name in _MODULES})
+            return self.commands.get(cmd_name)
+        own = import_module(f"profilehmm.cli.{_MODULES[cmd_name]}").app
+        plain = typer.Typer(add_completion=False, rich_markup_mode=None)
+        plain.registered_commands = [c for c in own.registered_commands if _name_of(c) == cmd_name]
+        if not plain.registered_commands:
+            plain.add_typer(own, name=cmd_name)
+        return typer.main.get_group(plain).commands[cmd_name]
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         with _one_line_errors():  # --help and --version print from here
             return super().parse_args(ctx, args)
@@ -128,17 +151,11 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts faster, and brackets in it stay text
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (build, search, score, align, cutoff, train, sample, decode):
-    app.add_typer(module.app)
-app.add_typer(db.app, name="db")
-app.add_typer(plot.app, name="plot")
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"profilehmm {version('profilehmm')}", flush=True)
+        print(f"profilehmm {__version__}", flush=True)
         raise typer.Exit
 
 
@@ -156,14 +173,10 @@ def run() -> None:
     """Exit with 0 if done, 1 for bad input or a failed write, and 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    # Our matrices are small. By default, numpy's BLAS starts a thread with 40 MB for every core.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     stop_on_signals()
-    gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage
     try:
         app(prog_name="profilehmm")
     finally:
-        gc.freeze()  # or Python spends 0.1 s on collecting numba's objects as it exits
         try:
             sys.stdout.flush()
         except OSError:  # reported already; keep Python from trying again as it exits

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import io
 import json
 import math
 import zlib
@@ -17,10 +16,11 @@ from profilehmm.aligner.filters.table import FILTER_COLUMNS
 from profilehmm.alphabet import Alphabet
 from profilehmm.database.file import DamageError
 from profilehmm.profiles.library import CUTOFF_KINDS, Library
-from profilehmm.profiles.profile import MAX_NODES, Calibration, Profile
+from profilehmm.profiles.profile import MAX_NODES, MOST_SUM, Calibration, Profile
 from profilehmm.sequences.family import Cutoff
 
 _ANNOTATIONS = ("consensus", "reference", "structure", "mask")
+_CHECKED_AT_ONCE = 32  # profiles: enough for NumPy to work mostly without the GIL
 _SMALL_FIELDS = (*_ANNOTATIONS, "sequence_count", "effective_count", "checksum")
 
 
@@ -104,27 +104,66 @@ def pack_profile(profile: Profile) -> tuple[str, bytes]:
     return json.dumps(fields, default=lambda number: number.item()), b"".join(arrays)
 
 
+class StoredProfile:
+    """A profile's tables, where they lie in its row. The rest is unpacked on demand."""
+
+    def __init__(self, text: str, arrays: bytes, alphabet: Alphabet, nodes: int) -> None:
+        self.alphabet, self._text, self._arrays = alphabet, text, arrays
+        matches = nodes * alphabet.size
+        self.tables = np.frombuffer(arrays, "<f4", matches + (nodes + 1) * 7, nodes + 1)
+        self.match_emissions = self.tables[:matches].reshape(nodes, -1)
+        self.transitions = self.tables[matches:].reshape(-1, 7)
+
+    def __len__(self) -> int:
+        return len(self.match_emissions)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return dict(json.loads(self._text))
+
+    @property
+    def consensus(self) -> str:
+        if len(consensus := str(self.fields["consensus"])) != len(self):
+            raise DamageError("a profile's consensus does not fit it")
+        return consensus
+
+    @property
+    def insert_emissions(self) -> NDArray[np.float32]:
+        return self.rest()[0]
+
+    def rest(self) -> tuple[NDArray[np.float32], NDArray[np.int32] | None]:
+        """The insert emissions, and the alignment's columns."""
+        runs = np.frombuffer(self._arrays, "?", len(self) + 1).cumsum()
+        start = len(runs) + self.tables.nbytes
+        distinct = np.frombuffer(self._arrays, "<f4", runs[-1] * self.alphabet.size, start)
+        columns = self._arrays[start + distinct.nbytes :]
+        inserts = distinct.reshape(runs[-1], -1)[runs - 1]
+        return inserts, np.frombuffer(columns, "<i4", len(self)) if columns else None
+
+
+def check_tables(profiles: list[StoredProfile]) -> None:
+    """Kernels check nothing, so no NaN or other impossible number may reach them."""
+    for first in range(0, len(profiles), _CHECKED_AT_ONCE):
+        numbers = np.concatenate([own.tables for own in profiles[first:][:_CHECKED_AT_ONCE]])
+        if not 0 <= numbers.min() <= numbers.max() <= MOST_SUM:
+            raise DamageError("a profile holds numbers that are not probabilities")
+
+
 def unpack_profile(
     summary: bytes, text: str, arrays: bytes, alphabet: Alphabet, nodes: int, **family: Any
 ) -> Profile:
     """The reverse of packing. `Profile` itself validates the tables."""
-    stream = io.BytesIO(arrays)
-
-    def take(dtype: str, *shape: int) -> NDArray[Any]:
-        size = np.dtype(dtype).itemsize * math.prod(shape)
-        return np.frombuffer(stream.read(size), dtype).reshape(shape)
-
-    runs = take("?", nodes + 1).cumsum()
+    stored = StoredProfile(text, arrays, alphabet, nodes)
+    fields, (inserts, columns) = stored.fields, stored.rest()
     [(max_length, calibration, cutoffs, composition)] = np.frombuffer(
         summary, _summary_type(alphabet.size)
     ).tolist()
-    fields = json.loads(text)
     return Profile(
         alphabet=alphabet,
-        match_emissions=take("<f4", nodes, alphabet.size),
-        transitions=take("<f4", nodes + 1, 7),
-        insert_emissions=take("<f4", int(runs[-1]), alphabet.size)[runs - 1],
-        columns=take("<i4", nodes) if stream.tell() < len(arrays) else None,
+        match_emissions=stored.match_emissions,
+        transitions=stored.transitions,
+        insert_emissions=inserts,
+        columns=columns,
         max_length=max_length or None,
         composition=None if math.isnan(composition[0]) else composition,
         calibration=None if math.isnan(calibration[0]) else Calibration(*calibration.tolist()),

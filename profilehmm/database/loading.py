@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from profilehmm.alphabet import ALPHABETS, Alphabet
 from profilehmm.database import blobs
+from profilehmm.database.blobs import StoredProfile
 from profilehmm.database.changes import PROFILE
 from profilehmm.database.file import DamageError
 from profilehmm.profiles.library import Library
@@ -43,8 +44,7 @@ def model_of(row: tuple[Any, ...]) -> Model:
     """The model in a `MODEL_ROW`."""
     name, kind, alphabet, length, accession, clan, description, nested = row[:8]
     summary, text, arrays, crc32 = row[8:]
-    if blobs.crc32(summary, text, arrays) != crc32:
-        raise DamageError(f"{name} fails its checksum")
+    _check_sum(name, summary, text, arrays, crc32)
     if kind != PROFILE:
         from profilehmm.database.model_json import from_json
 
@@ -54,10 +54,28 @@ def model_of(row: tuple[Any, ...]) -> Model:
     return blobs.unpack_profile(summary, text, arrays, ALPHABETS[alphabet], length, **family)
 
 
+def stored_profiles(
+    connection: sqlite3.Connection, alphabet: Alphabet, wanted: Iterable[tuple[int, str]]
+) -> list[StoredProfile]:
+    """The profiles with these ids and names. One that has gone is left out."""
+    query = """SELECT length, summary, json, arrays, crc32
+        FROM models LEFT JOIN parameters USING (id) WHERE id = ? AND name = ?"""
+    profiles = []
+    for key, name in wanted:
+        for nodes, summary, text, arrays, crc32 in connection.execute(query, (key, name)):
+            _check_sum(name, summary, text, arrays, crc32)
+            profiles.append(StoredProfile(text, arrays, alphabet, nodes))
+    blobs.check_tables(profiles)
+    return profiles
+
+
 def read_library(
-    connection: sqlite3.Connection, alphabet: Alphabet, load: Callable[[int, str], Any]
+    connection: sqlite3.Connection,
+    alphabet: Alphabet,
+    fetch: Callable[[int, str], Any],
+    load: Callable[[list[tuple[int, str]]], list[StoredProfile]],
 ) -> Library:
-    """The profiles of one alphabet. `load` gives a whole one later, by its id and name."""
+    """The profiles of one alphabet. `fetch` and `load` read them later, by id and name."""
     chosen, values = "WHERE kind = ? AND alphabet = ? ORDER BY id", (PROFILE, alphabet.name)
     rows = connection.execute(
         f"""SELECT id, name, accession, description, clan, nested, length, summary, checksum
@@ -78,9 +96,15 @@ def read_library(
         descriptions=descriptions,
         clans=clans,
         nested=list(map(_nested, nested)),
-        fetch=lambda index: load(keys[index], names[index]),
+        fetch=lambda index: fetch(keys[index], names[index]),
+        load=lambda indices: load([(keys[index], names[index]) for index in indices]),
         **arrays,
     )
+
+
+def _check_sum(name: str, summary: bytes, text: str, arrays: bytes, crc32: int) -> None:
+    if blobs.crc32(summary, text, arrays) != crc32:
+        raise DamageError(f"{name} fails its checksum")
 
 
 def _nested(text: str) -> tuple[str, ...]:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import difflib
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from profilehmm.alphabet import ALPHABETS, Alphabet
 from profilehmm.database import changes, file, loading
+from profilehmm.database.blobs import StoredProfile
 from profilehmm.database.changes import PROFILE, Added
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike
@@ -184,6 +185,8 @@ class Store:
         """As `find`, but a model that is not there is an error."""
         if found := self.find(name):
             return found
+        import difflib
+
         names = {known.casefold(): known for known in self.names()}
         close = [names[key] for key in difflib.get_close_matches(name.casefold(), names, 1)]
         advice = f"did you mean {close[0]!r}?" if close else "`profilehmm db list` shows the names"
@@ -203,13 +206,26 @@ class Store:
         with self._read() as connection:
             if rows := connection.execute(loading.MODEL_ROW, (key, name)).fetchall():
                 return loading.model_of(rows[0])
-        raise InputError(f"{self.path} was changed while it was being read: try again")
+        raise self._changed()
+
+    def _load_stored(
+        self, alphabet: Alphabet, wanted: list[tuple[int, str]]
+    ) -> list[StoredProfile]:
+        with self._read() as connection:
+            found = loading.stored_profiles(connection, alphabet, wanted)
+        if len(found) < len(wanted):
+            raise self._changed()
+        return found
+
+    def _changed(self) -> InputError:
+        return InputError(f"{self.path} was changed while it was being read: try again")
 
     def library(self, alphabet: Alphabet) -> Library:
         """The profiles of one alphabet, which may be none. It is kept until the file changes."""
         with self._read() as connection:
             if alphabet not in self._libraries:
-                self._libraries[alphabet] = loading.read_library(connection, alphabet, self._load)
+                readers = self._load, partial(self._load_stored, alphabet)
+                self._libraries[alphabet] = loading.read_library(connection, alphabet, *readers)
             return self._libraries[alphabet]
 
     def check_can_add(self, names: Iterable[str], *, replace: bool = False) -> None:

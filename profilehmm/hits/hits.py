@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
-from profilehmm.arrays import pick, runs, slices
+from profilehmm.arrays import distinct, pick, runs, slices
 from profilehmm.display import ROWS_IN_A_NOTEBOOK, as_html
 from profilehmm.errors import InputError, check_choice
 from profilehmm.hits.columns import (
@@ -225,8 +225,8 @@ class Hits(Sequence[Hit]):
         weak = np.count_nonzero(~hits["included"])
         return (
             f"{len(hits):,}{f' ({weak:,} weak)' * bool(weak)} between "
-            f"{len(np.unique(hits['sequence'])):,} of {len(self.sequences.names):,} sequences and "
-            f"{len(np.unique(hits['profile'])):,} of {len(self.families.names):,} families"
+            f"{len(distinct(hits['sequence'])):,} of {len(self.sequences.names):,} sequences and "
+            f"{len(distinct(hits['profile'])):,} of {len(self.families.names):,} families"
         )
 
     def _repr_html_(self) -> str:

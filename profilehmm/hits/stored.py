@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.arrays import Indices, joined_texts, pick
+from profilehmm.arrays import Indices, distinct, joined_texts, pick
 from profilehmm.hits.hits import Hits, Level, SequenceColumns
 from profilehmm.hits.records import joined, rank_keys, taken
 from profilehmm.hits.selection import Resolve
@@ -18,6 +18,7 @@ from profilehmm.io.text import distinct_names, distinct_words
 
 if TYPE_CHECKING:
     import pandas as pd
+
 
 PART_HITS, PART_SEQUENCES = 1 << 15, 1 << 15
 _HASHES_AT_ONCE = 1 << 18
@@ -104,6 +105,13 @@ class StoredHits:
         sequences = SequenceColumns(list(names), list(descriptions), *numbers)
         return part._replace(sequences=sequences).like(self.first)
 
+    def all_shown(self) -> Hits:
+        """The shown hits as one part, in memory. It lists only the sequences that have any."""
+        if not self.rest:
+            return self.first
+        part = self._merged([*map(_shown, self.by_sequence())])
+        return part.like(self.first.showing(resolve="none"))
+
     def to_dataframe(self, per: Level = "hit", *, unmatched: bool = False) -> pd.DataFrame:
         """As `Hits.to_dataframe`. It reads all the parts into memory."""
         return self.whole().to_dataframe(per, unmatched=unmatched)
@@ -175,5 +183,4 @@ def _surely_distinct(batches: Iterable[Sequence[str]]) -> bool:
 
 
 def _union(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    every = np.sort(np.concatenate(parts))  # many times faster than `np.unique`
-    return np.delete(every, np.flatnonzero(every[1:] == every[:-1]))
+    return distinct(np.concatenate(parts))

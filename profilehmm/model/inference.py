@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.arrays import Floats, Integers, logarithm
+from profilehmm.arrays import Floats, Integers, distinct, logarithm
 from profilehmm.errors import InputError, check_choice
 from profilehmm.model import engine
 from profilehmm.model.base import SequenceError, TableAlgorithm, encode_all
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from profilehmm.model.hmm import HMM
+
 
 By = Literal["state", "label"]
 Decoder = Literal["viterbi", "posterior", "legal-posterior"]
@@ -223,7 +224,7 @@ def back_pointers(model: HMM, sequence: SequenceLike) -> pd.DataFrame:
     scores = model._engine.table(codes, "viterbi")
     rows = np.column_stack([scores, logarithm(np.arange(len(scores)) == 0)])
     names, result = np.array([*model.states, "begin"], object), np.full(scores.shape, None)
-    for state in np.unique(graph.targets[graph.targets < graph.size]):
+    for state in distinct(graph.targets[graph.targets < graph.size]):
         edges = np.flatnonzero(graph.targets == state)
         edges = edges[
             np.argsort(graph.sources[edges] != state, kind="stable")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from profilehmm.arrays import Floats, Integers, logarithm
+from profilehmm.arrays import Floats, Integers, distinct, logarithm
 from profilehmm.display import Tabular, as_html
 from profilehmm.errors import InputError
 from profilehmm.model.engine.graph import Graph
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from profilehmm.model.hmm import HMM
+
 
 _PIECE = 1 << 22  # positions at a time, so that a chromosome needs no second copy
 
@@ -184,7 +185,7 @@ def with_silent_states(model: HMM, states: Integers) -> Integers:
     steps, step_at = np.unique(stops[:-1] * (graph.size + 1) + stops[1:], return_inverse=True)
     between = [model._silent_route(*divmod(step, graph.size + 1)) for step in steps.tolist()]
     places = np.repeat(np.arange(len(step_at)), np.array([*map(len, between)], int)[step_at])
-    silent = [state for step in step_at[np.unique(places)] for state in between[step]]
+    silent = [state for step in step_at[distinct(places)] for state in between[step]]
     return np.insert(states.astype(int), places, silent)
 
 

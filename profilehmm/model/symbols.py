@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from profilehmm.alphabet import ALPHABETS, Alphabet
-from profilehmm.arrays import Floats, Integers
+from profilehmm.arrays import Floats, Integers, distinct
 from profilehmm.errors import InputError, listed
 
 # Text, a list of symbols, a NumPy array of symbol numbers, or a Biopython Seq or SeqRecord.
@@ -134,7 +134,7 @@ class Symbols:
             return False
         if str(numbers[numbers[:1000].argmin()]) not in self._codes:  # as a 0 is no face of a die
             return False
-        used = np.unique(numbers).tolist()
+        used = distinct(numbers).tolist()
         as_symbols = [self._codes.get(str(number)) for number in used]
         return None not in as_symbols and as_symbols != used
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
+from profilehmm.aligner.filters.seeds import pack
 from profilehmm.aligner.filters.table import UNITS_PER_BIT, UNITS_PER_NAT
 from profilehmm.aligner.statistics import LN2, gumbel_bits, null_nats
 from profilehmm.arrays import Indices
@@ -101,11 +102,15 @@ def gapped_filter(
     costs: Costs,
 ) -> NDArray[Any]:
     """The pairs that pass the gapped filter. The bias of at most `biased_residues` counts."""
+    odds = np.empty((len(library), library.alphabet.gap))
+    rows = seeds.searchsorted(pack(np.arange(len(library)), 0, 0))
+    has_seeds = np.diff(rows, append=len(seeds)) > 0
+    odds[has_seeds] = aligner.composition_odds(library.compositions[has_seeds], library.alphabet)
     seeded, pairs = aligner.filter_pairs(
         library.filter_table,
         library.table_starts,
         _profile_thresholds(library, p_values),
-        aligner.composition_odds(library.compositions, library.alphabet),
+        odds,
         biased_residues,
         sequences.codes,
         sequences.offsets,

@@ -60,7 +60,7 @@ class Search:
         self, blocks: Iterable[Sequences], cpu: int | None, cluster: Cluster | None, in_parts: bool
     ) -> StoredHits:
         job, units = self._job, self._units(blocks, cluster)
-        results = cluster.search(job, units) if cluster else in_order(job.search, units, cpu)
+        results = cluster.search(job, units) if cluster else in_order(self._search, units, cpu)
         with closing(results):
             parts = self._parts(results, in_parts)
             first = next(parts)
@@ -76,11 +76,16 @@ class Search:
         job.kind.warn_if_unsearched(hits.sequences.lengths, self._size_so_far)
         return StoredHits(hits, ranked)
 
+    def _search(self, unit: Unit) -> Findings:
+        return self._job.search(unit)
+
     def _units(self, blocks: Iterable[Sequences], cluster: Cluster | None) -> Iterator[Unit]:
         """The units of work. A block without fragments gets an empty one, to carry its names."""
         library, kind = self._job
         cut, first = cluster.cut if cluster else work.units, 0
-        for block, fragments in kind.fragments(blocks):
+        for count, (block, fragments) in enumerate(kind.fragments(blocks)):
+            if count == 1:  # a search of one block would keep its profiles for nothing
+                self._job = Job(library.keeping(), kind)
             residues, loci = fragments
             sizes = kind.sizes(loci)
             summed = np.bincount(loci["sequence"], sizes, len(block))

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import get_args
+from functools import cached_property, partial
+from typing import Any, Protocol, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
+from profilehmm.aligner.modes import Plan7
 from profilehmm.alphabet import Alphabet
 from profilehmm.arrays import Floats, Indices, Mask
 from profilehmm.profiles.profile import Profile
@@ -20,9 +21,19 @@ from profilehmm.sequences.family import Cutoff, CutoffKind
 CUTOFF_KINDS: tuple[CutoffKind, ...] = get_args(CutoffKind)
 
 
+class Searchable(Plan7, Protocol):
+    """What a search reads of a profile that has passed its filters."""
+
+    @property
+    def consensus(self) -> str: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Library:
-    """Entry `i` of each column belongs to one profile; `fetch(i)` loads the whole of it."""
+    """Entry `i` of each column belongs to one profile; `fetch(i)` loads the whole of it.
+
+    `load` gives several profiles at once, as far as a search reads them, which is far cheaper.
+    """
 
     alphabet: Alphabet
     names: Sequence[str]
@@ -37,6 +48,7 @@ class Library:
     cutoffs: Floats  # profiles × (GA, TC, NC) × (sequence, domain); NaN where unknown
     filter_table: NDArray[np.int8]  # see `aligner.filter_table`
     fetch: Callable[[int], Profile]
+    load: Callable[[Iterable[int]], Sequence[Searchable]]
 
     @classmethod
     def of(cls, profiles: Sequence[Profile]) -> Library:
@@ -61,7 +73,7 @@ class Library:
                 [[p.cutoffs.get(kind, no_cutoff) for kind in CUTOFF_KINDS] for p in profiles]
             ),
             filter_table=aligner.filter_table(profiles),
-            fetch=profiles.__getitem__,
+            **_held(profiles),
         )
 
     @cached_property
@@ -77,17 +89,42 @@ class Library:
 
     def part(self, start: int, stop: int) -> Library:
         """Profiles `start` to `stop - 1`, sharing this library's memory."""
-        others = ("alphabet", "filter_table", "fetch")
+        others = ("alphabet", "filter_table", "fetch", "load")
         names = [field.name for field in fields(self) if field.name not in others]
         return replace(
             self,
             filter_table=self.filter_table[self.table_starts[start] : self.table_starts[stop]],
             fetch=lambda index: self.fetch(start + index),
+            load=lambda indices: self.load([start + index for index in indices]),
             **{name: getattr(self, name)[start:stop] for name in names},
         )
+
+    def in_memory(self) -> Library:
+        """With every profile loaded, so that it can be pickled."""
+        return replace(self, **_held([*map(self.fetch, range(len(self)))]))
+
+    def keeping(self) -> Library:
+        """One that keeps what it loads, for the next block of sequences."""
+        kept: dict[int, Searchable] = {}
+
+        def load(indices: Iterable[int]) -> list[Searchable]:
+            wanted = list(indices)
+            missing = [index for index in wanted if index not in kept]
+            kept.update(zip(missing, self.load(missing), strict=True))
+            return [kept[index] for index in wanted]
+
+        return replace(self, load=load)
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __repr__(self) -> str:
         return f"<Library of {len(self):,} {self.alphabet.name} profiles>"
+
+
+def _held(profiles: Sequence[Profile]) -> dict[str, Any]:
+    return {"fetch": profiles.__getitem__, "load": partial(_chosen, profiles)}
+
+
+def _chosen(profiles: Sequence[Profile], indices: Iterable[int]) -> list[Profile]:
+    return [profiles[index] for index in indices]

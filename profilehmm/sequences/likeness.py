@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import sqrt
-from statistics import median_low
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from profilehmm.alphabet import (
     GAPS,
@@ -98,9 +98,9 @@ def likeness(rows: Codes, alphabet: Alphabet) -> Likeness:
     # For each residue, the counts of the other rows' residues in its column.
     others = (holds.sum(axis=0, dtype=np.float32) - holds) * holds.any(axis=2, keepdims=True)
     pairs = others.sum(axis=(1, 2)).clip(1)
-    identity = median_low((others * holds).sum(axis=(1, 2)) / pairs)
+    identity = _median((others * holds).sum(axis=(1, 2)) / pairs)
     distant = _DISTANT_IDENTITY[alphabet.is_nucleic]
-    margin = _CLEARLY * sqrt(distant * (1 - distant) / median_low(pairs))
+    margin = _CLEARLY * sqrt(distant * (1 - distant) / _median(pairs))
     if identity >= min(_CLOSE_IDENTITY[alphabet.is_nucleic], distant + margin):
         return "related"
     if _beat_shuffles(holds, others, pairs, period, alphabet):
@@ -145,8 +145,8 @@ def _beat_shuffles(
     deviations = excess / np.sqrt(variance + 1e-9)
     mean = deviations.mean()
     is_significant = mean > _ABOVE_CHANCE * sqrt(2 / len(holds))  # each pair counts in two rows
-    is_shared = median_low(deviations) > mean / 2  # not the work of a few rows
-    return bool(is_significant and is_shared and median_low(excess / pairs) > _LEAST_BITS)
+    is_shared = _median(deviations) > mean / 2  # not the work of a few rows
+    return bool(is_significant and is_shared and _median(excess / pairs) > _LEAST_BITS)
 
 
 def _excess(bits: Floats, holds: Mask) -> tuple[Floats, Floats]:
@@ -162,3 +162,8 @@ def _excess(bits: Floats, holds: Mask) -> tuple[Floats, Floats]:
     centred = (centred - (centred * shares).sum(axis=2, keepdims=True)) * is_residue
     squares = centred**2 * shares * lengths / (lengths - 1).clip(1)
     return (centred * holds).sum(axis=(1, 2)), squares.sum(axis=(1, 2))
+
+
+def _median(values: NDArray[Any]) -> float:
+    """The lower of two middle values."""
+    return float(np.sort(values)[(len(values) - 1) // 2])

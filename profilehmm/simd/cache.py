@@ -1,109 +1,104 @@
-"""How compiled kernels are kept for the next run.
+"""Compiled variants, kept as object files for the next run.
 
-This is numba's cache, but it notices edits in other files, is safe for simultaneous first runs,
-reads what an installation that is now read-only has compiled, and never fails a run.
+An entry is replaced whole, so simultaneous first runs are safe. It begins with a digest of itself
+and of the source, so one that is damaged or out of date is not used.
 """
 
 import contextlib
 import functools
-import hashlib
-import logging
-import pickle
-import uuid
-from collections.abc import Callable
+import os
+import sys
+from importlib.util import source_hash
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import numba
-from numba.core import caching, serialize
+import llvmlite
 
+from profilehmm.simd.levels import LEVEL, REGISTER_BYTES
+from profilehmm.simd.variants import Variant
+
+_PACKAGE = Path(__file__).parents[1]
 _SHARED_CONSTANTS = ("alphabet.py", "profiles/profile.py")
+_DIGEST_BYTES = 8
 
 
-class _ReadOnlyLocator(caching.InTreeCacheLocator):
-    """The last resort: numba's own locators all refuse a folder that they cannot write to."""
+class Target(NamedTuple):
+    """What a variant is compiled for."""
 
-    def ensure_cache_path(self) -> None:
-        pass
-
-
-class _Entries(caching.CompileResultCacheImpl):
-    _locator_classes = (
-        caching.UserProvidedCacheLocator,
-        caching.InTreeCacheLocator,
-        caching.UserWideCacheLocator,
-        _ReadOnlyLocator,
-    )
+    level: str = LEVEL.name
+    register_bytes: int = REGISTER_BYTES
+    checks_bounds: bool = os.environ.get("NUMBA_BOUNDSCHECK", "0") != "0"
 
 
-class KernelCache(caching.FunctionCache):
-    _impl_class = _Entries
+def load(variant: Variant, target: Target) -> bytes | None:
+    """From any folder, so that what was compiled in a read-only installation always serves."""
+    for folder in _folders():
+        with contextlib.suppress(OSError):
+            entry = (folder / _file_name(variant, target)).read_bytes()
+            if entry == _sealed(variant, entry[_DIGEST_BYTES:]):
+                return entry[_DIGEST_BYTES:]
+    return None
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        source = Path(function.__code__.co_filename)
-        self._cache_file = _FilePerSignature(
-            Path(self._cache_path), source, function.__module__, self._impl.filename_base
-        )
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # The base class first imports numba's whole compiler, which loading does not need.
-        compiled = self._load_overload(signature, context)
-        if compiled is None:
-            _note_once("compiling for this processor; later runs skip this")
-        return compiled
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+def save(variant: Variant, target: Target, code: bytes) -> bool:
+    """Into the first folder that can be written to. Returns whether there was one."""
+    for folder in _folders():
+        draft = folder / f"{os.urandom(8).hex()}.tmp"
         try:
-            self._save_overload(signature, compiled)
-        except OSError:  # a full disk costs the next run time, not this one its result
-            _note_once("the compiled code cannot be kept: set NUMBA_CACHE_DIR to a writable folder")
-
-
-class _FilePerSignature:
-    """Entries that are replaced whole. numba's own share an index, which writers can tangle."""
-
-    def __init__(self, folder: Path, source: Path, module: str, stem: str) -> None:
-        self.folder, self.installed, self.stem = folder, source.parent / "__pycache__", stem
-        self.fingerprint = _fingerprint(source.parents[max(module.count(".") - 2, 0)])
-
-    def load(self, key: Any) -> Any:
-        for folder in (self.folder, self.installed):
+            folder.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(_sealed(variant, code))
+            draft.replace(folder / _file_name(variant, target))
+        except OSError:
             with contextlib.suppress(OSError):
-                entry = (folder / self._name(key)).read_bytes()
-                payload = entry[len(self.fingerprint) :]
-                if entry == self._sealed(payload):
-                    return pickle.loads(payload)
-        return None
-
-    def save(self, key: Any, compiled: Any) -> None:
-        draft = self.folder / f"{uuid.uuid4().hex}.tmp"
-        try:
-            draft.write_bytes(self._sealed(serialize.dumps(compiled)))
-            draft.replace(self.folder / self._name(key))
-        finally:
-            draft.unlink(missing_ok=True)
-
-    def _sealed(self, payload: bytes) -> bytes:
-        """Behind a digest that fails for other sources, and for a damaged file."""
-        return hashlib.sha256(self.fingerprint + payload).digest() + payload
-
-    def _name(self, key: Any) -> str:
-        signature, processor, (_bytecode, closure) = key
-        variant = repr((signature, processor, closure, numba.config.BOUNDSCHECK)).encode()
-        return f"{self.stem}.{hashlib.sha256(variant).hexdigest()[:16]}.nbc"
+                draft.unlink()
+        else:
+            return True
+    return False
 
 
 @functools.cache
-def _fingerprint(subject: Path) -> bytes:
-    """Of all that a kernel may use: its subject's folder, this one, and the shared constants."""
-    here = Path(__file__).parent
-    shared = [here.parent / name for name in _SHARED_CONSTANTS]
-    sources = sorted([*subject.rglob("*.py"), *here.glob("*.py"), *shared])
-    texts = [numba.__version__.encode(), *(source.read_bytes() for source in sources)]
-    return hashlib.sha256(b"".join(texts)).digest()
+def _folders() -> list[Path]:
+    """The one that is asked for, the package's own, and the user's."""
+    own = f"profilehmm/{_digest(os.fsencode(_PACKAGE)).hex()[:12]}"  # installations may share them
+    asked = os.environ.get("NUMBA_CACHE_DIR")
+    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    usual = [_PACKAGE / "__pycache__/kernels", Path(users, own)]
+    return [Path(asked, own), *usual] if asked else usual
+
+
+def _file_name(variant: Variant, target: Target) -> str:
+    python = sys.implementation.cache_tag, getattr(sys, "abiflags", ""), sys.platform
+    key = _digest(repr((variant, target, python, llvmlite.__version__)).encode())
+    return f"{variant.module.rpartition('.')[2]}.{variant.name}.{target.level}.{key.hex()[:16]}.o"
+
+
+def _sealed(variant: Variant, code: bytes) -> bytes:
+    return _digest(*map(_fingerprint, _sources(variant.module)), code) + code
 
 
 @functools.cache
-def _note_once(message: str) -> None:
-    logging.getLogger("profilehmm").info(message)
+def _sources(module: str) -> list[Path]:
+    """All that a kernel may use: its subject's folder, this one, and some shared constants."""
+    package, _, inner = module.partition(".")
+    if package != _PACKAGE.name:  # such as a test's
+        return [Path(sys.modules[module].__file__ or "").parent, _PACKAGE]
+    return [_PACKAGE / name for name in (inner.partition(".")[0], "simd", *_SHARED_CONSTANTS)]
+
+
+@functools.cache
+def _fingerprint(source: Path) -> bytes:
+    if source.suffix == ".py":
+        return _digest(source.read_bytes())
+    texts = []
+    for folder, others, names in os.walk(source):
+        others[:] = sorted(set(others) - {"__pycache__"})
+        for name in sorted(names):
+            if name.endswith(".py"):
+                with open(os.path.join(folder, name), "rb", 0) as file:  # noqa: PTH118, PTH123
+                    texts.append(file.read())
+    return _digest(*texts)
+
+
+def _digest(*parts: bytes) -> bytes:
+    """By the hash that keys Python's own bytecode."""
+    return bytes(source_hash(b"".join(parts)))

@@ -121,8 +121,9 @@ def test_sequences_come_from_one_place(rolls):
     assert run("decode", "casino", rolls, "--sequence", "1").exit_code == 2
 
 
-def test_holding_a_model_does_not_load_the_compiler():
-    code = "import sys, profilehmm as ph; ph.load('cpg'); sys.exit('numba' in sys.modules)"
+def test_using_a_model_does_not_load_numba():
+    code = "import sys, profilehmm as ph; ph.load('cpg').viterbi('ACG')"
+    code += "; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

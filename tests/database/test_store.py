@@ -9,8 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import profilehmm as ph
 from profilehmm.alphabet import DNA, PROTEIN, RNA
-from profilehmm.database import Store, file
+from profilehmm.api import searching
+from profilehmm.database import Store, file, loading
 from profilehmm.errors import InputError
 from profilehmm.profiles.formats.clans import Clans, Membership
 from profilehmm.profiles.library import Library
@@ -54,13 +56,24 @@ def test_models_are_found_by_name_or_accession(store):
 
 def test_the_library_is_that_of_the_profiles(store):
     found, expected = store.library(PROTEIN), Library.of(PROFILES[::2])
-    for field in dataclasses.fields(Library)[1:-1]:
+    for field in dataclasses.fields(Library)[1:-2]:
         np.testing.assert_equal(
             list(getattr(found, field.name)), list(getattr(expected, field.name))
         )
     with store.snapshot(), ThreadPoolExecutor(4) as pool:
         assert [p.name for p in pool.map(found.fetch, [0, 1] * 50)] == ["zeta", "alpha"] * 50
     assert len(store.library(RNA)) == 0
+    for light, whole in zip(found.load([1, 0]), expected.load([1, 0]), strict=True):
+        for name in ("match_emissions", "insert_emissions", "transitions", "consensus"):
+            np.testing.assert_equal(getattr(light, name), getattr(whole, name))
+
+
+def test_a_search_loads_a_profile_for_two_blocks_at_most(store, monkeypatch):
+    loaded, load = [], loading.stored_profiles
+    monkeypatch.setattr(loading, "stored_profiles", lambda *a: loaded.extend(a[2]) or load(*a))
+    monkeypatch.setattr(searching, "_BLOCK_RESIDUES", 100)
+    ph.search(store, [PROFILES[0].consensus * 3] * 40, filters=False, cpu=1)
+    assert [name for _, name in loaded] == ["zeta", "alpha"] * 2
 
 
 def test_the_library_is_kept_until_the_file_changes(store):

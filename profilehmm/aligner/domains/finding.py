@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm import simd
+from profilehmm import aligner
 from profilehmm.aligner.domains.envelopes import score_envelopes
 from profilehmm.aligner.domains.regions import find_regions
 from profilehmm.aligner.domains.splitting import split_regions
-from profilehmm.aligner.dp.exact import Exact
 from profilehmm.aligner.dp.weights import Tables, local_odds
 from profilehmm.aligner.modes import SEARCH_MODES, Mode, Plan7
 from profilehmm.aligner.records import STEP
@@ -62,7 +61,7 @@ def find_envelopes(
     tables: Tables, sequences: Sequences, pairs: NDArray[Any], note: Note
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The regions that hold domains, and the envelopes within them."""
-    codes, profiles = simd.frozen(sequences.codes), len(tables.starts) - 1
+    codes, profiles = np.ascontiguousarray(sequences.codes), len(tables.starts) - 1
     note("loading profiles", profiles, profiles)
     regions = find_regions(tables, codes, sequences.offsets, pairs)
     note("Forward and Backward", len(pairs), len(regions))
@@ -89,7 +88,7 @@ def align_spans(
     spans["first_step"] = np.cumsum(sizes) - sizes
     if mode in SEARCH_MODES and sizes.any():
         members = sequences.alphabet.members
-        score_envelopes(tables, members, simd.frozen(sequences.codes), spans, steps)
+        score_envelopes(tables, members, np.ascontiguousarray(sequences.codes), spans, steps)
     if not align:
         return steps
     for index in np.flatnonzero((spans["accuracy"] == 0) & (sizes > 0)):
@@ -97,7 +96,9 @@ def align_spans(
         own = steps[span["first_step"] :][: sizes[index]]
         own["code"] = sequences.codes[span["start"] : span["stop"]]
         null = None if nulls is None else nulls[span["profile"]]
-        exact = Exact(profiles[span["profile"]], own["code"], mode, False, span["length"], null)
+        exact = aligner.Exact(
+            profiles[span["profile"]], own["code"], mode, False, span["length"], null
+        )
         span["forward"], own["node"], confidence = exact.most_accurate()
         span["accuracy"], own["confidence"] = confidence.mean(), confidence * 10 + 0.5
         nodes = tables.starts[span["profile"]] + own["node"].clip(1) - 1

@@ -36,7 +36,14 @@ def sweep_each(
     fixed = Flanks(*map(float, flanks or (0, 0, 0, 0)))
     how = (backward, keep_cells, inserts_emit, flanks is not None, fixed)
     _sweep_each(
-        semiring, tables, *how, simd.frozen(codes), offsets, stripes_scratch(tables), matrix, nats
+        semiring,
+        tables,
+        *how,
+        np.ascontiguousarray(codes),
+        offsets,
+        stripes_scratch(tables),
+        matrix,
+        nats,
     )
     return Swept(nats, matrix)
 

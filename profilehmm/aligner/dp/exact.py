@@ -78,9 +78,9 @@ class Exact:
             codes, offsets = bracketed(codes, offsets, profile.alphabet.gap)
             self.flanks, self.null = NO_FLANKS, 0.0
         else:
-            self.flanks = flanks_for(LOG_SUM, flanked or len(codes), multihit)
+            self.flanks = Flanks(*flanks_for(LOG_SUM, flanked or len(codes), multihit))
             self.null = float(null_nats(len(codes)))
-        self.codes, self.offsets = simd.frozen(codes), offsets
+        self.codes, self.offsets = np.ascontiguousarray(codes), offsets
 
     def viterbi(self) -> tuple[float, NDArray[np.int32], Mask]:
         """The best path's bits, the path, and the residues at which its domains start."""

@@ -65,7 +65,7 @@ def expected_counts(
     counts[:] = 0
     scratch = stripes_scratch(tables), stripes_scratch(tables)
     matrices = matrix_for(rows, rows * size, np.float32), matrix_for(rows, rows * size, np.float32)
-    given = cuts, simd.frozen(codes), offsets, weights.astype(np.float32)
+    given = cuts, np.ascontiguousarray(codes), offsets, weights.astype(np.float32)
     _expect(tables, *given, *scratch, *matrices, np.empty(rows * BOUNDS), counts)
 
     by_node = np.zeros((kinds, profiles, nodes + 1))

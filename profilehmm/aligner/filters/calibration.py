@@ -55,7 +55,7 @@ def filter_scores(
 
     tables, flanks = _in_units(transitions, scores, for_ungapped.shape[1], UNITS_PER_NAT)
     entry = round(math.log(2 / (len(profile) * (len(profile) + 1))) * UNITS_PER_NAT)
-    ungapped, rows = np.empty(len(for_ungapped)), simd.frozen(for_ungapped)
+    ungapped, rows = np.empty(len(for_ungapped)), np.ascontiguousarray(for_ungapped)
     _ungapped(tables, rows, int(flanks.begin) + entry, stripes_scratch(tables), ungapped)
     ungapped = (ungapped + flanks.finish_nats) / UNITS_PER_NAT + _LOOP_NATS
 

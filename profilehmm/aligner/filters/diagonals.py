@@ -37,7 +37,15 @@ def find_diagonals(
     rows = np.empty(bands.rows_size(nodes), np.int8)
     cells = simd.aligned(int(lengths.max(initial=0) + nodes + WIDTH), np.int8)
     found = np.empty(lengths.sum(), DIAGONAL)  # only the pages in use take memory
-    given = (filter_table, table_starts, thresholds, stop, simd.frozen(codes), offsets, pairs)
+    given = (
+        filter_table,
+        table_starts,
+        thresholds,
+        stop,
+        np.ascontiguousarray(codes),
+        offsets,
+        pairs,
+    )
     return found[: _find(*given, rows, cells, found)]
 
 

@@ -67,7 +67,7 @@ def filter_pairs(
     scratch = np.empty(bands.rows_size(np.diff(table_starts).max()), np.int8)
     pairs = np.zeros(len(seeds), PAIR)
     profiles = (filter_table, table_starts, profile_thresholds, composition, biased_residues)
-    sequences = (simd.frozen(codes), offsets, sequence_thresholds)
+    sequences = (np.ascontiguousarray(codes), offsets, sequence_thresholds)
     seeded, passed = _filter(*profiles, *sequences, seeds, scratch, pairs)
     return seeded, pairs[:passed]
 

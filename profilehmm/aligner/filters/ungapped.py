@@ -26,29 +26,32 @@ from profilehmm.aligner.filters.dimers import (
     Dimers,
     dimers_of,
 )
-from profilehmm.aligner.filters.seeds import inlined_pack, inlined_unpack
+from profilehmm.aligner.filters.seeds import inlined_pack
 from profilehmm.aligner.filters.table import FILTER_COLUMNS, FLOOR
 from profilehmm.aligner.filters.transposing import SQUARE, transpose_nodes
 from profilehmm.arrays import Indices
 from profilehmm.simd import Vector, View
 
 _HALF = LANES // 2
+_LANE_NUMBERS = np.arange(LANES, dtype=np.int8)
 # Registers in a tile: 2 if the whole filter table fits in so few, and otherwise more. A 512-bit
 # shift is slow, so its cost is spread over one more register.
-_DEPTHS = (2, 6 if LANES > 32 else 5)
+# A tuple's length is a constant to the compiler.
+_SMALL, _LARGE = (0,) * 2, (0,) * (6 if LANES > 32 else 5)
 
 
 class _Scratch(NamedTuple):
     tile: NDArray[np.int8]
-    keys: Indices
     carries: NDArray[np.int8]  # the cells of the previous tile's last two nodes, at each dimer
 
 
 class _Tile(NamedTuple):
     thresholds: View  # of each column's profile
-    keys: View  # each column's profile and node, packed as a seed
+    starts: View  # of the profiles in the filter table
+    first: int  # its first row there
+    profile: int  # the one that holds that row
     spilled: View  # a copy of the cells in memory, where single lanes can be read
-    scores: View  # a row for each distinct dimer
+    scores: View  # a row for each dimer
 
 
 def find_seeds(
@@ -65,26 +68,34 @@ def find_seeds(
     One threshold is the profile's and one is the sequence's. A segment consists of whole dimers, is
     tested at the end of each stride, and starts afresh after a seed. `stop` is the code of `*`.
     """
-    # The length of `shape` compiles as a constant.
-    shape = (0,) * _DEPTHS[len(table) > _DEPTHS[0] * LANES]
-    row_size = len(shape) * LANES
+    is_small = len(table) <= len(_SMALL) * LANES
+    row_size = len(_SMALL if is_small else _LARGE) * LANES
     dimers = dimers_of(codes, offsets, sequence_thresholds, stop, row_size)
     thresholds = (profile_thresholds + FLOOR).clip(FLOOR, UNREACHABLE).astype(np.int8)
     scratch = _Scratch(
-        simd.aligned((2 * FILTER_COLUMNS + 2 + len(dimers.letters)) * row_size, np.int8),
-        np.empty(row_size, np.int64),
-        simd.aligned(2 * len(dimers.rows), np.int8),
+        simd.aligned((2 * FILTER_COLUMNS + 2 + FILTER_COLUMNS**2) * row_size, np.int8),
+        simd.aligned(2 * len(dimers.rows) * (len(table) > row_size), np.int8),
     )
     count = len(codes) * len(table) // 100_000 + 1000
     while True:
         seeds = np.empty(count, np.int64)
-        scratch.carries.fill(FLOOR)
-        count = _scan(shape, table, table_starts, thresholds, stop, dimers, scratch, seeds)
+        given = table, table_starts, thresholds, stop, dimers, scratch, seeds
+        count = (_scan_small if is_small else _scan_large)(given)
         if count <= len(seeds):
             return np.sort(seeds[:count])
 
 
 @simd.kernel
+def _scan_small(given: tuple[Any, ...]) -> int:
+    return _scan(_SMALL, *given)
+
+
+@simd.kernel
+def _scan_large(given: tuple[Any, ...]) -> int:
+    return _scan(_LARGE, *given)
+
+
+@simd.inlined
 def _scan(
     shape: tuple[int, ...],
     table: NDArray[Any],
@@ -98,12 +109,14 @@ def _scan(
     """Returns the number of seeds, of which only those that fit are stored."""
     depth, singles = len(shape), simd.vectors_of(scratch.tile, LANES)
     rest = singles + 2 * FILTER_COLUMNS * depth
-    tile = _Tile(rest, simd.scalars(scratch.keys), rest + depth, rest + 2 * depth)
+    starts = simd.scalars(table_starts)
     cells, before = simd.registers(singles, shape), simd.registers(singles, shape)
     carries, count, profile = simd.vectors_of(scratch.carries, LANES), 0, 0
     for first in range(0, len(table), depth * LANES):
+        tile = _Tile(rest, starts, first, profile, rest + depth, rest + 2 * depth)
+        is_last, floor = first + depth * LANES >= len(table), simd.splat(singles, FLOOR)
         _score_dimers(shape, table, first, stop, dimers.letters, singles, tile.scores)
-        profile = _label_columns(shape, table_starts, thresholds, first, profile, tile)
+        profile = _set_thresholds(shape, thresholds, tile)
         for node in range(first + depth * LANES, first + 2 * depth * LANES, 2):
             simd.prefetch(simd.scalars(table) + node * FILTER_COLUMNS)
         lowest, sequence = tile.thresholds[0], 0
@@ -111,13 +124,14 @@ def _scan(
             lowest, cells[r] = simd.minimum(lowest, tile.thresholds[r]), FLOOR
         for group in range(len(dimers.group_thresholds)):
             strides = range(group * GROUP, (group + 1) * GROUP)
-            carry, best = carries[group], simd.splat(singles, FLOOR)
+            entering = carries[group] if first else floor
+            carry, best = entering, floor
             _copy(shape, cells, before)
             for stride in strides:
                 carry, latest = _take_stride(shape, cells, tile, dimers, stride, carry)
                 best = simd.maximum(best, latest)
             if simd.rarely(_exceeds(best, lowest, dimers.group_thresholds, group)):
-                carry = carries[group]  # repeat the group, testing after each stride
+                carry = entering  # repeat the group, testing after each stride
                 _copy(shape, before, cells)
                 for stride in strides:
                     while simd.scalars(dimers.strides)[sequence + 1] <= stride:
@@ -127,7 +141,8 @@ def _scan(
                         _copy(shape, cells, tile.spilled)
                         count = _record_seeds(depth, tile, dimers, sequence, stride, seeds, count)
                         _copy(shape, tile.spilled, cells)
-            carries[group] = carry
+            if not is_last:
+                carries[group] = carry
     return count
 
 
@@ -182,9 +197,11 @@ def _record_seeds(
         tile.spilled[r] = simd.where(over, FLOOR, tile.spilled[r])
         lanes = simd.bits(over)
         while lanes:
-            key = tile.keys[r * LANES + simd.count_trailing_zeros(lanes)]
-            profile, _, node = inlined_unpack(key)
-            seed = inlined_pack(profile, position, max(node - padding, 0))
+            lane, profile = simd.count_trailing_zeros(lanes), tile.profile
+            row = tile.first + 2 * (lane % _HALF * depth + r) + lane // _HALF
+            while tile.starts[profile + 1] <= row:
+                profile += 1
+            seed = inlined_pack(profile, position, max(row - tile.starts[profile] - padding, 0))
             simd.scalars(seeds)[min(count, len(seeds) - 1)] = seed
             count += 1
             lanes &= lanes - 1
@@ -221,34 +238,32 @@ def _score_dimers(
         firsts = singles + letters[kind] // FILTER_COLUMNS * size
         seconds = onward + letters[kind] % FILTER_COLUMNS * size
         for r in range(depth):
-            scores[kind * depth + r] = firsts[r] + seconds[r]
+            scores[letters[kind] * depth + r] = firsts[r] + seconds[r]
 
 
 @simd.subroutine
-def _label_columns(
-    shape: tuple[int, ...],
-    table_starts: NDArray[Any],
-    thresholds: NDArray[Any],
-    first: int,
-    profile: int,
-    tile: _Tile,
-) -> int:
-    """Set each column's threshold, and the profile and node of its second symbol.
-
-    Returns the first profile of the next tile.
-    """
-    starts, depth = simd.scalars(table_starts), len(shape)
+def _set_thresholds(shape: tuple[int, ...], thresholds: NDArray[Any], tile: _Tile) -> int:
+    """Give each column its profile's threshold. Returns the first profile of the next tile."""
+    depth, profile = len(shape), tile.profile
+    numbers = simd.vectors_of(_LANE_NUMBERS, LANES)[0]
+    lanes, is_odd = numbers & _HALF - 1, numbers >= _HALF
     for r in range(depth):
         tile.thresholds[r] = UNREACHABLE
     while profile < len(thresholds):
-        start, stop = starts[profile] - first, starts[profile + 1] - first
-        threshold = thresholds[profile]
-        for offset in range(max(start + 1, 0), min(stop - 1, depth * LANES)):
-            column = offset // 2
-            place = column % depth * LANES + offset % 2 * _HALF + column // depth
-            simd.scalars(tile.thresholds)[place] = threshold
-            tile.keys[place] = inlined_pack(profile, 0, offset - start)
+        start, stop = tile.starts[profile] - tile.first, tile.starts[profile + 1] - tile.first
+        for r in range(depth):
+            # A dimer ends at neither the first node nor the barrier.
+            inside = lanes >= _first_lanes(lanes, is_odd, start + 1 - 2 * r, depth)
+            inside &= lanes < _first_lanes(lanes, is_odd, stop - 1 - 2 * r, depth)
+            tile.thresholds[r] = simd.where(inside, thresholds[profile], tile.thresholds[r])
         if stop > depth * LANES:
             break
         profile += 1
     return profile
+
+
+@simd.inlined
+def _first_lanes(like: Vector, is_odd: Vector, row: int, depth: int) -> Vector:
+    """In each half of a tile's first register, the first lane at or after that row."""
+    row = min(max(row, 0), depth * LANES) + 2 * depth - 1
+    return simd.where(is_odd, (row - 1) // (2 * depth), simd.splat(like, row // (2 * depth)))

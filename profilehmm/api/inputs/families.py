@@ -19,7 +19,6 @@ from profilehmm.api.inputs.models import (
     load_all,
     open_store,
 )
-from profilehmm.builder.annotation import max_length
 from profilehmm.errors import InputError
 from profilehmm.profiles.library import Library
 from profilehmm.profiles.profile import Profile
@@ -64,6 +63,8 @@ class Families:
                 "; --translate uses the protein ones" * could_translate,
             )
         if alphabet.is_nucleic and not library.max_lengths.all():  # files older than nhmmer
+            from profilehmm.builder.annotation import max_length
+
             known = enumerate(library.max_lengths.tolist())
             longest = [length or max_length(library.fetch(index)) for index, length in known]
             library = replace(library, max_lengths=np.array(longest))
@@ -97,5 +98,6 @@ def _joined(first: Library, second: Library) -> Library:
         parts = getattr(first, name), getattr(second, name)
         return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else list(chain(*parts))
 
-    names = {field.name for field in fields(Library)} - {"alphabet", "fetch"}
-    return replace(first, fetch=fetch, **{name: column(name) for name in names})
+    names = {field.name for field in fields(Library)} - {"alphabet", "fetch", "load"}
+    columns = {name: column(name) for name in names}
+    return replace(first, fetch=fetch, load=lambda indices: [*map(fetch, indices)], **columns)

@@ -12,11 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
-from profilehmm.api.inputs.library_folders import (
-    has_model_suffix,
-    is_named_as_other,
-    may_hold_models,
-)
 from profilehmm.database import Store, is_sqlite
 from profilehmm.errors import InputError
 from profilehmm.io.recognising import holds_profiles
@@ -101,9 +96,11 @@ def _library(
 
 def _library_file(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile | None:
     """None for a file that is no model: a list, a table, or the archive the models came in."""
-    if is_named_as_other(path) or Path(path).is_dir():
+    from profilehmm.api.inputs import library_folders
+
+    if library_folders.is_named_as_other(path) or Path(path).is_dir():
         return None
-    if not has_model_suffix(path) and _is_dangling_link(path):
+    if not library_folders.has_model_suffix(path) and _is_dangling_link(path):
         return None
     if _is_database(path):
         return ModelFile(path, "database")
@@ -111,7 +108,8 @@ def _library_file(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile | 
         head = peek(stream)
         if archive_kind(head):
             return None
-        if _content(head) in ("json", "alignments") and not may_hold_models(path, _text(head)):
+        is_doubtful = _content(head) in ("json", "alignments")
+        if is_doubtful and not library_folders.may_hold_models(path, _text(head)):
             return None
         return _examine(path, stream, cleanup)
 

@@ -17,6 +17,7 @@ from profilehmm.api.inputs.models import DatabaseSource, open_store
 from profilehmm.api.inputs.sequences import read_sequences
 from profilehmm.api.inputs.sources import origin_of
 from profilehmm.api.search_options import SearchOptions
+from profilehmm.arrays import distinct
 from profilehmm.errors import InputError
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS
@@ -83,7 +84,7 @@ def _without_empty(block: Sequences, origin: str) -> Sequences:
     note = "%s: left out %d of %d queries, which are empty"
     logging.getLogger("profilehmm").info(note, origin, len(block) - len(kept), len(block))
     names, descriptions = [block.names[i] for i in kept], [block.descriptions[i] for i in kept]
-    return Sequences(block.alphabet, names, descriptions, block.codes, np.unique(block.offsets))
+    return Sequences(block.alphabet, names, descriptions, block.codes, distinct(block.offsets))
 
 
 def _profiles(block: Sequences, origin: str, cpu: int | None) -> list[Profile]:

@@ -1,1 +1,5 @@
-"""The formats in which hits are written."""
+"""Hits as files. Each writer loads on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

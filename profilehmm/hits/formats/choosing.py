@@ -7,9 +7,7 @@ from functools import partial
 from typing import Literal, TextIO, cast, get_args
 
 from profilehmm.errors import InputError, check_choice
-from profilehmm.hits.formats.features import write_hit_bed, write_hit_gff3
-from profilehmm.hits.formats.hmmer import write_domtblout, write_tblout
-from profilehmm.hits.formats.residues import write_domain_fasta, write_pairwise, write_stacked
+from profilehmm.hits import formats
 from profilehmm.hits.formats.tables import write_hit_table
 from profilehmm.hits.hits import Hits, Level
 from profilehmm.hits.stored import StoredHits
@@ -23,14 +21,13 @@ HitFormat = Literal[  # a suffix names the first format that it fits, so .fa is 
 Writer = Callable[[StoredHits, TextIO], None]
 
 WITH_RESIDUES = ("alignments", "fasta", *get_args(AlignmentFormat))
-_WRITERS: dict[str, Writer] = {
-    "gff3": write_hit_gff3,
-    "bed": write_hit_bed,
-    "alignments": write_pairwise,
-    "tblout": write_tblout,
-    "domtblout": write_domtblout,
-    "fasta": write_domain_fasta,
-    **{format: partial(write_stacked, format=format) for format in get_args(AlignmentFormat)},
+_WRITERS = {  # by name, so that only the one in use is loaded
+    "gff3": "write_hit_gff3",
+    "bed": "write_hit_bed",
+    "alignments": "write_pairwise",
+    "tblout": "write_tblout",
+    "domtblout": "write_domtblout",
+    "fasta": "write_domain_fasta",
 }
 
 
@@ -78,7 +75,7 @@ def hit_writer(
     if chosen and chosen not in get_args(TableFormat):
         if unmatched or per not in (None, "hit" if chosen == "tblout" else "domain"):
             raise InputError(f"{chosen} has rows of its own: --per and --unmatched are for tables")
-        return _WRITERS[chosen]
+        return _writer_of(chosen)
     level = per or ("sequence" if unmatched else "hit")
     if unmatched and level != "sequence":
         raise InputError(f"--unmatched lists sequences, so it does not go with --per {level}")
@@ -88,3 +85,9 @@ def hit_writer(
         write_hit_table(hits, stream, table, level, unmatched)
 
     return write
+
+
+def _writer_of(format: str) -> Writer:
+    if format in _WRITERS:
+        return cast(Writer, getattr(formats, _WRITERS[format]))
+    return partial(formats.write_stacked, format=cast(AlignmentFormat, format))

@@ -7,7 +7,7 @@ from typing import TextIO
 
 import numpy as np
 
-from profilehmm.arrays import pick, slices
+from profilehmm.arrays import distinct, pick, slices
 from profilehmm.hits.columns import (
     NUMBER_FORMATS,
     Table,
@@ -35,7 +35,7 @@ def write_hit_gff3(stored: StoredHits, stream: TextIO) -> None:
     stored = stored.showing(weak=False).with_distinct_names()
     write_gff3_header(stream)
     for found in stored.by_sequence():
-        annotated = np.unique(found.hits["sequence"][found.shown.owners])
+        annotated = distinct(found.hits["sequence"][found.shown.owners])
         names, lengths = pick(found.sequences.names, annotated), found.sequences.lengths[annotated]
         write_gff3_regions(stream, dict(zip(names, lengths.tolist(), strict=True)))
     for table in _tables(stored):

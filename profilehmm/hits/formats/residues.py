@@ -7,7 +7,7 @@ from typing import TextIO
 
 import numpy as np
 
-from profilehmm.arrays import pick, slices, spread
+from profilehmm.arrays import distinct, pick, slices, spread
 from profilehmm.hits.columns import evalues
 from profilehmm.hits.hits import Hits
 from profilehmm.hits.pairwise import Alignments, steps_of
@@ -52,8 +52,8 @@ def _write_pairwise(found: Hits, stream: TextIO) -> None:
 
 def write_stacked(stored: StoredHits, stream: TextIO, format: AlignmentFormat) -> None:
     """An alignment for each family that has included domains."""
-    found = stored.whole().showing(weak=False)
-    check_holds(format, len(np.unique(found.hits["profile"][found.shown.owners])))
+    found = stored.showing(weak=False).all_shown()
+    check_holds(format, len(distinct(found.hits["profile"][found.shown.owners])))
     for msa in found.to_alignments():
         write_alignment(msa, stream, format)
 

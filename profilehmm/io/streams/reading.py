@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal, TextIO, cast
 
 from profilehmm.errors import InputError
-from profilehmm.io.streams.compression import decompressor
+from profilehmm.io.streams.compression import ReadAhead, decompressor
+from profilehmm.threads import thread_count
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -68,6 +69,9 @@ def open_bytes(path: PathLike, progress: Progress | None = None) -> Iterator[Bin
         with _reading(path):
             unpacked = decompressor(content)
         if unpacked:
+            # A thread that waits on a pipe could not be stopped.
+            if _is_on_disk(file) and thread_count(None) > 1:
+                unpacked = ReadAhead(unpacked)
             stack.callback(unpacked.close)
             content = stack.enter_context(_buffered(path, unpacked))
         yield content
@@ -98,7 +102,7 @@ def open_text(path: PathLike, progress: Progress | None = None) -> Iterator[Text
         if kind := archive_kind(peek(content)):
             office = " (or save it as plain text, if it is from Word or Excel)" * (kind == "zip")
             raise InputError(f"{label(path)} is a {kind} archive: unpack it first{office}")
-        yield _decoded(content)
+        yield as_text(content)
 
 
 def archive_kind(head: bytes) -> Literal["tar", "zip"] | None:
@@ -116,10 +120,10 @@ def _has_tar_checksum(head: bytes) -> bool:
 
 def first_lines(stream: TextIO) -> list[str]:
     """The lines in the first 64 kB of a stream fresh from `open_text`, which stays unread."""
-    return _decoded(io.BytesIO(peek(stream.buffer))).readlines()
+    return as_text(io.BytesIO(peek(stream.buffer))).readlines()
 
 
-def _decoded(content: BinaryIO) -> TextIO:
+def as_text(content: BinaryIO) -> TextIO:
     return io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self, TextIO
 
 from profilehmm.errors import InputError
-from profilehmm.io.streams.reading import BUFFER_BYTES, PathLike
+from profilehmm.io.streams.reading import BUFFER_BYTES, PathLike, uncompressed_name
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -82,11 +82,14 @@ class Outputs:
         """As `text`, for bytes."""
         if path is None or path == "-":
             return self.text(None).buffer
-        from xopen import xopen
 
         with _writing(path):
             sink = self._open(path, replace)
         file = self._streams.enter_context(io.BufferedWriter(sink, BUFFER_BYTES))
+        if uncompressed_name(path).name == Path(path).name:
+            return file
+        from xopen import xopen
+
         return self._streams.enter_context(xopen(file, "wb", threads=0))
 
     def includes(self, path: PathLike) -> bool:

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from profilehmm.arrays import Floats, Integers
+from profilehmm.arrays import Floats, Integers, distinct
 
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
+
 
 _MAX_TRIES = 20_000  # partial renamings to try; the search is exhaustive for small models
 _STEP_WEIGHT = 0.1  # of transitions against emissions: a state is known mostly by what it emits
@@ -33,7 +34,7 @@ def matched_to(given: HMM, trained: HMM, keep_labels: bool) -> HMM:
 def swapped_back(given: HMM, trained: HMM) -> Floats:
     """The emissions of `trained`, swapped between unlike states where nearer to `given`."""
     kinds, leaders = _kinds(given, keep_labels=False), given._ties.emissions
-    states, roles = np.unique(leaders[given.graph.emitting]), np.arange(len(given))
+    states, roles = distinct(leaders[given.graph.emitting]), np.arange(len(given))
     costs = _distances(given.emissions[states], trained.emissions[states])
     unlike = kinds[states, None] != kinds[states]
     while True:

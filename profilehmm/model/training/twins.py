@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from profilehmm.arrays import Floats, Integers
+from profilehmm.arrays import Floats, Integers, distinct
 from profilehmm.model.engine.graph import Graph
 
 if TYPE_CHECKING:
     from profilehmm.model.hmm import HMM
+
 
 _RELATIVE_TOLERANCE = 0.01  # probabilities within this share of each other count as equal
 _REACH = 500  # positions before and after a state that are compared
@@ -25,7 +26,7 @@ def twins(model: HMM, labelled: Integers) -> Integers:
     """
     graph, numbers = model.graph, model.labels.numbers
     known = np.isin(numbers, labelled) * (numbers + 1.0)
-    groups = [graph.emitting[known[graph.emitting] == label] for label in np.unique(known)]
+    groups = [graph.emitting[known[graph.emitting] == label] for label in distinct(known)]
     for expected in _surroundings(graph, model.emissions.reshape(len(model), -1)):
         groups = [part for group in groups for part in _alike(group, expected)]
         groups = [group for group in groups if _may_diverge(model, group)]

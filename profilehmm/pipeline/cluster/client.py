@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -18,7 +17,7 @@ from distributed import Client, Future, KilledWorker, get_worker
 from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
-from profilehmm.arrays import Indices, batches_of
+from profilehmm.arrays import Indices, batches_of, distinct
 from profilehmm.errors import InputError
 from profilehmm.pipeline.cluster import plugins
 from profilehmm.pipeline.findings import Findings
@@ -31,7 +30,7 @@ _AHEAD = 3  # units in flight for each thread of the cluster
 # the cluster is, which keeps the scheduler's load low.
 _LEAST_STEPS, _THREADS_PER_STEP = 16, 8
 _RECOUNT_SECONDS, _CONNECT_SECONDS = 1, 10
-_PROTOCOL = 5  # keeps read-only arrays read-only, so that kernels do not compile again
+_PROTOCOL = 5  # keeps read-only arrays read-only, and copies less
 
 cloudpickle.register_pickle_by_value(plugins)
 
@@ -75,7 +74,7 @@ class Cluster:
             if not self._thread_count():
                 logging.getLogger("profilehmm").info("waiting for the cluster's first worker")
             for found in self._in_order(name, units):
-                with_hits = np.unique(found.hits["profile"]).tolist()
+                with_hits = distinct(found.hits["profile"]).tolist()
                 yield found._replace(consensus={i: consensus[i] for i in with_hits})
 
     @contextmanager
@@ -97,8 +96,8 @@ class Cluster:
 
     def _install(self, name: str, job: Job) -> list[str]:
         """Send every profile, since workers share no disk, and keep only their consensus."""
-        profiles = [*map(job.library.fetch, range(len(job.library)))]
-        job = job._replace(library=replace(job.library, fetch=profiles.__getitem__))
+        job = job._replace(library=job.library.in_memory())
+        profiles = job.library.load(range(len(job.library)))
         store = plugins.JobStore(name, self._client.id, pickle.dumps(job, _PROTOCOL))
         self._client.register_plugin(store)
         self._client.register_plugin(plugins.Searcher(name, version("profilehmm")))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from profilehmm.aligner.domains.nucleotide import find_hits, hit_scores
 from profilehmm.aligner.statistics import null_nats
-from profilehmm.arrays import Floats, Indices, Mask
+from profilehmm.arrays import Floats, Indices, Mask, distinct
 from profilehmm.hits.records import HIT, Costs
 from profilehmm.pipeline.findings import Findings, located_domains
 from profilehmm.pipeline.kinds import cuts
@@ -66,7 +66,7 @@ class Nucleotide(Kind):
 
 def _search(library: Library, stretches: Sequences, options: PipelineOptions) -> Findings:
     """Each hit has one domain. Its `log_p` is for one base, so that E is P times the bases."""
-    costs, profiles = Costs(), [*map(library.fetch, range(len(library)))]
+    costs, profiles = Costs(), library.load(range(len(library)))
     windows, starts, pairs = filtered_windows(library, profiles, stretches, options, costs)
     if not len(pairs):
         return Findings.nothing(costs)
@@ -89,7 +89,7 @@ def _search(library: Library, stretches: Sequences, options: PipelineOptions) ->
     hits[["bits", "bias", "log_p"]] = domains[["bits", "bias", "log_p"]]
     hits["expected"] = hits["regions"] = hits["domains"] = 1
     hits["first_domain"] = np.arange(len(hits))
-    consensus = {index: profiles[index].consensus for index in np.unique(owners).tolist()}
+    consensus = {index: profiles[index].consensus for index in distinct(owners).tolist()}
     costs.note("scoring", len(envelopes), len(hits))
     return Findings(hits, domains, steps, consensus, costs)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from profilehmm.aligner.domains.finding import Domains, domain_scores, find_domains, sequence_scores
 from profilehmm.aligner.records import all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
-from profilehmm.arrays import Floats
+from profilehmm.arrays import Floats, distinct
 from profilehmm.hits.records import HIT, Costs, KindName
 from profilehmm.pipeline import filters
 from profilehmm.pipeline.findings import Findings, located_domains
@@ -59,14 +59,15 @@ def _search(
     pairs["min_forward"] += null_nats(lengths)
 
     needed, pairs["profile"] = np.unique(pairs["profile"], return_inverse=True)
-    profiles = [library.fetch(index) for index in needed.tolist()]
+    profiles = library.load(needed.tolist())
     found = find_domains(
         profiles, sequences, pairs, align=True, mode=options["mode"], note=costs.note
     )
     pairs["profile"] = needed[pairs["profile"]]
     hits = _hits(library, pairs, lengths, found, options["bias_correction"])
     domains = _domains(library, sequences, pairs, found, options["bias_correction"])
-    consensus = {int(index): p.consensus for index, p in zip(needed, profiles, strict=True)}
+    with_hits = distinct(found.envelopes["profile"]).tolist()
+    consensus = {int(needed[own]): profiles[own].consensus for own in with_hits}
     costs.note("scoring", len(found.envelopes), len(hits))
     return Findings(hits, domains, found.steps, consensus, costs)
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm import simd
 from profilehmm.aligner.filters.bias import composition_odds, weigh_bias
 from profilehmm.aligner.filters.diagonals import find_diagonals
 from profilehmm.aligner.filters.seeds import pack, unpack
+from profilehmm.aligner.modes import Plan7
 from profilehmm.aligner.records import PAIR
 from profilehmm.arrays import Floats, Indices, gathered
 from profilehmm.hits.records import Costs
@@ -20,7 +20,7 @@ from profilehmm.pipeline import filters
 from profilehmm.pipeline.filters import FilterPValues
 from profilehmm.pipeline.options import PipelineOptions
 from profilehmm.profiles.library import Library
-from profilehmm.profiles.profile import II, MI, Profile
+from profilehmm.profiles.profile import II, MI
 from profilehmm.sequences.unaligned import Sequences
 
 # Close to nhmmer's P-value thresholds, with filters on and off.
@@ -40,7 +40,7 @@ class Windows(NamedTuple):
 
 def filtered_windows(
     library: Library,
-    profiles: Sequence[Profile],
+    profiles: Sequence[Plan7],
     sequences: Sequences,
     options: PipelineOptions,
     costs: Costs,
@@ -63,7 +63,9 @@ def filtered_windows(
     windows, starts, pairs = cutter.around_diagonals(Windows(wide, starts, passed), ssv)
     if biased:
         odds = composition_odds(library.compositions, library.alphabet)
-        weigh_bias(odds, library.lengths, simd.frozen(windows.codes), windows.offsets, pairs)
+        weigh_bias(
+            odds, library.lengths, np.ascontiguousarray(windows.codes), windows.offsets, pairs
+        )
         pairs["filter_bias"] *= np.minimum(_BIASED_IN_FORWARD / windows.lengths, 1)
     pairs["min_forward"] = filters.least_forward_nats(library, pairs, p_values)
     costs.note("gapped and bias filters", 0, len(pairs) - len(passed))
@@ -73,7 +75,7 @@ def filtered_windows(
 class _Cutter:
     """Cuts windows that can hold the longest hit through a cell, and merges those that overlap."""
 
-    def __init__(self, library: Library, profiles: Sequence[Profile], sequences: Sequences) -> None:
+    def __init__(self, library: Library, profiles: Sequence[Plan7], sequences: Sequences) -> None:
         self._library, self._sequences = library, sequences
         self._before, self._after = np.hstack([*map(_shares_around, profiles)])
 
@@ -132,7 +134,7 @@ class _Cutter:
         return windows, starts, is_first.cumsum() - 1
 
 
-def _shares_around(profile: Profile) -> Floats:
+def _shares_around(profile: Plan7) -> Floats:
     """For each row of the filter table, the shares of a longest hit that lie before and after it.
 
     As in nhmmer, both include the node's own insertion. The share after also includes the insertion

@@ -8,6 +8,7 @@ from typing import TextIO
 
 from profilehmm.errors import InputError, InputWarning, excerpt, fault
 from profilehmm.io.streams import first_lines
+from profilehmm.io.streams.reading import peek
 
 FASTA_FORMATS = ("fasta", "afa", "a2m", "a3m")
 
@@ -60,8 +61,8 @@ def find_start(stream: TextIO, origin: str, format: str | None = None) -> tuple[
             return found, 1
         if 0 < prose < number:
             _check_preamble(origin, lines[: number - 1], lines[prose - 1])
-        for _ in range(number - 1):
-            stream.readline()
+        above = peek(stream.buffer).splitlines(keepends=True)[: number - 1]
+        stream.buffer.read(sum(map(len, above)))  # as bytes, so that FASTA can be read so too
         return format or found, number
     if format in ("stockholm", "clustal"):  # their header line is optional
         return format, 1
@@ -103,6 +104,8 @@ def _is_comment(line: str) -> bool:
 
 def refuse_other_files(origin: str, line: str) -> None:
     """Refuse a file whose first line shows that it holds no sequences, and say what it is."""
+    if line.startswith(">") and line[3:4] != ";" and "\0" not in line:
+        return  # plain FASTA is spared the time that the patterns take to compile
     for pattern, cause in _OTHER_FILES.items():
         if re.match(pattern, line):
             raise InputError(f"{origin} cannot be read as sequences or alignments: {cause}")

@@ -21,7 +21,7 @@ from profilehmm.alphabet import (
     Codes,
     dots_are_stops,
 )
-from profilehmm.arrays import Indices
+from profilehmm.arrays import Indices, distinct
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.sequences import limits
 from profilehmm.sequences.formats.batch import Batch, Pieces
@@ -162,7 +162,7 @@ def _with_stops(
     dots, ends = np.flatnonzero(codes == alphabet.gap), lengths.cumsum()
     owners = ends.searchsorted(dots, "right")
     # A final dot is dropped, whichever it is.
-    dotted = np.unique(owners[dots + 1 < ends[owners]]).tolist()
+    dotted = distinct(owners[dots + 1 < ends[owners]]).tolist()
     with_stops = (
         [] if alphabet.is_nucleic else [i for i in dotted if dots_are_stops(batch.texts[i])]
     )

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TextIO
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
 from profilehmm.arrays import Indices
 from profilehmm.errors import InputWarning, fault
+from profilehmm.io.streams.reading import as_text
 from profilehmm.sequences import limits
 from profilehmm.sequences.formats.batch import Batch, Pieces
 
@@ -30,7 +33,7 @@ def read_fasta(
     """
     # The last record of a chunk is held back, since the next chunk may continue it.
     held, held_line = io.BytesIO(), line
-    for chunk in _chunks(stream, full := min(size, _MAX_CHUNK)):
+    for chunk, is_last in _chunks(stream.buffer, min(size, _MAX_CHUNK)):
         chunk_line, (marks, line) = line, _find_marks(chunk, origin, line)
         if in_pieces and held.tell() > _PIECE and not len(marks) and not chunk.isspace():
             piece = held.getvalue()
@@ -48,7 +51,7 @@ def read_fasta(
             held.write(chunk[:first])
             yield _batch(origin, held.getvalue(), _FIRST, held_line)
             held, held_line = io.BytesIO(), chunk_line + chunk.count(b"\n", 0, first)
-        last = marks[-1] if len(chunk) >= full else len(chunk)  # else the file ends here
+        last = len(chunk) if is_last else marks[-1]
         starts = marks[marks < last] + held.tell()
         starts = np.append(0, starts) if held.tell() else starts
         if len(starts):
@@ -60,20 +63,23 @@ def read_fasta(
         yield _batch(origin, held.getvalue(), _FIRST, held_line)
 
 
-def _chunks(stream: TextIO, size: int) -> Iterator[bytes]:
-    """A chunk ends with a line, unless that is a very long line of residues."""
-    while text := stream.read(size):
-        if not text.endswith("\n"):
-            text += stream.readline(1 << 16)
-        if ">" in text[text.rfind("\n") + 1 :]:
-            text += stream.readline().removesuffix("\n") + "\n"
-        yield text.encode()
+def _chunks(stream: BinaryIO, size: int) -> Iterator[tuple[bytes, bool]]:
+    """UTF-8 with plain line ends. A chunk ends with a line, unless that is a very long one."""
+    while chunk := stream.read(size):
+        is_last = len(chunk) < size
+        parts = [chunk] if chunk.endswith(b"\n") else [chunk, stream.readline(1 << 16)]
+        chunk = b"".join(parts)
+        if chunk.find(b">", chunk.rfind(b"\n") + 1) >= 0:
+            chunk += stream.readline().removesuffix(b"\n") + b"\n"
+        is_plain = chunk.isascii() and b"\r" not in chunk
+        yield chunk if is_plain else as_text(io.BytesIO(chunk)).read().encode(), is_last
 
 
 def _find_marks(chunk: bytes, origin: str, line: int) -> tuple[Indices, int]:
     """Where the `>` of each header is; and the number of the line after the chunk."""
-    data = np.frombuffer(chunk, np.uint8)
-    marks, lines = np.flatnonzero(data == ord(">")), int(np.count_nonzero(data == ord("\n")))
+    from profilehmm.sequences.formats.fasta_kernels import marks_and_lines
+
+    data, (marks, lines) = np.frombuffer(chunk, np.uint8), marks_and_lines(chunk)
     is_header, counted, number = (data[marks - 1] == ord("\n")) | (marks == 0), 0, line
     for index in np.flatnonzero(~is_header):
         previous = marks[index - 1] if index else 0
@@ -89,11 +95,29 @@ def _find_marks(chunk: bytes, origin: str, line: int) -> tuple[Indices, int]:
     return marks[is_header], line + lines
 
 
+class _LineNumbers(Sequence[int]):
+    """The line of each mark, which is counted only if a message needs it."""
+
+    def __init__(self, buffer: bytes, marks: Indices, first: int) -> None:
+        self._buffer, self._marks, self._first = buffer, marks, first
+
+    @cached_property
+    def _numbers(self) -> list[int]:
+        counts = (self._buffer.count(b"\n", *span) for span in pairwise(self._marks.tolist()))
+        return list(accumulate(counts, initial=self._first))
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._numbers[index]
+
+    def __len__(self) -> int:
+        return len(self._marks)
+
+
 def _batch(origin: str, buffer: bytes, marks: Indices, line: int) -> Batch:
     from profilehmm.sequences.formats.fasta_kernels import split_records
 
-    names, descriptions, texts, counts = split_records(buffer, marks)
-    lines = (line + counts.cumsum() - counts).tolist()
+    names, descriptions, texts = split_records(buffer, marks)
+    lines = _LineNumbers(buffer, marks, line)
     is_named = np.diff(names.offsets).min() > len("\n")
     if is_named and names.buffer.isascii() and descriptions.buffer.isascii():
         return Batch(origin, names, descriptions, texts, lines)

@@ -4,7 +4,6 @@ import itertools
 import math
 from collections import Counter
 
-import numba
 import numpy as np
 import pytest
 
@@ -14,7 +13,7 @@ from profilehmm.aligner.domains.clusters import cluster_domains, clustering_scra
 SAMPLES, LENGTH, NODES = 200, 400, 120
 
 
-@numba.njit  # uncached, since a cache here would not notice edits to the package
+@simd.kernel
 def cluster(domains, scratch):
     return cluster_domains(simd.scalars(domains), len(domains), SAMPLES, LENGTH, NODES, scratch)
 

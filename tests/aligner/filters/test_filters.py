@@ -1,6 +1,5 @@
 """The filters' kernels against plain twins, at sizes around their tiles and vectors."""
 
-import numba
 import numpy as np
 import pytest
 
@@ -95,7 +94,7 @@ def test_nothing_to_seed(sizes, lengths):
     assert not assert_same_seeds(np.random.default_rng(0), sizes, lengths, PROTEIN)
 
 
-@numba.njit  # uncached, since a cache here would not notice edits to the package
+@simd.kernel
 def band_scores(table, scratch, stop, codes, first, last, diagonal):
     """In the narrow band and in the wide one."""
     nodes, residues = len(table) - 1, simd.scalars(codes)
@@ -163,7 +162,7 @@ def test_band_scores_across_a_gap(gap):
     assert band_scores(table, scratch, PROTEIN.stop, *given) == expected
 
 
-@numba.njit
+@simd.kernel
 def bias(odds, nodes, codes):
     return bias_nats(simd.scalars(odds), nodes, simd.scalars(codes), len(codes))
 

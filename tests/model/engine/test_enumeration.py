@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from profilehmm import InputError
-from profilehmm.model.engine import engine, passes
+from profilehmm.model.engine import engine, network, passes
 from tests.model.engine.oracle import all_paths, emitters, ln, random_model
 
 
@@ -118,3 +118,17 @@ def test_the_lengths_that_a_model_implies():
         for n in range(4)
     ]
     assert model.length_distribution(3) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("lanes", [2, 4, 8, 16, 32])
+def test_every_lane_count_gives_the_same_answers(lanes, monkeypatch):
+    def answers():
+        rng = np.random.default_rng(1)
+        model, symbols = random_model(rng, 20, silent=2, end=False), rng.integers(3, size=30)
+        trained = model.fit([symbols], max_iterations=1, restarts=0).model
+        return model.viterbi(symbols).route, model.posterior(symbols), trained.emissions
+
+    expected = answers()
+    monkeypatch.setattr(network, "_best_lane_count", lambda _: lanes)
+    for found, right in zip(answers(), expected, strict=True):
+        assert found == pytest.approx(right, abs=1e-7)

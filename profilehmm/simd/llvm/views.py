@@ -12,9 +12,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from profilehmm.simd.arithmetic import as_type
-from profilehmm.simd.cpu import REGISTER_BYTES
-from profilehmm.simd.types import Definition, VectorType, ViewType
+from profilehmm.simd.levels import REGISTER_BYTES
+from profilehmm.simd.llvm.arithmetic import as_type
+from profilehmm.simd.llvm.types import Definition, VectorType, ViewType
 
 
 @intrinsic

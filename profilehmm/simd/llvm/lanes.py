@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from profilehmm.simd.arithmetic import (
+from profilehmm.simd.llvm.arithmetic import (
     Emitter,
     as_type,
     common_type,
@@ -18,8 +18,8 @@ from profilehmm.simd.arithmetic import (
     plus,
     smaller,
 )
+from profilehmm.simd.llvm.types import Definition, VectorType
 from profilehmm.simd.semirings import Sum
-from profilehmm.simd.types import Definition, VectorType
 
 
 @intrinsic
@@ -93,6 +93,12 @@ def count_trailing_zeros(_context: Any, number: Any) -> Definition:
         return builder.cttz(args[0], ir.IntType(1)(0))
 
     return types.int64(types.int64), emit
+
+
+@intrinsic
+def count_ones(_context: Any, number: Any) -> Definition:
+    """How many lanes are set in the result of `bits`."""
+    return types.int64(types.int64), lambda _c, builder, _s, args: builder.ctpop(args[0])
 
 
 @intrinsic(prefer_literal=True)

@@ -9,9 +9,6 @@ from numba.extending import models, register_model
 
 from profilehmm.simd.semirings import Sum
 
-# For annotating kernels. Values of these types exist only in compiled code.
-Vector: TypeAlias = Any
-View: TypeAlias = Any
 Definition: TypeAlias = tuple[Any, Callable[..., Any]]  # an intrinsic's signature and emitter
 
 

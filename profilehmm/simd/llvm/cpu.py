@@ -1,39 +1,16 @@
-"""What the processor offers: register width, alignment and floating-point flags."""
+"""What depends on the processor: hints, table look-ups and floating-point flags."""
 
-import math
 from typing import Any
 
-import numba
-import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils, codegen
+from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import DTypeLike, NDArray
 
-from profilehmm.simd.types import Definition
+from profilehmm.simd.levels import LEVEL
+from profilehmm.simd.llvm.types import Definition
 
-_FEATURES = numba.config.CPU_FEATURES
-if _FEATURES is None:
-    _FEATURES = codegen.get_host_cpu_features()  # less those that numba will not use
-REGISTER_BYTES = 64 if "+avx512bw" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
-
-_CACHE_LINE = 64
-_IS_X86 = binding.get_process_triple().startswith("x86_64")
 _DENORMALS_ARE_ZERO = 0x8040  # the FTZ and DAZ bits of MXCSR
-
-
-def lanes_of(dtype: DTypeLike) -> int:
-    """How many such numbers fill a register."""
-    return REGISTER_BYTES // np.dtype(dtype).itemsize
-
-
-def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """An uninitialised array that starts on a cache line."""
-    size = (shape if isinstance(shape, int) else math.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
 
 
 @intrinsic
@@ -63,6 +40,25 @@ def prefetch(_context: Any, view: Any) -> Definition:
 
 
 @intrinsic
+def take(_context: Any, table: Any, lanes: Any) -> Definition:
+    """Those lanes of a table of 16 bytes. LLVM has no portable instruction for this."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        result = args[0]
+        if LEVEL.architecture == "aarch64" or "ssse3" in LEVEL.features:
+            name = "aarch64.neon.tbl1.v16i8" if not LEVEL.features else "x86.ssse3.pshuf.b.128"
+            shape = ir.FunctionType(result.type, [result.type] * 2)
+            function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}")
+            return builder.call(function, args)
+        for lane in map(ir.IntType(32), range(table.lanes)):
+            item = builder.extract_element(args[0], builder.extract_element(args[1], lane))
+            result = builder.insert_element(result, item, lane)
+        return result
+
+    return table(table, lanes), emit
+
+
+@intrinsic
 def flush_denormals(_context: Any) -> Definition:
     """Treat denormals, which are slow on x86, as zero. Returns the flags to restore."""
 
@@ -85,7 +81,7 @@ def restore_flags(_context: Any, flags: Any) -> Definition:
 
 def _control_register(builder: Any, instruction: str, flags: Any) -> Any:
     slot = cgutils.alloca_once_value(builder, flags)
-    if _IS_X86:
+    if LEVEL.architecture == "x86_64":
         kind = ir.FunctionType(ir.VoidType(), [slot.type])
         name = f"llvm.x86.sse.{instruction}"
         builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [slot])

@@ -11,8 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from profilehmm.simd.llvm.types import VectorType
 from profilehmm.simd.semirings import Best, LogSum, Sum
-from profilehmm.simd.types import VectorType
 
 Emitter = Callable[[Any, VectorType, Any, Any], Any]  # builder, type, left, right
 

@@ -1,0 +1,19 @@
+"""Keeps the list of kernel variants whole, since `profilehmm compile` builds only those."""
+
+import pytest
+
+from profilehmm.simd import kernels
+from profilehmm.simd.variants import LISTED, listed_variants
+
+_checked = set()
+
+
+@pytest.fixture(autouse=True)
+def _variants_are_listed():
+    yield
+    used = {own for own in kernels.linked.keys() - _checked if own.module.startswith("profilehmm.")}
+    _checked.update(used)
+    if unlisted := used and used - set(listed_variants()):
+        with LISTED.open("a") as file:
+            file.writelines(f"{' '.join(variant)}\n" for variant in unlisted)
+        pytest.fail(f"{LISTED.name} lacked a variant, which is now added: run `make variants`")

@@ -1,0 +1,1 @@
+"""What compiles kernels. Only the compiling processes import this, and with it numba."""
