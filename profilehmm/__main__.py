@@ -17,7 +17,10 @@ def main() -> None:
     # Python from taking every module apart.
     status: list[int] = []
     atexit.register(lambda: status and os._exit(status[0]))
-    from profilehmm.cli.main import run
+    if sys.argv[1:2] == ["hmmer"]:  # these have a parser of their own, and need not load Typer
+        from profilehmm.cli.hmmer import run
+    else:
+        from profilehmm.cli.main import run
 
     try:
         run()
