@@ -1,5 +1,7 @@
 """The options that decide what a search finds. Each is annotated with its command-line flag."""
 
+from collections.abc import Sequence
+from numbers import Integral
 from typing import Annotated, Any, Literal, TypedDict, cast, get_args
 
 import numpy as np
@@ -34,6 +36,14 @@ class PipelineOptions(TypedDict, total=False):
         bias_correction: False leaves scores uncorrected for composition (null2).
         loose_filters: True lets about five times as many pairs through the filters, as dual mode
             and `iterate` do.
+        exact_filters: True drops the hits that HMMER's own filters would drop. By default a few
+            more are found, most of them weak.
+        filter_p_values: HMMER's F1, F2 and F3, with None for any that keeps its default: the
+            P-values that pass its MSV, Viterbi and Forward filters. It implies `exact_filters`.
+        seed: Of the random numbers that split regions, as in HMMER: by default 42, and 0 takes an
+            arbitrary one.
+        block_length: For DNA profiles, end windows where nhmmer's blocks of this many bases end.
+            nhmmer's default is 262,144.
         mode: "local", or "dual" to favour whole domains and find more distant relatives.
         translate: True searches DNA with protein profiles, in all six frames.
         genetic_code: NCBI's number of the code to translate by; by default 1.
@@ -56,6 +66,10 @@ class PipelineOptions(TypedDict, total=False):
     bias_filter: bool
     bias_correction: bool
     loose_filters: bool
+    exact_filters: bool
+    filter_p_values: Annotated[Sequence[float | None] | None, "--F1, --F2 and --F3"]
+    seed: Annotated[int, "--seed"]
+    block_length: Annotated[int | None, "--block_length"]
     mode: SearchMode
     translate: bool
     genetic_code: int | None
@@ -67,6 +81,7 @@ _DEFAULTS = PipelineOptions(
     filters=True,
     bias_filter=True,
     bias_correction=True,
+    seed=42,
     mode="local",
     strand="both",
     alignments=True,
@@ -106,7 +121,25 @@ def completed(given: PipelineOptions) -> PipelineOptions:
     for group in _EXCLUSIVE:
         if len(clash := [_with_flag(name) for name in group if values[name] is not None]) > 1:
             raise InputError(f"{clash[0]} and {clash[1]} exclude each other: give one")
+    for name, least in (("seed", 0), ("block_length", 1)):
+        value = values[name]
+        if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+            raise InputError(f"{_with_flag(name)} must be a whole number from {least}, not {value}")
+    values["seed"] = int(values["seed"] or np.random.default_rng().integers(1, 2**32))
+    if values["filter_p_values"] is not None:
+        _check_p_values(values["filter_p_values"], values["filters"])
+        values["exact_filters"] = True
     return cast(PipelineOptions, values)
+
+
+def _check_p_values(p_values: Sequence[float | None], has_filters: bool) -> None:
+    name = _with_flag("filter_p_values")
+    if np.shape(np.array(p_values, object)) != (3,):
+        raise InputError(f"{name} must be three P-values, not {p_values}")
+    if not all(p_value is None or p_value > 0 for p_value in p_values):
+        raise InputError(f"{name} must be above 0, not {p_values}")
+    if not has_filters and any(p_values):
+        raise InputError(f"{name} and filters=False (--max) exclude each other: give one")
 
 
 def flag_of(name: str) -> str:
