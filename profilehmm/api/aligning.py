@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from profilehmm import aligner
 from profilehmm.aligner.modes import SEARCH_MODES, Mode, check_choices
-from profilehmm.alphabet import Alphabet
+from profilehmm.aligner.records import SPAN
+from profilehmm.alphabet import Alphabet, alphabet_named
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
 from profilehmm.api.inputs.sequences import (
     SequenceSource,
@@ -17,15 +24,18 @@ from profilehmm.api.inputs.sequences import (
     require_residues,
 )
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
-from profilehmm.arrays import batches_of
+from profilehmm.arrays import Indices, batches_of
 from profilehmm.errors import InputError, InputWarning, excerpt
-from profilehmm.io.streams import Destination, output
+from profilehmm.io.streams import Destination, PathLike, label, output
 from profilehmm.pipeline import work
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.formats import writers
+from profilehmm.sequences.formats.alignments import read_alignment_file
+from profilehmm.sequences.formats.easel import Markup
 from profilehmm.sequences.formats.writers import AlignmentFormat
 from profilehmm.sequences.msa import MSA
-from profilehmm.sequences.stacking import stack
+from profilehmm.sequences.stacking import Paths, restack, stack
+from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
 
 
@@ -34,6 +44,8 @@ def align(
     sequences: SequenceSource,
     *,
     mode: Mode = "local",
+    trim: bool = False,
+    matches_only: bool = False,
     db: DatabaseSource | None = None,
     alphabet: Alphabet | str | None = None,
     informat: str | None = None,
@@ -41,13 +53,15 @@ def align(
 ) -> MSA:
     """Align each sequence to the profile once, by maximum expected accuracy, as hmmalign does.
 
-    No residue is lost: residues outside the match lie in insert columns at the ends.
+    By default no residue is lost: those outside the match lie in insert columns at the ends.
 
     Args:
         profile: One profile, or anything that `load` makes one from.
         sequences: A path, `-` for standard input, or anything else that `read_sequences` takes.
         mode: "local" matches any part of a profile, "dual" favours all of it, "glocal" matches all
             of it within the sequence, and "global" all of it to the whole sequence.
+        trim: Leave out the residues before and after the match.
+        matches_only: Leave out the insertions too, so that there is a column for each node.
         db: The database in which names are looked up.
         alphabet: "protein", "dna" or "rna"; by default it is detected.
         informat: The input's format; by default it is detected.
@@ -62,6 +76,55 @@ def align(
         <MSA motif: 2 dna rows, 7 columns>
     """
     check_choices(mode)
+    model, block = _read(profile, sequences, db, alphabet, informat)
+    paths = _paths(model, block, lambda part: aligner.align_each(model, part, mode), mode, cpu)
+    if matches_only:
+        paths = paths.only(paths.steps["node"] > 0)
+    elif trim:
+        paths = paths.trimmed(len(model))
+    return stack(block.alphabet, len(model), *paths, name=model.name)
+
+
+def hmmalign(
+    profile: PathLike,
+    sequences: PathLike,
+    seed: PathLike | None = None,
+    alphabet: str | None = None,
+    informat: str | None = None,
+    trim: bool = False,
+) -> tuple[MSA, Markup]:
+    """The very alignment that hmmalign makes, below the profile's own `seed` alignment, if given.
+
+    Unlike `align`, it does not choose among the copies of a domain.
+    """
+    model, block = _read(
+        profile if profile == "-" else Path(profile), sequences, None, alphabet, informat
+    )
+    if alphabet and alphabet_named(alphabet) is not model.alphabet:
+        raise InputError(f"{model.name} is a {model.alphabet.name} profile, not {alphabet}")
+    nodes, paths = len(model), _paths(model, block, partial(_whole_paths, model), "local", None)
+    accessions = [""] * len(block)
+    if seed is None:
+        msa = stack(block.alphabet, nodes, *(paths.trimmed(nodes) if trim else paths))
+    else:
+        source, columns = _seed_of(model, seed)
+        msa, accessions = (
+            restack(source, columns, trim, paths),
+            source.row_values("AC") + accessions,
+        )
+    mask = np.full(msa.width, ".")
+    mask[np.flatnonzero(msa.match_columns)[: len(model.mask[:-1])]] = list(model.mask[:-1])
+    msa = replace(msa, name="", mask="".join(mask) if model.mask else "")
+    return msa, Markup(accessions=accessions)
+
+
+def _read(
+    profile: ModelSource,
+    sequences: SequenceSource,
+    db: DatabaseSource | None,
+    alphabet: Alphabet | str | None,
+    informat: str | None,
+) -> tuple[Profile, Sequences]:
     refuse_shared_stdin(profile, sequences)
     model = load(profile, db=db, sequence_alphabet=alphabet)
     if not isinstance(model, Profile):
@@ -70,21 +133,55 @@ def align(
     if not len(block):
         raise InputError(f"{origin_of(sequences)} has no sequences to align")
     require_residues(origin_of(sequences), block)
+    return model, block
+
+
+def _paths(
+    model: Profile,
+    block: Sequences,
+    steps_of: Callable[[Sequences], NDArray[Any]],
+    mode: Mode,
+    cpu: int | None,
+) -> Paths:
     cells = work.UNFILTERED_CELLS if mode in SEARCH_MODES else work.EXACT_CELLS
     runs = batches_of(block.offsets, cells // 4 // len(model))
     parts = (block.part(run.start, run.stop) for run in runs)
-    steps = np.concatenate([*in_order(lambda p: aligner.align_each(model, p, mode), parts, cpu)])
+    steps = np.concatenate([*in_order(steps_of, parts, cpu)])
     placed = np.diff(np.flatnonzero(steps["node"]).searchsorted(block.offsets))
     if (unplaced := np.flatnonzero((placed == 0) & (block.lengths > 0))).size:
         warnings.warn(
             f"{model.name} cannot emit {len(unplaced):,} of the sequences in {mode} mode, such as "
-            f"{excerpt(block.names[unplaced[0]])}, so they lie unaligned before its first column; "
+            f"{excerpt(block.names[unplaced[0]])}, so they have no residue in its columns; "
             "build it with pseudocounts",
             InputWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
-    rows = (block.offsets, block.names, block.descriptions)
-    return stack(block.alphabet, len(model), steps, *rows, name=model.name)
+    return Paths(steps, block.offsets, block.names, block.descriptions)
+
+
+def _whole_paths(model: Profile, block: Sequences) -> NDArray[Any]:
+    """The steps of each whole sequence as one local domain."""
+    from profilehmm.aligner.domains.finding import align_spans
+    from profilehmm.aligner.dp.weights import local_odds
+
+    spans = np.zeros(len(block), SPAN)
+    spans["start"], spans["stop"] = block.offsets[:-1], block.offsets[1:]
+    spans["length"], spans["skips_null2"] = block.lengths, True
+    return align_spans([model], local_odds([model]), block, spans[block.lengths > 0], True)
+
+
+def _seed_of(model: Profile, path: PathLike) -> tuple[MSA, Indices]:
+    """The alignment that the profile was built from, and its match columns."""
+    from profilehmm.builder.annotation import checksum
+
+    if model.checksum is None or model.columns is None:
+        raise InputError(f"{model.name} has no CKSUM or no MAP, which --mapali needs")
+    msa, columns = next(read_alignment_file(path, model.alphabet, as_hmmer=True)), model.columns - 1
+    if checksum(msa) != model.checksum:
+        raise InputError(f"{model.name} was not built from {label(path)}: the checksums differ")
+    if (np.diff(columns, prepend=-1, append=msa.width) <= 0).any():
+        raise InputError(f"the MAP of {model.name} does not fit the columns of {label(path)}")
+    return msa, columns.astype(np.int64)
 
 
 def write_alignment(

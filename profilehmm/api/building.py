@@ -13,7 +13,7 @@ from numbers import Integral
 from typing import Any, NamedTuple, Unpack
 
 from profilehmm import builder, simd
-from profilehmm.alphabet import Alphabet
+from profilehmm.alphabet import Alphabet, alphabet_named
 from profilehmm.api.inputs.model_files import model_files
 from profilehmm.api.inputs.sequences import (
     AlignmentSource,
@@ -27,6 +27,8 @@ from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.family import Cutoff
+from profilehmm.sequences.formats.alignments import read_alignment_file
 from profilehmm.sequences.msa import MSA
 from profilehmm.sequences.unaligned import Sequences
 from profilehmm.threads import in_order
@@ -35,6 +37,7 @@ AlignmentSources = PathLike | MSA | Iterable[AlignmentSource]
 _Reader = Callable[[Any], Iterable[MSA]]
 
 _RESTARTS = 2
+_KERNELS = ("profilehmm.aligner.filters.calibration", "profilehmm.builder")
 
 
 class _Job(NamedTuple):
@@ -121,8 +124,37 @@ def build_all(
     jobs = _jobs(_read(each_source(sources), reader), recipe, choices)
     if name is not None:
         jobs = iter([_only(jobs, name, "-n can name only one")])
-    with simd.expecting("profilehmm.aligner.filters.calibration", "profilehmm.builder"):
+    with simd.expecting(*_KERNELS):
         yield from in_order(_Job.run, _with_distinct_names(jobs), cpu)
+
+
+def hmmbuild(
+    path: PathLike,
+    recipe: Recipe,
+    name: str | None = None,
+    alphabet: str | None = None,
+    informat: str | None = None,
+    cpu: int | None = None,
+) -> Iterator[tuple[MSA, Profile]]:
+    """Each alignment of a file with its profile, by hmmbuild's rules and not `build_all`'s.
+
+    Names may repeat, cutoffs are kept under any recipe, and clans are left out.
+    """
+
+    def built(job: _Job) -> tuple[MSA, Profile]:
+        profile = job.run()
+        cutoffs = profile.cutoffs
+        if profile.alphabet.is_nucleic:
+            cutoffs = {kind: Cutoff(bits, bits) for kind, (bits, _) in cutoffs.items()}
+        return job.msa, dataclasses.replace(profile, cutoffs=cutoffs, clan="", nested=())
+
+    chosen = alphabet_named(alphabet) if alphabet else None
+    alignments = read_alignment_file(path, chosen, informat, as_hmmer=True)
+    jobs: Iterator[_Job] = (_Job(label(path), msa, recipe) for msa in alignments)
+    if name is not None:
+        jobs = iter([_only(jobs, name, "-n can name only one")])
+    with simd.expecting(*_KERNELS):
+        yield from in_order(built, jobs, cpu)
 
 
 def learn_alignment(

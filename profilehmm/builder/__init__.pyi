@@ -1,4 +1,5 @@
 from .learning.restarts import from_sequences as from_sequences
+from .pipeline import as_counted as as_counted
 from .pipeline import from_alignment as from_alignment
 from .query import single_sequence as single_sequence
 from .recipe import RECIPES as RECIPES

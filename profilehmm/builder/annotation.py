@@ -16,19 +16,20 @@ from profilehmm.aligner.dp.weights import DP_ENTRY, local_odds
 from profilehmm.alphabet import Codes
 from profilehmm.arrays import Floats
 from profilehmm.builder.calibration import calibrate
+from profilehmm.builder.recipe import Tuning
 from profilehmm.profiles.profile import DD, DM, II, IM, MD, MI, MM, Probabilities, Profile
 from profilehmm.sequences.msa import MSA
 
-_LONGER_SHARE = 1e-7  # of the profile's sequences may exceed its `max_length`
+_USUAL = Tuning()
 
 
-def finish(profile: Profile, **annotation: Any) -> Profile:
+def finish(profile: Profile, tuning: Tuning, **annotation: Any) -> Profile:
     """The profile with its calibration, composition and longest hit, and any other fields given."""
     return replace(
         profile,
-        calibration=calibrate(profile),
+        calibration=calibrate(profile, tuning.simulation),
         composition=_composition(profile),
-        max_length=max_length(profile) if profile.alphabet.is_nucleic else None,
+        max_length=max_length(profile, tuning) if profile.alphabet.is_nucleic else None,
         **annotation,
     )
 
@@ -45,17 +46,19 @@ def _composition(profile: Profile) -> Probabilities:
     return np.asarray(total / total.sum(), np.float32)
 
 
-def max_length(profile: Profile) -> int:
-    """HMMER's MAXL: the length that all but 1e-7 of the profile's sequences stay within."""
+def max_length(profile: Profile, tuning: Tuning = _USUAL) -> int:
+    """HMMER's MAXL: the length that nearly all of the profile's sequences stay within."""
     nodes = len(profile)
+    if tuning.max_length or not tuning.longer_share:
+        return tuning.max_length or 4 * nodes
     if nodes == 1:
         return 1
     limit = max(nodes, min(20 * nodes, 100_000))
-    return _length_bound(profile.transitions, limit, np.zeros((nodes + 1, 3)))
+    return _length_bound(profile.transitions, limit, tuning.longer_share, np.zeros((nodes + 1, 3)))
 
 
 @simd.kernel
-def _length_bound(t: Probabilities, limit: int, mass: Floats) -> int:
+def _length_bound(t: Probabilities, limit: int, longer_share: float, mass: Floats) -> int:
     """The first length that nearly all paths from M1 end within.
 
     `mass` holds the probability of each node's match, insert and delete state at that length.
@@ -73,7 +76,7 @@ def _length_bound(t: Probabilities, limit: int, mass: Floats) -> int:
             match = old_match * t[k, MM] + old_insert * t[k, IM] + old_delete * t[k, DM]
         ended += match + delete
         going += match + delete  # hmmbuild counts the last node on both sides
-        if length >= 3 and going < _LONGER_SHARE * (going + ended):
+        if length >= 3 and going < longer_share * (going + ended):
             break
     simd.restore_flags(flags)
     return length

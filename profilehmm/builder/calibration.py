@@ -12,18 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
-from profilehmm.aligner.generator import FIRST_STATE, STATES, leaps
+from profilehmm.aligner.generator import STATES, leaps
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.alphabet import Alphabet, Codes
+from profilehmm.builder.recipe import Simulation
 from profilehmm.profiles.profile import Calibration, Profile
 
-_SEQUENCES = 200
-_LENGTHS = (200, 200, 100)  # for the ungapped, Viterbi and Forward scores
-_FORWARD_TAIL = 0.04
+_USUAL = Simulation()
 
 
-def calibrate(profile: Profile) -> Calibration:
-    """Score 600 random sequences, and fit each kind of score's location.
+def calibrate(profile: Profile, simulation: Simulation = _USUAL) -> Calibration:
+    """Score random sequences, and fit each kind of score's location.
 
     >>> import profilehmm as ph
     >>> round(calibrate(ph.build("alignments/globin.sto")).forward_slope, 1)
@@ -32,36 +31,45 @@ def calibrate(profile: Profile) -> Calibration:
     emissions = profile.match_emissions.astype(float)
     surprise = np.log2(np.where(emissions > 0, emissions / profile.alphabet.background, 1))
     slope = LN2 + 1.44 / max(float((emissions * surprise).sum()), 1e-3)
+    sequences, tail = _random_sequences(profile.alphabet, simulation), simulation.forward_tail
     ungapped, viterbi, forward = (
-        (nats - null_nats(length)) / LN2
-        for nats, length in zip(
-            aligner.filter_scores(profile, *_random_sequences(profile.alphabet)),
-            _LENGTHS,
-            strict=True,
-        )
+        (nats - null_nats(rows.shape[1])) / LN2
+        for nats, rows in zip(aligner.filter_scores(profile, *sequences), sequences, strict=True)
     )
     forward = forward[np.isfinite(forward)]
     fitted_slope = _gumbel_slope(forward)
-    tail_start = aligner.gumbel_bits(_FORWARD_TAIL, _location(forward, fitted_slope), fitted_slope)
+    tail_start = aligner.gumbel_bits(tail, _location(forward, fitted_slope), fitted_slope)
     return Calibration(
         _location(ungapped, slope),
         slope,
         _location(viterbi, slope),
         slope,
-        float(tail_start) + math.log(_FORWARD_TAIL) / slope,
+        float(tail_start) + math.log(tail) / slope,
         slope,
     )
 
 
-@functools.cache
-def _random_sequences(alphabet: Alphabet) -> list[Codes]:
+@functools.lru_cache(4)
+def _random_sequences(alphabet: Alphabet, simulation: Simulation) -> list[Codes]:
     """Three matrices of residues, drawn by HMMER's generator."""
-    sizes = [_SEQUENCES * length for length in _LENGTHS]
+    sizes = [math.prod(shape) for shape in simulation.shapes]
     factors, addends = leaps(sum(sizes))
-    states = (factors * np.uint32(FIRST_STATE) + addends)[1:]
+    states = (factors * np.uint32(_first_state(simulation.seed)) + addends)[1:]
     shares = np.cumsum(alphabet.background.astype(np.float32), dtype=float)
     codes = np.searchsorted(shares / shares[-1], states / STATES, side="right").astype(np.uint8)
-    return [part.reshape(_SEQUENCES, -1) for part in np.split(codes, np.cumsum(sizes)[:-1])]
+    return list(map(np.reshape, np.split(codes, np.cumsum(sizes)[:-1]), simulation.shapes))
+
+
+def _first_state(seed: int) -> int:
+    """Easel spreads a seed's bits with Jenkins' 96-bit mix.
+
+    >>> _first_state(42)
+    1265258399
+    """
+    a, b, c = seed % STATES, 87654321, 12345678
+    for shift in (13, -8, 13, 12, -16, 5, 3, -10, 15):
+        a, b, c = b, c, ((a - b - c) ^ (c >> shift if shift > 0 else c << -shift)) % STATES
+    return c or 42
 
 
 def _location(bits: NDArray[Any], slope: float) -> float:

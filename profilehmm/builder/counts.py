@@ -30,12 +30,9 @@ class Counts(NamedTuple):
     transitions: Floats
 
 
-def count(rows: Rows, weights: Floats, partial: Mask, matches: Mask, masked: Mask) -> Counts:
-    """Count emissions and transitions. Residues in `masked` columns count as X or N."""
+def count(rows: Rows, weights: Floats, partial: Mask, matches: Mask) -> Counts:
+    """Count emissions and transitions."""
     alphabet, codes = rows.alphabet, rows.codes
-    if masked.any():
-        unknown = np.uint8(alphabet.stop - 1)
-        codes = np.ascontiguousarray(np.where(masked & (codes < alphabet.stop), unknown, codes))
     nodes_before = np.concatenate([[0], np.cumsum(matches)])
     emissions = np.zeros((3, nodes_before[-1] + 1, len(alphabet.symbols)))
     transitions = np.zeros((nodes_before[-1] + 1, 3, 3))
@@ -70,11 +67,7 @@ def _count(
     """
     for number in range(len(codes)):
         row, weight = codes[number], weights[number]
-        start, stop = extents[number, 0], extents[number, 1]
-        while start < stop and row[start] > gap:
-            start += 1
-        while start < stop and row[stop - 1] > gap:
-            stop -= 1
+        start, stop = _known(row, extents[number, 0], extents[number, 1], gap)
         steps = _trace(row, start, stop, nodes_before, gap, path)
         # As in hmmbuild, a fragment counts from its first match to just before its last.
         first = _outermost_match(path, 0, steps, 1, gap) if start > 0 else 0
@@ -84,6 +77,47 @@ def _count(
             emissions[state, node, path[step, _CODE]] += weight
             if step + 1 < steps:
                 transitions[node, state, path[step + 1, _STATE]] += weight
+
+
+def as_paths(rows: Rows, partial: Mask, matches: Mask) -> Codes:
+    """The rows as they are counted: no insertion beside a deletion, and `~` beyond a fragment."""
+    moved = np.full(rows.codes.shape, rows.alphabet.missing, np.uint8)
+    nodes_before, columns = np.concatenate([[0], np.cumsum(matches)]), np.flatnonzero(matches)
+    path = np.empty((len(matches) + 2, 3), np.uint32)
+    _spell(rows.codes, rows.extents(partial), nodes_before, columns, rows.alphabet.gap, path, moved)
+    return moved
+
+
+@simd.kernel
+def _spell(
+    codes: Codes,
+    extents: Indices,
+    nodes_before: Indices,
+    columns: Indices,
+    gap: int,
+    path: Trace,
+    moved: Codes,
+) -> None:
+    for number in range(len(codes)):
+        start, stop = _known(codes[number], extents[number, 0], extents[number, 1], gap)
+        moved[number, start:stop] = gap
+        column = start
+        for step in range(_trace(codes[number], start, stop, nodes_before, gap, path)):
+            if path[step, _CODE] < gap:
+                if path[step, _STATE] == _MATCH:
+                    column = columns[np.int64(path[step, _NODE]) - 1]
+                moved[number, column] = path[step, _CODE]
+                column += 1
+
+
+@simd.inlined
+def _known(row: Codes, start: int, stop: int, gap: int) -> tuple[int, int]:
+    """A range of columns, less the missing data at its ends."""
+    while start < stop and row[start] > gap:
+        start += 1
+    while start < stop and row[stop - 1] > gap:
+        stop -= 1
+    return start, stop
 
 
 @simd.inlined

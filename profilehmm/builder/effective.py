@@ -17,20 +17,22 @@ from profilehmm.builder import pseudocounts
 from profilehmm.builder.priors import priors_for
 from profilehmm.builder.recipe import Recipe
 
-_LEAST_TOTAL_BITS = 45  # what a short profile needs, beyond the cost of choosing its two ends
 _TOLERANCE = 0.01
 _SECANT_STEPS = 8
 
 
 def effective_number(counts: Floats, sequences: float, alphabet: Alphabet, recipe: Recipe) -> float:
     """The effective number, from the match states' counts and the real number of sequences."""
+    tuning = recipe.tuning
     if not isinstance(recipe.effective, str):
         return float(recipe.effective)
-    if recipe.effective == "none" or recipe.pseudocounts == "none":
+    if recipe.effective == "none" or (
+        recipe.pseudocounts == "none" and not tuning.uniform_if_unseen
+    ):
         return sequences
     nodes = len(counts)
-    least_bits = _LEAST_TOTAL_BITS + math.log2(nodes * (nodes + 1) / 2)
-    target = max(priors_for(alphabet).target_bits, least_bits / nodes)
+    least_bits = tuning.least_total_bits + math.log2(nodes * (nodes + 1) / 2)
+    target = max(tuning.target_bits or priors_for(alphabet).target_bits, least_bits / nodes)
 
     # hmmbuild bisects down to the tolerance and takes the middle of its last bracket. Those
     # brackets are the cells of a grid, where the secant method finds it in a third of the steps.

@@ -35,11 +35,15 @@ def insert_emissions(counts: Floats, alphabet: Alphabet, recipe: Recipe) -> Floa
             added = _frequencies(np.einsum("ka,ab->kb", counts, similar), alphabet)
         case "dirichlet":
             added = priors_for(alphabet).insert
+        case "none" if recipe.tuning.uniform_if_unseen:
+            counts = counts + (counts.sum(axis=1, keepdims=True) == 0)
     return _frequencies(counts + _weight(alphabet, recipe) * added, alphabet)
 
 
 def transitions(counts: Floats, alphabet: Alphabet, recipe: Recipe) -> Floats:
     match recipe.pseudocounts:
+        case "none" if recipe.tuning.uniform_if_unseen:
+            table = counts + (counts @ _SIBLINGS == 0)
         case "none" | "laplace":
             table = counts + _weight(alphabet, recipe)
         case "background" | "matrix":  # these have no pseudocounts for transitions

@@ -2,19 +2,51 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict, Unpack
 
 from profilehmm.errors import InputError, check_choice, check_options
 
+if TYPE_CHECKING:
+    from profilehmm.sequences.substitution import MatrixFile
+
 RecipeName = Literal["robust", "hmmer", "textbook"]
-Weights = Literal["position", "none"]
-Effective = Literal["entropy", "none"] | float
+Weights = Literal["position", "tree", "clusters", "given", "none"]
+Effective = Literal["entropy", "clusters", "none"] | float
 Pseudocounts = Literal["none", "laplace", "background", "matrix", "dirichlet"]
 Matrix = Literal["BLOSUM62", "PAM250"]
 
+EFFECTIVE_WORDS = ("entropy", "clusters", "none")
 _AMOUNTS = "1e-6 to 1e9"
+
+
+class Simulation(NamedTuple):
+    """How a profile is calibrated: hmmbuild's `--EmN` to `--Eft`, and `--seed`."""
+
+    # The number and length of the random sequences, for the MSV, Viterbi and Forward scores
+    shapes: tuple[tuple[int, int], ...] = ((200, 200), (200, 200), (200, 100))
+    forward_tail: float = 0.04
+    seed: int = 42
+
+
+class Tuning(NamedTuple):
+    """The settings that only HMMER's programs offer. None is the alphabet's default."""
+
+    weight_identity: float = 0.62  # that links two rows, for `clusters` weights
+    effective_identity: float = 0.62  # and for `clusters` as the effective number
+    target_bits: float | None = None  # of a match state
+    least_total_bits: float = 45  # what a short profile needs, beyond the cost of its two ends
+    max_insert: int | None = None  # a cap on the mean number of II steps in a node's insertions
+    uniform_if_unseen: bool = False  # with no pseudocounts, for a state that no row visits
+    query_matrix: str | MatrixFile = "BLOSUM62"
+    matrix_for_one_row: bool = False  # an alignment of one row is built as a query is
+    gap_open: float | None = None  # of a query
+    gap_extend: float | None = None
+    fixes_gaps: bool = False  # those two also replace what an alignment's counts give
+    longer_share: float = 1e-7  # of the profile's sequences may exceed its `max_length`
+    max_length: int | None = None
+    simulation: Simulation = Simulation()
 
 
 class Choices(TypedDict, total=False):
@@ -41,14 +73,16 @@ class Recipe:
         symfrac: Otherwise, the least weighted share of residues in a match column.
         fragthresh: A row that fills at most this share of the columns is a fragment, whose end
             gaps are not deletions.
-        weights: Henikoff's `position`-based sequence weights, or `none`.
+        weights: Sequence weights: Henikoff's by `position`, those of a `tree`, the same in sum for
+            all `clusters` of 62% identity, as `given` in Stockholm's WT lines, or `none`.
         effective: The effective number of sequences: as many as meet an `entropy` target,
-            all of them (`none`), or a number.
+            the number of such `clusters`, all of them (`none`), or a number.
         pseudocounts: What is added to the counts: `dirichlet` (HMMER's priors), `laplace`,
             `background`, `matrix` or `none`.
         pseudocount_weight: The pseudocounts' weight. By default 1, or for `background` and
             `matrix` the alphabet's size.
         matrix: The amino acid scores behind `matrix` pseudocounts.
+        tuning: What the rarer options of `profilehmm hmmer hmmbuild` set.
 
     >>> RECIPES["textbook"].but(matrix="PAM250").pseudocounts
     'matrix'
@@ -63,6 +97,7 @@ class Recipe:
     pseudocounts: Pseudocounts = "dirichlet"
     pseudocount_weight: float | None = None
     matrix: Matrix = "BLOSUM62"
+    tuning: Tuning = field(default=Tuning(), repr=False)
 
     def __post_init__(self) -> None:
         check_choice("weights", self.weights, Weights)
@@ -71,9 +106,10 @@ class Recipe:
         for name, share in (("symfrac", self.symfrac), ("fragthresh", self.fragthresh)):
             if not 0 <= share <= 1:
                 raise InputError(f"{name} is {share}: give a share between 0 and 1")
-        if self.effective not in ("entropy", "none") and not _is_amount(self.effective):
+        if self.effective not in EFFECTIVE_WORDS and not _is_amount(self.effective):
             raise InputError(
-                f"effective is {self.effective!r}: use entropy, none or a number from {_AMOUNTS}"
+                f"effective is {self.effective!r}: "
+                f"use entropy, clusters, none or a number from {_AMOUNTS}"
             )
         if self.pseudocount_weight is not None and not _is_amount(self.pseudocount_weight):
             raise InputError(

@@ -37,12 +37,18 @@ def align(
         Option(help="By default as -o's suffix says, or Stockholm. afa is aligned FASTA."),
     ] = None,
     mode: AlignmentMode = "local",
+    trim: Annotated[
+        bool, Option("--trim", help="Leave out the residues before and after the match.")
+    ] = False,
+    matches_only: Annotated[
+        bool, Option("--matches-only", help="Leave out insertions too: a column for each node.")
+    ] = False,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
     db: DatabasePath = None,
     cpu: Cpu = None,
 ) -> None:
-    """Align sequences to a profile. No residue is left out."""
+    """Align sequences to a profile. By default no residue is left out."""
     import profilehmm as ph
     from profilehmm.io.streams import output
     from profilehmm.sequences.formats.writers import alignment_format_of, write_alignment
@@ -51,6 +57,14 @@ def align(
     format = format or alignment_format_of(out)
     with output(out, inputs=[sequences, *model_paths(model, db)]) as stream:
         msa = ph.align(
-            model, source, mode=mode, db=db, alphabet=alphabet, informat=informat, cpu=cpu
+            model,
+            source,
+            mode=mode,
+            trim=trim,
+            matches_only=matches_only,
+            db=db,
+            alphabet=alphabet,
+            informat=informat,
+            cpu=cpu,
         )
         write_alignment(msa, stream, format)

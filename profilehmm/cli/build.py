@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 import typer
 from typer import Argument, Option
 
-from profilehmm.builder.recipe import Effective, Matrix, Pseudocounts, RecipeName, Weights
+from profilehmm.builder.recipe import (
+    EFFECTIVE_WORDS,
+    Effective,
+    Matrix,
+    Pseudocounts,
+    RecipeName,
+    Weights,
+)
 from profilehmm.cli.options import AlphabetName, Cpu, Force, InFormat, ProfileName, Replace
 
 if TYPE_CHECKING:
@@ -71,7 +78,8 @@ def build(
     ] = None,
     weights: Annotated[Weights | None, Option(help="How to weight the sequences.")] = None,
     effective: Annotated[
-        str | None, Option(metavar="entropy|none|N", help="The effective number of sequences.")
+        str | None,
+        Option(metavar="entropy|clusters|none|N", help="The effective number of sequences."),
     ] = None,
     pseudocounts: Annotated[Pseudocounts | None, Option(help="What to add to the counts.")] = None,
     pseudocount_weight: Annotated[
@@ -168,11 +176,11 @@ def _check_alignment_output(path: str, out: str, inputs: list[str], unaligned: b
 
 
 def _number_or_word(text: str | None) -> Effective | None:
-    if text is None or text in ("entropy", "none"):
+    if text is None or text in EFFECTIVE_WORDS:
         return cast(Effective | None, text)
     with contextlib.suppress(ValueError):
         return float(text)
-    raise typer.BadParameter("use entropy, none or a number", param_hint="--effective")
+    raise typer.BadParameter("use entropy, clusters, none or a number", param_hint="--effective")
 
 
 def _recorded(profiles: Iterable["Profile"], table: dict[str, list[Any]]) -> Iterator["Profile"]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from profilehmm.alphabet import Alphabet, Codes, alphabet_named
+from profilehmm.arrays import Mask
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError
 from profilehmm.sequences.family import Family
@@ -35,6 +37,7 @@ class MSA(Family, Tabular):
         structure: Stockholm's SS_cons line.
         mask: Stockholm's MM line, with `m` for a masked column.
         confidence: Posterior probabilities, shaped as `rows`: the ASCII marks of `PP` lines.
+        row_markup: Stockholm's `#=GS` lines, unparsed. `row_values` reads them.
     """
 
     alphabet: Alphabet
@@ -45,11 +48,41 @@ class MSA(Family, Tabular):
     structure: str = ""
     mask: str = ""
     confidence: Codes | None = None
+    row_markup: Sequence[bytes] = ()
 
     @property
     def width(self) -> int:
         """The number of columns."""
         return int(self.rows.shape[1])
+
+    @property
+    def match_columns(self) -> Mask:
+        """Which columns the `reference` marks; all, if there is none."""
+        return np.array([mark not in "-._~" for mark in self.reference or "x" * self.width], bool)
+
+    def with_columns(self, kept: Mask) -> MSA:
+        """The alignment of the columns that a mask selects.
+
+        >>> import profilehmm as ph
+        >>> msa = ph.align("alignments/motif.fa", ["ACACCCCCATC"])
+        >>> msa.with_columns(msa.match_columns).reference
+        'xxxxxxx'
+        """
+        confidence = self.confidence
+        return replace(
+            self,
+            rows=self.rows.compress(kept, axis=1),
+            reference="".join(compress(self.reference, kept)),
+            structure="".join(compress(self.structure, kept)),
+            mask="".join(compress(self.mask, kept)),
+            confidence=None if confidence is None else confidence.compress(kept, axis=1),
+        )
+
+    def row_values(self, tag: str) -> list[str]:
+        """Each row's word on its `#=GS` line with this tag, such as AC or WT; or an empty one."""
+        lines = (line.decode().split() for line in self.row_markup)
+        values = {words[1]: words[3] for words in lines if words[3:] and words[2] == tag}
+        return [values.get(name, "") for name in self.names]
 
     def checked(self) -> MSA:
         """Validate an alignment that was made by hand, and convert its rows for the kernels."""

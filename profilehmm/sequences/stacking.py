@@ -6,18 +6,46 @@ HMMER's counterpart is `p7_tracealign_Seqs`.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
-from profilehmm.arrays import Indices
+from profilehmm.arrays import Indices, Mask
 from profilehmm.sequences.msa import MSA
 
 CONFIDENCE_MARKS = np.frombuffer(b"0123456789".ljust(256, b"*"), np.uint8)  # by tenths
 
+_FIELDS = ["node", "code", "confidence"]  # what is read of a step
 _STEPS_AT_ONCE = 1 << 16  # few enough to stay in the cache
+
+
+class Paths(NamedTuple):
+    """The paths of sequences through one profile, as `stack` takes them."""
+
+    steps: NDArray[Any]
+    offsets: Indices
+    names: Sequence[str]
+    descriptions: Sequence[str]
+
+    def only(self, kept: Mask) -> Paths:
+        """With only these steps."""
+        offsets = np.flatnonzero(kept).searchsorted(self.offsets)
+        return self._replace(steps=self.steps[kept], offsets=offsets)
+
+    def trimmed(self, nodes: int) -> Paths:
+        """Without the residues before the first node and after the last."""
+        return self.only((self.steps["node"] != 0) & (self.steps["node"] != -nodes))
+
+    def above(self, others: Paths) -> Paths:
+        steps = np.concatenate([self.steps, others.steps[_FIELDS].astype(self.steps.dtype)])
+        offsets = np.append(self.offsets, others.offsets[1:] + len(self.steps))
+        names, descriptions = (
+            [*self.names, *others.names],
+            [*self.descriptions, *others.descriptions],
+        )
+        return Paths(steps, offsets, names, descriptions)
 
 
 def stack(
@@ -69,6 +97,46 @@ def stack(
         reference="x".join("." * size for size in widths.tolist()),
         confidence=confidence,
     )
+
+
+def restack(msa: MSA, columns: Indices, trim: bool = False, others: Paths | None = None) -> MSA:
+    """The alignment as `stack` lays it out, with these match `columns`, above any `others`.
+
+    Its own rows have no posterior probabilities. Those that start or end in `~` still do.
+    """
+    alphabet, nodes = msa.alphabet, len(columns)
+    is_match = np.bincount(columns, minlength=msa.width) > 0
+    is_emitted = msa.rows < alphabet.gap
+    steps = np.zeros(np.count_nonzero(is_emitted), [(name, np.int32) for name in _FIELDS])
+    states = np.where(is_match, 1, -1) * is_match.cumsum()
+    steps["node"], steps["code"] = states[is_emitted.nonzero()[1]], msa.rows[is_emitted]
+    offsets = np.append(0, is_emitted.sum(axis=1).cumsum())
+    paths = Paths(steps, offsets, msa.names, msa.descriptions or [""] * len(msa))
+    paths = paths if others is None else paths.above(others)
+    stacked = stack(alphabet, nodes, *(paths.trimmed(nodes) if trim else paths), name=msa.name)
+    assert stacked.confidence is not None
+    stacked.confidence[: len(msa)] = ord(".")
+    _mark_missing(msa, is_match, stacked)
+    return stacked
+
+
+def _mark_missing(msa: MSA, is_match: Mask, stacked: MSA) -> None:
+    """Put `~` before the first state of each row that starts in `~`, and likewise at the end."""
+    gap, missing = msa.alphabet.gap, msa.alphabet.missing
+    nodes_before = is_match.cumsum()
+    # Each node's column, between two that stand for the begin and end states
+    edges = np.concatenate([[-1], np.flatnonzero(stacked.match_columns), [stacked.width]])
+    for number in np.flatnonzero((msa.rows[:, [0, -1]] == missing).any(axis=1)):
+        old, new = msa.rows[number], stacked.rows[number]
+        if not len(visited := np.flatnonzero(old < gap + is_match)):
+            continue
+        first, last = visited[[0, -1]]
+        if old[0] == missing:
+            new[: edges[nodes_before[first]] + (not is_match[first])] = missing
+        if old[-1] == missing:
+            tail = new[edges[nodes_before[last]] + 1 :]
+            inserted = tail[tail < gap]
+            tail[: len(inserted)], tail[len(inserted) :] = inserted, missing
 
 
 def _place_insertions(

@@ -17,13 +17,13 @@ def test_an_override_that_changes_nothing_leaves_the_recipe():
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({"weights": "gsc"}, "use position, none"),
+        ({"weights": "gsc"}, "use position, tree, clusters, given, none"),
         ({"pseudocounts": "add"}, "unknown pseudocounts"),
         ({"matrix": "PAM1"}, "use BLOSUM62, PAM250"),
         ({"symfrac": 70}, "between 0 and 1"),
         ({"fragthresh": float("nan")}, "between 0 and 1"),
-        ({"effective": 0}, "entropy, none or a number"),
-        ({"effective": "many"}, "entropy, none or a number"),
+        ({"effective": 0}, "entropy, clusters, none or a number"),
+        ({"effective": "many"}, "entropy, clusters, none or a number"),
         ({"pseudocount_weight": float("inf")}, "use a number"),
         ({"hand": True, "symfrac": 0.7}, "give only one"),
         ({"matrix": "PAM250", "pseudocounts": "laplace"}, "--pseudocounts matrix"),

@@ -18,6 +18,7 @@ from profilehmm.api.inputs.sequences import read_sequences
 from profilehmm.api.inputs.sources import origin_of
 from profilehmm.api.search_options import SearchOptions
 from profilehmm.arrays import distinct
+from profilehmm.builder.recipe import RECIPES, Recipe
 from profilehmm.errors import InputError
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS
@@ -28,7 +29,7 @@ from profilehmm.threads import in_order
 
 @contextmanager
 def open_queries(
-    source: Any, options: SearchOptions
+    source: Any, options: SearchOptions, recipe: Recipe = RECIPES["hmmer"]
 ) -> Iterator[tuple[Families, Sequences | None]]:
     """The families to search with; and, if each is the profile of one sequence, those sequences.
 
@@ -46,7 +47,7 @@ def open_queries(
             queries = not files[1:] and _holds_one_sequence(files[0])
         if queries or _is_unaligned(source):
             block = _without_empty(read_sequences(source, alphabet), origin)
-            source = _profiles(block, origin, cpu)
+            source = query_profiles(block, origin, recipe, cpu)
         yield cleanup.enter_context(open_families(source, db, alphabet)), block
 
 
@@ -87,11 +88,13 @@ def _without_empty(block: Sequences, origin: str) -> Sequences:
     return Sequences(block.alphabet, names, descriptions, block.codes, distinct(block.offsets))
 
 
-def _profiles(block: Sequences, origin: str, cpu: int | None) -> list[Profile]:
+def query_profiles(block: Sequences, origin: str, recipe: Recipe, cpu: int | None) -> list[Profile]:
+    """The profile of each sequence, as phmmer makes it."""
+
     def profile(index: int) -> Profile:
         about = block.names[index], block.descriptions[index]
         try:
-            return builder.single_sequence(block.residues(index), block.alphabet, *about)
+            return builder.single_sequence(block.residues(index), block.alphabet, *about, recipe)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,11 +55,7 @@ def from_sequences(sequences: Sequences, name: str, seed: int, starts: int, cpu:
 
 def _without_empty_columns(msa: MSA) -> MSA:
     """Drop unused nodes. One that a single fold supports is missing from that fold's profile."""
-    assert msa.confidence is not None
-    used = msa.rows.min(axis=0) < msa.alphabet.gap
-    reference = "".join(itertools.compress(msa.reference, used))
-    rows, confidence = (table.compress(used, axis=1) for table in (msa.rows, msa.confidence))
-    return replace(msa, rows=rows, confidence=confidence, reference=reference)
+    return msa.with_columns(msa.rows.min(axis=0) < msa.alphabet.gap)
 
 
 def _as_itself(block: Sequences) -> tuple[int, NDArray[Any]]:

@@ -94,7 +94,7 @@ class Training:
 
         def counted(fold: slice) -> Counts:
             own = replace(rows, codes=rows.codes[fold], spans=rows.spans[fold])
-            return count(own, self.weights[fold], partial[fold], matches, np.zeros_like(matches))
+            return count(own, self.weights[fold], partial[fold], matches)
 
         folds = (counted(slice(*ends)) for ends in itertools.pairwise(self.cuts))
         match, _, transitions = zip(*folds, strict=True)

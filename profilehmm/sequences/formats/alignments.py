@@ -44,14 +44,22 @@ _BATCH_BYTES = 1 << 18  # small enough to stay in the CPU's cache
 
 
 def read_alignment_file(
-    path: PathLike, alphabet: Alphabet | None = None, format: str | None = None
+    path: PathLike,
+    alphabet: Alphabet | None = None,
+    format: str | None = None,
+    as_hmmer: bool = False,
 ) -> Iterator[MSA]:
-    """Each alignment of a file. One with no name takes the file's, numbered among several."""
+    """Each alignment of a file. One with no name takes the file's, numbered among several.
+
+    `as_hmmer` takes the rows of FASTA as they are, in either case, unless the suffix says A2M.
+    """
     stem = one_word(uncompressed_name(path).stem) or "alignment"
     with open_batches(path, format, _BATCH_BYTES) as (format, batches):
         if format is None or (first := next(batches, None)) is None:
             raise InputError(f"{label(path)}: the file is empty: there is no alignment in it")
         batches, previous = chain([first], batches), None
+        if as_hmmer and format == "fasta":
+            format = "a2m" if is_named_a2m(path, format) else "afa"
         if format in FASTA_FORMATS or format in SEQUENCE_FORMATS:
             yield _one_alignment(batches, stem, alphabet, format, is_named_a2m(path, format))
             return

@@ -31,10 +31,14 @@ def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
     family = _Family(origin)
     rows = family.rows
     for number, raw in enumerate(chain.from_iterable(_lines(stream)), line):
-        # Nearly all lines are plain rows or markup of no use here, and need not be decoded.
+        # Nearly all lines are plain rows or markup of little use here, and need not be decoded.
         if raw[0] == _HASH:
-            if (tag := raw[:4]) == b"#=GR" or (tag == b"#=GS" and raw.find(b"DE") < 0):
+            if (tag := raw[:4]) == b"#=GR":
                 continue
+            if tag == b"#=GS":
+                family.row_markup.append(raw)
+                if raw.find(b"DE") < 0:
+                    continue
         elif len(pair := raw.split()) == 2 and raw[0] > _SLASH and raw.isascii():
             rows.names.append(pair[0])
             rows.pieces.append(pair[1])
@@ -70,6 +74,7 @@ class _Family:
         self.features: defaultdict[str, list[str]] = defaultdict(list)
         self.columns: defaultdict[str, list[str]] = defaultdict(list)
         self.descriptions: dict[str, str] = {}
+        self.row_markup: list[bytes] = []
         self.cutoffs: dict[str, Cutoff] = {}
 
     def annotate(self, text: str, line: int) -> None:
@@ -118,6 +123,7 @@ class _Family:
             accession=accession,
             description=" ".join(self.features["DE"]),
             cutoffs=self.cutoffs,
+            row_markup=self.row_markup,
             clan=next(iter(self._words("CL")), ""),
             nested=tuple(dict.fromkeys(self._words("NE"))),
             **{field: "".join(self.columns[tag]) for field, tag in COLUMN_TAGS.items()},

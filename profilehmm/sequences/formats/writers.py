@@ -61,22 +61,22 @@ def write_alignment(msa: MSA, stream: TextIO, format: AlignmentFormat = "stockho
     stream.writelines(_stockholm(msa) if format == "stockholm" else _fasta(msa, format))
 
 
-def _rows(msa: MSA, format: str) -> Iterator[tuple[slice, Codes]]:
+def letters_of(msa: MSA, format: str) -> Iterator[tuple[slice, Codes]]:
     """Batches of rows, each as its slice and its ASCII letters."""
     symbols = msa.alphabet.symbols.replace("~", "~" if format == "stockholm" else "-")
     inserted = symbols.lower().replace("-", ".")
     if format in ("a2m", "a3m"):  # a stop has no lower case, so it would count as a match column
         inserted = inserted.replace("*", "x")
     table = (symbols.ljust(128) + inserted.ljust(128)).encode()
-    shifts = np.array([128 * (mark in "-._~") for mark in msa.reference] or [0], np.uint8)
+    shifts = np.uint8(128) * ~msa.match_columns
     for rows in slices(len(msa), 1 + _CELLS_AT_ONCE // (msa.width + 1)):
         yield rows, looked_up(table, msa.rows[rows] + shifts)
 
 
 def _fasta(msa: MSA, format: str) -> Iterator[str]:
-    titles = zip(one_words(msa.names), _descriptions(msa), strict=True)
+    titles = zip(one_words(msa.names), row_descriptions(msa), strict=True)
     headers = [f">{name}{about and ' '}{about}\n" for name, about in titles]
-    for rows, letters in _rows(msa, format):
+    for rows, letters in letters_of(msa, format):
         text = side_by_side(letters, "\n")
         text = text.encode().translate(None, b".").decode() if format == "a3m" else text
         yield interleaved(headers[rows], text.splitlines(keepends=True))
@@ -84,15 +84,15 @@ def _fasta(msa: MSA, format: str) -> Iterator[str]:
 
 def _stockholm(msa: MSA) -> Iterator[str]:
     yield "# STOCKHOLM 1.0\n"
-    yield from (f"#=GF {tag} {value}\n" for tag, value in _features(msa) if value)
+    yield from (f"#=GF {tag} {value}\n" for tag, value in family_features(msa) if value)
     names = distinct_words(msa.names)  # Stockholm would join rows of one name
-    described = zip(names, _descriptions(msa), strict=True) if any(msa.descriptions) else ()
+    described = zip(names, row_descriptions(msa), strict=True) if any(msa.descriptions) else ()
     yield "".join([f"#=GS {name} DE {about}\n" for name, about in described if about]) + "\n"
     columns = {f"#=GC {tag}": getattr(msa, field) for field, tag in COLUMN_TAGS.items()}
     encoded = "\n".join(names).encode().split()
     longest = max(map(len, encoded), default=1)
     margin = max(longest + len("#=GR  PP") * (msa.confidence is not None), *map(len, columns))
-    for rows, letters in _rows(msa, "stockholm"):
+    for rows, letters in letters_of(msa, "stockholm"):
         labels = as_grid(np.array(encoded[rows], f"S{longest}"))
         labels = np.maximum(labels, ord(" "))  # in place of numpy's padding
         parts: list[Codes | str] = [labels, " " * (margin + 1 - longest), letters]
@@ -104,7 +104,7 @@ def _stockholm(msa: MSA) -> Iterator[str]:
     yield "//\n"
 
 
-def _features(msa: MSA) -> Iterator[tuple[str, str]]:
+def family_features(msa: MSA) -> Iterator[tuple[str, str]]:
     yield "ID", one_word(msa.name)
     yield "AC", one_word(msa.accession)
     yield "DE", visible(msa.description).strip()
@@ -113,5 +113,5 @@ def _features(msa: MSA) -> Iterator[tuple[str, str]]:
     yield from (("NE", f"{one_word(name)};") for name in msa.nested)
 
 
-def _descriptions(msa: MSA) -> Iterable[str]:
+def row_descriptions(msa: MSA) -> Iterable[str]:
     return map(str.strip, all_visible(list(msa.descriptions) or [""] * len(msa)))

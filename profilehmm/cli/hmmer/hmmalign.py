@@ -1,0 +1,46 @@
+"""hmmalign: a multiple alignment of sequences to one profile."""
+
+from profilehmm.cli.hmmer.parsing import Arguments, Option, Program, UsageError
+
+_ALPHABETS = {"--amino": "protein", "--dna": "DNA", "--rna": "RNA"}
+
+PROGRAM = Program(
+    "hmmalign",
+    "align sequences to a profile HMM",
+    "[-options] <hmmfile> <seqfile>",
+    {
+        "Output": (
+            Option("-o", "write the alignment to this file", str),
+            Option("--mapali", "include the alignment that the profile was built from", str),
+            Option("--trim", "leave out the residues before and after the profile"),
+            Option(
+                "--outformat",
+                "Stockholm, Pfam, afa, A2M, PSIBLAST, SELEX, clustal, clustallike, phylip, phylips",
+                str,
+                "Stockholm",
+            ),
+        ),
+        "Input": (
+            *(
+                Option(name, f"both files must be {alphabet}", excludes=" ".join(_ALPHABETS))
+                for name, alphabet in _ALPHABETS.items()
+            ),
+            Option("--informat", "the sequences' format, if it is not to be detected", str),
+        ),
+    },
+)
+
+
+def run(given: Arguments) -> None:
+    from profilehmm.api.aligning import hmmalign
+    from profilehmm.io.streams import output
+    from profilehmm.sequences.formats.easel import FORMATS, write_as_hmmer
+
+    (profile, sequences), seed = given.operands, given["--mapali"]
+    if (format := given["--outformat"].lower()) not in FORMATS:
+        raise UsageError(f"{format!r} is not an output format: use {', '.join(FORMATS)}.")
+    alphabet = next((alphabet for name, alphabet in _ALPHABETS.items() if name in given), None)
+    with output(given["-o"], inputs=[profile, sequences, seed]) as stream:
+        settings = alphabet, given["--informat"], given["--trim"]
+        msa, markup = hmmalign(profile, sequences, seed, *settings)
+        write_as_hmmer(msa, stream, format, markup)
