@@ -10,7 +10,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack, get_args
 
 from profilehmm import builder, simd
 from profilehmm.alphabet import Alphabet, alphabet_named
@@ -27,7 +27,7 @@ from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.io.streams import PathLike, label, uncompressed_name
 from profilehmm.io.text import one_word
 from profilehmm.profiles.profile import Profile
-from profilehmm.sequences.family import Cutoff
+from profilehmm.sequences.family import Cutoff, CutoffKind
 from profilehmm.sequences.formats.alignments import read_alignment_file
 from profilehmm.sequences.msa import MSA
 from profilehmm.sequences.unaligned import Sequences
@@ -143,7 +143,8 @@ def hmmbuild(
 
     def built(job: _Job) -> tuple[MSA, Profile]:
         profile = job.run()
-        cutoffs = profile.cutoffs
+        kinds = (kind for kind in get_args(CutoffKind) if kind in profile.cutoffs)
+        cutoffs = {kind: profile.cutoffs[kind] for kind in kinds}
         if profile.alphabet.is_nucleic:
             cutoffs = {kind: Cutoff(bits, bits) for kind, (bits, _) in cutoffs.items()}
         return job.msa, dataclasses.replace(profile, cutoffs=cutoffs, clan="", nested=())

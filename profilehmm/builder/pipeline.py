@@ -105,7 +105,7 @@ def _layout(msa: MSA, recipe: Recipe) -> _Layout:
             f"split it into parts of at most {MAX_NODES:,}"
         )
     if "m" in msa.mask:
-        is_masked = mask_of(msa.mask, "m")[rows.columns] & (rows.codes < msa.alphabet.stop)
+        is_masked = mask_of(msa.mask, "m")[rows.columns] & (rows.codes < msa.alphabet.gap)
         codes = np.where(is_masked, np.uint8(msa.alphabet.stop - 1), rows.codes)
         rows = replace(rows, codes=np.ascontiguousarray(codes))
     return _Layout(rows, weights, partial, matches)

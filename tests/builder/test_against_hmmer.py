@@ -82,6 +82,9 @@ def test_messy_alignments(seed, alphabet, tmp_path):
     ("ours", "theirs"),
     [
         ({"weights": "none"}, {"weighting": "none"}),
+        ({"weights": "tree"}, {"weighting": "gsc"}),
+        ({"weights": "clusters"}, {"weighting": "blosum"}),
+        ({"effective": "clusters"}, {"effective_number": "clust"}),
         ({"effective": "none"}, {"effective_number": "none"}),
         ({"effective": 3.5}, {"effective_number": 3.5}),
         ({"pseudocounts": "laplace"}, {"prior_scheme": "laplace"}),

@@ -1,4 +1,6 @@
 import io
+import re
+import string
 
 import numpy as np
 import pyhmmer
@@ -120,3 +122,14 @@ def test_refusals(sh2, arguments, message):
 def test_an_open_stream_gets_stockholm_and_stays_open():
     ph.write_alignment(ph.align(family("sh3"), QUERIES), stream := io.StringIO())
     assert stream.getvalue().startswith("# STOCKHOLM")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_trimming_and_matches_only_take_columns_away_and_move_nothing(sh2, mode):
+    def aligned(*options):
+        return rows(run("align", sh2, QUERIES, "--mode", mode, *options).stdout, "stockholm")
+
+    whole, lower = aligned(), string.ascii_lowercase
+    assert aligned("--trim") == {name: row.strip(lower) for name, row in whole.items()}
+    assert aligned("--matches-only") == {n: re.sub("[a-z]", "", row) for n, row in whole.items()}
+    assert ph.align(sh2, QUERIES, mode=mode, matches_only=True).width == len(family("sh2"))

@@ -51,7 +51,8 @@ def read_alignment_file(
 ) -> Iterator[MSA]:
     """Each alignment of a file. One with no name takes the file's, numbered among several.
 
-    `as_hmmer` takes the rows of FASTA as they are, in either case, unless the suffix says A2M.
+    `as_hmmer` takes the rows of FASTA as they are, in either case, unless the suffix says A2M, and
+    refuses to number alignments.
     """
     stem = one_word(uncompressed_name(path).stem) or "alignment"
     with open_batches(path, format, _BATCH_BYTES) as (format, batches):
@@ -66,6 +67,9 @@ def read_alignment_file(
         for number, (batch, following) in enumerate(pairwise(chain(batches, [None])), 1):
             assert batch is not None
             name = stem if number == 1 and following is None else f"{stem}_{number}"
+            if as_hmmer and name != stem and not batch.annotation.get("name"):
+                cause = f"alignment {number} needs a name, as one of several: add a #=GF ID line"
+                raise InputError(f"{label(path)}: {cause}")
             previous = alphabet or _guess(batch, previous)
             yield to_msa(batch, name, previous)
 

@@ -1,0 +1,83 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from profilehmm.alphabet import DNA, PROTEIN
+from profilehmm.sequences.formats.easel import FORMATS
+from tests.api.examples import QUERIES, ROOT
+from tests.cli.hmmer.building import both, needs_hmmer, write_family
+from tests.cli.running import run
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def prepare(seed, alphabet=PROTEIN):
+    """family.sto, its profile, and sequences with flanks and a repeated name, one of them empty."""
+    rows = write_family(seed, alphabet, ["MM"] * (seed % 2))
+    assert run("hmmer", "hmmbuild", "family.hmm", "family.sto").exit_code == 0
+    rng = np.random.default_rng(seed)
+    flank = "".join(rng.choice(list(alphabet.letters), 110))
+    texts = [flank[:size] + re.sub("[-~]", "", rows[0]) + flank[size:] for size in (0, 30, 110)]
+    records = [f">a_rather_long_name about it\n{text}\n" for text in texts]
+    Path("new.fa").write_text("".join(records) + ">empty\n")
+
+
+def assert_agree(theirs, ours):
+    """The PP_cons line is a mean of rounded values, so its marks may be one off."""
+    for expected, line in zip(theirs, ours, strict=True):
+        if line.startswith("#=GC PP_cons"):
+            marks = (np.frombuffer(x.replace("*", ":").encode(), np.int8) for x in (line, expected))
+            np.testing.assert_allclose(*marks, atol=1)
+        else:
+            assert line == expected
+
+
+@needs_hmmer
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(
+    ("seed", "alphabet", "options"),
+    [
+        (0, PROTEIN, ""),
+        (1, PROTEIN, "--mapali family.sto"),
+        (2, DNA, "--trim --mapali family.sto"),
+        (3, DNA, "--dna --trim"),
+    ],
+)
+def test_the_lines_are_hmmaligns(seed, alphabet, options, format):
+    prepare(seed, alphabet)
+    command = f"hmmalign {options} --outformat {format.title()} -o out family.hmm new.fa"
+    theirs, ours = both(command, "out")
+    names_the_program = format == "clustallike"
+    assert_agree(theirs[names_the_program:], ours[names_the_program:])
+
+
+@needs_hmmer
+def test_real_proteins_with_any_number_of_domains():
+    run("hmmer", "hmmbuild", "sh2.hmm", ROOT / "alignments/sh2.sto")
+    assert_agree(*both(f"hmmalign --trim --outformat afa sh2.hmm {QUERIES}"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--mapali other.sto family.hmm new.fa", "checksums differ"),
+        ("--mapali family.sto unmapped.hmm new.fa", "no CKSUM"),
+        ("--outformat msf family.hmm new.fa", "not an output format"),
+        ("--dna family.hmm new.fa", "does not read dna"),
+        ("-o family.sto --mapali family.sto family.hmm new.fa", "also an input"),
+        ("- -", "standard input"),
+    ],
+)
+def test_refusals(arguments, message):
+    write_family(5, PROTEIN)
+    Path("family.sto").rename("other.sto")
+    prepare(0)
+    Path("unmapped.hmm").write_text(re.sub("CKSUM.*\n", "", Path("family.hmm").read_text()))
+    result = run("hmmer", "hmmalign", *arguments.split())
+    assert result.exit_code == 1
+    assert message in result.output
