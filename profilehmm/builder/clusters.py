@@ -15,14 +15,14 @@ from profilehmm.builder.rows import Rows
 
 
 class _Identities:
-    """The identical residues of two rows, as a share of the shorter one's unambiguous residues."""
+    """The identical residues of two rows, as a share of the shorter one's."""
 
     def __init__(self, rows: Rows) -> None:
-        self.codes, self.is_known = rows.codes, rows.codes < rows.alphabet.size
-        self.lengths = np.maximum(self.is_known.sum(axis=1), 1)
+        self.codes, self.is_residue = rows.codes, rows.codes < rows.alphabet.stop
+        self.lengths = np.maximum(rows.lengths, 1)
 
     def between(self, row: int, others: Indices) -> Floats:
-        same = ((self.codes[others] == self.codes[row]) & self.is_known[row]).sum(axis=1)
+        same = ((self.codes[others] == self.codes[row]) & self.is_residue[row]).sum(axis=1)
         return np.asarray(same / np.minimum(self.lengths[others], self.lengths[row]))
 
 

@@ -31,10 +31,10 @@ def both(command, *outputs):
     return theirs, lines(result.stdout)
 
 
-def write_family(seed, alphabet, lines=()):
+def write_family(seed, alphabet, lines=(), as_gaps=""):
     """Write a messy family.sto, with RF and the `lines` among WT and MM. Returns its rows."""
     rng = np.random.default_rng(seed)
-    rows = [row.replace("*", "-") for row in messy(rng, alphabet)]
+    rows = [re.sub(f"[*{as_gaps}]", "-", row) for row in messy(rng, alphabet)]
     text = ["# STOCKHOLM 1.0", "#=GF DE a family", "#=GF NC 9.0 9.0", "#=GF GA 21.5 20.0"]
     text += [f"#=GS row{number} AC P{number}" for number in range(0, len(rows), 2)]
     if "WT" in lines:

@@ -39,7 +39,11 @@ def assert_agree(theirs, ours):
 @pytest.mark.parametrize("alphabet", FLAGS, ids=repr)
 @pytest.mark.parametrize(("seed", "options"), list(enumerate(OPTIONS)))
 def test_profile_summary_and_resaved_alignment_are_hmmbuilds(seed, options, alphabet):
-    write_family(seed, alphabet, ["WT"] * (seed % 2 == 0) + ["MM"] * (seed % 3 == 0))
+    if re.search("--wgsc|--wblosum|--eclust", options):
+        # Before HMMER 3.4, identity left out ambiguous letters. The builder's tests cover those.
+        write_family(seed, alphabet, as_gaps="".join(alphabet.ambiguous))
+    else:
+        write_family(seed, alphabet, ["WT"] * (seed % 2 == 0) + ["MM"] * (seed % 3 == 0))
     command = f"hmmbuild {FLAGS[alphabet]} {options} -O out.sto out.hmm family.sto"
     assert_agree(*both(command, "out.hmm", "out.sto"))
 
