@@ -80,9 +80,10 @@ def as_counted(msa: MSA, recipe: Recipe) -> tuple[MSA, Floats | None]:
     rows, weights, partial, matches = _layout(msa, recipe)
     paths = replace(msa, rows=as_paths(rows, partial, matches))
     counted = restack(paths, np.flatnonzero(matches))
-    is_used = (counted.rows < msa.alphabet.gap).any(axis=0)
-    about = {"accession": msa.accession, "description": msa.description}
-    counted = replace(counted.with_columns(is_used), confidence=None, **about)
+    counted = counted.with_columns(counted.rows.min(axis=0) < msa.alphabet.gap)
+    counted = replace(
+        counted, confidence=None, accession=msa.accession, description=msa.description
+    )
     is_weighted = recipe.weights not in ("none", "given") and len(msa) > 1
     return counted, weights if is_weighted or any(msa.row_values("WT")) else None
 
