@@ -2,12 +2,13 @@
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from profilehmm.builder.recipe import RECIPES, Recipe, Simulation, Tuning
 from profilehmm.cli.hmmer.parsing import Arguments, Option
 
 _SHARE = "0<=x<=1"
+_ALPHABETS = {"--amino": "protein", "--dna": "DNA", "--rna": "RNA"}
 _WEIGHTS = {
     "--wpb": "position",
     "--wgsc": "tree",
@@ -47,6 +48,11 @@ def _simulated(letter: str, score: str, fit: str, length: int) -> tuple[Option, 
 
 
 # fmt: off
+ALPHABETS = tuple(
+    Option(name, f"the input is {alphabet}", excludes=" ".join(_ALPHABETS),
+           shown=f"input alignment is asserted as: {alphabet}")
+    for name, alphabet in _ALPHABETS.items()
+)
 SINGLEMX = Option("--singlemx", "score an alignment of one row by a substitution matrix",
                   shown="use score matrix for 1-seq MSAs: on")
 SCORING = (
@@ -146,6 +152,10 @@ def recipe_from(given: Arguments) -> Recipe:
     )
     simulation = _simulation(given) if given.get("--Eft") else Simulation()  # nhmmer's is fixed
     return replace(recipe, tuning=Tuning(**tuning, simulation=simulation, uniform_if_unseen=True))
+
+
+def alphabet_from(given: Arguments) -> str | None:
+    return cast(str | None, _chosen(given, _ALPHABETS))
 
 
 def _chosen(given: Arguments, values: dict[str, str]) -> Any:

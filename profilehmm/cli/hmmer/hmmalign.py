@@ -1,8 +1,7 @@
 """hmmalign: a multiple alignment of sequences to one profile."""
 
+from profilehmm.cli.hmmer.building_options import ALPHABETS, alphabet_from
 from profilehmm.cli.hmmer.parsing import Arguments, Option, Program, UsageError
-
-_ALPHABETS = {"--amino": "protein", "--dna": "DNA", "--rna": "RNA"}
 
 PROGRAM = Program(
     "hmmalign",
@@ -21,10 +20,7 @@ PROGRAM = Program(
             ),
         ),
         "Input": (
-            *(
-                Option(name, f"both files must be {alphabet}", excludes=" ".join(_ALPHABETS))
-                for name, alphabet in _ALPHABETS.items()
-            ),
+            *ALPHABETS,
             Option("--informat", "the sequences' format, if it is not to be detected", str),
         ),
     },
@@ -39,8 +35,7 @@ def run(given: Arguments) -> None:
     (profile, sequences), seed = given.operands, given["--mapali"]
     if (format := given["--outformat"].lower()) not in FORMATS:
         raise UsageError(f"{format!r} is not an output format: use {', '.join(FORMATS)}.")
-    alphabet = next((alphabet for name, alphabet in _ALPHABETS.items() if name in given), None)
     with output(given["-o"], inputs=[profile, sequences, seed]) as stream:
-        settings = alphabet, given["--informat"], given["--trim"]
+        settings = alphabet_from(given), given["--informat"], given["--trim"]
         msa, markup = hmmalign(profile, sequences, seed, *settings)
         write_as_hmmer(msa, stream, format, markup)

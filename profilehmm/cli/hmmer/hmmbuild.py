@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from profilehmm.profiles.profile import Profile
     from profilehmm.sequences.msa import MSA
 
-_ALPHABETS = {"--amino": "protein", "--dna": "DNA", "--rna": "RNA"}
 _TITLES = ("idx", "name", "nseq", "alen", "mlen", "W", "eff_nseq", "re/pos", "description")
 _WIDTHS = (4, 20, 5, 5, 5, 5, 8, 6, 11)
 
@@ -33,11 +32,7 @@ PROGRAM = Program(
             Option("-O", "write each alignment as it was counted to this file", str,
                    shown="processed alignment resaved to: {}"),
         ),
-        "Alphabet, if it is not to be detected": [
-            Option(name, f"the alignment is {alphabet}", excludes=" ".join(_ALPHABETS),
-                   shown=f"input alignment is asserted as: {alphabet}")
-            for name, alphabet in _ALPHABETS.items()
-        ],
+        "Alphabet, if it is not to be detected": building.ALPHABETS,
         "Match columns": (*building.COLUMNS, building.FRAGTHRESH),
         "Sequence weights": (*building.WEIGHTS, building.WGIVEN),
         "Effective number of sequences": building.EFFECTIVE,
@@ -72,7 +67,7 @@ def run(given: Arguments) -> None:
     # In hmmbuild, these options replace the transitions of every profile, even of many rows.
     fixes_gaps = any(name in given for name in ("--singlemx", "--popen", "--pextend"))
     recipe = replace(recipe, tuning=recipe.tuning._replace(fixes_gaps=fixes_gaps))
-    alphabet = next((alphabet for name, alphabet in _ALPHABETS.items() if name in given), None)
+    alphabet = building.alphabet_from(given)
     built = hmmbuild(source, recipe, given["-n"], alphabet, given["--informat"], given["--cpu"])
     with Outputs([source, given["--mxfile"]]) as outputs:
         profiles, report = outputs.text(profile_path, replace=True), outputs.text(given["-o"])
