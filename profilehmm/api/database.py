@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from profilehmm.database import FORMAT, Added, ModelSummary, Store
+from profilehmm.database import FORMAT, Added, ModelCollection, ModelSummary, Store, is_sqlite
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike
@@ -35,7 +35,8 @@ class Database(Tabular):
     accession.
 
     Args:
-        path: The database file.
+        path: The database file. A HMMER file, a pressed library, a folder or a tar archive opens
+            too, to be read where it lies.
         create: Allow a file that does not exist. The first `add` that succeeds makes it.
 
     Examples:
@@ -49,7 +50,12 @@ class Database(Tabular):
     """
 
     def __init__(self, path: PathLike, create: bool = False) -> None:
-        self.store = Store(path, create=create)
+        if create or is_sqlite(Path(path)):
+            self.store: ModelCollection = Store(path, create=create)
+        else:
+            from profilehmm.api.inputs.models import open_collection
+
+            self.store = open_collection(path)
         self._is_untouched = create
 
     @property
@@ -60,7 +66,7 @@ class Database(Tabular):
     def close(self) -> None:
         """Close the file. A new database is left as an empty file if no `add` was tried."""
         with self.store:
-            if self._is_untouched and not self.store.exists:
+            if self._is_untouched and self._is_new:
                 self.add()
 
     def __enter__(self) -> Database:
@@ -88,16 +94,16 @@ class Database(Tabular):
         self._is_untouched = False
         if any(source is self or self._is_at(source) for source in sources):
             raise InputError(f"{self.path} cannot be added to itself")
-        return self.store.add(contents(sources, alphabet=alphabet), replace=replace)
+        return self._writable.add(contents(sources, alphabet=alphabet), replace=replace)
 
     def add_clans(self, *paths: PathLike) -> Added:
         """Add only the clans and nesting in Pfam's clan files or seed alignments; build nothing."""
         self._is_untouched = False
-        return self.store.add([read_clans(path) for path in paths])
+        return self._writable.add([read_clans(path) for path in paths])
 
     def remove(self, *names: str) -> int:
         """Remove models by name or accession, and return how many. If one is absent, none goes."""
-        return self.store.remove(names)
+        return self._writable.remove(names)
 
     def names(self) -> list[str]:
         """The names of the models, in the order added."""
@@ -124,8 +130,7 @@ class Database(Tabular):
             entries = self.store.entries()
             return {
                 "path": str(self.path),
-                "format": FORMAT,
-                "bytes": self.store.location.stat().st_size if self.store.exists else 0,
+                **self._file_facts(),
                 "models": len(entries),
                 **{f"{kind}s ({letters})": n for (kind, letters), n in self.store.counts().items()},
                 "clans": len({entry.clan for entry in entries} - {""}),
@@ -142,6 +147,7 @@ class Database(Tabular):
         alphabet: str | None = None,
         force: bool = False,
         replace: bool = False,
+        inputs: Iterable[object] = (),
     ) -> int:
         """Write models out as `save` does, and return how many.
 
@@ -153,6 +159,7 @@ class Database(Tabular):
             alphabet: Only models of this alphabet.
             force: Replace an existing text file.
             replace: Replace models of the same names in a database.
+            inputs: Other paths that are never replaced, even with `force`.
         """
         from profilehmm.api.inputs.models import names_database, save
 
@@ -168,7 +175,9 @@ class Database(Tabular):
                     f"{self.path} has {self._summary()}: choose by name, --kind or --alphabet, "
                     "or export to a .db file"
                 )
-            save((self[entry.name] for entry in chosen), path, force=force, replace=replace)
+            is_whole = chosen == self.store.entries()  # a library's names may repeat
+            models = iter(self) if is_whole else (self[entry.name] for entry in chosen)
+            save(models, path, force=force, replace=replace, inputs=[*self.store.sources, *inputs])
         return len(chosen)
 
     def _choose(
@@ -214,13 +223,34 @@ class Database(Tabular):
         return self.store.models()
 
     def __reduce__(self) -> tuple[type[Database], tuple[Path, bool]]:
-        return Database, (self.store.location, not self.store.exists)
+        return Database, (self.store.location, self._is_new)
 
     def __repr__(self) -> str:
         return f"<Database {self.path}: {'closed' if self.store.is_closed else self._summary()}>"
 
     def _previews(self) -> list[pd.DataFrame]:
         return [] if self.store.is_closed else [self.to_dataframe()]
+
+    @property
+    def _is_new(self) -> bool:
+        return isinstance(self.store, Store) and not self.store.exists
+
+    @property
+    def _writable(self) -> Store:
+        if not isinstance(self.store, Store):
+            raise InputError(
+                f"{self.path} is not a profilehmm database, and can only be read: "
+                "make one of it with `profilehmm db add`"
+            )
+        return self.store
+
+    def _file_facts(self) -> dict[str, int]:
+        if not isinstance(self.store, Store):
+            return {}
+        return {
+            "format": FORMAT,
+            "bytes": 0 if self._is_new else self.store.location.stat().st_size,
+        }
 
     def _is_at(self, path: object) -> bool:
         with contextlib.suppress(OSError):

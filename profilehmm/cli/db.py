@@ -13,7 +13,20 @@ from profilehmm.cli import options
 app = typer.Typer(help="Keep models of every kind in one database file.", no_args_is_help=True)
 
 File = Annotated[str, Argument(metavar="DB", help="The database file.", show_default=False)]
+AnyLibrary = Annotated[
+    str,
+    Argument(
+        metavar="DB",
+        help="A database, a HMMER file, a pressed library, a folder or a tar archive.",
+        show_default=False,
+    ),
+]
+NamesFile = Annotated[
+    str | None,
+    Option("--names", "-f", metavar="FILE", help="A file with a name or accession on each line."),
+]
 _NAMES_HELP = "Names or accessions of models."
+Names = Annotated[list[str] | None, Argument(metavar="[NAME]...", help=_NAMES_HELP)]
 _note = logging.getLogger("profilehmm").info
 
 
@@ -24,8 +37,8 @@ def add(
         list[str],
         Argument(
             metavar="FILE...",
-            help="HMMER3 profiles, alignments, model JSON, databases, Pfam's clan files, folders "
-            "or tar archives of those, or names of ready-made models.",
+            help="HMMER files or pressed libraries, alignments, model JSON, databases, Pfam's clan "
+            "files, folders or tar archives of those, or names of ready-made models.",
         ),
     ],
     replace: options.Replace = False,
@@ -50,17 +63,17 @@ def add(
 
 
 @app.command()
-def remove(
-    database: File, names: Annotated[list[str], Argument(metavar="NAME...", help=_NAMES_HELP)]
-) -> None:
+def remove(database: File, names: Names = None, names_file: NamesFile = None) -> None:
     """Remove models. If one of them is not there, none is removed."""
+    if not (names := _all_names(names, names_file)):
+        raise typer.BadParameter("give NAME... or --names")
     with ph.Database(database) as db:
         _note("removed %s from %s", _models(db.remove(*names)), database)
 
 
 @app.command("list")
 def list_models(
-    database: File, output: options.Output = None, format: options.TableFormat = None
+    database: AnyLibrary, output: options.Output = None, format: options.TableFormat = None
 ) -> None:
     """List the models, with their kinds, lengths and clans."""
     with ph.Database(database) as db:
@@ -69,7 +82,7 @@ def list_models(
 
 @app.command()
 def info(
-    database: File,
+    database: AnyLibrary,
     name: Annotated[str | None, Argument(metavar="[NAME]", help="A name or accession.")] = None,
     output: options.Output = None,
     format: options.TableFormat = None,
@@ -88,8 +101,9 @@ def info(
 
 @app.command()
 def export(
-    database: File,
-    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help=_NAMES_HELP)] = None,
+    database: AnyLibrary,
+    names: Names = None,
+    names_file: NamesFile = None,
     output: options.Output = None,
     kind: Annotated[
         Literal["profile", "hmm", "chain", "genes"] | None, Option(help="Only models of this kind.")
@@ -101,8 +115,25 @@ def export(
     replace: options.Replace = False,
 ) -> None:
     """Write models out. Profiles become HMMER3 text and one general model JSON; a .db takes any."""
+    if database == names_file == "-":
+        raise typer.BadParameter("DB and --names cannot both come from standard input")
+    names = _all_names(names, names_file)
     with ph.Database(database) as db:
-        db.export(output, names or (), kind=kind, alphabet=alphabet, force=force, replace=replace)
+        db.export(
+            output,
+            names,
+            kind=kind,
+            alphabet=alphabet,
+            force=force,
+            replace=replace,
+            inputs=[names_file],
+        )
+
+
+def _all_names(names: list[str] | None, path: str | None) -> list[str]:
+    from profilehmm.api.inputs.name_lists import required_names
+
+    return [*(names or ()), *(() if path is None else required_names(path))]
 
 
 def _models(count: int) -> str:

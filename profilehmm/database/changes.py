@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from profilehmm.database import blobs
+from profilehmm.database.collection import PROFILE, summary_of
 from profilehmm.database.file import damage_caught
 from profilehmm.errors import InputError
 from profilehmm.profiles.formats.clans import Clans, Membership
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
     Model = Profile | Stored
 
-PROFILE = "profile"
 _BATCH = 64
 _SearchData = tuple[bytes, bytes, int]  # summary, filter scores and checksum
 
@@ -144,14 +144,13 @@ def stored_clans(connection: sqlite3.Connection) -> Clans:
 def _row(model: Model, summary: bytes, scores: bytes, checksum: int) -> _Row:
     if isinstance(model, Profile):
         text, arrays = blobs.pack_profile(model)
-        kind, accession, clan, nested = PROFILE, model.accession, model.clan, model.nested
+        nested = model.nested
     else:
         from profilehmm.database.model_json import to_json
 
         text, arrays = to_json(model), b""
-        kind, accession, clan, nested = model.kind, "", "", ()
-    entry = (model.name, kind, model.alphabet.name, len(model), accession, clan, model.description)
-    crc32 = blobs.crc32(summary, text, arrays)
+        nested = ()
+    entry, crc32 = summary_of(model), blobs.crc32(summary, text, arrays)
     return _Row(*entry, json.dumps(nested), summary, checksum, text, arrays, crc32, scores)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from profilehmm.alphabet import ALPHABETS, Alphabet
 from profilehmm.database import blobs
 from profilehmm.database.blobs import StoredProfile
-from profilehmm.database.changes import PROFILE
+from profilehmm.database.collection import PROFILE
 from profilehmm.database.file import DamageError
 from profilehmm.profiles.library import Library
 

@@ -7,13 +7,13 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from profilehmm.alphabet import ALPHABETS, Alphabet
+from profilehmm.alphabet import Alphabet
 from profilehmm.database import changes, file, loading
 from profilehmm.database.blobs import StoredProfile
-from profilehmm.database.changes import PROFILE, Added
+from profilehmm.database.changes import Added
+from profilehmm.database.collection import ModelCollection, ModelSummary
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike
 from profilehmm.profiles.formats.clans import Clans
@@ -23,31 +23,17 @@ if TYPE_CHECKING:
     from profilehmm.database.changes import Model
 
 
-class ModelSummary(NamedTuple):
-    """What is known of a model without loading it."""
-
-    name: str
-    kind: str  # profile, hmm, chain or genes
-    alphabet: str
-    length: int  # a profile's nodes, or a general model's states
-    accession: str
-    clan: str
-    description: str
-
-
 _ENTRIES = f"SELECT {', '.join(ModelSummary._fields)} FROM models"
 
 
-class Store:
+class Store(ModelCollection):
     """Models in one SQLite file, in the order in which they were added. Threads may share it.
 
     With `create`, a file that does not exist reads as empty, and appears with the first add.
     """
 
     def __init__(self, path: PathLike, *, create: bool = False) -> None:
-        self.path = Path(path)
-        self.location = self.path.resolve()  # the working folder may change
-        self.is_closed = False
+        super().__init__(path)
         self._lock = threading.RLock()
         self._readers = 0
         self._reading = contextlib.ExitStack()
@@ -78,12 +64,6 @@ class Store:
             self.is_closed, self._libraries = True, {}
             self._reading.close()
             self._connection.close()
-
-    def __enter__(self) -> Store:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -116,10 +96,6 @@ class Store:
                 self._version, self._libraries, self._counts = version, {}, None
             self._reading = reading.pop_all()
 
-    def _check_open(self) -> None:
-        if self.is_closed:
-            raise InputError(f"{self.path} has been closed: open it again")
-
     @contextlib.contextmanager
     def _read(self) -> Iterator[sqlite3.Connection]:
         with self.snapshot(), self._lock, file.faults_named(self.path), file.damage_caught():
@@ -132,13 +108,6 @@ class Store:
     def entries(self) -> list[ModelSummary]:
         return list(map(ModelSummary._make, self._rows(f"{_ENTRIES} ORDER BY id")))
 
-    def columns(self) -> dict[str, list[Any]]:
-        """The entries by field."""
-        rows = self._rows(f"{_ENTRIES} ORDER BY id")
-        return {
-            name: [row[index] for row in rows] for index, name in enumerate(ModelSummary._fields)
-        }
-
     def entry(self, name: str) -> ModelSummary:
         with self.snapshot():
             return ModelSummary._make(
@@ -149,7 +118,6 @@ class Store:
         return [name for (name,) in self._rows("SELECT name FROM models ORDER BY id")]
 
     def counts(self) -> dict[tuple[str, str], int]:
-        """How many models there are of each kind and alphabet name."""
         with self._read() as connection:
             if self._counts is None:
                 rows = connection.execute(
@@ -158,39 +126,17 @@ class Store:
                 self._counts = {(kind, alphabet): count for kind, alphabet, count in rows}
             return dict(self._counts)
 
-    def alphabets(self) -> list[Alphabet]:
-        """The alphabets of the profiles."""
-        counts = self.counts()
-        return [alphabet for name, alphabet in ALPHABETS.items() if (PROFILE, name) in counts]
-
     def clans(self) -> Clans:
-        """Every membership from the added clan files, even of families that are not stored."""
         with self._read() as connection:
             return changes.stored_clans(connection)
 
-    def find(self, name: str) -> str | None:
-        """The name of the model with this name, or else this accession, with or without version."""
-        name = name.encode(errors="replace").decode()  # as typed in another encoding
-        rows = self._rows("SELECT name FROM models WHERE name = ?", name) or self._rows(
+    def _names_for(self, key: str) -> list[str]:
+        rows = self._rows("SELECT name FROM models WHERE name = ?", key) or self._rows(
             """SELECT name FROM models
             WHERE accession != '' AND instr(accession || '.', ?) = 1""",
-            f"{name}.",
+            f"{key}.",
         )
-        if len(rows) > 1:
-            names = ", ".join(repr(found) for (found,) in rows[:3])
-            raise InputError(f"{self.path}: {name} is the accession of {names}: give one name")
-        return rows[0][0] if rows else None
-
-    def resolve(self, name: str) -> str:
-        """As `find`, but a model that is not there is an error."""
-        if found := self.find(name):
-            return found
-        import difflib
-
-        names = {known.casefold(): known for known in self.names()}
-        close = [names[key] for key in difflib.get_close_matches(name.casefold(), names, 1)]
-        advice = f"did you mean {close[0]!r}?" if close else "`profilehmm db list` shows the names"
-        raise InputError(f"{self.path} holds no model named {name!r}: {advice}")
+        return [name for (name,) in rows]
 
     def get(self, name: str) -> Model:
         with self.snapshot():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any, Protocol, get_args
@@ -53,25 +53,9 @@ class Library:
     @classmethod
     def of(cls, profiles: Sequence[Profile]) -> Library:
         """The library of one or more profiles that are in memory."""
-        alphabet = profiles[0].alphabet
-        no_cutoff, no_composition = Cutoff(np.nan, np.nan), np.full(alphabet.size, np.nan)
         return cls(
-            alphabet=alphabet,
-            names=[p.name for p in profiles],
-            accessions=[p.accession for p in profiles],
-            descriptions=[p.description for p in profiles],
-            clans=[p.clan for p in profiles],
-            nested=[p.nested for p in profiles],
-            lengths=np.array([len(p) for p in profiles]),
-            max_lengths=np.array([p.max_length or 0 for p in profiles]),
-            calibrations=np.array([p.calibration or [np.nan] * 6 for p in profiles]),
-            compositions=np.array(
-                [no_composition if p.composition is None else p.composition for p in profiles],
-                np.float32,
-            ),
-            cutoffs=np.array(
-                [[p.cutoffs.get(kind, no_cutoff) for kind in CUTOFF_KINDS] for p in profiles]
-            ),
+            **columns_of(profiles[0].alphabet, [vars(profile) for profile in profiles]),
+            lengths=np.array([len(profile) for profile in profiles]),
             filter_table=aligner.filter_table(profiles),
             **_held(profiles),
         )
@@ -120,6 +104,28 @@ class Library:
 
     def __repr__(self) -> str:
         return f"<Library of {len(self):,} {self.alphabet.name} profiles>"
+
+
+def columns_of(alphabet: Alphabet, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The columns of a `Library` that copy these fields of profiles."""
+    no_cutoff, no_composition = Cutoff(np.nan, np.nan), np.full(alphabet.size, np.nan)
+    compositions = (row.get("composition") for row in rows)
+    return {
+        "alphabet": alphabet,
+        "names": [row["name"] for row in rows],
+        "accessions": [row.get("accession", "") for row in rows],
+        "descriptions": [row.get("description", "") for row in rows],
+        "clans": [row.get("clan", "") for row in rows],
+        "nested": [row["nested"] for row in rows],
+        "max_lengths": np.array([row.get("max_length") or 0 for row in rows]),
+        "calibrations": np.array([row["calibration"] or [np.nan] * 6 for row in rows]),
+        "compositions": np.array(
+            [no_composition if own is None else own for own in compositions], np.float32
+        ),
+        "cutoffs": np.array(
+            [[row["cutoffs"].get(kind, no_cutoff) for kind in CUTOFF_KINDS] for row in rows]
+        ),
+    }
 
 
 def _held(profiles: Sequence[Profile]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def test_refusals_are_one_line_and_change_nothing(path):
         ("add", path / "no" / "folder.db", "coin"),
         ("remove", path, "a", "absent"),
         ("list", path, "-o", path),
-        ("list", path.parent),
+        ("remove", path.parent, "a"),
         ("add", "-", "coin"),
         ("export", path, "-o", path, "--force"),
     ]:

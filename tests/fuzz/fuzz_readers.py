@@ -22,6 +22,8 @@ with atheris.instrument_imports(include=["profilehmm"]):
     from profilehmm.model.formats.labels import read_labels
     from profilehmm.profiles.formats.clans import read_clans
     from profilehmm.profiles.formats.hmmer import read_profiles
+    from profilehmm.profiles.formats.hmmer import read_records as records
+    from profilehmm.profiles.formats.hmmer.binary import binary_record
     from profilehmm.sequences.formats import fasta
     from profilehmm.sequences.formats.records import read_records
 
@@ -89,6 +91,12 @@ def sequences(path):
     yield from read_records(path)
 
 
+def as_binary(text):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "seed.hmm")).write_text(text)
+        return b"".join(binary_record(own.profile(), own.header) for own in records(path))
+
+
 def labels(path):
     """The suffix decides how labels are read, so the input is tried under each."""
     for suffix in (".labels", ".bed", ".gff3"):
@@ -114,6 +122,7 @@ READERS = {
     "gff3": (read_gff3, [GFF3]),
     "bed": (read_bed, [BED]),
     "hmm": (read_profiles, [HMMER]),
+    "h3m": (read_profiles, [as_binary(HMMER * 2)]),
     "clans": (read_clans, [CLANS, CLANS.replace("\t", ";"), PFAM]),
     "json": (read_model, [WIRED, to_json(CASINO), to_json(catalog.get("cpg-island"))]),
     "labels": (labels, [LABELS, LABELS_BED, GFF3.replace("gene", "fair")]),
@@ -129,7 +138,7 @@ def main():
         path, corpus = Path(folder, "input"), Path(folder, "corpus")
         corpus.mkdir()
         for number, seed in enumerate(seeds):
-            (corpus / str(number)).write_text(seed)
+            (corpus / str(number)).write_bytes(seed if isinstance(seed, bytes) else seed.encode())
 
         def try_input(data):
             path.unlink(missing_ok=True)

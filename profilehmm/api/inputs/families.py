@@ -15,6 +15,7 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.api.inputs.models import (
     DatabaseSource,
     ModelSource,
+    holds_pressed,
     is_database,
     load_all,
     open_store,
@@ -77,8 +78,8 @@ def open_families(
     db: DatabaseSource | None = None,
     sequence_alphabet: Alphabet | str | None = None,
 ) -> Iterator[Families]:
-    """Open the families. A database is held in one snapshot, and loads profiles on demand."""
-    if db is None and is_database(source):
+    """Open the families. A database or a pressed library loads its profiles on demand."""
+    if db is None and (is_database(source) or holds_pressed(source)):
         with open_store(cast(DatabaseSource, source)) as store, store.snapshot():
             yield Families(sum(store.counts().values()), store.alphabets(), store.library)
         return

@@ -9,7 +9,7 @@ from profilehmm.io.streams import PathLike, uncompressed_name
 # Notes, indexes, backups and the desktop's own files, which may quote or copy a model.
 _NEVER_MODELS = re.compile(
     r"(readme|licen[cs]e|copying|credits)(\.\w+)?|thumbs\.db|desktop\.ini"
-    r"|.*(\.(md|h3[fimp]|ssi|fai|bak)|-journal|~)",
+    r"|.*(\.(md|h3[fip]|ssi|fai|bak)|-journal|~)",
     re.IGNORECASE,
 )
 _MODEL_SUFFIX = re.compile(

@@ -19,6 +19,12 @@ from profilehmm.io.streams import PathLike, label, open_bytes, uncompressed_name
 from profilehmm.io.streams.reading import Member, archive_kind, peek
 from profilehmm.profiles.formats.clans import Clans, holds_clans, read_clans
 from profilehmm.profiles.formats.hmmer import read_profiles
+from profilehmm.profiles.formats.hmmer.reader import (
+    PROFILES_SUFFIX,
+    is_pressed,
+    is_seekable,
+    library_file,
+)
 
 if TYPE_CHECKING:
     from profilehmm.database.changes import Model
@@ -42,13 +48,22 @@ class ModelFile:
                 yield store.clans()
                 yield from store.models()
         elif self.content == "profiles":
-            yield from read_profiles(self.path)
+            yield from _profiles(self.path)
         elif self.content == "json":
             from profilehmm.database.model_json import read_model
 
             yield read_model(self.path)
         else:
             yield read_clans(self.path)
+
+
+def _profiles(path: PathLike) -> Iterator[Model]:
+    if is_pressed(path):
+        from profilehmm.profiles.formats.hmmer.pressed import open_pressed
+
+        if pressed := open_pressed(path):
+            return map(pressed.profile, range(len(pressed.headers)))
+    return read_profiles(path)
 
 
 def model_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[ModelFile]:
@@ -61,7 +76,7 @@ def model_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[ModelFile
         return _library(f"the folder {path}", visible, cleanup)
     if _is_database(path):
         return [ModelFile(path, "database")]
-    with open_bytes(path) as stream:
+    with open_bytes(path := library_file(path)) as stream:
         if archive_kind(peek(stream)) == "tar":
             from profilehmm.io.streams.archives import tar_members
 
@@ -78,10 +93,26 @@ def with_pipe_copied(source: Any, cleanup: contextlib.ExitStack) -> Any:
     return model_files(source, cleanup)[0].path if is_pipe else source
 
 
+def seekable_file(path: PathLike, cleanup: contextlib.ExitStack) -> PathLike:
+    """The file, or an uncompressed copy of it."""
+    if is_seekable(path):
+        return path
+    with open_bytes(path) as stream:
+        return _copied(path, stream, cleanup)
+
+
 def _library(
     origin: str, paths: Iterable[PathLike], cleanup: contextlib.ExitStack
 ) -> list[ModelFile]:
     found = {path: _library_file(path, cleanup) for path in paths}
+    # A pressed library's binary profiles are left out if its text is there.
+    texts = {
+        _plain_path(file.path) for file in found.values() if file and file.content == "profiles"
+    }
+    for path in found:
+        name = _plain_path(path)
+        if name.endswith(PROFILES_SUFFIX) and name.removesuffix(PROFILES_SUFFIX) in texts:
+            found[path] = None
     files = [file for file in found.values() if file]
     names = [Path(path).name for path, file in found.items() if not file]
     others = ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (
@@ -92,6 +123,10 @@ def _library(
     if others:
         logging.getLogger("profilehmm").info("in %s, not read as models: %s", origin, others)
     return files
+
+
+def _plain_path(path: PathLike) -> str:
+    return os.fspath(Path(path).parent / uncompressed_name(path))
 
 
 def _library_file(path: PathLike, cleanup: contextlib.ExitStack) -> ModelFile | None:
@@ -130,13 +165,12 @@ def _is_database(path: PathLike) -> bool:
 
 def _examine(path: PathLike, stream: BinaryIO, cleanup: contextlib.ExitStack) -> ModelFile:
     if not (head := peek(stream)):
-        raise InputError(f"{label(path)} is empty")
+        advice = ": remove it to use the files that were pressed from it" * is_pressed(path)
+        raise InputError(f"{label(path)} is empty{advice}")
     content = _content(head)
     is_pipe = path == "-" or not (isinstance(path, Member) or Path(path).is_file())
     if content == "database" or is_pipe:  # SQLite reads plain files only, and a pipe reads once
-        path = cleanup.enter_context(_temporary_copy(path))
-        with path.open("wb") as copy:
-            shutil.copyfileobj(stream, copy)
+        path = _copied(path, stream, cleanup)
     if content == "alignments" and Path(path).suffix == ".db":
         content = "database"  # it has lost its first bytes: report a damaged database
     return ModelFile(path, content)
@@ -156,6 +190,13 @@ def _content(head: bytes) -> Content:
 
 def _text(head: bytes) -> str:
     return head.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _copied(path: PathLike, stream: BinaryIO, cleanup: contextlib.ExitStack) -> Path:
+    copy = cleanup.enter_context(_temporary_copy(path))
+    with copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return copy
 
 
 @contextlib.contextmanager

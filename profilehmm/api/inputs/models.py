@@ -13,13 +13,16 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, runtime_ch
 
 from profilehmm import catalog
 from profilehmm.alphabet import Alphabet, alphabet_named
+from profilehmm.api.inputs import name_lists
 from profilehmm.api.inputs.model_files import ModelFile, model_files
 from profilehmm.api.inputs.sources import origin_of
-from profilehmm.database import Store, is_sqlite
+from profilehmm.database import ModelCollection, Store, is_sqlite
 from profilehmm.errors import InputError
+from profilehmm.io.recognising import models_in
 from profilehmm.io.streams import PathLike, output
 from profilehmm.profiles.formats.clans import Clans
 from profilehmm.profiles.formats.hmmer import write_profiles
+from profilehmm.profiles.formats.hmmer.reader import is_on_disk, is_pressed
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.msa import MSA
 
@@ -31,14 +34,14 @@ if TYPE_CHECKING:
 
 @runtime_checkable
 class _OpenDatabase(Protocol):
-    store: Store
+    store: ModelCollection
 
 
 Model: TypeAlias = "Profile | Stored"  # as text, so that a search need not import them
 ModelSource: TypeAlias = (
     "PathLike | Model | MSA | MultipleSeqAlignment | Alignment | Iterable[ModelSource]"
 )
-DatabaseSource: TypeAlias = PathLike | Store | _OpenDatabase
+DatabaseSource: TypeAlias = PathLike | ModelCollection | _OpenDatabase
 
 
 def load_all(
@@ -53,10 +56,10 @@ def load_all(
     files among the sources are applied.
 
     Args:
-        source: A database, HMMER3 file, alignment or model JSON; a folder, tar archive or list of
-            those; or `-` for standard input. A string is first tried as a name: within `db` if that
-            is given, and otherwise of a ready-made model.
-        db: The database in which names are looked up.
+        source: A database, HMMER file, pressed library, alignment or model JSON; a folder, tar
+            archive or list of those; or `-` for standard input. A string is first tried as a name:
+            within `db` if that is given, and otherwise of a ready-made model.
+        db: The database or library in which names are looked up. A file of names is then a source.
         sequence_alphabet: The alphabet of the sequences that the models are for. If the models are
             all alignments and none is detected as that alphabet, they are read in it.
 
@@ -83,7 +86,7 @@ def load(
         if not isinstance(item, Clans) and not all(isinstance(i, Clans) for i in items):
             raise InputError(
                 f"{origin_of(source)} holds several models, and one is needed here: "
-                f"name one, such as {item.name!r}, within a database given as --db"
+                f"give it as --db, and name one of them, such as {item.name!r}"
             )
         items.append(item)
     return _with_clans(items, source)[0]
@@ -107,7 +110,7 @@ def save(
         replace: Replace models of the same names in a database.
         inputs: Paths that are never replaced, even with `force`.
     """
-    stream = map(_calibrated, models if isinstance(models, Iterable) else [models])
+    stream = map(calibrated, models if isinstance(models, Iterable) else [models])
     if path is not None and names_database(path):
         with Store(path, create=True) as store:
             store.add(stream, replace=replace)
@@ -150,20 +153,40 @@ def names_database(path: PathLike | None) -> bool:
 
 def is_database(source: object) -> bool:
     """Whether `open_store` can open the source, so that its models need not all be loaded."""
-    if isinstance(source, Store | _OpenDatabase):
+    if isinstance(source, ModelCollection | _OpenDatabase):
         return True
     if not isinstance(source, str | os.PathLike) or source == "-":
         return False
     return not (isinstance(source, str) and source in catalog.names()) and is_sqlite(Path(source))
 
 
-@contextlib.contextmanager
-def open_store(db: DatabaseSource) -> Iterator[Store]:
-    """The store of a path, which is closed afterwards, or of an open `Database`, which is not."""
-    if isinstance(db, Store | _OpenDatabase):
-        yield db if isinstance(db, Store) else db.store
+def holds_pressed(source: object) -> bool:
+    """Whether the source is a pressed library, or a folder with one."""
+    if not isinstance(source, str | os.PathLike) or source in ("-", *catalog.names()):
+        return False
+    return any(Path(source).glob("*.h3m")) if os.path.isdir(source) else is_pressed(source)  # noqa: PTH112
+
+
+def open_collection(path: PathLike) -> ModelCollection:
+    """A database, or any other library. What is neither gets a database's refusal."""
+    if is_on_disk(path):
+        is_library = not is_sqlite(Path(path)) and bool(is_pressed(path) or models_in(path))
     else:
-        with Store(db) as store:
+        is_library = path == "-" or _exists(os.fspath(path))
+    if not is_library:
+        return Store(path)
+    from profilehmm.api.inputs.file_libraries import FileLibrary
+
+    return FileLibrary(path)
+
+
+@contextlib.contextmanager
+def open_store(db: DatabaseSource) -> Iterator[ModelCollection]:
+    """The models of a path, which is closed afterwards, or of an open `Database`, which is not."""
+    if isinstance(db, ModelCollection | _OpenDatabase):
+        yield db if isinstance(db, ModelCollection) else db.store
+    else:
+        with open_collection(db) as store:
             yield store
 
 
@@ -192,7 +215,7 @@ def contents(
                 continue
             for part in parts:
                 for item in part.read() if isinstance(part, ModelFile) else [part]:
-                    yield item if isinstance(item, Clans) else _calibrated(item)
+                    yield item if isinstance(item, Clans) else calibrated(item)
 
 
 def _implied_alphabet(parts: list[Any], wanted: Alphabet) -> Alphabet | None:
@@ -223,17 +246,19 @@ def _readable(part: Any) -> Any:
     return part.path if isinstance(part, ModelFile) else part
 
 
-def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> Iterator[Any]:
+def _parts(
+    source: Any, store: ModelCollection | None, cleanup: contextlib.ExitStack
+) -> Iterator[Any]:
     """Flatten a source into models, alignment objects and files."""
     if isinstance(source, str) and store is not None:
-        if store.find(source) or not (source == "-" or os.path.lexists(source)):
+        if store.find(source) or not (source == "-" or _exists(source)):
             yield store.get(source)
             return
     elif isinstance(source, str) and source in catalog.names():
         yield catalog.get(source)
         return
     if isinstance(source, str | os.PathLike):
-        if isinstance(source, str) and source.isidentifier() and not os.path.lexists(source):
+        if isinstance(source, str) and source.isidentifier() and not _exists(source):
             if source == "genes":
                 raise InputError(
                     "each species needs its own gene model: make one from an annotated genome of "
@@ -242,10 +267,15 @@ def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> I
             raise InputError(
                 f"{source} is neither a file nor a ready-made model ({', '.join(catalog.names())})"
             )
-        yield from model_files(source, cleanup)
-    elif isinstance(source, Store):
+        files = model_files(source, cleanup)
+        if store is not None and not files[1:] and name_lists.lists_names(files[0], store):
+            names = map(store.resolve, name_lists.read_names(files[0].path))
+            yield from map(store.get, dict.fromkeys(names))
+        else:
+            yield from files
+    elif isinstance(source, ModelCollection):
         yield from source.models()
-    elif isinstance(source, Profile | Clans) or _is_alignment(source):
+    elif isinstance(source, Profile | Clans | ModelFile) or _is_alignment(source):
         yield source
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
         for member in source:
@@ -258,13 +288,17 @@ def _parts(source: Any, store: Store | None, cleanup: contextlib.ExitStack) -> I
         yield source
 
 
+def _exists(path: str) -> bool:
+    return os.path.lexists(path) or is_pressed(path)
+
+
 def _is_alignment(part: object) -> bool:
     if isinstance(part, ModelFile):
         return part.content == "alignments"
     return isinstance(part, MSA) or type(part).__module__.startswith("Bio.")
 
 
-def _calibrated(model: Model) -> Model:
+def calibrated(model: Model) -> Model:
     """Without a calibration a profile has no E-values, and HMMER finds nothing with it."""
     if not isinstance(model, Profile) or model.calibration:
         return model

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, label, open_text
@@ -57,10 +57,14 @@ class Clans:
 
     def apply(self, profile: Profile) -> Profile:
         """The profile with its clan and nested families, if they are listed here."""
-        if not (found := self.find(profile.accession, profile.name)):
-            return profile
-        nested = profile.nested if found.nested is None else found.nested
-        return dataclasses.replace(profile, clan=found.clan, nested=nested)
+        changes = self.fields_of(profile.accession, profile.name)
+        return dataclasses.replace(profile, **changes) if changes else profile
+
+    def fields_of(self, accession: str, name: str) -> dict[str, Any]:
+        """The fields of a `Profile` that are listed here."""
+        if not (found := self.find(accession, name)):
+            return {}
+        return {"clan": found.clan} | ({} if found.nested is None else {"nested": found.nested})
 
     def __iter__(self) -> Iterator[Membership]:
         return iter(self._by_key.values())

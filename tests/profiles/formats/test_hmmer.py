@@ -135,8 +135,8 @@ def with_word(word):
     ("text", "message"),
     [
         ("", "holds no profiles"),
-        ("HMMER2.0  [2.3]\nNAME x\n//\n", "line 1: .*hmmconvert"),
-        (b"\xba\xed\xed\xe8\x80\x01\x01\0", "binary.*hmmconvert"),
+        ("HMMER2.0  [2.3]\nNAME x\n//\n", "line 1: .*no HMM and m->m"),
+        (b"\xba\xed\xed\xe8\x80\x01\x01\0", "is damaged .*cut short"),
         (TEXT.replace("3/f", "3/z"), "line 1: expected a profile"),
         (TEXT[:-3], f"line {len(LINES) - 1}: .*cut short"),
         (TEXT + "junk", f"line {len(LINES) + 1}: expected a profile"),

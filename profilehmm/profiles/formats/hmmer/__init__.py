@@ -1,6 +1,6 @@
-"""HMMER3's text format for profiles: versions 3/a to 3/f are read, and 3/f is written."""
+"""HMMER's files of profiles. Its text from 2.0 and its binary from 3/a are read; 3/f is written."""
 
-from profilehmm.profiles.formats.hmmer.reader import read_profiles
-from profilehmm.profiles.formats.hmmer.writer import write_profiles
+from profilehmm.profiles.formats.hmmer.reader import read_profiles, read_records
+from profilehmm.profiles.formats.hmmer.writer import write_profiles, write_record
 
-__all__ = ["read_profiles", "write_profiles"]
+__all__ = ["read_profiles", "read_records", "write_profiles", "write_record"]

@@ -96,7 +96,8 @@ class _Words:
         for cell in np.flatnonzero(costs < 0).tolist():
             row, column = divmod(cell, shape[1])
             costs[cell] = _cost(self._spelling(first + row * step + column))
-        return np.asarray(np.exp(-costs)).reshape(shape)
+        # NumPy's single-precision exp is often one bit off HMMER's, and so off a pressed file.
+        return np.asarray(np.exp(-costs, dtype=float), np.float32).reshape(shape)
 
     def _spelling(self, index: int) -> bytes:
         return self._text[self._ends[index - 1] + 8 if index else 0 : self._ends[index] + 8]

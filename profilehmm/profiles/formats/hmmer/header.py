@@ -12,7 +12,9 @@ from profilehmm.sequences.family import Cutoff
 
 # What follows the MAP column on a match line, by version, and the Profile field of each.
 ANNOTATIONS = {"CONS": "consensus", "RF": "reference", "MM": "mask", "CS": "structure"}
+VERSION_2 = "HMMER2.0"
 VERSIONS = {
+    VERSION_2: (),
     **{f"HMMER3/{letter}": ("RF", "CS") for letter in "abcd"},
     "HMMER3/e": ("CONS", "RF", "CS"),
     "HMMER3/f": tuple(ANNOTATIONS),
@@ -21,6 +23,7 @@ STATISTICS = ("MSV", "VITERBI", "FORWARD")
 
 _WORDS = {"NAME": "name", "ACC": "accession", "CL": "clan"}
 _COUNTS = {"NSEQ": "sequence_count", "CKSUM": "checksum", "MAXL": "max_length"}
+_COMMAND_NUMBER = re.compile(r"^\[\d+\]\s*")
 _SEPARATOR = re.compile(r"#.*|;|,(?!\d)")  # among cutoffs; a comma before a digit may be decimal
 
 
@@ -35,11 +38,18 @@ class LineError(Exception):
 class Header:
     """`fields` are arguments of `Profile`; the rest says how to read the body."""
 
-    annotations: tuple[str, ...]
+    version: str
     nodes: int = 0
     filled: set[str] = field(default_factory=set)  # the annotation columns that hold data
     fields: dict[str, Any] = field(default_factory=lambda: {"cutoffs": {}, "nested": ()})
+    date: str = ""
+    commands: list[str] = field(default_factory=list)  # that made the profile
+    null_scores: list[bytes] = field(default_factory=list)  # HMMER2's, for each residue
     _statistics: dict[str, list[float]] = field(default_factory=dict)
+
+    @property
+    def annotations(self) -> tuple[str, ...]:
+        return VERSIONS[self.version]
 
     @property
     def alphabet(self) -> Alphabet:
@@ -49,22 +59,32 @@ class Header:
     @classmethod
     def parse(cls, lines: list[str]) -> Header:
         """From the version line to the line before `HMM`. Unknown tags are skipped."""
-        header = cls(VERSIONS[lines[0].split()[0]])
+        header = cls(lines[0].split()[0])
+        take = header._take_version_2 if header.version == VERSION_2 else header._take
         for number, line in enumerate(lines[1:], 1):
             tag, *rest = line.split(maxsplit=1) or [""]
             if tag in VERSIONS:
                 raise LineError(number, "a profile begins inside another, which was cut short")
             try:
                 if rest:
-                    header._take(tag, rest[0].rstrip())
+                    take(tag, rest[0].rstrip())
             except ValueError as error:
                 raise LineError(number, f"cannot use {line.strip()[:60]!r}: {error}") from None
         required = {"NAME": "name" in header.fields, "ALPH": "alphabet" in header.fields}
+        required["NULE"] = header.version != VERSION_2 or bool(header.null_scores)
         for tag, present in (required | {"LENG": header.nodes > 0}).items():
             if not present:
                 raise LineError(0, f"the profile that begins here has no {tag} line")
         header.fields["calibration"] = header._calibration()
         return header
+
+    def _take_version_2(self, tag: str, value: str) -> None:
+        if tag == "NULE":
+            self.null_scores = value.encode().split()
+        elif tag == "ALPH" and value.split()[0].lower() == "nucleic":
+            self._take(tag, "dna")
+        elif tag not in ("CKSUM", "STATS"):  # its checksum is of another kind
+            self._take(tag, value)
 
     def _take(self, tag: str, value: str) -> None:
         words = value.split()
@@ -82,6 +102,10 @@ class Header:
             self.fields["cutoffs"][tag] = Cutoff(scores[0], scores[-1])
         elif tag == "DESC":
             self.fields["description"] = value
+        elif tag == "DATE":
+            self.date = value
+        elif tag == "COM":
+            self.commands.append(_COMMAND_NUMBER.sub("", value))
         elif tag == "NE":
             self.fields["nested"] += (words[0],)
         elif tag == "LENG":

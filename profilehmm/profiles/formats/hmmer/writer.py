@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 import numpy as np
@@ -34,10 +34,17 @@ def write_profiles(profiles: Iterable[Profile], stream: TextIO) -> None:
                 f"a HMMER file holds one alphabet, but {first.name} is {first.alphabet.name} and "
                 f"{profile.name} is {profile.alphabet.name}: write them apart, or to a database"
             )
-        stream.write("\n".join([*_header(profile), ""]) + "".join(_body(profile)))
+        write_record(profile, stream)
 
 
-def _header(profile: Profile) -> Iterator[str]:
+def write_record(
+    profile: Profile, stream: TextIO, date: str = "", commands: Sequence[str] = ()
+) -> None:
+    """Write one profile, with `DATE` and `COM` lines for when and how it was made."""
+    stream.write("\n".join([*_header(profile, date, commands), ""]) + "".join(_body(profile)))
+
+
+def _header(profile: Profile, date: str, commands: Sequence[str]) -> Iterator[str]:
     alphabet = profile.alphabet
     tags = [
         ("NAME", _word(profile.name or " ")),
@@ -51,6 +58,8 @@ def _header(profile: Profile) -> Iterator[str]:
             for tag in ("RF", "MM", "CONS", "CS")
         ),
         ("MAP", "no" if profile.columns is None else "yes"),
+        ("DATE", date),
+        *(("COM", f"[{number}] {command}") for number, command in enumerate(commands, 1)),
         ("NSEQ", profile.sequence_count),
         ("EFFN", profile.effective_count and f"{max(profile.effective_count, 1e-6):f}"),
         ("CKSUM", None if profile.checksum is None else str(profile.checksum)),
