@@ -69,6 +69,8 @@ def test_names_come_from_a_file(library, tmp_path):
     )
     assert db("export", library, "--names", names).stdout == hmmer_text(PROFILES[2], PROFILES[0])
     assert [model.name for model in ph.load_all(names, db=library)] == ["c", "a"]
+    hits = ph.search(names, [SEQUENCE], db=library, **EVERY_HIT)
+    assert [hit.model for hit in hits] == ["c", "a"]
     assert "also an input" in db("export", library, "-f", names, "-o", names, "--force").stderr
     names.write_text("# none\n")
     assert "holds no names" in db("export", library, "--names", names).stderr

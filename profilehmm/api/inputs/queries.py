@@ -13,12 +13,14 @@ import numpy as np
 from profilehmm import builder, catalog
 from profilehmm.api.inputs.families import Families, open_families
 from profilehmm.api.inputs.model_files import ModelFile, model_files
-from profilehmm.api.inputs.models import DatabaseSource, open_store
+from profilehmm.api.inputs.models import open_store
+from profilehmm.api.inputs.name_lists import lists_names
 from profilehmm.api.inputs.sequences import read_sequences
 from profilehmm.api.inputs.sources import origin_of
 from profilehmm.api.search_options import SearchOptions
 from profilehmm.arrays import distinct
 from profilehmm.builder.recipe import RECIPES, Recipe
+from profilehmm.database import ModelCollection
 from profilehmm.errors import InputError
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.formats.biopython import SEQUENCE_FORMATS
@@ -41,22 +43,23 @@ def open_queries(
         raise InputError("--queries are sequences, not names in a database: drop --db")
     origin, block = origin_of(source), None
     with ExitStack() as cleanup:
-        if not queries and _names_a_file(source, db):
+        store = None if db is None else cleanup.enter_context(open_store(db))
+        if not queries and _names_a_file(source, store):
             files = model_files(source, cleanup)  # a tar archive has several
             source = [file.path for file in files] if files[1:] else files[0].path
-            queries = not files[1:] and _holds_one_sequence(files[0])
+            is_list = store is not None and lists_names(files[0], store)
+            queries = not (files[1:] or is_list) and _holds_one_sequence(files[0])
         if queries or _is_unaligned(source):
             block = _without_empty(read_sequences(source, alphabet), origin)
             source = query_profiles(block, origin, recipe, cpu)
-        yield cleanup.enter_context(open_families(source, db, alphabet)), block
+        yield cleanup.enter_context(open_families(source, store, alphabet)), block
 
 
-def _names_a_file(source: object, db: DatabaseSource | None) -> bool:
+def _names_a_file(source: object, store: ModelCollection | None) -> bool:
     """Whether the source is a file. A model's name wins over a file's, as in `load_all`."""
-    if isinstance(source, str) and db is not None:
-        with open_store(db) as store:
-            if store.find(source):
-                return False
+    if isinstance(source, str) and store is not None:
+        if store.find(source):
+            return False
     elif not isinstance(source, str | os.PathLike) or source in catalog.names():
         return False
     return source == "-" or (os.path.exists(source) and not os.path.isdir(source))  # noqa: PTH110, PTH112
