@@ -4,7 +4,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 MULTIPLIER, STATES = 69069, 2**32
-FIRST_STATE = 1265258399  # for HMMER's default seed, 42
+SEED = 42  # HMMER's default
+
+
+def first_state(seed: int) -> int:
+    """The state that a seed gives, by Jenkins' mix of three numbers.
+
+    >>> first_state(42)
+    1265258399
+    """
+    a, b, c = seed, 87654321, 12345678
+    for first, second, third in ((13, 8, 13), (12, 16, 5), (3, 10, 15)):
+        a = ((a - b - c) ^ c >> first) % STATES
+        b = ((b - c - a) ^ a << second) % STATES
+        c = ((c - a - b) ^ b >> third) % STATES
+    return c or SEED
+
+
+FIRST_STATE = first_state(SEED)
 
 
 def leaps(count: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:

@@ -16,7 +16,8 @@ def null_nats(lengths: Any) -> Any:
 
 def gumbel_bits(probability: float, location: Any, slope: Any) -> NDArray[Any]:
     """The Viterbi or MSV score that a random sequence exceeds with the given probability."""
-    return np.asarray(location - math.log(-math.log1p(-probability)) / slope)
+    rate = -math.log1p(-probability) if probability < 1 else math.inf
+    return np.asarray(location - math.log(rate) / slope)
 
 
 def forward_log_p(bits: NDArray[Any], location: NDArray[Any], slope: NDArray[Any]) -> NDArray[Any]:

@@ -7,7 +7,13 @@ from numpy.typing import NDArray
 
 from profilehmm import aligner
 from profilehmm.aligner.filters.seeds import pack
-from profilehmm.aligner.filters.table import UNITS_PER_BIT, UNITS_PER_NAT
+from profilehmm.aligner.filters.table import (
+    LOOP_NATS,
+    UNITS_PER_BIT,
+    UNITS_PER_NAT,
+    domain_costs,
+    move_costs,
+)
 from profilehmm.aligner.statistics import LN2, gumbel_bits, null_nats
 from profilehmm.arrays import Indices
 from profilehmm.hits.records import Costs, StageCost
@@ -24,6 +30,21 @@ class FilterPValues(NamedTuple):
     gapped: float  # F2
     forward: float  # F3
 
+    @property
+    def needs_seeds(self) -> bool:
+        """Whether F1 is strict enough for seeds to save work. If not, HMMER's filters run alone."""
+        return self.ungapped < _LOOSEST_SEEDED
+
+    def given(self, options: PipelineOptions) -> "FilterPValues":
+        """With the user's F1, F2 and F3. A seed's threshold moves by as many bits as F1's."""
+        if options["filter_p_values"] is None:
+            return self
+        chosen = zip(options["filter_p_values"], self[1:], strict=True)
+        ungapped, gapped, forward = (min(own or usual, 1) for own, usual in chosen)
+        seeded = min(max(ungapped, _STRICTEST_UNGAPPED), _LOOSEST_SEEDED)
+        seed = 1 - (1 - self.seed) ** (np.log1p(-seeded) / np.log1p(-self.ungapped))
+        return FilterPValues(seed, ungapped, gapped, forward)
+
 
 _AS_HMMER = FilterPValues(0.15, 0.02, 1e-3, 1e-5)
 _LOOSE = FilterPValues(0.15, 0.1, 5e-3, 3e-4)
@@ -31,12 +52,19 @@ _LOOSE = FilterPValues(0.15, 0.1, 5e-3, 3e-4)
 # real size is known only at the end, and in a smaller search F1 and F2 are the limit.
 _SMALL_SEARCH = 1000
 
+_LOOSEST_SEEDED = 0.3
+# A higher score may be the sum of many weak segments, which seeds and bands would miss. So stricter
+# P-values than these are left to HMMER's own filters.
+_STRICTEST_UNGAPPED, _STRICTEST_GAPPED = 3e-3, 3e-4
 _GAPPED_SLACK = 1  # thirds of a bit; a band holds only some of the paths
-_LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
 
 
 def p_values_for(options: PipelineOptions) -> FilterPValues:
     """The P-values for a search. Dual mode gets looser ones, because the filters align locally."""
+    if not options["filters"]:
+        return FilterPValues(1, 1, 1, 1)
+    if options["exact_filters"]:
+        return _AS_HMMER.given(options)
     p_values = _LOOSE if options["loose_filters"] or options["mode"] == "dual" else _AS_HMMER
     asked = min((options["evalue"] or 0) / _SMALL_SEARCH, 1)
     return p_values._replace(forward=max(p_values.forward, asked))
@@ -71,7 +99,7 @@ def find_seeds(
     """Run the ungapped filter. `seed_thresholds` are given by profile or by sequence."""
     location, slope = library.calibrations[:, :2].T
     thresholds = (
-        _domain_costs(library) + gumbel_bits(p_values.seed, location, slope) * UNITS_PER_BIT
+        domain_costs(library.lengths) + gumbel_bits(p_values.seed, location, slope) * UNITS_PER_BIT
     )
     return aligner.find_seeds(
         library.filter_table,
@@ -84,11 +112,11 @@ def find_seeds(
     )
 
 
-def diagonal_thresholds(library: Library, p_value: float) -> Indices:
+def ssv_thresholds(library: Library, p_value: float) -> Indices:
     """nhmmer's SSV thresholds, which are for a sequence as long as the profile's longest hit."""
-    profiles = _profile_thresholds(library, FilterPValues(*[p_value] * 4))
     lengths = sequence_thresholds(library.max_lengths)
-    least = profiles["domain"] + profiles["ungapped"] + lengths["domain"] + lengths["ungapped"]
+    least = domain_costs(library.lengths) + lengths["domain"] + lengths["ungapped"]
+    least += gumbel_bits(p_value, *library.calibrations[:, :2].T) * UNITS_PER_BIT
     return np.asarray(np.ceil(least).clip(1, 128), np.int64)
 
 
@@ -126,29 +154,27 @@ def least_forward_nats(
     library: Library, pairs: NDArray[Any], p_values: FilterPValues
 ) -> NDArray[Any]:
     """The Forward score that passes F3, without the null model's length term."""
+    if p_values.forward == 1:
+        return np.full(len(pairs), -np.inf)
     location, slope = library.calibrations[pairs["profile"], 4:].T
     return np.asarray((location - np.log(p_values.forward) / slope) * LN2 + pairs["filter_bias"])
 
 
-def _domain_costs(library: Library) -> Any:
-    nodes = library.lengths
-    return np.round(np.log2(nodes * (nodes + 1) / 2) * UNITS_PER_BIT) + UNITS_PER_BIT
-
-
 def _profile_thresholds(library: Library, p_values: FilterPValues) -> NDArray[Any]:
     ungapped, gapped = library.calibrations[:, :2].T, library.calibrations[:, 2:4].T
+    f1, f2 = max(p_values.ungapped, _STRICTEST_UNGAPPED), max(p_values.gapped, _STRICTEST_GAPPED)
     thresholds = np.empty(len(library), aligner.THRESHOLDS)
-    thresholds["domain"] = _domain_costs(library)
-    thresholds["ungapped"] = gumbel_bits(p_values.ungapped, *ungapped) * UNITS_PER_BIT
-    thresholds["enough"] = gumbel_bits(p_values.gapped, *ungapped) * UNITS_PER_BIT
-    thresholds["gapped"] = gumbel_bits(p_values.gapped, *gapped) * UNITS_PER_BIT - _GAPPED_SLACK
+    thresholds["domain"] = domain_costs(library.lengths)
+    thresholds["ungapped"] = gumbel_bits(f1, *ungapped) * UNITS_PER_BIT
+    thresholds["enough"] = gumbel_bits(f2, *ungapped) * UNITS_PER_BIT
+    thresholds["gapped"] = gumbel_bits(f2, *gapped) * UNITS_PER_BIT - _GAPPED_SLACK
     return thresholds
 
 
 def sequence_thresholds(lengths: Indices) -> NDArray[Any]:
     """What a sequence of each length adds to each filter's threshold."""
     thresholds = np.empty(len(lengths), aligner.THRESHOLDS)
-    thresholds["domain"] = move = np.round(np.log2(lengths / 3 + 1) * UNITS_PER_BIT)
-    overhead = move + (_LOOP_NATS + null_nats(lengths)) * UNITS_PER_NAT
+    thresholds["domain"] = move = move_costs(lengths)
+    overhead = move + (LOOP_NATS + null_nats(lengths)) * UNITS_PER_NAT
     thresholds["ungapped"] = thresholds["enough"] = thresholds["gapped"] = overhead
     return thresholds

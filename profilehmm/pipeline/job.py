@@ -25,7 +25,7 @@ class Job(NamedTuple):
     @property
     def cells(self) -> int:
         """The number of cells in a unit of one thread's work."""
-        return work.FILTERED_CELLS if self.kind.options["filters"] else work.UNFILTERED_CELLS
+        return work.FILTERED_CELLS if self.kind.p_values.needs_seeds else work.UNFILTERED_CELLS
 
     def search_in_steps(self, unit: Unit, has_ended: Callable[[], bool]) -> Findings:
         """`search` for a unit of any size. It leaves out `consensus`, which is large to send."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypedDict, cast, get_args
 
 import numpy as np
 
+from profilehmm.aligner.generator import SEED
 from profilehmm.aligner.modes import SearchMode
 from profilehmm.errors import InputError, check_choice
 from profilehmm.genetic_code import codon_table
@@ -43,7 +44,7 @@ class PipelineOptions(TypedDict, total=False):
         seed: Of the random numbers that split regions, as in HMMER: by default 42, and 0 takes an
             arbitrary one.
         block_length: For DNA profiles, end windows where nhmmer's blocks of this many bases end.
-            nhmmer's default is 262,144.
+            nhmmer's default is 262,144. It implies `exact_filters`.
         mode: "local", or "dual" to favour whole domains and find more distant relatives.
         translate: True searches DNA with protein profiles, in all six frames.
         genetic_code: NCBI's number of the code to translate by; by default 1.
@@ -81,7 +82,7 @@ _DEFAULTS = PipelineOptions(
     filters=True,
     bias_filter=True,
     bias_correction=True,
-    seed=42,
+    seed=SEED,
     mode="local",
     strand="both",
     alignments=True,
@@ -128,6 +129,7 @@ def completed(given: PipelineOptions) -> PipelineOptions:
     values["seed"] = int(values["seed"] or np.random.default_rng().integers(1, 2**32))
     if values["filter_p_values"] is not None:
         _check_p_values(values["filter_p_values"], values["filters"])
+    if values["filter_p_values"] is not None or values["block_length"]:
         values["exact_filters"] = True
     return cast(PipelineOptions, values)
 

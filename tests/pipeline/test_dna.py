@@ -1,6 +1,8 @@
 """DNA profiles against both strands, beside nhmmer."""
 
 import io
+import shutil
+import subprocess
 from dataclasses import replace
 from functools import cache
 
@@ -13,6 +15,7 @@ import profilehmm as ph
 from profilehmm.api import searching
 from profilehmm.pipeline.kinds import cuts, fragments
 from profilehmm.sequences.formats import fasta
+from tests.database.samples import hmmer_text
 from tests.pipeline.proteins import as_hmmer, mutated
 
 BASES = "ACGT"
@@ -109,6 +112,48 @@ def test_short_motifs_have_nhmmers_scores(nodes):
     theirs = {tuple(row[6:8]): float(row[13]) for row in nhmmer(text, [profile], E=10)}
     assert len(theirs) > 30
     assert np.mean([abs(ours.get(key, 0) - bits) < 0.11 for key, bits in theirs.items()]) >= 0.95
+
+
+@cache
+def repeats():
+    """Remote and partial copies, close together and among stretches that are rich in A and T."""
+    rng, parts = np.random.default_rng(7), []
+    for number in range(400):
+        whole = ancestors()["short" if number % 3 else "long"]
+        copy = mutated(rng, whole[rng.integers(20) :][: rng.integers(30, 300)], 0.33, BASES)
+        spacer = rng.choice(list(BASES + "AT" * (number % 4)), rng.integers(10, 700))
+        parts += ["".join(spacer), [copy, reverse_complement(copy)][number % 5 % 2]]
+    return "".join(parts)
+
+
+@pytest.mark.skipif(not shutil.which("nhmmer"), reason="needs HMMER")
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {"block_length": 262_144}),
+        ("--block_length 50000", {"block_length": 50_000}),
+        ("--nobias --seed 3", {"exact_filters": True, "bias_filter": False, "seed": 3}),
+        ("--F1 1e-4 --F2 1e-6", {"filter_p_values": (1e-4, 1e-6, None)}),
+        ("--F1 0.4 --F3 1e-3", {"filter_p_values": (0.4, None, 1e-3)}),
+        ("--max", {"filter_p_values": (None, 1, 1), "bias_filter": False}),
+        ("--w_length 90 --block_length 50000", {"block_length": 50_000}),
+    ],
+)
+def test_exact_filters_give_nhmmers_rows(monkeypatch, tmp_path, flags, options):
+    monkeypatch.setattr(cuts, "STRETCH", 100_000 if "--block_length" in flags else cuts.STRETCH)
+    (tmp_path / "q.hmm").write_text("".join(map(hmmer_text, families())))
+    (tmp_path / "t.fa").write_text(f">t\n{repeats()}\n")
+    command = f"nhmmer --cpu 0 -E 0.01 -o report --tblout table {flags} q.hmm t.fa"
+    subprocess.run(command.split(), cwd=tmp_path, check=True)
+    lines = (tmp_path / "table").read_text().splitlines()
+    theirs = {tuple(line.split()[:12]) for line in lines if line[0] != "#"}
+    profiles = ph.load_all(tmp_path / "q.hmm")
+    if "--w_length" in flags:
+        profiles = [replace(profile, max_length=90) for profile in profiles]
+    hits = ph.search(profiles, tmp_path / "t.fa", evalue=0.01, **options)
+    ours = {tuple(row[:12]) for row in rows(hits, "tblout")}
+    assert len(theirs) > 100
+    assert len(ours ^ theirs) <= 2  # rounding may turn a sampled region
 
 
 def test_the_other_strand_gives_the_mirror_image():

@@ -14,6 +14,7 @@ from profilehmm.aligner.domains.envelopes import score_envelopes
 from profilehmm.aligner.domains.regions import find_regions
 from profilehmm.aligner.domains.splitting import split_regions
 from profilehmm.aligner.dp.weights import Tables, local_odds
+from profilehmm.aligner.generator import SEED
 from profilehmm.aligner.modes import SEARCH_MODES, Mode, Plan7
 from profilehmm.aligner.records import STEP
 from profilehmm.aligner.statistics import LN2, null_nats
@@ -44,11 +45,12 @@ def find_domains(
     align: bool,
     mode: Mode = "local",
     background: NDArray[Any] | None = None,
+    seed: int = SEED,
     note: Note = lambda stage, taken, passed: None,
 ) -> Domains:
     """Fill in each pair's Forward score, and find the domains of those above `min_forward`."""
     tables = local_odds(profiles, background, mode)
-    regions, envelopes = find_envelopes(tables, sequences, pairs, note)
+    regions, envelopes = find_envelopes(tables, sequences, pairs, seed, note)
     steps = align_spans(profiles, tables, sequences, envelopes, align, mode)
     whole = envelopes[~envelopes["is_multidomain"]]
     regions["bias"][whole["region"]] = whole["bias"]
@@ -58,14 +60,14 @@ def find_domains(
 
 
 def find_envelopes(
-    tables: Tables, sequences: Sequences, pairs: NDArray[Any], note: Note
+    tables: Tables, sequences: Sequences, pairs: NDArray[Any], seed: int, note: Note
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The regions that hold domains, and the envelopes within them."""
     codes, profiles = np.ascontiguousarray(sequences.codes), len(tables.starts) - 1
     note("loading profiles", profiles, profiles)
     regions = find_regions(tables, codes, sequences.offsets, pairs)
     note("Forward and Backward", len(pairs), len(regions))
-    envelopes = split_regions(tables, sequences.alphabet.members, codes, regions)
+    envelopes = split_regions(tables, sequences.alphabet.members, codes, regions, seed)
     note("splitting regions", len(regions), len(envelopes))
     return regions, envelopes
 

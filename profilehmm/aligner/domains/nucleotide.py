@@ -35,11 +35,12 @@ def find_hits(
     windows: Sequences,
     pairs: NDArray[Any],
     bias_correction: bool,
+    seed: int,
     note: Note,
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The envelopes and their steps. `bias` is already subtracted from each `forward`."""
     tables = local_odds(profiles)
-    _, envelopes = find_envelopes(tables, windows, pairs, note)
+    _, envelopes = find_envelopes(tables, windows, pairs, seed, note)
     envelopes["skips_null2"] = True  # null2 is for proteins
     parts, steps = [], list[NDArray[Any]]()
     for spans in np.array_split(envelopes, len(envelopes) // _AT_ONCE + 1):

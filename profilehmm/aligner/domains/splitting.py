@@ -34,6 +34,7 @@ from profilehmm.aligner.dp.recurrence import (
 )
 from profilehmm.aligner.dp.stripes import place_of, stripe, stripes_scratch
 from profilehmm.aligner.dp.weights import DP_COLUMNS, Tables
+from profilehmm.aligner.generator import first_state
 from profilehmm.aligner.records import SPAN
 from profilehmm.arrays import Mask
 from profilehmm.simd import SUM
@@ -44,7 +45,7 @@ _SERIAL_CELLS, _MOST_PADDING = WHOLE_BYTES // 8, 16
 
 
 def split_regions(
-    tables: Tables, members: Mask, codes: NDArray[np.uint8], regions: NDArray[Any]
+    tables: Tables, members: Mask, codes: NDArray[np.uint8], regions: NDArray[Any], seed: int
 ) -> NDArray[Any]:
     """The envelopes of all regions, in order.
 
@@ -70,6 +71,7 @@ def split_regions(
         simd.aligned(2 * CHUNK * CACHED_CHUNKS, np.uint32),
         np.empty(CACHED_CHUNKS, np.int64),
         endings_for(tables.longest, rows),
+        first_state(seed),
     )
     envelopes = np.zeros(len(regions) + (lengths + 32).sum(), SPAN)
     matrix = checkpointed_matrix(lengths, nodes, np.float32)

@@ -29,7 +29,7 @@ from profilehmm.aligner.dp.weights import (
     DP_MM,
     DP_OPEN,
 )
-from profilehmm.aligner.generator import FIRST_STATE, MULTIPLIER, STATES, leaps
+from profilehmm.aligner.generator import MULTIPLIER, STATES, leaps
 from profilehmm.arrays import Indices
 from profilehmm.simd import View
 
@@ -64,6 +64,7 @@ class TracebackScratch(NamedTuple):
     diagonal_chunks: NDArray[np.uint32]
     diagonal_keys: Indices  # which chunk is cached in each place
     endings: Endings
+    first_state: int  # of the random numbers, anew for each region
 
 
 class _Block(NamedTuple):
@@ -88,7 +89,8 @@ def start_tracebacks(
 ) -> None:
     for sample in range(SAMPLES):
         trace = scratch.traces[sample]
-        trace["phase"], trace["row"], trace["state"] = _OUTSIDE, length, FIRST_STATE * (sample + 1)
+        trace["phase"], trace["row"] = _OUTSIDE, length
+        trace["state"] = scratch.first_state * (sample + 1)
     for row in range(length):
         special = simd.scalars(matrix.specials) + row * SPECIALS
         looping = special[AFTER] * flanks.loop
@@ -125,7 +127,7 @@ def sample_block(
     for row in range(rows[1]):
         scratch.endings.rows[row] = -1
 
-    state = FIRST_STATE
+    state = scratch.first_state
     for sample in range(SAMPLES):
         trace, sums = scratch.traces[sample], trace_sums[sample]
         phase, row, node, arriving = trace["phase"], trace["row"], trace["node"], trace["arriving"]

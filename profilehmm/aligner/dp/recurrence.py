@@ -34,7 +34,7 @@ from profilehmm.aligner.dp.weights import (
 )
 from profilehmm.arrays import Floats
 from profilehmm.errors import InputError
-from profilehmm.simd import Semiring, View
+from profilehmm.simd import Semiring, Vector, View
 
 # The special states that a sweep records for each residue. BEFORE is the weight of no domain so far
 # (N), AFTER that of a finished domain (J and C), and END that of a domain that ends here (E). SCALE
@@ -185,30 +185,14 @@ def sweep_block(
     if first:
         before, after = simd.splat(state, special[BEFORE]), simd.splat(state, special[AFTER])
         carried, scale, shrink = saved[2 * depth], special[SCALE], special[SHRINK]
-    last_reach = stripes.transitions[depth * STRIPED_COLUMNS - 1]
 
     for row in range(first, stop):
         position = length - 1 - row if stripes.backward else row
         emitted = stripes.emissions + np.int64(codes[position]) * stripes.stride
         begin = (before + after * flanks.repeat) * flanks.begin
-        # `onward` is the weight that enters this match state from the previous node and row.
-        onward = simd.shift_up(state[2 * depth - 2] + carried * last_reach, 1, zero)
-        delete = end = zero
-        for q in range(depth):
-            t = stripes.transitions + q * STRIPED_COLUMNS
-            arriving, insert = onward + begin * t[DP_ENTRY], state[2 * q + 1]
-            if keep_cells:
-                cells[q], cells[depth + q] = arriving, insert
-            match = arriving * emitted[q]
-            if inserts_emit is not None:
-                insert *= emitted[depth + q]
-            onward = state[2 * q] + carried * t[DP_REACH]
-            state[2 * q] = insert + match * t[DP_MM] + delete * t[DP_DM]
-            state[2 * q + 1] = match * t[DP_OPEN] + insert * t[DP_II]
-            delete = delete * t[DP_DD] + match * t[DP_MD]
-            end += match * t[DP_EXIT]
-        # Deletions that cross into the next lane are added when the next row reads the state.
-        carried = simd.shift_up(carry_deletions(delete, stripes.links, 1, zero), 1, zero)
+        end, carried = sweep_row(
+            stripes, emitted, begin, carried, zero, cells, keep_cells, inserts_emit
+        )
         end = simd.splat(end, simd.total(end))
 
         special[BEFORE], special[AFTER], special[END] = before[0], after[0], end[0]
@@ -234,3 +218,43 @@ def sweep_block(
         for q in range(2 * depth):
             saved[q] = state[q]
         saved[2 * depth] = carried
+
+
+@simd.inlined
+def sweep_row(
+    stripes: Stripes,
+    emitted: View,
+    begin: Vector,
+    carried: Vector,
+    zero: Vector,
+    cells: View,
+    keep_cells: bool,
+    inserts_emit: bool | None,
+) -> tuple[Vector, Vector]:
+    """Move the state on by a residue.
+
+    Returns each lane's weight of ending here, and the deletions that cross into the next lane.
+    These are `carried` to the next row, which adds them as it reads the state.
+    """
+    depth, state = stripes.depth, stripes.state
+    last_reach = stripes.transitions[depth * STRIPED_COLUMNS - 1]
+    # `onward` is the weight that enters this match state from the previous node and row.
+    onward = simd.shift_up(state[2 * depth - 2] + carried * last_reach, 1, zero)
+    delete = end = zero
+    for q in range(depth):
+        t = stripes.transitions + q * STRIPED_COLUMNS
+        arriving, insert = onward + begin * t[DP_ENTRY], state[2 * q + 1]
+        if keep_cells:
+            cells[q], cells[depth + q] = arriving, insert
+        match = arriving * emitted[q]
+        if inserts_emit is not None:
+            insert *= emitted[depth + q]
+        onward = state[2 * q] + carried * t[DP_REACH]
+        state[2 * q] = insert + match * t[DP_MM] + delete * t[DP_DM]
+        state[2 * q + 1] = match * t[DP_OPEN] + insert * t[DP_II]
+        delete = delete * t[DP_DD] + match * t[DP_MD]
+        end += match * t[DP_EXIT]
+    delete = carry_deletions(delete, stripes.links, 1, zero)
+    if simd.width(delete) > 16:
+        delete += stripes.links[4] * simd.shift_up(delete, 16, zero)
+    return end, simd.shift_up(delete, 1, zero)

@@ -30,7 +30,7 @@ from profilehmm.simd import Semiring, Vector, View
 
 DP_REACH = DP_COLUMNS  # one more column: deleting from the start of the lane to the next match
 STRIPED_COLUMNS = DP_COLUMNS + 1
-_LINKS = 4  # doubling four times spans sixteen lanes
+_LINKS = 5  # doubling five times spans the most lanes that a vector of weights has
 
 # The column that each of the mirror's columns copies. DP_ENTRY and DP_EXIT come from the same node,
 # and the others from the node before.
@@ -43,7 +43,7 @@ class Stripes(NamedTuple):
     depth: int
     backward: bool
     transitions: View  # depth × STRIPED_COLUMNS
-    links: View  # deleting all the nodes of 1, 2, 4 and 8 lanes
+    links: View  # deleting all the nodes of 1, 2, 4, 8 and 16 lanes
     state: View  # 2 × depth, for the recurrence
     emissions: View  # symbols × (match, and perhaps insert) × depth
     stride: int  # from one symbol's emissions to the next
@@ -127,6 +127,7 @@ def stripe(
     links[1] = links[0] * simd.shift_up(links[0], 1, semiring.zero)
     links[2] = links[1] * simd.shift_up(links[1], 2, semiring.zero)
     links[3] = links[2] * simd.shift_up(links[2], 4, semiring.zero)
+    links[4] = links[3] * simd.shift_up(links[3], 8, semiring.zero)
     return Stripes(
         nodes, depth, bool(backward), transitions, links, state, emissions, kinds * depth
     )

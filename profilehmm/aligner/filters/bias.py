@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from profilehmm import simd
 from profilehmm.alphabet import Alphabet
-from profilehmm.arrays import Floats
+from profilehmm.arrays import Floats, Indices
 from profilehmm.simd import View
 
 _STRETCH, _TOO_LARGE = 32, 1e30  # rescaling is tested so often that float64 cannot overflow
@@ -30,17 +30,14 @@ def composition_odds(compositions: NDArray[Any], alphabet: Alphabet) -> Floats:
 
 @simd.kernel
 def weigh_bias(
-    odds: NDArray[Any],
-    nodes: NDArray[Any],
-    codes: NDArray[Any],
-    offsets: NDArray[Any],
-    pairs: NDArray[Any],
+    odds: Floats, nodes: Indices, codes: NDArray[Any], windows: NDArray[Any], nats: Floats
 ) -> None:
-    """Fills in each pair's `filter_bias`."""
-    for pair in pairs:
-        profile, start = pair["profile"], offsets[pair["sequence"]]
-        own, length = simd.scalars(odds[profile]), offsets[pair["sequence"] + 1] - start
-        pair["filter_bias"] = bias_nats(own, nodes[profile], simd.scalars(codes) + start, length)
+    """Fills in each window's `bias_nats`."""
+    for index in range(len(windows)):
+        window = windows[index]
+        own, residues = simd.scalars(odds[window["profile"]]), simd.scalars(codes) + window["start"]
+        length = window["stop"] - window["start"]
+        nats[index] = bias_nats(own, nodes[window["profile"]], residues, length)
 
 
 @simd.subroutine

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from profilehmm.aligner.dp.emissions import symbol_nats
 from profilehmm.aligner.modes import Plan7
-from profilehmm.arrays import logarithm
+from profilehmm.arrays import Floats, Indices, logarithm
 
 UNITS_PER_BIT = 3
 UNITS_PER_NAT = UNITS_PER_BIT / math.log(2)
+LOOP_NATS = 3  # HMMER's flat charge for the residues outside the profile
 FLOOR = -128  # stands for a score of zero, so saturation restarts a local alignment
 # A row is one node. It holds a score for each symbol before `*`, then these transitions.
 FILTER_COLUMNS = 32
@@ -28,6 +29,16 @@ def filter_table(profiles: Sequence[Plan7]) -> NDArray[np.int8]:
     """
     batches = (profiles[first : first + _BATCH] for first in range(0, len(profiles), _BATCH))
     return np.concatenate([*map(_batch_table, batches)])
+
+
+def domain_costs(nodes: Indices) -> Floats:
+    """What entering and leaving a profile of each length costs."""
+    return np.asarray(np.round(np.log2(nodes * (nodes + 1) / 2) * UNITS_PER_BIT) + UNITS_PER_BIT)
+
+
+def move_costs(lengths: Indices) -> Floats:
+    """What leaving a flank costs, in a sequence of each length."""
+    return np.asarray(np.round(np.log2(lengths / 3 + 1) * UNITS_PER_BIT))
 
 
 def _batch_table(profiles: Sequence[Plan7]) -> NDArray[np.int8]:

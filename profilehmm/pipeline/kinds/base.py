@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from profilehmm.arrays import Floats, Indices, Mask
 from profilehmm.hits.records import KINDS, KindName
+from profilehmm.pipeline.filters import FilterPValues
 from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.kinds.fragments import Fragments
 from profilehmm.pipeline.options import PipelineOptions
@@ -23,6 +24,11 @@ class Kind(ABC):
 
     name: ClassVar[KindName]
     options: PipelineOptions
+
+    @property
+    @abstractmethod
+    def p_values(self) -> FilterPValues:
+        """Those of the filters."""
 
     @abstractmethod
     def fragments(self, blocks: Iterable[Sequences]) -> Iterator[tuple[Sequences, Fragments]]:

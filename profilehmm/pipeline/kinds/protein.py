@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from profilehmm.aligner.domains.finding import Domains, domain_scores, find_domains, sequence_scores
 from profilehmm.aligner.records import all_pairs
 from profilehmm.aligner.statistics import LN2, forward_log_p, null_nats
-from profilehmm.arrays import Floats, distinct
+from profilehmm.arrays import Floats, Mask, distinct
 from profilehmm.hits.records import HIT, Costs, KindName
-from profilehmm.pipeline import filters
+from profilehmm.pipeline import filters, verdicts
 from profilehmm.pipeline.findings import Findings, located_domains
 from profilehmm.pipeline.kinds import cuts
 from profilehmm.pipeline.kinds.base import Kind
@@ -24,6 +24,10 @@ from profilehmm.sequences.unaligned import Sequences
 class Protein(Kind):
     name: ClassVar[KindName] = "protein"
 
+    @property
+    def p_values(self) -> filters.FilterPValues:
+        return filters.p_values_for(self.options)
+
     def fragments(self, blocks: Iterable[Sequences]) -> Iterator[tuple[Sequences, Fragments]]:
         for block in blocks:
             residues = Sequences.unnamed(block.alphabet, block.codes, block.offsets)
@@ -33,35 +37,38 @@ class Protein(Kind):
             )
 
     def search(self, library: Library, fragments: Fragments, least_bits: Floats) -> Findings:
-        return _search(library, fragments.residues, self.options, least_bits)
+        return _search(library, fragments.residues, self.options, self.p_values, least_bits)
 
 
 def _search(
     library: Library,
     sequences: Sequences,
     options: PipelineOptions,
+    p_values: filters.FilterPValues,
     least_bits: Floats,
 ) -> Findings:
-    costs = Costs()
-    if options["filters"]:
-        p_values = filters.p_values_for(options)
-        pairs = filters.filtered_pairs(library, sequences, p_values, options["bias_filter"], costs)
-        pairs["min_forward"] = filters.least_forward_nats(library, pairs, p_values)
-    else:
-        pairs = all_pairs(len(library), sequences.lengths)
+    costs, library = Costs(), library.keeping()
+    pairs = _pairs(library, sequences, options, p_values, costs)
     if not len(pairs):
         return Findings.nothing(costs)
     lengths = sequences.lengths[pairs["sequence"]]
     # No correction raises a score above the plain Forward score.
     pairs["min_forward"] = np.maximum(
-        pairs["min_forward"], least_bits[pairs["profile"]] * LN2 - 1e-3
+        filters.least_forward_nats(library, pairs, p_values),
+        least_bits[pairs["profile"]] * LN2 - 1e-3,
     )
     pairs["min_forward"] += null_nats(lengths)
 
     needed, pairs["profile"] = np.unique(pairs["profile"], return_inverse=True)
     profiles = library.load(needed.tolist())
     found = find_domains(
-        profiles, sequences, pairs, align=True, mode=options["mode"], note=costs.note
+        profiles,
+        sequences,
+        pairs,
+        align=True,
+        mode=options["mode"],
+        seed=options["seed"],
+        note=costs.note,
     )
     pairs["profile"] = needed[pairs["profile"]]
     hits = _hits(library, pairs, lengths, found, options["bias_correction"])
@@ -69,7 +76,42 @@ def _search(
     with_hits = distinct(found.envelopes["profile"]).tolist()
     consensus = {int(needed[own]): profiles[own].consensus for own in with_hits}
     costs.note("scoring", len(found.envelopes), len(hits))
-    return Findings(hits, domains, found.steps, consensus, costs)
+    findings = Findings(hits, domains, found.steps, consensus, costs)
+    if options["exact_filters"] and p_values.needs_seeds:  # last, when the fewest pairs are left
+        with_domains = pairs[distinct(found.envelopes["pair"])]
+        return findings.only(_verdicts(library, sequences, with_domains, p_values, costs))
+    return findings
+
+
+def _pairs(
+    library: Library,
+    sequences: Sequences,
+    options: PipelineOptions,
+    p_values: filters.FilterPValues,
+    costs: Costs,
+) -> NDArray[Any]:
+    """The pairs that pass on to Forward."""
+    if p_values.needs_seeds:
+        return filters.filtered_pairs(library, sequences, p_values, options["bias_filter"], costs)
+    pairs = all_pairs(len(library), sequences.lengths)
+    if not options["filters"]:
+        return pairs
+    if options["bias_filter"]:
+        windows = verdicts.whole_windows(sequences, pairs)
+        pairs["filter_bias"] = verdicts.biases(library, sequences.codes, windows)
+    return pairs[_verdicts(library, sequences, pairs, p_values, costs)]
+
+
+def _verdicts(
+    library: Library,
+    sequences: Sequences,
+    pairs: NDArray[Any],
+    p_values: filters.FilterPValues,
+    costs: Costs,
+) -> Mask:
+    passes = verdicts.passing(library, sequences, pairs, p_values)
+    costs.note("HMMER's filters", len(pairs), int(passes.sum()))
+    return passes
 
 
 def _hits(

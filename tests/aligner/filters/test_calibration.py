@@ -18,6 +18,8 @@ def ungapped(profile, codes):
         entering = max(best, 0) + move + half + entry
         cells = np.maximum(np.append(-np.inf, cells[:-1]), entering) + scores[:, code]
         best = max(best, cells.max())
+    if 190 + best - half + scores.max() >= 255:  # HMMER's bytes overflow
+        return 65 / UNITS
     return (best + move) / UNITS - 3
 
 

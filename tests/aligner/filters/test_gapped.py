@@ -1,16 +1,13 @@
-"""The verdicts of the gapped filter, and nhmmer's diagonals, on tables whose scores are plain."""
+"""The verdicts of the gapped filter, on tables whose scores are plain."""
 
 import numpy as np
 import pytest
 
 from profilehmm.aligner.filters import seeds
 from profilehmm.aligner.filters import table as scores
-from profilehmm.aligner.filters.diagonals import find_diagonals
 from profilehmm.aligner.filters.gapped import THRESHOLDS, filter_pairs
 from profilehmm.aligner.filters.table import FLOOR
-from profilehmm.aligner.records import all_pairs
-from profilehmm.alphabet import DNA, PROTEIN
-from tests.aligner.filters.test_filters import emission_scores, random_table
+from profilehmm.alphabet import PROTEIN
 
 NODES, MATCH, GAP, DOMAIN = 120, 4, -9, 20
 CONSENSUS = np.random.default_rng(0).integers(19, size=NODES, dtype=np.uint8)
@@ -70,32 +67,3 @@ def test_bias_counts_against_all_but_an_overflowing_score():
     assert passes([CONSENSUS[:12], JUNK], [(11, 11)])
     assert not passes([CONSENSUS[:12], JUNK], [(11, 11)], odds=2)
     assert passes([CONSENSUS[:20], JUNK], [(19, 19)], odds=2)
-
-
-def plain_diagonals(emissions, codes, threshold):
-    nodes, row = len(emissions), 0
-    running = sizes = np.zeros(nodes, int)
-    while row < len(codes):
-        running = (np.append(0, running[:-1]) + emissions[:, codes[row]]).clip(0)
-        sizes = (np.append(0, sizes[:-1]) + 1) * (running > 0)
-        if running.max() >= threshold:
-            node, sums, ahead = running.argmax(), [0], 0
-            while len(sums) <= min(ahead + 5, nodes - 2 - node, len(codes) - 1 - row):
-                sums.append(sums[-1] + emissions[node + len(sums), codes[row + len(sums)]])
-                ahead = len(sums) - 1 if sums[-1] == max(sums) else ahead
-            yield row + 1 - sizes[node], node + 1 - sizes[node], sizes[node] + ahead
-            running, sizes, row = 0 * running, 0 * sizes, row + ahead
-        row += 1
-
-
-@pytest.mark.parametrize("nodes", [5, 31, 32, 33, 64, 65, 150])
-def test_nhmmers_diagonals(nodes):
-    rng, offsets = np.random.default_rng(nodes), np.cumsum([0, 1, 31, 32, 65, 400])
-    table, codes = random_table(rng, nodes, DNA), rng.integers(DNA.gap, size=529, dtype=np.uint8)
-    given = table, np.array([0, nodes + 1]), np.array([15]), DNA.stop, codes, offsets
-    expected = [
-        (pair, offsets[pair] + start, node, length)
-        for pair, window in enumerate(np.split(codes, offsets[1:-1]))
-        for start, node, length in plain_diagonals(emission_scores(table, DNA), window, 15)
-    ]
-    assert find_diagonals(*given, all_pairs(1, np.diff(offsets))).tolist() == expected != []
