@@ -33,7 +33,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 app = typer.Typer(
-    help="Draw scores, profiles, domains and paths as PNG, SVG or PDF.", no_args_is_help=True
+    help="Draw scores, counts, profiles, domains and paths as PNG, SVG or PDF.",
+    no_args_is_help=True,
 )
 
 # Dates are left out, so that a rerun gives the same bytes.
@@ -67,7 +68,7 @@ Record = Annotated[
 
 @contextmanager
 def _picture(
-    path: str, dpi: int, model: str, db: str | None, *inputs: str | None
+    path: str, dpi: int, model: str | None, db: str | None, *inputs: str | None
 ) -> Iterator[Callable[["Axes"], None]]:
     """Open the output before the work, and give a function that saves axes to it."""
     format = Path(path).suffix.lower().removeprefix(".")
@@ -133,6 +134,29 @@ def scores(
             cpu=cpu,
         )
         save(plot.scores(found, sort=sort, top=top))
+
+
+@app.command()
+def counts(
+    table: Annotated[
+        str,
+        Argument(
+            metavar="TABLE",
+            help="What scan --per source wrote, as TSV, CSV or JSON, or - for standard input.",
+        ),
+    ],
+    out: Picture,
+    top: Annotated[
+        int | None, Option(min=1, metavar="N", help="Draw only the N families with most hits.")
+    ] = None,
+    sort: Annotated[
+        bool, Option(help="Put similar sources, and similar families, side by side.")
+    ] = True,
+    dpi: Dpi = _DPI,
+) -> None:
+    """The hits of each family in each genome, as a heat map."""
+    with _picture(out, dpi, None, None, table) as save:
+        save(plot.counts(table, sort=sort, top=top))
 
 
 @app.command("emissions", help="A profile's own log-odds table, nodes by residues.")
