@@ -1,0 +1,182 @@
+"""Several sequence files in one run: given one by one, as a folder, or listed in a file."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from profilehmm.errors import InputError, excerpt, fault, listed
+from profilehmm.io.streams import PathLike, first_lines, open_bytes, open_text, uncompressed_name
+from profilehmm.io.streams.reading import peek
+
+SequenceFiles: TypeAlias = "Collection[PathLike] | Iterator[PathLike] | Mapping[str, PathLike]"
+
+_SEQUENCE_SUFFIXES = frozenset(
+    ".fa .faa .fna .ffn .frn .fas .fasta .fsa .fsa_aa .fsa_nt .mfa .pep .aa .fq .fastq "  # noqa: SIM905
+    ".gb .gbk .gbf .gbff .gp .gpff .genbank .embl".split()
+)
+# Files of other things have these too, so in a folder their content decides.
+_OTHER_SUFFIXES = frozenset(".txt .dat .seq .afa .a2m .a3m .aln .sto .stk".split())  # noqa: SIM905
+_FIRST_RECORD = rb"(\xef\xbb\xbf)?(\s|[#;].*)*+(>|@.*\n.*\n\+|LOCUS\s|ID   )"
+_LONGEST_PATH = 4096
+
+
+def sequence_files(sequences: object) -> dict[str, PathLike] | None:
+    """Each file by the name of its source; or None for one file of sequences, or those in memory.
+
+    It takes a folder, a file that lists paths, a list of files and folders, or a dict of files by
+    name. An iterator has to go through `with_paths_listed` first.
+
+    >>> sequence_files(["examples/queries.fa"]), sequence_files("examples/queries.fa")
+    ({'queries': 'examples/queries.fa'}, None)
+    """
+    if isinstance(sequences, str | os.PathLike):
+        paths = _files_in(sequences)
+        return None if paths is None else _named(paths)
+    if isinstance(sequences, Mapping):
+        if not _is_path(next(iter(sequences.values()), None)):
+            return None
+        return {str(name): _checked(path) for name, path in sequences.items()}
+    if not isinstance(sequences, list | tuple | set) or not _is_path(next(iter(sequences), None)):
+        return None
+    given = [*map(_checked, sequences)]
+    if isinstance(sequences, set):
+        given.sort(key=os.fspath)
+    return _named([file for path in given for file in _files_in(path) or [path]])
+
+
+def with_paths_listed(sequences: Any) -> Any:
+    """The same input, but an iterator of paths, as `Path.glob` gives, becomes a sorted list."""
+    if not isinstance(sequences, Iterator):
+        return sequences
+    first = list(islice(sequences, 1))
+    again = chain(first, sequences)
+    return sorted(map(_checked, again), key=os.fspath) if first and _is_path(first[0]) else again
+
+
+def source_name(path: PathLike) -> str:
+    """The file's name without the suffixes of its format and its compression.
+
+    >>> source_name("bins/bin.1.faa.gz"), source_name("bin.1")
+    ('bin.1', 'bin.1')
+    """
+    name = uncompressed_name(path)
+    return name.stem if name.suffix.lower() in _SEQUENCE_SUFFIXES | _OTHER_SUFFIXES else name.name
+
+
+def _is_path(item: object) -> bool:
+    """Whether an item of a list is a path, where a string may also be a sequence's letters."""
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    if len(item) > _LONGEST_PATH or "\n" in item:
+        return False
+    is_word = item.isalpha() or not item.strip(".")  # "data" is a peptide too, and "." a gap
+    return _has_sequence_suffix(item) or (os.path.isfile if is_word else os.path.exists)(item)
+
+
+def _checked(item: object) -> PathLike:
+    if not isinstance(item, str | os.PathLike):
+        raise InputError(f"a {type(item).__name__} is among the paths: give files or sequences")
+    return item
+
+
+def _has_sequence_suffix(path: PathLike) -> bool:
+    return uncompressed_name(path).suffix.lower() in _SEQUENCE_SUFFIXES
+
+
+def _files_in(path: PathLike) -> list[PathLike] | None:
+    """The files of a folder or a list; None for anything else. A pipe is left unread."""
+    if path == "-":
+        return None
+    if os.path.isdir(path):  # noqa: PTH112
+        return _in_folder(Path(path))
+    return _in_list(path) if os.path.isfile(path) else None  # noqa: PTH113
+
+
+def _in_folder(folder: Path) -> list[PathLike]:
+    try:
+        visible = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"cannot list {folder}: {error.strerror}") from None
+    is_taken = {path: _is_meant_as_sequences(path) for path in visible}
+    others = listed([path.name for path in visible if not is_taken[path]])
+    if not any(is_taken.values()):
+        deeper = f"; name those in its folders, as in {folder}/*/*.faa"
+        advice = deeper * any(path.is_dir() for path in visible)
+        only = others and f", only {others}"
+        raise InputError(f"the folder {folder} holds no sequence files{only}{advice}")
+    if others:
+        logging.getLogger("profilehmm").info("in %s, not read as sequences: %s", folder, others)
+    return [path for path in visible if is_taken[path]]
+
+
+def _is_meant_as_sequences(path: Path) -> bool:
+    """A file that is named as sequences is taken whatever it holds, so that a fault is reported."""
+    from profilehmm.api.inputs.library_folders import is_named_as_other
+
+    if _has_sequence_suffix(path):
+        return not path.is_dir()
+    if is_named_as_other(path) or not path.is_file():
+        return False
+    with open_bytes(path) as stream:
+        return bool(re.match(_FIRST_RECORD, peek(stream)))
+
+
+def _in_list(path: PathLike) -> list[PathLike] | None:
+    """The paths on a file's lines, if that is what it holds."""
+    beside = Path(path).parent
+    with open_text(path) as stream:
+        if peek(stream.buffer).startswith((b">", b"@")):
+            return None
+        head = [line.strip() for line in first_lines(stream)]
+        first = next(filter(_is_entry, head), "")
+        is_file = any(map(os.path.isfile, (first, beside / first)))
+        if not (is_file or _has_sequence_suffix(first)) or any(line[:1] == ">" for line in head):
+            return None
+        lines = enumerate(map(str.strip, stream), 1)
+        return [_located(line, path, number) for number, line in lines if _is_entry(line)]
+
+
+def _is_entry(line: str) -> bool:
+    return bool(line) and not line.startswith("#")
+
+
+def _located(line: str, listing: PathLike, number: int) -> Path:
+    """A listed path, which may start from the current folder or from the list's own."""
+    places = Path(os.path.expanduser(line)), Path(listing).parent / line  # noqa: PTH111
+    found = [*filter(os.path.exists, places)]
+    if not found:
+        raise fault(os.fspath(listing), number, f"there is no file {excerpt(line)}")
+    if not found[0].samefile(found[-1]):
+        cause = f"{line} is both here and beside the list; give its full path"
+        raise fault(os.fspath(listing), number, cause)
+    return found[0]
+
+
+def _named(paths: list[PathLike]) -> dict[str, PathLike]:
+    """Files that would share a name are told apart by their folders, or else by their suffixes."""
+    wholes = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
+    if twice := [whole for whole, count in Counter(wholes).items() if count > 1]:
+        raise InputError(f"{paths[wholes.index(twice[0])]} is given twice: give each file once")
+    lasts = [*map(source_name, paths)]
+    siblings = Counter(zip((whole.parent for whole in wholes), lasts, strict=True))
+    parts = [
+        (*whole.parts[:-1], whole.name if siblings[whole.parent, last] > 1 else last)
+        for whole, last in zip(wholes, lasts, strict=True)
+    ]
+    names = [own[-1] for own in parts]
+    for depth in range(2, max(map(len, parts)) + 2):
+        uses = Counter(names)
+        if len(uses) == len(names):
+            return dict(zip(names, paths, strict=True))
+        longer = (Path(*own[-depth:]).as_posix() for own in parts)
+        names = [new if uses[old] > 1 else old for old, new in zip(names, longer, strict=True)]
+    shared = Counter(names).most_common(1)[0][0]
+    alike = [os.fspath(path) for path, name in zip(paths, names, strict=True) if name == shared]
+    raise InputError(f"{listed(alike)} would have the same name: rename one")
