@@ -1,4 +1,4 @@
-"""The hits of proteins already searched, so that one which recurs in a later genome costs nothing."""
+"""The hits of proteins already searched, so that no protein is searched again in a later genome."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class _Known(NamedTuple):
 
 
 class RecurringProteins:
-    """It serves one job. When it is full it starts afresh, which suits genomes sorted by species."""
+    """It serves one job. When full it starts afresh, which suits genomes sorted by species."""
 
     def __init__(self) -> None:
         self._known: dict[bytes, _Known] = {}

@@ -19,6 +19,7 @@ from profilehmm.pipeline import work
 from profilehmm.pipeline.collecting import BlockNames, PartCollector
 from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.job import Job, Unit
+from profilehmm.pipeline.kinds.fragments import Fragments
 from profilehmm.pipeline.ranking import Ranking
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.sequences.unaligned import Sequences
@@ -26,6 +27,7 @@ from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
     from profilehmm.pipeline.cluster.client import Cluster
+    from profilehmm.pipeline.recurring import RecurringProteins
 
 
 class _PendingUnit(NamedTuple):
@@ -33,16 +35,28 @@ class _PendingUnit(NamedTuple):
 
     names: BlockNames | None  # given only with the first unit of each block
     residues: float  # the unit's share of the block's residues
+    recalled: Findings | None = None  # of the block's proteins that were searched before
+    completes: Fragments | None = None  # the block's other proteins, if this is its last unit
 
 
 class Search:
     """One search. Its result does not depend on the blocks' sizes, or on who does the work.
 
-    After each unit, `progress` is called with the work done, in residues.
+    After each unit, `progress` is called with the work done, in residues. Searches of one job may
+    share `recurring`, and then no protein is searched that an earlier one held.
     """
 
-    def __init__(self, job: Job, query: Query, progress: Callable[[float], None]) -> None:
+    def __init__(
+        self,
+        job: Job,
+        query: Query,
+        progress: Callable[[float], None],
+        recurring: RecurringProteins | None = None,
+    ) -> None:
         self._job, self._query, self._progress = job, query, progress
+        # Without filters, every pair would be a hit to keep.
+        is_worthwhile = job.kind.name == "protein" and job.kind.p_values.needs_seeds
+        self._recurring = recurring if is_worthwhile else None
         self._thresholds = Thresholds(job.kind.options)
         self._thresholds.warn_of_unfit_cutoffs(job.library)
         if KINDS[job.kind.name].hit_is_domain:
@@ -94,33 +108,46 @@ class Search:
             self._size_so_far += int(sizes.sum())
             loci["sequence"] += first
             first += 0 if block.unfinished else len(block)
+            at_least, recalled = self._given_size or self._size_so_far, None
+            if self._recurring:
+                recalled, fragments = self._recurring.recall(fragments)
+                (residues, loci), at_least = fragments, self._given_size or 1  # suits any file
             if not len(loci):
-                self._pending.append(_PendingUnit(names, len(block.codes)))
+                self._pending.append(_PendingUnit(names, len(block.codes), recalled))
                 yield Unit(slice(0, 0), fragments, np.empty(0))
                 continue
-            at_least = self._given_size or self._size_so_far
             at_least *= sizes.min() if self._query == "sequence" else 1
             comparisons = at_least / kind.size_of_one_comparison(library)
             least_bits = self._thresholds.least_bits(library, comparisons)
             per_pair = len(block.codes) / (len(library) * len(loci))
-            cuts = cut(library.table_starts, residues, self._job.cells)
+            cuts = list(cut(library.table_starts, residues, self._job.cells))
             for number, (profiles, rows) in enumerate(cuts):
                 pairs = (profiles.stop - profiles.start) * (rows.stop - rows.start)
-                self._pending.append(_PendingUnit(None if number else names, pairs * per_pair))
+                is_last = self._recurring and number == len(cuts) - 1
+                pending = _PendingUnit(None, pairs * per_pair, None, fragments if is_last else None)
+                self._pending.append(
+                    pending if number else pending._replace(names=names, recalled=recalled)
+                )
                 yield Unit(profiles, fragments.part(rows), least_bits[profiles])
 
     def _parts(self, results: Iterator[Findings], in_parts: bool) -> Iterator[tuple[Part, Indices]]:
-        collector = PartCollector()
+        collector, of_block = PartCollector(), list[Findings]()
         for found in results:
-            names, residues = self._pending.popleft()
+            names, residues, recalled, completes = self._pending.popleft()
             if names:
                 if in_parts and collector.is_full:
                     yield collector.close()
                     collector = collector.successor()
                 collector.add_block(names)
-            collector.add_findings(found)
-            self._consensus |= found.consensus
-            self._costs.add(found.costs)
+            for own in (found, recalled) if recalled else (found,):
+                collector.add_findings(own)
+                self._consensus |= own.consensus
+                self._costs.add(own.costs)
+            if self._recurring:
+                of_block.append(found)
+                if completes:
+                    self._recurring.remember(completes, of_block)
+                    of_block = []
             self._progress(residues)
         yield collector.close()
 
