@@ -80,6 +80,19 @@ def joined_texts(columns: Sequence[Sequence[str]]) -> Sequence[str]:
     return Lines(b"".join(column._own() for column in packed), sizes.cumsum())
 
 
+def joined_optional(
+    columns: Sequence[Sequence[Item]], sizes: Iterable[int], blank: Item
+) -> list[Item]:
+    """Concatenate columns that are empty where all their `sizes` items would be `blank`.
+
+    >>> joined_optional([[], ["a"]], [2, 1], ""), joined_optional([[], []], [2, 1], "")
+    (['', '', 'a'], [])
+    """
+    if not any(columns):
+        return []
+    return list(chain(*(c or [blank] * size for c, size in zip(columns, sizes, strict=True))))
+
+
 def pick(items: Sequence[Item], indices: NDArray[Any]) -> list[Item]:
     """The items at these indices, as a list."""
     if isinstance(items, Lines):

@@ -21,10 +21,10 @@ from profilehmm.api.inputs.sequences import SequenceSource, read_sequences
 from profilehmm.api.inputs.sources import refuse_shared_stdin
 from profilehmm.api.search_options import SearchOptions, lists_options
 from profilehmm.api.searching import search
-from profilehmm.builder.recipe import RECIPES
+from profilehmm.builder.recipe import RECIPES, Recipe
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, check_options
-from profilehmm.hits.hits import Hits
+from profilehmm.hits.hits import Hits, without_rows
 from profilehmm.hits.merging import merged, part_of
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.msa import MSA
@@ -102,20 +102,21 @@ class Iterated(Tabular):
 
 
 @dataclass
-class _Query:
+class QueryState:
     """One query, from round to round."""
 
     index: int
     profile: Profile
     codes: Codes | None  # None for a start from a profile
-    included: Counter[int] = field(default_factory=Counter)  # a DNA record can hold many hits
+    recipe: Recipe = _RECIPE
+    included: Counter[Any] = field(default_factory=Counter)  # a DNA record can hold many hits
     last: Round | None = None
 
     @property
     def converged(self) -> bool:
         return self.last is not None and self.last.converged
 
-    def advance(self, number: int, included: Counter[int], msa: MSA, is_final: bool) -> Round:
+    def advance(self, number: int, included: Counter[Any], msa: MSA, is_final: bool) -> Round:
         new, lost = (included - self.included).total(), (self.included - included).total()
         rows_before = self.last.rows if self.last else int(self.codes is not None)
         converged = not new and len(msa) <= rows_before
@@ -123,7 +124,7 @@ class _Query:
         counts = included.total(), new, lost, len(msa)
         self.last = Round(self.profile.name, number, *counts, converged)
         if len(msa) and not (converged or is_final):
-            self.profile = builder.from_alignment(msa, _RECIPE)
+            self.profile = builder.from_alignment(msa, self.recipe)
         return self.last
 
 
@@ -164,7 +165,7 @@ def iterate(
         library = offered.for_alphabet(searched := translated or targets.alphabet)
         starts = [replace(library.fetch(i), alphabet=searched) for i in range(len(library))]
     codes = [None if block is None else block.residues(i) for i in range(len(starts))]
-    queries = [_Query(i, profile, codes[i]) for i, profile in enumerate(starts)]
+    queries = [QueryState(i, profile, codes[i]) for i, profile in enumerate(starts)]
 
     active, rounds, parts = queries, list[Round](), list[Hits]()
     for number in range(1, iterations + 1):
@@ -195,7 +196,7 @@ def _for_each_round(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _advance(
-    queries: Sequence[_Query], hits: Hits, number: int, is_final: bool, cpu: int | None
+    queries: Sequence[QueryState], hits: Hits, number: int, is_final: bool, cpu: int | None
 ) -> list[Round]:
     included = hits.hits[hits.hits["included"]]
     bounds = included["profile"].searchsorted(np.arange(1, len(queries)))
@@ -212,25 +213,16 @@ def _alignments(
     hits = hits.showing(weak=False, resolve="none")
     with_rows, found = set(hits.hits["profile"][hits.shown.owners].tolist()), hits.to_alignments()
     for index, (profile, codes) in enumerate(zip(profiles, queries, strict=True)):
-        msa = next(found) if index in with_rows else _without_rows(profile)
-        msa = replace(msa, clan=profile.clan, nested=profile.nested)
-        yield msa if codes is None else _headed_by(codes, msa)
+        empty = without_rows(profile.alphabet, len(profile), profile.name)
+        msa = next(found) if index in with_rows else empty
+        msa = replace(
+            msa, description=profile.description, clan=profile.clan, nested=profile.nested
+        )
+        yield msa if codes is None else headed_by(codes, msa)
 
 
-def _without_rows(profile: Profile) -> MSA:
-    rows = np.empty((0, len(profile)), np.uint8)
-    return MSA(
-        name=profile.name,
-        description=profile.description,
-        alphabet=profile.alphabet,
-        names=[],
-        rows=rows,
-        reference="x" * len(profile),
-        confidence=rows,
-    )
-
-
-def _headed_by(query: Codes, msa: MSA) -> MSA:
+def headed_by(query: Codes, msa: MSA) -> MSA:
+    """The alignment with a first row for the query, which has the alignment's own name."""
     assert msa.confidence is not None
     matches = np.frombuffer(msa.reference.encode(), np.uint8) == ord("x")
     row = np.full(msa.width, msa.alphabet.gap, np.uint8)

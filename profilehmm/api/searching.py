@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from profilehmm.pipeline.cluster.client import Cluster
 
 
-_WITH_KERNELS = (  # the kernels that every search needs, the slowest to compile first
+WITH_KERNELS = (  # the kernels that every search needs, the slowest to compile first
     "profilehmm.aligner.domains.splitting",
     "profilehmm.aligner.domains.envelopes",
     "profilehmm.aligner.filters.gapped",
@@ -140,7 +140,7 @@ def _find(
     refuse_shared_stdin(families, sequences)
     meter = _ProgressMeter(given.get("progress"))
     with (
-        simd.expecting(*_WITH_KERNELS),
+        simd.expecting(*WITH_KERNELS),
         _cluster(given.get("client")) as cluster,
         open_queries(families, given) as (offered, _),
     ):
@@ -158,7 +158,7 @@ def _find(
             if translate and not first.alphabet.is_nucleic:
                 raise InputError(f"{origin_of(sequences)} is protein already: drop --translate")
             library = offered.for_alphabet(PROTEIN if translate else first.alphabet)
-            search = Search(Job(library, _kind(library, options)), query, meter.advance)
+            search = Search(Job(library, kind_for(library, options)), query, meter.advance)
             hits = search.run(chain([first], blocks), cpu, cluster, in_parts)
     return hits.showing(weak=Thresholds(options).asks_for_weak_hits, resolve=resolve)
 
@@ -184,7 +184,8 @@ def _readable(
     return [DNA, RNA, PROTEIN] if translate else offered
 
 
-def _kind(library: Library, options: PipelineOptions) -> Kind:
+def kind_for(library: Library, options: PipelineOptions) -> Kind:
+    """The kind of search that suits these profiles."""
     if options["translate"]:
         from profilehmm.pipeline.kinds.translated import Translated
 

@@ -30,6 +30,7 @@ from profilehmm.cli.progress import progress_bar
 from profilehmm.errors import InputError
 
 if TYPE_CHECKING:
+    from profilehmm.hits.formats.hmmer import Run
     from profilehmm.hits.hits import Hits
 
 app = typer.Typer()
@@ -218,9 +219,9 @@ def find(
         check_can_save(save_profile, names, replace)
 
     with Outputs(inputs=[families, sequences, db]) as outputs:
-        jobs = [
-            (hit_writer(k), outputs.text(path)) for k, path in others.items() if path is not None
-        ]
+        paths = {kind: path for kind, path in others.items() if path is not None}
+        noted = _run(context.info_name, families, sequences) if tblout or domtblout else None
+        jobs = [(hit_writer(kind, run=noted), outputs.text(path)) for kind, path in paths.items()]
         if out or format or "-" not in (*others.values(), alignment):  # one format on stdout
             jobs.append((main, outputs.text(out)))
         run: Callable[..., Hits | StoredHits] = partial(
@@ -242,6 +243,15 @@ def find(
         logging.getLogger("profilehmm").info("no hit is included; -E 10 shows weaker ones")
     if stats:
         _show_costs(stored.first)
+
+
+def _run(command: str | None, families: str, sequences: str | None) -> "Run":
+    from profilehmm.hits.formats.hmmer import Run
+
+    query, target = (sequences, families) if command == "scan" else (families, sequences)
+    return Run(
+        query_file=query, target_file=target, command=" ".join(["profilehmm", *sys.argv[1:]])
+    )
 
 
 def _loaded(families: str, options: Any, check_names: Callable[[Sequence[str]], None]) -> object:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.alphabet import Alphabet
-from profilehmm.arrays import distinct, pick, runs, slices
+from profilehmm.arrays import distinct, joined_optional, joined_texts, pick, runs, slices
 from profilehmm.display import ROWS_IN_A_NOTEBOOK, as_html
 from profilehmm.errors import InputError, check_choice
 from profilehmm.hits.columns import (
@@ -61,6 +61,30 @@ class SequenceColumns(NamedTuple):
     descriptions: Sequence[str]
     lengths: NDArray[np.int64]
     numbers: NDArray[np.int64]  # their places in the input, from 1
+    accessions: Sequence[str] = ()  # empty if none has one
+    stopped: bytes = b""  # as in `Sequences`
+
+    @classmethod
+    def joined(cls, parts: Sequence[SequenceColumns]) -> SequenceColumns:
+        sizes = [len(part.names) for part in parts]
+        return cls(
+            joined_texts([part.names for part in parts]),
+            joined_texts([part.descriptions for part in parts]),
+            np.concatenate([part.lengths for part in parts]),
+            np.concatenate([part.numbers for part in parts]),
+            joined_optional([part.accessions for part in parts], sizes, ""),
+            bytes(joined_optional([part.stopped for part in parts], sizes, 0)),
+        )
+
+    def take(self, rows: NDArray[Any]) -> SequenceColumns:
+        return SequenceColumns(
+            pick(self.names, rows),
+            pick(self.descriptions, rows),
+            self.lengths[rows],
+            self.numbers[rows],
+            self.accessions and pick(self.accessions, rows),
+            self.stopped and bytes(pick(self.stopped, rows)),
+        )
 
     def names_of_parts(self, sequences: NDArray[Any], domains: NDArray[Any]) -> list[str]:
         """`name/from-to`, as Pfam and HMMER call the aligned part of a sequence."""
@@ -239,3 +263,11 @@ class Hits(Sequence[Hit]):
         cells = {n: [format(v, NUMBER_FORMATS.get(n, "")) for v in table[n]] for n in names}
         more = f"; the first {ROWS_IN_A_NOTEBOOK} are shown" * (len(self) > ROWS_IN_A_NOTEBOOK)
         return as_html(f"Hits: {self._summary()}{more}", pd.DataFrame(cells, dtype="string"))
+
+
+def without_rows(alphabet: Alphabet, nodes: int, name: str) -> MSA:
+    """The alignment of a family that has no included domain."""
+    rows = np.empty((0, nodes), np.uint8)
+    return MSA(
+        name=name, alphabet=alphabet, names=[], rows=rows, reference="x" * nodes, confidence=rows
+    )

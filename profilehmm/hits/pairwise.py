@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from profilehmm.hits.hits import Hits
 
 Texts = Iterable[str]
+NodeMarks = Mapping[int, str]  # by profile, a character for each node
 
 _WIDTH = 120
 _NUMBERS_KEPT = 1 << 14
@@ -54,9 +55,15 @@ class Alignments:
 
     @cached_property
     def consensus(self) -> str:
-        letters = map(self.found.families.consensus.__getitem__, self._hits["profile"].tolist())
-        ends = self.domains["hmm_from"].tolist(), self.domains["hmm_to"].tolist()
-        passed = [text[first - 1 : last] for text, first, last in zip(letters, *ends, strict=True)]
+        return self._along_nodes(self.found.families.consensus)
+
+    def _along_nodes(self, marks: NodeMarks) -> str:
+        """The line of the profiles' marks, which is blank for a profile that has none."""
+        columns = self._hits["profile"], self.domains["hmm_from"] - 1, self.domains["hmm_to"]
+        passed = [
+            marks[profile][start:stop].ljust(stop - start)
+            for profile, start, stop in zip(*(column.tolist() for column in columns), strict=True)
+        ]
         has_node = ~self._has_residue
         has_node[self._has_residue] = self._matched
         return _line(_bytes("".join(passed)), has_node, ".")
@@ -80,8 +87,13 @@ class Alignments:
         marks = looked_up(CONFIDENCE_MARKS.tobytes(), self._steps["confidence"])
         return _line(marks, self._has_residue, ".")
 
-    def text(self, headings: list[str], width: int = _WIDTH) -> str:
-        """Each alignment beneath its heading, folded into blocks about `width` characters wide."""
+    def text(
+        self, headings: list[str], width: int = _WIDTH, annotation: Mapping[str, NodeMarks] = {}
+    ) -> str:
+        """Each alignment beneath its heading, folded into blocks about `width` characters wide.
+
+        `annotation` has the lines that stand above the consensus, by their tags, such as RF.
+        """
         names = np.array(list(map(max, map(len, self.models), map(len, self.sequences))), int)
         largest = np.maximum(self.domains["hmm_to"], self.domains["ali_to"])
         digits = np.log10(largest + 0.5).astype(int) + 1
@@ -117,8 +129,17 @@ class Alignments:
         margins = labels([""] * len(names), names + digits + 4)
         above = np.full(len(owners), "", object)
         above[counts.cumsum() - counts] = headings
+
+        def annotated(tag: str, marks: NodeMarks) -> Texts:
+            line, profiles = self._along_nodes(marks), self._hits["profile"][owners].tolist()
+            return [
+                marks[profile] and f"{margin}{line[start:stop]} {tag}\n"
+                for profile, margin, start, stop in zip(profiles, margins, *cuts, strict=True)
+            ]
+
         return interleaved(
             above.tolist(),
+            *(annotated(tag, marks) for tag, marks in annotation.items() if any(marks.values())),
             *(labels(self.models, names + 2), first_node, consensus, last_node),
             *(margins, similarity, "\n"),
             *(labels(self.sequences, names + 2), first, residues, last),
@@ -133,7 +154,7 @@ def _left(position: int, digits: int) -> str:
 
 @lru_cache(_NUMBERS_KEPT)
 def _right(position: int, digits: int) -> str:
-    return f" {position or '-':<{digits}}\n"
+    return f" {position:<{digits}}\n" if position else f" {'-':>{digits}}\n"
 
 
 def _part_of(line: str, meaning: str) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.arrays import Indices, distinct, joined_texts, pick
+from profilehmm.arrays import Indices, distinct, pick
 from profilehmm.hits.hits import Hits, Level, SequenceColumns
 from profilehmm.hits.records import joined, rank_keys, taken
 from profilehmm.hits.selection import Resolve
@@ -42,11 +42,9 @@ class Part(NamedTuple):
 
     def cut(self, rows: slice | Indices) -> Part:
         """Some of the hits, and no sequences but theirs."""
-        (hits, domains, steps), old = taken(self, rows), self.sequences
+        hits, domains, steps = taken(self, rows)
         kept, hits["sequence"] = np.unique(hits["sequence"], return_inverse=True)
-        texts = pick(old.names, kept), pick(old.descriptions, kept)
-        sequences = SequenceColumns(*texts, old.lengths[kept], old.numbers[kept])
-        return Part(hits, domains, steps, sequences, self.domain_sizes[rows])
+        return Part(hits, domains, steps, self.sequences.take(kept), self.domain_sizes[rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,12 +95,32 @@ class StoredHits:
         parts = (Part.of(found).cut(slice(None)) for found in self.by_sequence())
         return (part.like(self.first) for part in self._in_order(parts))
 
+    def by_query(self) -> Iterator[tuple[Hits, range]]:
+        """As `reported`, but no query spans two parts. Each comes with its run of queries.
+
+        The runs also hold the queries that have no hits.
+        """
+        if self.first.query == "sequence":
+            yield from ((found, range(len(found.sequences.names))) for found in self.by_sequence())
+            return
+        held, start = [Part.of(self.first)] * (not self.rest), 0
+        for part in map(Part.of, self.reported() if self.rest else ()):
+            profiles = part.hits["profile"]
+            if (last := int(profiles.max(initial=0))) > start:
+                cut = int(profiles.searchsorted(last))
+                ended = self._merged([*held, part.cut(slice(cut))])
+                yield ended.like(self.first), range(start, last)
+                held, part, start = [], part.cut(slice(cut, None)), last
+            held.append(part)
+        ended = self._merged(held) if held[1:] else held[0]
+        yield ended.like(self.first), range(start, len(self.first.families.names))
+
     def whole(self) -> Hits:
         """All parts as one, in memory, with the sequences' names and descriptions as lists."""
         parts = [*map(Part.of, self.by_sequence())]
         part = self._merged(parts) if self.rest else parts[0]
-        names, descriptions, *numbers = part.sequences
-        sequences = SequenceColumns(list(names), list(descriptions), *numbers)
+        names, descriptions = list(part.sequences.names), list(part.sequences.descriptions)
+        sequences = part.sequences._replace(names=names, descriptions=descriptions)
         return part._replace(sequences=sequences).like(self.first)
 
     def all_shown(self) -> Hits:
@@ -145,12 +163,7 @@ class StoredHits:
         (hits, domains, steps), columns = joined(parts), [part.sequences for part in parts]
         starts = np.cumsum([0, *(len(column.names) for column in columns[:-1])])
         hits["sequence"] += starts.repeat([len(part.hits) for part in parts])
-        sequences = SequenceColumns(
-            joined_texts([column.names for column in columns]),
-            joined_texts([column.descriptions for column in columns]),
-            np.concatenate([column.lengths for column in columns]),
-            np.concatenate([column.numbers for column in columns]),
-        )
+        sequences = SequenceColumns.joined(columns)
         order = np.lexsort(rank_keys(hits, domains, sequences.numbers, self.first.query))
         sizes = np.concatenate([part.domain_sizes for part in parts])
         return Part(hits.take(order), domains, steps, sequences, sizes[order])

@@ -112,8 +112,8 @@ class Domain(_Match):
     """A stretch of a sequence that matches a family.
 
     Coordinates count from 1 and include both ends. In DNA they are on the plus strand. A domain
-    also has the attributes of a `Hit`, but for `rank` and `domains`, with its own scores and
-    coverage; its `evalue` is HMMER's independent E-value.
+    also has the attributes of a `Hit`, but for `rank`, `domains` and `best_domain`, with its own
+    scores and coverage; its `evalue` is HMMER's independent E-value.
 
     Attributes:
         ali_from: The first aligned position of the sequence.
@@ -196,6 +196,11 @@ class Hit(_Match):
         """The shown domains, from the start of the sequence or of its strand."""
         views, starts = self._batch.domains
         return views[starts[self._row] : starts[self._row + 1]]
+
+    @property
+    def best_domain(self) -> Domain | None:
+        """The one of `domains` with the highest score, or None if no domain is shown."""
+        return max(self.domains, key=lambda domain: domain.bits, default=None)
 
     def __repr__(self) -> str:
         place = f" {self.ali_from}-{self.ali_to}" * bool(self.strand)

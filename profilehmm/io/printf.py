@@ -22,8 +22,18 @@ def printf(fields: list[Field]) -> str:
     b 1234.5
     """
     template = " ".join("%s" if isinstance(field, list) else field[0] for field in fields) + "\n"
-    columns = (field if isinstance(field, list) else field[1].tolist() for field in fields)
-    return "".join(map(template.__mod__, zip(*columns, strict=True)))
+    columns = (field if isinstance(field, list) else field[1] for field in fields)
+    return "".join(formatted(template, *columns))
+
+
+def formatted(template: str, *columns: Iterable[str] | NDArray[Any]) -> list[str]:
+    """The template filled in with each row of the columns.
+
+    >>> formatted("%s=%d", "ab", np.array([1, 2]))
+    ['a=1', 'b=2']
+    """
+    lists = (column.tolist() if isinstance(column, np.ndarray) else column for column in columns)
+    return list(map(template.__mod__, zip(*lists, strict=True)))
 
 
 def exact_scores(scores: Iterable[float]) -> str:

@@ -31,6 +31,11 @@ def all_visible(texts: list[str]) -> list[str]:
     return texts if "".join(texts).isprintable() else list(map(visible, texts))
 
 
+def described(text: str) -> str:
+    """A description as HMMER shows it: with its tabs, and up to the Ctrl-A that NCBI puts in."""
+    return "\t".join(map(visible, text.partition("\x01")[0].split("\t")))
+
+
 def one_word(name: str) -> str:
     """A name fit for formats whose fields are separated by spaces.
 

@@ -39,6 +39,9 @@ class Sequences(Tabular):
         codes: All the residues, end to end, as positions in `alphabet.symbols`.
         offsets: Sequence `i` is `codes[offsets[i]:offsets[i + 1]]`.
         unfinished: In a stream of blocks, whether the one sequence goes on in the next block.
+        accessions: One for each sequence, or none at all. Only GenBank, EMBL and UniProt have them.
+        stopped: For each sequence, 1 if it had a final `*`, which is not among its codes. It is
+            empty if none had.
 
     >>> from profilehmm.alphabet import DNA
     >>> Sequences.from_texts(DNA, ["ACGT", "gg"]).lengths.tolist()
@@ -51,6 +54,8 @@ class Sequences(Tabular):
     codes: Codes
     offsets: Indices
     unfinished: bool = False
+    accessions: Sequence[str] = ()
+    stopped: bytes = b""
 
     @classmethod
     def unnamed(cls, alphabet: Alphabet, codes: Codes, offsets: Indices) -> Sequences:
@@ -119,6 +124,7 @@ class Sequences(Tabular):
         if not rises or offsets[-1] != len(codes):
             raise InputError(f"the offsets must rise from 0 to the number of codes, {len(codes):,}")
         check_counts(len(offsets) - 1, names=self.names, descriptions=self.descriptions)
+        check_counts(len(offsets) - 1, accessions=self.accessions or self.names)
         offsets = np.ascontiguousarray(offsets, np.int64)
         return replace(self, alphabet=alphabet, codes=codes, offsets=offsets)
 
@@ -145,7 +151,18 @@ class Sequences(Tabular):
             self.codes[offsets[0] : offsets[-1]],
             offsets - offsets[0],
             self.unfinished,
+            self.accessions[start:stop],
+            self.stopped[start:stop],
         )
+
+    def with_final_stops(self) -> Sequences:
+        """As HMMER reads them, where a final `*` counts as a residue."""
+        if not self.stopped:
+            return self
+        stopped = np.frombuffer(self.stopped, bool)
+        codes = np.insert(self.codes, self.offsets[1:][stopped], self.alphabet.stop)
+        offsets = self.offsets + np.append(0, stopped.cumsum())
+        return replace(self, codes=codes, offsets=offsets, stopped=b"")
 
     def to_dataframe(self) -> pd.DataFrame:
         """A row for each sequence: its name, description, length and residues."""

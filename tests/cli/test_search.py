@@ -32,7 +32,10 @@ def test_the_command_writes_what_python_does(command, db, tmp_path):
     hits = getattr(searching, command)(db, QUERIES)
     for format in flags:
         ph.write_hits(hits, expected := io.StringIO(), format)
-        assert (tmp_path / format).read_text() == expected.getvalue()
+        ours, footer = (tmp_path / format).read_text().partition("# Query file:")[::2]
+        assert ours == expected.getvalue().partition("# Query file:")[0]
+        if "tblout" in format:
+            assert footer.split()[0] == str(QUERIES if command == "scan" else db)
 
 
 @pytest.mark.parametrize(

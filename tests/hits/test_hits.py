@@ -114,3 +114,8 @@ def test_a_slice_has_the_hits_of_iteration_and_their_domains_lead_back(rows):
     assert hits[rows] == list(hits)[rows]
     for hit in hits[rows]:
         assert {domain.hit for domain in hit.domains} == {hit}
+
+
+def test_the_best_domain_has_the_highest_score():
+    [hit] = made([(0, 0, 1, 50, 20), (0, 0, 60, 110, 35), (0, 0, 120, 170, 25)])
+    assert hit.best_domain == hit.domains[1]

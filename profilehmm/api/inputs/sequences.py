@@ -12,7 +12,7 @@ import numpy as np
 
 from profilehmm.alphabet import PROTEIN, Alphabet, alphabet_named
 from profilehmm.api.inputs.sources import IN_MEMORY
-from profilehmm.arrays import batches_of
+from profilehmm.arrays import batches_of, joined_optional
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike, Progress, label
 from profilehmm.sequences.formats.alignments import check_related, read_alignment_file, to_msa
@@ -42,6 +42,7 @@ def sequence_blocks(
     block_residues: int = BATCH_BYTES,
     progress: Progress | None = None,
     in_pieces: bool = False,
+    as_hmmer: bool = False,
 ) -> Iterator[Sequences]:
     """Stream sequences in blocks of about `block_residues`.
 
@@ -50,19 +51,22 @@ def sequence_blocks(
     A lone string is a path. A single `alphabet` is used as given. With a list of them, or none, it
     is guessed from the first 100,000 letters, and DNA is refused where only protein is offered. All
     blocks share one alphabet. `progress` is called with the share of a file that has been read.
+    `as_hmmer` names a file's records as HMMER does, and keeps their final stops.
 
     >>> list(sequence_blocks(["GATTACA", "ac-gt"]))
     [<2 dna sequences, 11 residues>]
     """
     alphabets, is_settled = _offered(alphabet), isinstance(alphabet, Alphabet | str)
     if isinstance(source, str | os.PathLike):
-        with open_batches(source, informat, block_residues, progress, in_pieces) as opened:
+        with open_batches(
+            source, informat, block_residues, progress, in_pieces, as_hmmer
+        ) as opened:
             format, batches = opened
             is_alignment = is_named_alignment(source, format)
             for block in encode_batches(
                 batches, label(source), alphabets, is_settled, is_alignment
             ):
-                yield from _parts(block, block_residues)
+                yield from _parts(block.with_final_stops() if as_hmmer else block, block_residues)
                 del block  # so that two chromosomes are never held at once
     elif isinstance(source, Sequences | MSA):
         block = source.unaligned() if isinstance(source, MSA) else source.checked()
@@ -116,6 +120,8 @@ def read_sequences(
         list(chain(*(block.descriptions for block in blocks))),
         np.concatenate([block.codes for block in blocks]) if blocks[1:] else blocks[0].codes,
         np.concatenate([[0], *(block.lengths for block in blocks)]).cumsum(),
+        accessions=joined_optional([b.accessions for b in blocks], map(len, blocks), ""),
+        stopped=bytes(joined_optional([b.stopped for b in blocks], map(len, blocks), 0)),
     )
 
 

@@ -122,11 +122,11 @@ class Program(NamedTuple):
         return given
 
     def banner(self) -> str:
-        """Five lines, as in HMMER. Tools read the program from the first, and a version next."""
+        """Five lines, as in HMMER. Tools read a version from the one line that names HMMER."""
         return (
             f"# {self.name} :: {self.summary}\n"
             f"# HMMER {VERSION}; http://hmmer.org/\n"
-            f"# This is profilehmm {__version__}, standing in for that version of HMMER.\n"
+            f"# This is profilehmm {__version__}, which stands in for that version.\n"
             f"# It is an independent program, under the MIT license.\n{RULE}\n"
         )
 
@@ -176,14 +176,17 @@ class Arguments:
         """As `[]`, but None for an option that the program lacks."""
         return self[name] if name in self._options else None
 
-    def header(self, *labels: str, width: int = 33) -> str:
+    def header(self, *labels: str, width: int = 33, is_reversed: bool = False) -> str:
         """The top of a report: the banner, the operands by their `labels`, and the options set."""
-        rows = list(zip(labels, self.operands, strict=False))
+        rows = list(zip(labels, self.operands[:: -1 if is_reversed else 1], strict=False))
         for name, option in self._options.items():
             if option.shown and name in self and self[name] != option.default:
                 label, _, text = option.shown.partition(": ")
                 rows.append((label, text.format(self[name])))
-        lines = "".join(f"# {label + ':':{width - 1}} {visible(text)}\n" for label, text in rows)
+        lines = "".join(  # a leading "<= " hangs out to the left
+            f"# {label + ':':{width - 1 - 3 * text.startswith('<= ')}} {visible(text)}\n"
+            for label, text in rows
+        )
         return f"{self.program.banner()}{lines}{RULE}\n\n"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, TextIO, cast, get_args
+from typing import TYPE_CHECKING, Literal, TextIO, cast, get_args
 
 from profilehmm.errors import InputError, check_choice
 from profilehmm.hits import formats
@@ -14,6 +14,9 @@ from profilehmm.hits.stored import StoredHits
 from profilehmm.io.streams import Destination, output
 from profilehmm.io.tables import TableFormat, format_named_by
 from profilehmm.sequences.formats.writers import AlignmentFormat
+
+if TYPE_CHECKING:
+    from profilehmm.hits.formats.hmmer import Run
 
 HitFormat = Literal[  # a suffix names the first format that it fits, so .fa is unaligned
     TableFormat, "gff3", "bed", "alignments", "tblout", "domtblout", "fasta", AlignmentFormat
@@ -25,8 +28,6 @@ _WRITERS = {  # by name, so that only the one in use is loaded
     "gff3": "write_hit_gff3",
     "bed": "write_hit_bed",
     "alignments": "write_pairwise",
-    "tblout": "write_tblout",
-    "domtblout": "write_domtblout",
     "fasta": "write_domain_fasta",
 }
 
@@ -67,6 +68,7 @@ def hit_writer(
     to: Destination = None,
     per: Level | None = None,
     unmatched: bool = False,
+    run: Run | None = None,
 ) -> Writer:
     """The function that `write_hits` uses. Getting it early refuses bad choices before a search."""
     chosen = format or format_named_by(to, HitFormat)
@@ -75,7 +77,7 @@ def hit_writer(
     if chosen and chosen not in get_args(TableFormat):
         if unmatched or per not in (None, "hit" if chosen == "tblout" else "domain"):
             raise InputError(f"{chosen} has rows of its own: --per and --unmatched are for tables")
-        return _writer_of(chosen)
+        return _writer_of(chosen, run)
     level = per or ("sequence" if unmatched else "hit")
     if unmatched and level != "sequence":
         raise InputError(f"--unmatched lists sequences, so it does not go with --per {level}")
@@ -87,7 +89,9 @@ def hit_writer(
     return write
 
 
-def _writer_of(format: str) -> Writer:
+def _writer_of(format: str, run: Run | None) -> Writer:
+    if format in ("tblout", "domtblout"):
+        return partial(getattr(formats, f"write_{format}"), run=run)
     if format in _WRITERS:
         return cast(Writer, getattr(formats, _WRITERS[format]))
     return partial(formats.write_stacked, format=cast(AlignmentFormat, format))

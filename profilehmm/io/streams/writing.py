@@ -58,9 +58,13 @@ class Outputs:
 
     By default an output is a result, which replaces any file but one of models. `replace=True`
     replaces those too, and `replace=False` no file at all. A database is never replaced.
+
+    With `in_place`, a finished output is copied into a file that exists, and not renamed over it.
+    A caller that made a temporary file and holds it open then reads the output there.
     """
 
-    def __init__(self, inputs: Iterable[object] = ()) -> None:
+    def __init__(self, inputs: Iterable[object] = (), in_place: bool = False) -> None:
+        self._in_place, self._held_open = in_place, dict[Path, PathLike]()
         self._inputs = [path for path in inputs if isinstance(path, str | os.PathLike)]
         self._streams = ExitStack()
         self._drafts: dict[Path, Path] = {}  # by the file that each will become
@@ -118,6 +122,8 @@ class Outputs:
         draft = _new_draft(target)
         self._drafts[target], self._replace[target] = draft, replace
         sink = _Sink(path, os.open(draft, _WRITE | os.O_CREAT | os.O_EXCL, 0o666))
+        if old and self._in_place:
+            self._held_open[target] = path  # as /dev/fd/3, it may have no other name
         if old:
             with suppress(PermissionError):  # some file systems have no permissions
                 draft.chmod(stat.S_IMODE(old.st_mode))
@@ -151,8 +157,22 @@ class Outputs:
                 other = target.with_name(f"new-{os.urandom(4).hex()}-{target.name[-40:]}")
                 self._drafts[target].replace(other)
                 return f"{target} appeared in the meantime and is kept: the output is in {other}"
-            self._drafts[target].replace(target)
+            if target in self._held_open:
+                _copy(self._drafts[target], self._held_open[target])
+            else:
+                self._drafts[target].replace(target)
         return ""
+
+
+def _copy(draft: Path, path: PathLike) -> None:
+    """Fill a file with the draft's content or, if that fails, leave it empty."""
+    import shutil
+
+    try:
+        shutil.copyfile(draft, path)
+    except BaseException:
+        os.truncate(path, 0)
+        raise
 
 
 def _new_draft(target: Path) -> Path:

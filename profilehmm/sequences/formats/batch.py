@@ -15,6 +15,7 @@ from profilehmm.errors import InputError, excerpt
 from profilehmm.sequences.guessing import spread_sample
 
 Entry = tuple[str, str, bytes]  # a record's name, description and text
+FlatEntry = tuple[str, str, bytes, str]  # with its accession
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +63,13 @@ class Batch:
     lines: Sequence[int] = ()  # where each text starts, if the reader knows
     annotation: dict[str, Any] = field(default_factory=dict)  # fields of an `MSA`
     unfinished: bool = False  # whether its one record goes on in the next batch
+    accessions: Sequence[str] = ()
 
     @classmethod
-    def of(cls, origin: str, entries: Sequence[Entry]) -> Self:
-        names, descriptions, texts = zip(*entries, strict=True) if entries else ((), (), ())
-        return cls(origin, list(names), list(descriptions), list(texts))
+    def of(cls, origin: str, entries: Sequence[Entry | FlatEntry]) -> Self:
+        columns = map(list, zip(*entries, strict=True) if entries else ((), (), ()))
+        names, descriptions, texts, *more = columns
+        return cls(origin, names, descriptions, texts, accessions=more[0] if more else ())
 
     def place(self, index: int, offset: int = 0) -> str:
         """The file, line and name that a message gives for a byte of a record's text."""
@@ -86,13 +89,14 @@ class Batch:
             descriptions=chosen(self.descriptions),
             texts=chosen(self.texts),
             lines=chosen(self.lines),
+            accessions=chosen(self.accessions),
         )
 
     def __len__(self) -> int:
         return len(self.names)
 
 
-def batched(origin: str, entries: Iterable[Entry], size: int) -> Iterator[Batch]:
+def batched(origin: str, entries: Iterable[Entry | FlatEntry], size: int) -> Iterator[Batch]:
     """Gather entries into batches of about `size` bytes."""
     gathered, total = [], 0
     for entry in entries:

@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 from profilehmm.errors import InputError, excerpt, fault
-from profilehmm.sequences.formats.batch import Batch, Entry, batched
+from profilehmm.sequences.formats.batch import Batch, Entry, FlatEntry, batched
 from profilehmm.sequences.unaligned import checked_name, refuse_file_name
 
 SEQUENCE_FORMATS = ("fastq", "genbank", "embl", "uniprot")
-_UNIPROT_LINES = ("ID", "DE", "  ", "//")
+_UNIPROT_LINES = ("ID", "AC", "DE", "  ", "//")
+_GENBANK_TAGS = ("LOCUS ", "VERSION ", "DEFINITION ")
 _NO_ACCESSION = (".", "unknown")  # as plasmid editors and annotation servers write
 _COLUMN_KEYS = {  # as `Bio.AlignIO` and `Bio.Align` spell them
     "reference": ("reference_annotation", "reference coordinate annotation"),
@@ -30,6 +31,8 @@ _PHYLIP_LAYOUTS = {
     "phylipi": ("phylip-relaxed", "phylip"),
     "phylips": ("phylip-sequential",),
 }
+
+_Record = TypeVar("_Record")
 
 
 def entries(source: Any) -> Iterator[Entry]:
@@ -74,9 +77,13 @@ def _entry(item: Any, number: int) -> Entry:
     return name, description, bytes(residues)
 
 
-def read_sequences(stream: TextIO, origin: str, format: str, size: int) -> Iterator[Batch]:
+def read_sequences(
+    stream: TextIO, origin: str, format: str, size: int, as_hmmer: bool
+) -> Iterator[Batch]:
     """Batches of FASTQ, GenBank, EMBL or UniProt records."""
-    records = _fastq_entries(stream) if format == "fastq" else _flat_entries(stream, format)
+    records: Iterator[Entry | FlatEntry] = (
+        _fastq_entries(stream) if format == "fastq" else _flat_entries(stream, format, as_hmmer)
+    )
     return batched(origin, _guarded(records, origin, format), size)
 
 
@@ -88,7 +95,7 @@ def _fastq_entries(stream: TextIO) -> Iterator[Entry]:
         yield name, "".join(description), residues.encode()
 
 
-def _flat_entries(stream: TextIO, format: str) -> Iterator[Entry]:
+def _flat_entries(stream: TextIO, format: str, as_hmmer: bool) -> Iterator[FlatEntry]:
     """Records are split here, since Biopython would not notice that a file is cut short."""
     from Bio import SeqIO
 
@@ -100,25 +107,45 @@ def _flat_entries(stream: TextIO, format: str) -> Iterator[Entry]:
         if line.startswith("//"):
             number += 1
             if format == "uniprot":
-                yield _uniprot_entry(lines)
+                yield _uniprot_entry(lines, as_hmmer)
             else:
                 record = _quietly(SeqIO.read, io.StringIO("".join(lines)), format)
                 if record.id in _NO_ACCESSION:
                     record.id = record.name  # as HMMER names it
-                yield _entry(record, number)
+                name, description, text = _entry(record, number)
+                header = (_genbank_header if format == "genbank" else _embl_header)(lines)
+                if as_hmmer:
+                    name, description = header[0] or name, header[1]
+                yield name, description, text, header[2]
             lines.clear()
     if lines:
         raise ValueError("there is no final '//' line, so the file may be cut short")
 
 
-def _uniprot_entry(lines: list[str]) -> Entry:
+def _uniprot_entry(lines: list[str], as_hmmer: bool) -> FlatEntry:
     """Parsed here, since Biopython needs an accession and a known data class. Named by its ID."""
-    ids, descriptions, residues = (
-        [line[2:].strip() for line in lines if line.startswith(tag)] for tag in ("ID", "DE", "  ")
-    )
-    if len(ids) != 1:
+    name, description, accession = _embl_header(lines)
+    if len(_tagged(lines, "ID")) != 1 or not name:
         raise ValueError("each record needs one ID line above it, and a '//' line below")
-    return ids[0].split()[0], " ".join(descriptions), "".join(residues).replace(" ", "").encode()
+    description = description if as_hmmer else " ".join(_tagged(lines, "DE"))
+    return name, description, "".join(_tagged(lines, "  ")).replace(" ", "").encode(), accession
+
+
+def _embl_header(lines: list[str]) -> tuple[str, str, str]:
+    """The name, description and accession that HMMER takes from an EMBL or UniProt record."""
+    name, accession = (re.split(r"[\s;]", " ".join(_tagged(lines, tag)))[0] for tag in ("ID", "AC"))
+    indented = (line[5:].rstrip() for line in lines if line.startswith("DE"))
+    return name, " ".join(indented), accession
+
+
+def _genbank_header(lines: list[str]) -> tuple[str, str, str]:
+    """As `_embl_header`. HMMER reads only the first line of the definition."""
+    locus, version, definition = (" ".join(_tagged(lines, tag)) for tag in _GENBANK_TAGS)
+    return locus.partition(" ")[0], definition, version.partition(" ")[0]
+
+
+def _tagged(lines: list[str], tag: str) -> list[str]:
+    return [line[len(tag) :].strip() for line in lines if line.startswith(tag)]
 
 
 def _quietly(read: Callable[[TextIO, str], Any], stream: TextIO, format: str) -> Any:
@@ -127,7 +154,7 @@ def _quietly(read: Callable[[TextIO, str], Any], stream: TextIO, format: str) ->
         return read(stream, format)
 
 
-def _guarded(records: Iterator[Entry], origin: str, format: str) -> Iterator[Entry]:
+def _guarded(records: Iterator[_Record], origin: str, format: str) -> Iterator[_Record]:
     """The records, with any failure of the parser turned into an `InputError`."""
     number = 1
     try:

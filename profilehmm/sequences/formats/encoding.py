@@ -138,18 +138,20 @@ def wrong_alphabet(place: str, found: Alphabet) -> InputError:
 
 def _block(batch: Batch, alphabet: Alphabet, codes: Codes, lengths: Indices) -> Sequences:
     """The batch's sequences without their final stops, if none is too long."""
-    filled = np.flatnonzero(lengths)
+    filled, stopped = np.flatnonzero(lengths), b""
     lasts = lengths.cumsum()[filled] - 1
     if (is_stop := codes[lasts] == alphabet.stop).any() and not batch.unfinished:
         codes = np.delete(codes, lasts[is_stop])
-        lengths[filled] -= is_stop
+        counts = np.zeros(len(lengths), np.uint8)
+        counts[filled] = is_stop
+        lengths, stopped = lengths - counts, counts.tobytes()
     limit = limits.NUCLEOTIDES if alphabet.is_nucleic else limits.PROTEIN_RESIDUES
     if lengths.max() > limit or (batch.unfinished and not alphabet.is_nucleic):
         count = f"{'at least ' * batch.unfinished}{lengths.max():,}"
         size = f"{count} residues are over the {alphabet.name} limit of {limit:,}"
         raise InputError(f"{batch.place(int(lengths.argmax()))}: {size}; split the sequence")
-    residues = codes, np.append(0, lengths.cumsum())
-    return Sequences(alphabet, batch.names, batch.descriptions, *residues, batch.unfinished)
+    offsets, rest = np.append(0, lengths.cumsum()), (batch.unfinished, batch.accessions, stopped)
+    return Sequences(alphabet, batch.names, batch.descriptions, codes, offsets, *rest)
 
 
 def _with_stops(

@@ -73,10 +73,12 @@ def open_batches(
     size: int = BATCH_BYTES,
     progress: Progress | None = None,
     in_pieces: bool = False,
+    as_hmmer: bool = False,
 ) -> Iterator[tuple[str | None, Iterator[Batch]]]:
     """The file's format (None if it is empty) and its batches.
 
     A batch is about `size` bytes of sequences or, in formats that only hold alignments, a family.
+    `as_hmmer` names and describes GenBank and EMBL records as HMMER does, and not as Biopython.
     """
     origin = label(path)
     with open_text(path, progress) as stream:
@@ -87,7 +89,7 @@ def open_batches(
         elif format in FASTA_FORMATS:
             batches = read_fasta(stream, origin, line, size, in_pieces)
         elif format in biopython.SEQUENCE_FORMATS:
-            batches = biopython.read_sequences(stream, origin, format, size)
+            batches = biopython.read_sequences(stream, origin, format, size, as_hmmer)
         elif format == "stockholm":
             batches = read_stockholm(stream, origin, line)
         elif format == "clustal":

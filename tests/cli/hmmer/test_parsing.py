@@ -90,5 +90,5 @@ def test_the_header_lists_what_was_set():
         "# one:                             a",
         "# two:                             b",
         "# output directed to file:         x",
-        "# E:                               <= 1e-05",
+        "# E:                            <= 1e-05",
     ]

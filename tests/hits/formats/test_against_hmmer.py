@@ -33,7 +33,9 @@ def test_tables_are_laid_out_as_hmmers(inputs, find, format, kind):
         hits.write(theirs, kind, header=not number)
     write_hits(find(map(family, PROFILES), QUERIES, bits=40, domain_bits=40), ours, format)
     pairs = list(
-        zip(ours.getvalue().splitlines()[:-4], theirs.getvalue().decode().splitlines(), strict=True)
+        zip(
+            ours.getvalue().splitlines()[:-10], theirs.getvalue().decode().splitlines(), strict=True
+        )
     )
     assert all(len(a) == len(b) and a[:60] == b[:60] for a, b in pairs)
     assert sum(a == b for a, b in pairs) >= 0.7 * len(pairs) > 5  # a last digit may differ
