@@ -38,7 +38,7 @@ class WholeSequences:
         self._blocks = SpillFile[tuple[Sequences, str]]()
 
     def keep(self, block: Sequences, source: str = "") -> Sequences:
-        """Note the next block that is searched, and return it. `source` goes into its headers."""
+        """Note the next block that is searched, and return it. `source` goes before its names."""
         if self._streams:
             self._blocks.add((block, source))
         return block
@@ -65,10 +65,8 @@ def _have_hits(found: Hits) -> Mask:
 
 def _records(block: Sequences, source: str, is_begun: bool) -> Iterable[str]:
     """Each sequence on one line. That of a chromosome may run over several blocks."""
-    descriptions = all_visible(
-        [f"{text} [source={source}]" if source else text for text in block.descriptions]
-    )
-    titles = zip(one_words(block.names), map(str.strip, descriptions), strict=True)
+    names = one_words([f"{source}|{name}" for name in block.names] if source else block.names)
+    titles = zip(names, map(str.strip, all_visible(list(block.descriptions))), strict=True)
     headers = [f">{name}{about and ' '}{about}\n" for name, about in titles]
     headers[:is_begun] = [""] * is_begun
     letters, end = block.alphabet.decode(block.codes), "" if block.unfinished else "\n"
