@@ -5,16 +5,25 @@ Both run one pipeline. They differ in whether hits are ranked for each sequence 
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
+import os
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, filterfalse
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from profilehmm import simd
 from profilehmm.alphabet import DNA, PROTEIN, RNA, Alphabet, alphabet_named
+from profilehmm.api.inputs.families import Families
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource
 from profilehmm.api.inputs.queries import open_queries
+from profilehmm.api.inputs.sequence_files import (
+    SequenceFiles,
+    sequence_files,
+    source_name,
+    with_paths_listed,
+)
 from profilehmm.api.inputs.sequences import SequenceSource, sequence_blocks
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
 from profilehmm.api.search_options import Progress, SearchOptions, lists_options
@@ -22,10 +31,12 @@ from profilehmm.errors import InputError, check_choice, check_options
 from profilehmm.hits.hits import Hits, Query
 from profilehmm.hits.selection import Resolve
 from profilehmm.hits.stored import StoredHits
+from profilehmm.io.streams import PathLike
 from profilehmm.pipeline.job import Job
 from profilehmm.pipeline.kinds.base import Kind
 from profilehmm.pipeline.kinds.protein import Protein
 from profilehmm.pipeline.options import PipelineOptions, completed
+from profilehmm.pipeline.several import search_each
 from profilehmm.pipeline.stream import Search
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.profiles.library import Library
@@ -50,7 +61,7 @@ _BLOCK_RESIDUES = 4_000_000  # a database's profiles are loaded anew for each bl
 @lists_options
 def scan(
     families: ModelSource | DatabaseSource,
-    sequences: SequenceSource,
+    sequences: SequenceSource | SequenceFiles,
     **options: Unpack[SearchOptions],
 ) -> Hits:
     """For each sequence, rank the families, as hmmscan does.
@@ -60,6 +71,8 @@ def scan(
     Args:
         families: A database, or anything that `load_all` takes.
         sequences: A path, `-` for standard input, or anything else that `read_sequences` takes.
+            Or several files, each searched as if alone: a folder, a file that lists paths, a list
+            of paths, or a dict of them by name. See `Hits.sources`.
         **options: Thresholds and other settings: see `SearchOptions`.
 
     Returns:
@@ -76,7 +89,7 @@ def scan(
 @lists_options
 def search(
     families: ModelSource | DatabaseSource,
-    sequences: SequenceSource,
+    sequences: SequenceSource | SequenceFiles,
     **options: Unpack[SearchOptions],
 ) -> Hits:
     """For each family, rank the sequences, as hmmsearch does.
@@ -87,6 +100,8 @@ def search(
     Args:
         families: A database, anything that `load_all` takes, or query sequences (see `queries`).
         sequences: A path, `-` for standard input, or anything else that `read_sequences` takes.
+            Or several files, each searched as if alone: a folder, a file that lists paths, a list
+            of paths, or a dict of them by name. See `Hits.sources`.
         **options: Thresholds and other settings: see `SearchOptions`.
 
     Returns:
@@ -103,7 +118,7 @@ def search(
 @lists_options
 def scan_to_disk(
     families: ModelSource | DatabaseSource,
-    sequences: SequenceSource,
+    sequences: SequenceSource | SequenceFiles,
     **options: Unpack[SearchOptions],
 ) -> StoredHits:
     """`scan` in constant memory: the result is in a temporary file, and comes back in parts.
@@ -118,7 +133,7 @@ def scan_to_disk(
 @lists_options
 def search_to_disk(
     families: ModelSource | DatabaseSource,
-    sequences: SequenceSource,
+    sequences: SequenceSource | SequenceFiles,
     **options: Unpack[SearchOptions],
 ) -> StoredHits:
     """`search` in constant memory, as `scan_to_disk`."""
@@ -128,39 +143,96 @@ def search_to_disk(
 def _find(
     query: Query,
     families: ModelSource | DatabaseSource,
-    sequences: SequenceSource,
+    sequences: SequenceSource | SequenceFiles,
     given: SearchOptions,
     in_parts: bool,
 ) -> StoredHits:
     check_options(given, SearchOptions.__annotations__)
     options = completed(given)
-    alphabet, cpu, translate = given.get("alphabet"), given.get("cpu"), options["translate"]
     resolve = given.get("resolve") or ("clans" if query == "sequence" else "none")
     check_choice("resolution", resolve, Resolve)
-    refuse_shared_stdin(families, sequences)
-    meter = _ProgressMeter(given.get("progress"))
+    source = with_paths_listed(sequences)
+    files = sequence_files(source)
+    refuse_shared_stdin(families, *(files.values() if files else [source]))
     with (
         simd.expecting(*WITH_KERNELS),
         _cluster(given.get("client")) as cluster,
         open_queries(families, given) as (offered, _),
     ):
-        alphabets = _readable(offered.alphabets, alphabet, translate)
-        blocks = sequence_blocks(
-            sequences,
-            alphabet or alphabets,
-            informat=given.get("informat"),
-            block_residues=_BLOCK_RESIDUES,
-            progress=meter.read,
-            in_pieces=True,
-        )
-        with closing(meter.counted(blocks)) as blocks:
-            first = next(blocks, Sequences.from_codes(alphabets[0], []))
-            if translate and not first.alphabet.is_nucleic:
-                raise InputError(f"{origin_of(sequences)} is protein already: drop --translate")
-            library = offered.for_alphabet(PROTEIN if translate else first.alphabet)
-            search = Search(Job(library, kind_for(library, options)), query, meter.advance)
-            hits = search.run(chain([first], blocks), cpu, cluster, in_parts)
+        run = _Run(query, offered, given, cluster, _ProgressMeter(given.get("progress")))
+        hits = run.several(files) if files else run.one(source, in_parts)
     return hits.showing(weak=Thresholds(options).asks_for_weak_hits, resolve=resolve)
+
+
+@dataclass(frozen=True)
+class _Run:
+    """The families and settings of a run, to search one input or several with."""
+
+    query: Query
+    offered: Families
+    given: SearchOptions
+    cluster: Cluster | None
+    meter: _ProgressMeter
+
+    def one(self, sequences: SequenceSource, in_parts: bool) -> StoredHits:
+        with closing(self.meter.counted(self._blocks(sequences, self.meter.read))) as blocks:
+            first = next(blocks, Sequences.from_codes(self._alphabets()[0], []))
+            search = Search(self._job(first.alphabet), self.query, self.meter.advance)
+            hits = search.run(chain([first], blocks), self.given.get("cpu"), self.cluster, in_parts)
+        name = source_name(sequences) if isinstance(sequences, str | os.PathLike) else "input"
+        return replace(hits, first=replace(hits.first, source=name))
+
+    def several(self, files: Mapping[str, PathLike]) -> StoredHits:
+        """Every file but a pipe is read through first, so that a fault stops the run early."""
+        alphabet = None
+        for path in filterfalse(_is_pipe, files.values()):
+            for block in self._blocks(path, like=alphabet):
+                alphabet = alphabet or (block.alphabet if len(block) else None)
+                self.meter.taken += len(block.codes)
+        self.meter.share = not any(map(_is_pipe, files.values()))
+        alphabet = alphabet or self._alphabets()[0]
+        job = self._job(alphabet, keeping=True)
+        inputs = (self._blocks(path, like=alphabet) for path in files.values())
+        cpu = self.given.get("cpu")
+        found = search_each(job, self.query, inputs, self.meter.advance, cpu, self.cluster)
+        with closing(found):
+            return StoredHits.of_files(zip(files, found, strict=True))
+
+    def _alphabets(self) -> Sequence[Alphabet]:
+        translate = bool(self.given.get("translate"))
+        return _readable(self.offered.alphabets, self.given.get("alphabet"), translate)
+
+    def _blocks(
+        self,
+        sequences: SequenceSource,
+        progress: Callable[[float], None] | None = None,
+        like: Alphabet | None = None,
+    ) -> Iterator[Sequences]:
+        """The blocks, which must be protein, or not, `like` those of the other files."""
+        alphabets, origin = self._alphabets(), origin_of(sequences)
+        for block in sequence_blocks(
+            sequences,
+            self.given.get("alphabet") or alphabets,
+            informat=self.given.get("informat"),
+            block_residues=_BLOCK_RESIDUES,
+            progress=progress,
+            in_pieces=True,
+        ):
+            if self.given.get("translate") and not block.alphabet.is_nucleic:
+                raise InputError(f"{origin} is protein already: drop --translate")
+            if like and like.is_nucleic != block.alphabet.is_nucleic:
+                mixed = f"{origin} is {block.alphabet.name}, in a run on {like.name}"
+                raise InputError(f"{mixed}: search each kind by itself, or give --alphabet")
+            yield block
+
+    def _job(self, alphabet: Alphabet, keeping: bool = False) -> Job:
+        options = completed(self.given)
+        library = self.offered.for_alphabet(PROTEIN if options["translate"] else alphabet)
+        return Job(library.keeping() if keeping else library, kind_for(library, options))
+
+
+def _is_pipe(path: PathLike) -> bool:
+    return path == "-" or Path(path).is_fifo()
 
 
 def _cluster(client: Client | str | None) -> AbstractContextManager[Cluster | None]:

@@ -1,6 +1,7 @@
 """`profilehmm scan` and `profilehmm search`, which differ only in what they rank."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,7 +22,6 @@ from profilehmm.cli.options import (
     InFormat,
     Output,
     Replace,
-    SequencesPath,
     SequenceText,
     Translate,
     sequence_source,
@@ -85,7 +85,15 @@ def find(
             "or a file of one query sequence.",
         ),
     ],
-    sequences: SequencesPath = None,
+    sequences: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="SEQUENCES...",
+            help="Sequence files, which may be compressed; a folder of them; a file that lists "
+            "them; or - for standard input. Each file is searched as if alone.",
+            show_default=False,
+        ),
+    ] = None,
     sequence: SequenceText = None,
     alphabet: AlphabetName = None,
     informat: InFormat = None,
@@ -96,9 +104,10 @@ def find(
         Option(help="By default as -o's suffix says, or a table on a terminal, or TSV."),
     ] = None,
     per: Annotated[
-        Literal["hit", "domain", "sequence"] | None,
+        Literal["hit", "domain", "sequence", "source"] | None,
         Option(
-            help="What a table has a row for: by default a hit, which is a sequence and family."
+            help="What a table has a row for: by default a hit, which is a sequence and family. "
+            "A source is a file, with a count for each family."
         ),
     ] = None,
     unmatched: Annotated[
@@ -176,6 +185,7 @@ def find(
     ] = False,
 ) -> None:
     from profilehmm.api.inputs.models import check_can_save
+    from profilehmm.api.inputs.sequence_files import named_files, sequence_files
     from profilehmm.api.inputs.sources import refuse_shared_stdin
     from profilehmm.api.search_options import SearchOptions
     from profilehmm.api.searching import scan_to_disk, search_to_disk
@@ -187,7 +197,12 @@ def find(
     from profilehmm.profiles.library import CUTOFF_KINDS
     from profilehmm.sequences.formats.writers import ONE_ALIGNMENT, alignment_format_of, check_holds
 
-    source = sequence_source(sequences, sequence)
+    named = sequences or []
+    lone = sequence_source(next(iter(named), None), sequence)
+    files = named_files(named) if named[1:] else sequence_files(lone) if named else None
+    source, read = files or lone, [*files.values()] if files else named
+    if files and iterations:
+        raise BadParameter("--iterations searches one file: join the files, or give each in turn")
     iterating.check_usage(context.info_name, iterations, save_profile, out)
     cutoffs = list(compress(CUTOFF_KINDS, (ga, tc, nc)))
     if len(cutoffs) > 1:
@@ -218,9 +233,13 @@ def find(
             check_holds(kind, len(names))
         check_can_save(save_profile, names, replace)
 
-    with Outputs(inputs=[families, sequences, db]) as outputs:
+    with Outputs(inputs=[families, db, *read, *filter(os.path.isfile, named)]) as outputs:
         paths = {kind: path for kind, path in others.items() if path is not None}
-        noted = _run(context.info_name, families, sequences) if tblout or domtblout else None
+        noted = (
+            _run(context.info_name, families, " ".join(named[:1] + ["..."] * (len(named) > 1)))
+            if tblout or domtblout
+            else None
+        )
         jobs = [(hit_writer(kind, run=noted), outputs.text(path)) for kind, path in paths.items()]
         if out or format or "-" not in (*others.values(), alignment):  # one format on stdout
             jobs.append((main, outputs.text(out)))
@@ -232,7 +251,7 @@ def find(
             run = iterating.searcher(iterations, outputs, alignment, save_profile, force, replace)
         wanted: object = families
         if for_one_family or save_profile:
-            refuse_shared_stdin(families, source)
+            refuse_shared_stdin(families, *read)
             wanted = _loaded(families, options, check_names)
         with progress_bar("residues") as progress:
             hits = run(wanted, source, progress=progress, **options)

@@ -6,7 +6,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -40,7 +40,7 @@ def sequence_files(sequences: object) -> dict[str, PathLike] | None:
         paths = _files_in(sequences)
         return None if paths is None else _named(paths)
     if isinstance(sequences, Mapping):
-        if not _is_path(next(iter(sequences.values()), None)):
+        if not any(map(_is_path, islice(sequences.values(), 2))):  # one may be "-"
             return None
         return {str(name): _checked(path) for name, path in sequences.items()}
     if not isinstance(sequences, list | tuple | set) or not _is_path(next(iter(sequences), None)):
@@ -48,7 +48,12 @@ def sequence_files(sequences: object) -> dict[str, PathLike] | None:
     given = [*map(_checked, sequences)]
     if isinstance(sequences, set):
         given.sort(key=os.fspath)
-    return _named([file for path in given for file in _files_in(path) or [path]])
+    return named_files(given)
+
+
+def named_files(paths: Iterable[PathLike]) -> dict[str, PathLike]:
+    """As `sequence_files`, for what are known to be paths."""
+    return _named([file for path in paths for file in _files_in(path) or [path]])
 
 
 def with_paths_listed(sequences: Any) -> Any:

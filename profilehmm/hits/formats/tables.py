@@ -8,7 +8,8 @@ from typing import Any, TextIO
 import numpy as np
 
 from profilehmm.hits.columns import NUMBER_FORMATS, Table
-from profilehmm.hits.hits import Hits, Level
+from profilehmm.hits.hits import ROWS_AT_ONCE, Hits, Level, stacked
+from profilehmm.hits.per_source import count_tables
 from profilehmm.hits.stored import StoredHits
 from profilehmm.io.tables import TableFormat, write_table
 
@@ -20,11 +21,30 @@ _FORMATS = NUMBER_FORMATS | {"E-value": NUMBER_FORMATS["evalue"]} | dict.fromkey
 def write_hit_table(
     stored: StoredHits, stream: TextIO, format: TableFormat, per: Level, unmatched: bool
 ) -> None:
+    if per == "source":
+        counts = count_tables(stored.by_sequence(), stored.first.families.names)
+        return write_table(counts, stream, format)
     parts = stored.by_sequence() if per == "sequence" else stored.by_rank()
     batches: Iterator[Table] = (b for part in parts for b in part.batches(per, unmatched=unmatched))
     if format == "table":
-        batches = (_readable(stored.first, per, batch) for batch in batches)
+        batches = _gathered(
+            _source(batch) | _readable(stored.first, per, batch) for batch in batches
+        )
     write_table(batches, stream, format, _FORMATS, _WIDTH)
+
+
+def _source(table: Table) -> Table:
+    return {"source": table["source"]} if "source" in table else {}
+
+
+def _gathered(batches: Iterator[Table]) -> Iterator[Table]:
+    """Small batches as one, so that the columns of many small files line up."""
+    for batch in batches:
+        held, rows = [batch], len(batch["sequence"])
+        while rows < ROWS_AT_ONCE and (more := next(batches, None)):
+            held += [more] * bool(len(more["sequence"]))
+            rows += len(more["sequence"])
+        yield stacked(held)
 
 
 def _readable(found: Hits, per: Level, table: dict[str, Any]) -> Table:
