@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from profilehmm.arrays import Indices, joined_texts
+from profilehmm.arrays import Indices, joined_optional, joined_texts
 from profilehmm.hits import stored as stored_hits
 from profilehmm.hits.hits import SequenceColumns
 from profilehmm.hits.records import Costs, joined
@@ -18,6 +18,8 @@ class BlockNames(NamedTuple):
 
     names: Sequence[str]
     descriptions: Sequence[str]
+    accessions: Sequence[str]
+    stopped: bytes
     totals: Indices  # a row of lengths, and one of sizes
     unfinished: bool
 
@@ -63,5 +65,8 @@ class PartCollector:
         names = joined_texts([block.names for block in self._blocks])
         descriptions = joined_texts([block.descriptions for block in self._blocks])
         numbers = self._first + 1 + np.arange(len(lengths))
-        sequences = SequenceColumns(names, descriptions, lengths, numbers)
+        counts = [len(block.names) for block in self._blocks]
+        accessions = joined_optional([block.accessions for block in self._blocks], counts, "")
+        stopped = bytes(joined_optional([block.stopped for block in self._blocks], counts, 0))
+        sequences = SequenceColumns(names, descriptions, lengths, numbers, accessions, stopped)
         return Part(hits, domains, steps, sequences, np.empty(0)), sizes

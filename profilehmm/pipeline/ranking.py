@@ -75,9 +75,9 @@ class Ranking:
         eligible[~eligible] = ~_repeats_a_better_one(own.compress(~eligible), owners[~eligible])
         for flag, threshold in self._for_domains.items():
             passes = threshold.passes(own, profiles, sizes[owners])
-            domains[flag][places] = passes = passes & eligible & hits[flag][owners]
-            if flag == "reported":
-                eligible = passes
+            domains[flag][places] = passes & eligible & hits[flag][owners]
+        # HMMER counts a domain as significant even if --domE or --domT hides it.
+        domains["included"][places] &= domains["reported"][places]
 
 
 def _repeats_a_better_one(domains: NDArray[Any], owners: NDArray[Any]) -> Mask:

@@ -104,7 +104,8 @@ class Search:
             sizes = kind.sizes(loci)
             summed = np.bincount(loci["sequence"], sizes, len(block))
             totals = np.array([block.lengths, summed], np.int64)
-            names = BlockNames(block.names, block.descriptions, totals, block.unfinished)
+            about = block.names, block.descriptions, block.accessions, block.stopped
+            names = BlockNames(*about, totals, block.unfinished)
             self._size_so_far += int(sizes.sum())
             loci["sequence"] += first
             first += 0 if block.unfinished else len(block)
