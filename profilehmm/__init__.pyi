@@ -21,6 +21,7 @@ from .api.inputs.models import save as save
 from .api.inputs.sequences import read_alignments as read_alignments
 from .api.inputs.sequences import read_sequences as read_sequences
 from .api.iterating import iterate as iterate
+from .api.marker_genes import markers as markers
 from .api.sampling import sample as sample
 from .api.scoring import score as score
 from .api.search_options import SearchOptions as SearchOptions

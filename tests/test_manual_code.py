@@ -55,6 +55,8 @@ def text_files():
         **dict.fromkeys(["proteins.fa", "proteome.fa", "uniprot.fa.gz"], proteins),
         **dict.fromkeys(["family.fa", "families/sh3.fa", "many.fa", "others.fa"], fasta(sh3)),
         **dict.fromkeys(["genome.fa", "genome.fa.gz", "genome.fna"], genome),
+        "genomes/a.faa": proteins,
+        "genomes/b.faa": fasta(sh3),
         "query.fa": fasta(sh3[:1]),
         "reads.fq.gz": "".join(f"@read\n{dna}\n+\n{'I' * len(dna)}\n" for dna in coding),
         "islands.bed": f"chr\t0\t{len(island)}\n",
@@ -66,7 +68,8 @@ def text_files():
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stand-ins")
-    (folder / "families").mkdir()
+    for name in ("families", "genomes"):
+        (folder / name).mkdir()
     for name in ("alignments", "examples"):
         shutil.copytree(ROOT / name, folder / name)
     for name, text in text_files().items():
@@ -76,7 +79,7 @@ def stand_ins(tmp_path_factory):
     header = "#=GF ID SH3_1\n#=GF AC PF00018.1\n#=GF GA 22 22;"
     (folder / "seed.sto").write_text(re.sub(r"#=GF ID .*", header, seed))
     family = ph.build(folder / "seed.sto")
-    for name in ("Pfam-A.hmm.gz", "pfam.db", "rpoB.hmm"):
+    for name in ("Pfam-A.hmm.gz", "pfam.db", "rpoB.hmm", "ribosomal.hmm"):
         ph.save(family, folder / name)
     return folder
 

@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 from profilehmm import __version__
 from profilehmm.cli.process import as_command, one_line_errors, plain_messages
 
-_NAMES = "build scan search score align cutoff train sample decode db plot compile"
+_NAMES = "build scan search markers score align cutoff train sample decode db plot compile"
 _MODULES = {name: name for name in _NAMES.split()} | {"scan": "search"}
 
 
@@ -49,6 +49,11 @@ _JOBS = """\b
 Annotate proteins, or DNA with --translate:
   profilehmm db add pfam.db Pfam-A.hmm.gz Pfam-A.hmm.dat.gz
   profilehmm scan pfam.db proteins.fa -o domains.gff3
+
+\b
+Compare a folder of genomes, and align their marker genes for a tree:
+  profilehmm scan pfam.db genomes --per source -o counts.tsv
+  profilehmm markers ribosomal.hmm genomes -A joined.afa
 
 \b
 Grow a family from one sequence, and store it with a cutoff:

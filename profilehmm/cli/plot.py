@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 app = typer.Typer(
-    help="Draw scores, counts, profiles, domains and paths as PNG, SVG or PDF.",
+    help="Draw scores, counts, profiles, domains and paths.",
     no_args_is_help=True,
 )
 

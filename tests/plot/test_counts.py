@@ -75,3 +75,11 @@ def test_another_file_is_refused(text, tmp_path):
 def test_the_command_reads_a_pipe(tmp_path):
     result = run("plot", "counts", "-", "-o", tmp_path / "c.svg", stdin="source\tsh2\nyeast\t1\n")
     assert result.exit_code == 0 and "yeast" in (tmp_path / "c.svg").read_text()
+
+
+@pytest.mark.parametrize("find", [ph.scan, ph.search_to_disk])
+def test_hits_are_drawn_with_their_zeros(find, sh3, tmp_path):
+    (tmp_path / "a.faa").write_text(f">p\n{sh3.consensus}\n")
+    (tmp_path / "b.faa").write_text(">p\nMKLLEEQW\n")
+    ax = plot.counts(find(sh3, tmp_path))
+    assert (labels(ax.yaxis), written(ax)) == (["a", "b"], ["1", "0"])

@@ -25,11 +25,11 @@ _OnlyRead = Literal["aln", "clustal", "clw", "msf", "nex", "nexus", "phy", "phyl
 _CELLS_AT_ONCE = 1 << 17
 
 
-def alignment_format_of(to: Destination) -> AlignmentFormat:
-    """The format that an output's suffix asks for, and otherwise Stockholm."""
+def alignment_format_of(to: Destination, default: AlignmentFormat = "stockholm") -> AlignmentFormat:
+    """The format that an output's suffix asks for, if any."""
     if suffix := format_named_by(to, _OnlyRead):
         raise InputError(f"alignments are not written as .{suffix}: use .sto, .afa, .a2m or .a3m")
-    return cast(AlignmentFormat, format_named_by(to, AlignmentFormat) or "stockholm")
+    return cast(AlignmentFormat, format_named_by(to, AlignmentFormat) or default)
 
 
 def check_holds(format: AlignmentFormat, families: int) -> None:
