@@ -95,7 +95,7 @@ def markers(
     These are the plain shares of the families that it has at all, and has more than once. They are
     not CheckM's estimates, which model lineages and linked genes.
     """
-    from profilehmm.api.inputs.sequence_files import named_files
+    from profilehmm.api.inputs.sequence_files import named_files, sequence_files
     from profilehmm.api.marker_genes import markers as find
     from profilehmm.api.search_options import SearchOptions
     from profilehmm.hits.columns import NUMBER_FORMATS
@@ -111,17 +111,18 @@ def markers(
     aligned_as = alignment_format_of(alignment, "afa")
     options: Any = {k: v for k, v in context.params.items() if k in SearchOptions.__annotations__}
     options |= {"cutoff": next(iter(cutoffs), None), "alignments": alignment is not None}
-    files = named_files(sequences)
+    files = named_files(sequences) if sequences[1:] else sequence_files(sequences[0])
+    source = files or sequences[0]
     numbers = NUMBER_FORMATS | {"completeness": ".3f", "duplication": ".3f"}
 
-    with Outputs(inputs=[families, db, *sequences, *files.values()]) as outputs:
+    with Outputs(inputs=[families, db, *sequences, *(files or {}).values()]) as outputs:
         tables: list[Any] = [("family", format_named_by(hits), outputs.text(hits))] if hits else []
         partitions = partitions or _beside(alignment)
         if out or "-" not in (hits, alignment, partitions):  # one format on stdout
             tables.append((per, format or format_named_by(out), outputs.text(out)))
         rows, columns = (outputs.text(path) if path else None for path in (alignment, partitions))
         with progress_bar("residues") as progress:
-            found = find(families, files, progress=progress, **options)
+            found = find(families, source, progress=progress, **options)
         if rows:
             write_alignment(found.to_alignment(min_completeness), rows, aligned_as)
         if columns:
