@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -27,11 +27,13 @@ from profilehmm.api.inputs.sequence_files import (
 from profilehmm.api.inputs.sequences import SequenceSource, sequence_blocks
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
 from profilehmm.api.search_options import Progress, SearchOptions, lists_options
+from profilehmm.api.whole_sequences import WholeSequences
 from profilehmm.errors import InputError, check_choice, check_options
 from profilehmm.hits.hits import Hits, Query
+from profilehmm.hits.limits import limits_among
 from profilehmm.hits.selection import Resolve
 from profilehmm.hits.stored import StoredHits
-from profilehmm.io.streams import PathLike
+from profilehmm.io.streams import Outputs, PathLike
 from profilehmm.pipeline.job import Job
 from profilehmm.pipeline.kinds.base import Kind
 from profilehmm.pipeline.kinds.protein import Protein
@@ -151,17 +153,22 @@ def _find(
     options = completed(given)
     resolve = given.get("resolve") or ("clans" if query == "sequence" else "none")
     check_choice("resolution", resolve, Resolve)
-    source = with_paths_listed(sequences)
+    limits, source = limits_among(given), with_paths_listed(sequences)
     files = sequence_files(source)
-    refuse_shared_stdin(families, *(files.values() if files else [source]))
+    inputs = [*files.values()] if files else [source]
+    refuse_shared_stdin(families, *inputs)
     with (
+        Outputs(inputs=[families, given.get("db"), *inputs]) as outputs,
         simd.expecting(*WITH_KERNELS),
         _cluster(given.get("client")) as cluster,
         open_queries(families, given) as (offered, _),
     ):
-        run = _Run(query, offered, given, cluster, _ProgressMeter(given.get("progress")))
+        whole = WholeSequences(given, outputs)
+        run = _Run(query, offered, given, cluster, _ProgressMeter(given.get("progress")), whole)
         hits = run.several(files) if files else run.one(source, in_parts)
-    return hits.showing(weak=Thresholds(options).asks_for_weak_hits, resolve=resolve)
+        hits = hits.showing(weak=Thresholds(options).asks_for_weak_hits, resolve=resolve, **limits)
+        whole.write(hits)
+    return hits
 
 
 @dataclass(frozen=True)
@@ -173,12 +180,14 @@ class _Run:
     given: SearchOptions
     cluster: Cluster | None
     meter: _ProgressMeter
+    whole: WholeSequences
 
     def one(self, sequences: SequenceSource, in_parts: bool) -> StoredHits:
         with closing(self.meter.counted(self._blocks(sequences, self.meter.read))) as blocks:
             first = next(blocks, Sequences.from_codes(self._alphabets()[0], []))
             search = Search(self._job(first.alphabet), self.query, self.meter.advance)
-            hits = search.run(chain([first], blocks), self.given.get("cpu"), self.cluster, in_parts)
+            kept = map(self.whole.keep, chain([first], blocks))
+            hits = search.run(kept, self.given.get("cpu"), self.cluster, in_parts)
         name = source_name(sequences) if isinstance(sequences, str | os.PathLike) else "input"
         return replace(hits, first=replace(hits.first, source=name))
 
@@ -192,7 +201,10 @@ class _Run:
         self.meter.share = not any(map(_is_pipe, files.values()))
         alphabet = alphabet or self._alphabets()[0]
         job = self._job(alphabet, keeping=True)
-        inputs = (self._blocks(path, like=alphabet) for path in files.values())
+        inputs = (
+            map(self.whole.keep, self._blocks(path, like=alphabet), repeat(source))
+            for source, path in files.items()
+        )
         cpu = self.given.get("cpu")
         found = search_each(job, self.query, inputs, self.meter.advance, cpu, self.cluster)
         with closing(found):
@@ -253,7 +265,10 @@ def _readable(
         raise InputError("these are DNA or RNA profiles, which read DNA as it is: drop --translate")
     if given:
         return [alphabet_named(given)]
-    return [DNA, RNA, PROTEIN] if translate else offered
+    if translate:
+        return [DNA, RNA, PROTEIN]
+    # Either kind of profile reads both, and the sequences keep their own T or U.
+    return [*offered, DNA, RNA] if any(alphabet.is_nucleic for alphabet in offered) else offered
 
 
 def kind_for(library: Library, options: PipelineOptions) -> Kind:

@@ -39,6 +39,7 @@ _HEADINGS = {  # of the help's sections, by the parameter with which each starts
     "families": "Input",
     "out": "Output",
     "evalue": "Thresholds",
+    "min_model_coverage": "Limits on each domain that is shown",
     "mode": "Scoring",
     "translate": "DNA",
     "queries": "Query sequences and, in search, iteration",
@@ -132,6 +133,12 @@ def find(
         ),
     ] = None,
     fasta: Annotated[File, _file("--fasta", "Also write included domains as FASTA.")] = None,
+    with_hits: Annotated[
+        File, _file("--with-hits", "Also write whole sequences with an included hit, as FASTA.")
+    ] = None,
+    without_hits: Annotated[
+        File, _file("--without-hits", "Also write all the other sequences, as FASTA.")
+    ] = None,
     evalue: Annotated[Number, _number("-E", "Show hits to this E-value, also weak ones.")] = None,
     bits: Annotated[Number, _number("-T", "Show hits from this score, also weak ones.")] = None,
     domain_evalue: Annotated[
@@ -155,6 +162,22 @@ def find(
         Number, _number("-Z", "Comparisons behind E-values; megabases in search with DNA profiles.")
     ] = None,
     domain_size: Annotated[Number, _number("--domZ", "The same for conditional E-values.")] = None,
+    min_model_coverage: Annotated[
+        Number, _number("--min-model-coverage", "Span this share of the profile, from 0 to 1.")
+    ] = None,
+    min_sequence_coverage: Annotated[
+        Number, _number("--min-sequence-coverage", "Span this share of the sequence.")
+    ] = None,
+    min_identity: Annotated[
+        Number, _number("--min-identity", "Match the consensus in this share of columns.")
+    ] = None,
+    max_i_evalue: Annotated[
+        Number, _number("--max-i-evalue", "Have at most this independent E-value.")
+    ] = None,
+    max_overlap: Annotated[
+        Number,
+        _number("--max-overlap", "With --resolve, two may share this much of the shorter one."),
+    ] = None,
     mode: Annotated[
         Literal["local", "dual"],
         Option(help="Align as HMMER does, or favour whole domains and find more distant ones."),
@@ -190,6 +213,7 @@ def find(
     from profilehmm.api.search_options import SearchOptions
     from profilehmm.api.searching import scan_to_disk, search_to_disk
     from profilehmm.hits.formats.choosing import WITH_RESIDUES, HitFormat, hit_writer
+    from profilehmm.hits.limits import limits_among
     from profilehmm.hits.stored import StoredHits
     from profilehmm.io.streams import Outputs
     from profilehmm.io.tables import format_named_by
@@ -218,6 +242,7 @@ def find(
     )
     try:
         completed(options)
+        limits = limits_among(options)
         main = hit_writer(format, out, per, unmatched)
         aligned_as = alignment_format_of(alignment)
     except InputError as error:
@@ -241,7 +266,9 @@ def find(
             else None
         )
         jobs = [(hit_writer(kind, run=noted), outputs.text(path)) for kind, path in paths.items()]
-        if out or format or "-" not in (*others.values(), alignment):  # one format on stdout
+        whole = {"with_hits": with_hits, "without_hits": without_hits}
+        options |= {name: outputs.text(path) for name, path in whole.items() if path is not None}
+        if out or format or "-" not in (*others.values(), alignment, *whole.values()):
             jobs.append((main, outputs.text(out)))
         run: Callable[..., Hits | StoredHits] = partial(
             scan_to_disk if context.info_name == "scan" else search_to_disk,
@@ -259,7 +286,8 @@ def find(
         for write, stream in jobs:
             write(stored, stream)
     if not any(stored.by_sequence()) and any(len(part.hits) for part in stored.by_sequence()):
-        logging.getLogger("profilehmm").info("no hit is included; -E 10 shows weaker ones")
+        cause = " within the limits" if limits else "; -E 10 shows weaker ones"
+        logging.getLogger("profilehmm").info("no hit is included%s", cause)
     if stats:
         _show_costs(stored.first)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ from profilehmm.hits.columns import (
     evaluated,
     hit_columns,
 )
+from profilehmm.hits.limits import Limits, checked_limits
 from profilehmm.hits.pairwise import steps_of
 from profilehmm.hits.per_sequence import SequenceSummary
 from profilehmm.hits.per_source import count_tables
@@ -143,6 +144,7 @@ class Hits(Sequence[Hit]):
     costs: Mapping[str, StageCost]
     weak: bool = True  # whether what is reported but not included is shown
     resolve: Resolve = "none"
+    limits: Limits = field(default_factory=Limits)
     ranked_before: int = 0  # hits of the first query, in earlier parts of a `StoredHits`
     sources: Mapping[str, float] = field(default_factory=dict)
     source: str = ""  # the name of the file, if all the sequences are of one
@@ -158,18 +160,23 @@ class Hits(Sequence[Hit]):
     def shown(self) -> Selection:
         return select(self)
 
-    def showing(self, *, weak: bool | None = None, resolve: Resolve | None = None) -> Hits:
+    def showing(
+        self, *, weak: bool | None = None, resolve: Resolve | None = None, **limits: Unpack[Limits]
+    ) -> Hits:
         """The same search with another choice of hits shown. None keeps a setting as it is.
 
         Args:
             weak: Whether to show the hits that are reported but not included.
             resolve: "none" keeps all domains. "clans" keeps the best of the domains that overlap
                 within a clan, and "all" does the same across all families.
+            **limits: `min_model_coverage`, `min_sequence_coverage`, `min_identity`, `max_i_evalue`
+                and `max_overlap`, as in `SearchOptions`. 0 lifts a minimum.
         """
         weak, resolve = self.weak if weak is None else weak, resolve or self.resolve
-        if (weak, resolve) == (self.weak, self.resolve):
+        limits = self.limits | checked_limits(limits)
+        if (weak, resolve, limits) == (self.weak, self.resolve, self.limits):
             return self
-        return replace(self, weak=weak, resolve=resolve)
+        return replace(self, weak=weak, resolve=resolve, limits=limits)
 
     def by_source(self) -> dict[str, Hits]:
         """The hits of each file, as a search of it alone gives them."""

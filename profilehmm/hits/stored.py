@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm.arrays import Indices, distinct, pick
 from profilehmm.hits.hits import Hits, Level, SequenceColumns, as_dataframe, stacked
+from profilehmm.hits.limits import Limits
 from profilehmm.hits.per_source import count_tables
 from profilehmm.hits.records import Costs, joined, rank_keys, taken
 from profilehmm.hits.selection import Resolve
@@ -110,9 +111,11 @@ class StoredHits:
     def _by_file(self) -> Iterator[Iterator[Hits]]:
         return (parts for _, parts in groupby(self.by_sequence(), lambda found: found.source))
 
-    def showing(self, *, weak: bool | None = None, resolve: Resolve | None = None) -> StoredHits:
+    def showing(
+        self, *, weak: bool | None = None, resolve: Resolve | None = None, **limits: Unpack[Limits]
+    ) -> StoredHits:
         """As `Hits.showing`."""
-        return replace(self, first=self.first.showing(weak=weak, resolve=resolve))
+        return replace(self, first=self.first.showing(weak=weak, resolve=resolve, **limits))
 
     def by_sequence(self) -> Iterator[Hits]:
         """The parts in the input's order. Each holds a run of sequences, with all their hits."""

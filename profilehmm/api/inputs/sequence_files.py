@@ -141,7 +141,7 @@ def _in_list(path: PathLike) -> list[PathLike] | None:
             return None
         head = [line.strip() for line in first_lines(stream)]
         first = next(filter(_is_entry, head), "")
-        is_file = any(map(os.path.isfile, (first, beside / first)))
+        is_file = any(map(os.path.isfile, (first, str(beside / first))))
         if not (is_file or _has_sequence_suffix(first)) or any(line[:1] == ">" for line in head):
             return None
         lines = enumerate(map(str.strip, stream), 1)
