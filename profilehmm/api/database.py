@@ -5,16 +5,19 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from profilehmm.database import FORMAT, Added, ModelCollection, ModelSummary, Store, is_sqlite
 from profilehmm.display import Tabular
-from profilehmm.errors import InputError
+from profilehmm.errors import InputError, InputWarning, listed
 from profilehmm.io.streams import PathLike
 from profilehmm.profiles.formats.clans import read_clans
 from profilehmm.profiles.profile import Profile
+from profilehmm.sequences.family import CutoffKind, ScoreType
 
 if TYPE_CHECKING:
     from typing import Unpack
@@ -79,10 +82,11 @@ class Database(Tabular):
     def add(
         self, *sources: ModelSource, replace: bool = False, alphabet: Alphabet | str | None = None
     ) -> Added:
-        """Add models and clan files: all of them or, after an error, none.
+        """Add models, clan files and side tables: all of them or, after an error, none.
 
         Args:
-            *sources: Anything that `load_all` takes. No name may come twice among them.
+            *sources: Anything that `load_all` takes. A side table, such as KOfam's `ko_list`,
+                applies to stored profiles too. Profiles that repeat a name end in `_2`, `_3`...
             replace: Replace a stored model of the same name, which is otherwise an error.
             alphabet: The alphabet of the alignments among the sources; by default it is detected.
 
@@ -94,12 +98,44 @@ class Database(Tabular):
         self._is_untouched = False
         if any(source is self or self._is_at(source) for source in sources):
             raise InputError(f"{self.path} cannot be added to itself")
-        return self._writable.add(contents(sources, alphabet=alphabet), replace=replace)
+        origins: dict[str, list[str]] = {}
+        items = contents(sources, alphabet=alphabet, origins=origins)
+        warn = partial(_warn_of_repeats, origins)
+        return self._writable.add(items, replace=replace, on_repeats=warn)
 
     def add_clans(self, *paths: PathLike) -> Added:
         """Add only the clans and nesting in Pfam's clan files or seed alignments; build nothing."""
         self._is_untouched = False
         return self._writable.add([read_clans(path) for path in paths])
+
+    def set(
+        self,
+        model: str,
+        *,
+        name: str | None = None,
+        accession: str | None = None,
+        description: str | None = None,
+        clan: str | None = None,
+        cutoffs: Mapping[CutoffKind, float | tuple[float, float] | None] | None = None,
+        score_type: ScoreType | None = None,
+    ) -> None:
+        """Change a stored model: all that is given or, after an error, nothing.
+
+        Args:
+            model: Its present name or accession.
+            name: A new name, of one word.
+            accession: One word. Like the next two, it is cleared by an empty string.
+            description: One line of text.
+            clan: The accession of its clan.
+            cutoffs: For any of "GA", "TC" and "NC": bits, a pair of bits for the sequence and for a
+                domain, or None to remove it. The other kinds stay.
+            score_type: Whether a lone cutoff is for the "full" sequence or its best "domain". By
+                default it is for the sequence, and for each domain too.
+        """
+        from profilehmm.database.editing import checked_edit
+
+        texts = {"name": name, "accession": accession, "description": description, "clan": clan}
+        self._writable.edit(model, checked_edit(texts, cutoffs or {}, score_type))
 
     def remove(self, *names: str) -> int:
         """Remove models by name or accession, and return how many. If one is absent, none goes."""
@@ -263,15 +299,29 @@ class Database(Tabular):
         return ", ".join(parts) or "no models"
 
 
+def _warn_of_repeats(origins: Mapping[str, list[str]], former_names: Mapping[str, str]) -> None:
+    groups: dict[str, list[str]] = {}
+    for name, former in former_names.items():
+        groups.setdefault(former, [former]).append(name)
+    repeats = []
+    for former, names in groups.items():
+        files = listed(list(dict.fromkeys(origins.get(former, []))))
+        repeats.append(listed(names) + f" (from {files})" * bool(files))
+    more = f"; and {len(repeats) - 5:,} more such names" * (len(repeats) > 5)
+    message = f"profiles that share a name are numbered: {'; '.join(repeats[:5])}{more}"
+    warnings.warn(message, InputWarning, stacklevel=4)
+
+
 def _facts(profile: Profile) -> dict[str, Any]:
     return {
         "nested": " ".join(profile.nested),
         "sequences": profile.sequence_count,
         "effective_sequences": profile.effective_count,
         **{
-            f"{kind} {level}": bits
+            f"{kind} {'best ' * cutoff.is_by_domain}{level}": bits
             for kind, cutoff in profile.cutoffs.items()
             for level, bits in cutoff._asdict().items()
+            if level == "domain" or not cutoff.is_by_domain
         },
         "consensus": profile.consensus,
     }

@@ -38,7 +38,8 @@ def add(
         Argument(
             metavar="FILE...",
             help="HMMER files or pressed libraries, alignments, model JSON, databases, Pfam's clan "
-            "files, folders or tar archives of those, or names of ready-made models.",
+            "files, folders or tar archives of those, or names of ready-made models. Also tables "
+            "of cutoffs and descriptions: ko_list, scores_cutoff, or TSV or CSV with headings.",
         ),
     ],
     replace: options.Replace = False,
@@ -47,19 +48,60 @@ def add(
         bool, Option("--clans-only", help="From seeds, take the CL and NE lines; build nothing.")
     ] = False,
 ) -> None:
-    """Add models and clans, all or nothing. The database is made if it does not exist."""
+    """Add models, clans and cutoffs, all or nothing. The database is made if it does not exist."""
     with ph.Database(database, create=True) as db:
         if clans_only:
             added = db.add_clans(*files)
         else:
             added = db.add(*files, replace=replace, alphabet=alphabet)
-    parts = [_models(added.models)] if added.models or not added.memberships else []
+    parts = [_models(added.models)] if added.models else []
     if added.memberships:
         parts.append(
             f"{added.memberships:,} clan {'entry' if added.memberships == 1 else 'entries'}"
         )
     replaced = f", replacing {added.replaced:,}" if added.replaced else ""
-    _note("added %s to %s%s", " and ".join(parts), database, replaced)
+    if parts:  # a side table has a note of its own
+        _note("added %s to %s%s", " and ".join(parts), database, replaced)
+
+
+def _cutoff_option(name: str) -> Any:
+    help = f"The {name} cutoff: BITS, SEQUENCE:DOMAIN, or none to remove it."
+    return Option(metavar="BITS", help=help)
+
+
+@app.command("set")
+def set_fields(
+    database: File,
+    model: Annotated[str, Argument(metavar="MODEL", help="Its present name or accession.")],
+    name: Annotated[str | None, Option(help="A new name.")] = None,
+    accession: Annotated[str | None, Option(help='An accession, or "" for none.')] = None,
+    description: Annotated[str | None, Option(help='A description, or "" for none.')] = None,
+    clan: Annotated[str | None, Option(help='A clan, or "" for none.')] = None,
+    ga: Annotated[str | None, _cutoff_option("gathering")] = None,
+    tc: Annotated[str | None, _cutoff_option("trusted")] = None,
+    nc: Annotated[str | None, _cutoff_option("noise")] = None,
+    score_type: Annotated[
+        Literal["full", "domain"] | None,
+        Option(help="A lone cutoff is for the full sequence, or for its best domain."),
+    ] = None,
+) -> None:
+    """Change a model's name, accession, description, clan or cutoffs: all of them, or none."""
+    given = {"GA": ga, "TC": tc, "NC": nc}
+    cutoffs: Any = {kind: _cutoff(text) for kind, text in given.items() if text is not None}
+    texts = {"name": name, "accession": accession, "description": description, "clan": clan}
+    with ph.Database(database) as db:
+        db.set(model, **texts, cutoffs=cutoffs, score_type=score_type)
+    _note("changed %s in %s", model, database)
+
+
+def _cutoff(text: str) -> float | tuple[float, ...] | None:
+    from profilehmm.profiles.formats.side_tables import bits_in
+
+    if text.lower() in ("", "-", "none"):
+        return None
+    if "," in text or " " in text.strip():
+        raise typer.BadParameter(f"write {text!r} as 25.5, or as 25:20 for sequence and domain")
+    return tuple(map(bits_in, text.split(":"))) if ":" in text else bits_in(text)
 
 
 @app.command()

@@ -6,7 +6,7 @@ import functools
 import json
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from profilehmm.alphabet import Alphabet
 from profilehmm.database.file import DamageError
 from profilehmm.profiles.library import CUTOFF_KINDS, Library
 from profilehmm.profiles.profile import MAX_NODES, MOST_SUM, Calibration, Profile
-from profilehmm.sequences.family import Cutoff
+from profilehmm.sequences.family import Cutoff, CutoffKind
 
 _ANNOTATIONS = ("consensus", "reference", "structure", "mask")
 _CHECKED_AT_ONCE = 32  # profiles: enough for NumPy to work mostly without the GIL
@@ -86,6 +86,17 @@ def _checksums(
     starts = (np.cumsum(lengths + 1) - lengths - 1) * words.shape[1]
     summary_words = summary.view("<i8").reshape(len(summary), summary.itemsize // 8)
     return np.asarray(np.add.reduceat(words.ravel(), starts) + summary_words.sum(axis=1))
+
+
+def with_cutoffs(
+    alphabet: Alphabet, summary: bytes, checksum: int, cutoffs: Mapping[CutoffKind, Cutoff | None]
+) -> tuple[bytes, int]:
+    """A profile's summary and checksum, with these cutoffs set or removed."""
+    changed = np.frombuffer(summary, _summary_type(alphabet.size)).copy()
+    for kind, cutoff in cutoffs.items():
+        changed["cutoffs"][0, CUTOFF_KINDS.index(kind)] = cutoff or np.nan
+    differences = changed.view("<i8") - np.frombuffer(summary, "<i8")
+    return changed.tobytes(), int(differences.sum(initial=checksum))
 
 
 def pack_profile(profile: Profile) -> tuple[str, bytes]:

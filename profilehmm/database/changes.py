@@ -13,7 +13,9 @@ from profilehmm.database import blobs
 from profilehmm.database.collection import PROFILE, summary_of
 from profilehmm.database.file import damage_caught
 from profilehmm.errors import InputError
+from profilehmm.io.text import numbered_repeats
 from profilehmm.profiles.formats.clans import Clans, Membership
+from profilehmm.profiles.formats.side_tables import SideTable
 from profilehmm.profiles.profile import Profile
 
 if TYPE_CHECKING:
@@ -37,6 +39,15 @@ class Added(NamedTuple):
     models: int
     replaced: int
     memberships: int
+
+
+class Staged(NamedTuple):
+    """What an add has read, besides the rows of its models."""
+
+    names: list[str]
+    memberships: list[Membership]
+    tables: list[SideTable]
+    former_names: dict[str, str]  # of the profiles that were numbered
 
 
 class _Row(NamedTuple):
@@ -63,29 +74,43 @@ _ROWS = f"""SELECT {", ".join(_Row._fields)}
 
 
 def stage(
-    new: sqlite3.Connection, path: Path, items: Iterable[Model | Clans], stored: Container[str]
-) -> tuple[int, list[Membership]]:
-    """Put the models in an empty database. Return their number, and the clan memberships."""
-    names: set[str] = set()
-    memberships: list[Membership] = []
+    new: sqlite3.Connection,
+    path: Path,
+    items: Iterable[Model | Clans | SideTable],
+    stored: Container[str],
+    number_repeats: bool,
+) -> Staged:
+    """Put the models in an empty database."""
+    staged, seen = Staged([], [], [], {}), set[str]()
 
     def models() -> Iterator[Model]:
         for item in items:
             if isinstance(item, Clans):
-                memberships.extend(item)
+                staged.memberships.extend(item)
+            elif isinstance(item, SideTable):
+                staged.tables.append(item)
             else:
                 yield item
 
     for model, search_data in _with_search_data(models()):
-        check_name(model.name, path, names, stored)
-        names.add(model.name)
+        may_repeat = number_repeats and isinstance(model, Profile)
+        check_name(model.name, path, () if may_repeat else seen, stored)
+        row = _row(model, *search_data)
+        # A repeat's number has to wait, since a later model may have that very name.
+        name = f" repeat {len(staged.names)}" if model.name in seen else model.name
+        seen.add(model.name)
+        staged.names.append(model.name)
         try:
-            _insert(new, _row(model, *search_data))
+            _insert(new, row._replace(name=name))
         except UnicodeEncodeError:  # from a file's name, say
             raise InputError(
                 f"{model.name!a} has a name or description that is not UTF-8"
             ) from None
-    return len(names), memberships
+    for index, name in enumerate(numbered_repeats(staged.names)):
+        if name != staged.names[index]:
+            staged.former_names[name] = staged.names[index]
+            new.execute("UPDATE models SET name = ? WHERE name = ?", (name, f" repeat {index}"))
+    return staged
 
 
 def merge(

@@ -44,7 +44,7 @@ def model_of(row: tuple[Any, ...]) -> Model:
     """The model in a `MODEL_ROW`."""
     name, kind, alphabet, length, accession, clan, description, nested = row[:8]
     summary, text, arrays, crc32 = row[8:]
-    _check_sum(name, summary, text, arrays, crc32)
+    check_sum(name, summary, text, arrays, crc32)
     if kind != PROFILE:
         from profilehmm.database.model_json import from_json
 
@@ -63,7 +63,7 @@ def stored_profiles(
     profiles = []
     for key, name in wanted:
         for nodes, summary, text, arrays, crc32 in connection.execute(query, (key, name)):
-            _check_sum(name, summary, text, arrays, crc32)
+            check_sum(name, summary, text, arrays, crc32)
             profiles.append(StoredProfile(text, arrays, alphabet, nodes))
     blobs.check_tables(profiles)
     return profiles
@@ -102,7 +102,7 @@ def read_library(
     )
 
 
-def _check_sum(name: str, summary: bytes, text: str, arrays: bytes, crc32: int) -> None:
+def check_sum(name: str, summary: bytes, text: str, arrays: bytes, crc32: int) -> None:
     if blobs.crc32(summary, text, arrays) != crc32:
         raise DamageError(f"{name} fails its checksum")
 

@@ -5,18 +5,19 @@ from __future__ import annotations
 import contextlib
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from profilehmm.alphabet import Alphabet
-from profilehmm.database import changes, file, loading
+from profilehmm.database import changes, editing, file, loading
 from profilehmm.database.blobs import StoredProfile
 from profilehmm.database.changes import Added
 from profilehmm.database.collection import ModelCollection, ModelSummary
 from profilehmm.errors import InputError
 from profilehmm.io.streams import PathLike
 from profilehmm.profiles.formats.clans import Clans
+from profilehmm.profiles.formats.side_tables import Edit, SideTable
 from profilehmm.profiles.library import Library
 
 if TYPE_CHECKING:
@@ -182,23 +183,47 @@ class Store(ModelCollection):
             changes.check_name(name, self.path, earlier, stored)
             earlier.add(name)
 
-    def add(self, items: Iterable[Model | Clans], *, replace: bool = False) -> Added:
-        """Add models and clans: all of them or, after any error, none."""
+    def add(
+        self,
+        items: Iterable[Model | Clans | SideTable],
+        *,
+        replace: bool = False,
+        on_repeats: Callable[[dict[str, str]], None] | None = None,
+    ) -> Added:
+        """Add models, clans and side tables: all of them or, after any error, none.
+
+        Profiles that share a name are refused, unless there is an `on_repeats`. Then they are
+        numbered, and it is given each new name with the old one.
+        """
         stored = self._names_to_keep(replace)
         # The models are first staged in an unnamed database. It locks nobody out, and a killed
         # process cannot leave it behind.
         with file.faults_named(self.path), contextlib.closing(file.create()) as new:
             with file.transaction(new, self.path, write=True):
-                count, memberships = changes.stage(new, self.path, items, stored)
+                staged = changes.stage(new, self.path, items, stored, bool(on_repeats))
+            if on_repeats and staged.former_names:
+                on_repeats(staged.former_names)
+            added = Added(len(staged.names), 0, len(staged.memberships))
+
+            def annotate(connection: sqlite3.Connection) -> None:
+                changes.assign_clans(connection, staged.memberships)
+                editing.apply_tables(connection, staged.tables, staged.former_names)
+
             if not self.exists:
                 with file.transaction(new, self.path, write=True):
-                    changes.assign_clans(new, memberships)
+                    annotate(new)
                 if file.publish(new, self.location):
-                    return Added(count, 0, len(memberships))
+                    return added
             with self._write() as connection:
                 replaced = changes.merge(connection, new, self.path, replace)
-                changes.assign_clans(connection, memberships)
-        return Added(count, replaced, len(memberships))
+                annotate(connection)
+        return added._replace(replaced=replaced)
+
+    def edit(self, name: str, edit: Edit) -> None:
+        """Change the model with this name or accession: wholly or, after any error, not at all."""
+        name = self.resolve(name)
+        with self._write() as connection:
+            editing.edit_model(connection, self.path, name, edit)
 
     def _names_to_keep(self, replace: bool) -> set[str]:
         """The names that an add may not use. A file that cannot be changed is refused."""

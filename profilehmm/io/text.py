@@ -61,6 +61,12 @@ def distinct_words(names: Sequence[str], earlier: Set[str] = frozenset()) -> lis
     words = one_words(names)
     if _MARKUP.search("\n".join(["", *words, ""])):
         words = [f"_{word}" if _MARKUP.match(f"\n{word}\n") else word for word in words]
+    return numbered_repeats(words, earlier)
+
+
+def numbered_repeats(names: Sequence[str], earlier: Set[str] = frozenset()) -> list[str]:
+    """The names, with `_2`, `_3` and so on after those that repeat or are among the `earlier`."""
+    words = list(names)
     taken, uses = set(words), dict[str, int]()
     if len(taken) == len(words) and not taken & earlier:
         return words

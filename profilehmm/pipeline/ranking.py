@@ -35,8 +35,8 @@ class Ranking:
 
     def count(self, parts: Iterable[Part]) -> None:
         """Count each family's reported hits over all parts, which gives its domZ."""
-        for hits, *_ in parts:
-            passes = self._for_hits["reported"].passes(hits, hits["profile"], self._size)
+        for hits, domains, *_ in parts:
+            passes = self._for_hits["reported"].passes_hits(hits, domains, self._size)
             self._reported += np.bincount(hits["profile"][passes], minlength=len(self._reported))
 
     def rank(self, part: Part, sizes: Indices) -> Part:
@@ -49,7 +49,7 @@ class Ranking:
             hits["log_p"] += np.log(sizes[hits["sequence"]])
             domains["log_p"] += np.log(sizes[hits["sequence"]]).repeat(hits["domains"])
         for flag, threshold in self._for_hits.items():
-            hits[flag] = threshold.passes(hits, hits["profile"], self._size)
+            hits[flag] = threshold.passes_hits(hits, domains, self._size)
         hits = hits.compress(hits["reported"])  # for records, much faster than indexing
         hits = hits.compress(~self._kind.duplicates(hits, domains))
         hits = hits.take(np.lexsort(rank_keys(hits, domains, part.sequences.numbers, self._query)))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from profilehmm.arrays import Floats, Mask
+from profilehmm.arrays import Floats, Mask, spread
 from profilehmm.errors import InputWarning
 from profilehmm.pipeline.options import PipelineOptions, flag_of
 from profilehmm.profiles.library import CUTOFF_KINDS, Library
@@ -18,11 +18,22 @@ SEQUENCE_LEVEL, DOMAIN_LEVEL = range(2)
 class Threshold(NamedTuple):
     """For each profile, the least bits and the greatest E-value, either of which is enough.
 
-    NaN stands for one that does not apply.
+    NaN stands for one that does not apply. A hit also passes if one of its domains has the
+    `best_domain_bits`, which only some families have.
     """
 
     bits: Floats
     evalues: Floats
+    best_domain_bits: Floats | None = None
+
+    def passes_hits(self, hits: NDArray[Any], domains: NDArray[Any], size: float) -> Mask:
+        passes = self.passes(hits, hits["profile"], size)
+        if self.best_domain_bits is not None:
+            owners = np.repeat(np.arange(len(hits)), hits["domains"])
+            bits = domains["bits"][spread(hits["first_domain"], hits["domains"])]
+            least = self.best_domain_bits[hits["profile"][owners]].astype(np.float32)
+            passes[owners[bits >= least]] = True
+        return passes
 
     def passes(self, found: NDArray[Any], profiles: NDArray[Any], sizes: Any) -> Mask:
         by_evalue = found["log_p"] <= np.log(self.evalues[profiles] / sizes)
@@ -50,16 +61,16 @@ class Thresholds:
         bits = (self.options["bits"], self.options["domain_bits"])[level]
         evalue = (self.options["evalue"], self.options["domain_evalue"])[level]
         if bits is None and evalue is None:
-            return Threshold(self._gathering(library, level), _each(library, 10))
+            return _by_cutoffs(self._gathering(library), level, _each(library, 10))
         return Threshold(_each(library, bits), _each(library, evalue))
 
     def significance(self, library: Library, level: int) -> Threshold:
         """Inclusion by HMMER's own rule, which uses no family's cutoff unless asked to."""
-        return self._inclusion(self._chosen_cutoffs(library, level), level)
+        return self._inclusion(self._chosen_cutoffs(library), level)
 
     def inclusion(self, library: Library, level: int) -> Threshold:
         cutoffs = self._chosen_cutoffs if self.options["cutoff"] else self._gathering
-        return self._inclusion(cutoffs(library, level), level)
+        return self._inclusion(cutoffs(library), level)
 
     def least_bits(self, library: Library, size_so_far: Any) -> Floats:
         """Scores below these will not be reported, however large the search turns out."""
@@ -67,12 +78,14 @@ class Thresholds:
         location, slope = library.calibrations[:, 4:].T
         log_p = np.log(threshold.evalues / size_so_far)
         by_evalue = np.where(log_p >= 0, -np.inf, location - log_p / slope)
+        if threshold.best_domain_bits is not None:  # a sequence may score a little below its domain
+            by_evalue = np.fmin(by_evalue, 0.5 * threshold.best_domain_bits - 1)
         return np.asarray(np.fmin(threshold.bits, by_evalue))
 
     def warn_of_unfit_cutoffs(self, library: Library) -> None:
         if not (cutoff := self.options["cutoff"]):
             return
-        missing = np.isnan(self._chosen_cutoffs(library, SEQUENCE_LEVEL))
+        missing = np.isnan(self._chosen_cutoffs(library)[:, SEQUENCE_LEVEL])
         for unfit, fault in (
             (missing, f"have no {cutoff} cutoff, so the inclusion threshold stands in"),
             (
@@ -97,22 +110,33 @@ class Thresholds:
             message = f"a DNA profile's hit has one domain, so {unused} changes nothing"
             warnings.warn(f"{message}: use the options for hits", InputWarning, stacklevel=2)
 
-    def _chosen_cutoffs(self, library: Library, level: int) -> Floats:
+    def _chosen_cutoffs(self, library: Library) -> Floats:
+        """Profiles × levels."""
         if not (cutoff := self.options["cutoff"]):
-            return _each(library, None)
-        return library.cutoffs[:, CUTOFF_KINDS.index(cutoff), level]
+            return np.full((len(library), 2), np.nan)
+        return library.cutoffs[:, CUTOFF_KINDS.index(cutoff)]
 
-    def _gathering(self, library: Library, level: int) -> Floats:
+    def _gathering(self, library: Library) -> Floats:
         """The gathering cutoffs that apply by default."""
         given = any(v is not None for name, v in self.options.items() if "include" in name)
-        cutoffs = library.cutoffs[:, CUTOFF_KINDS.index("GA"), level]
-        return np.where(given | library.from_rfam, np.nan, cutoffs)
+        cutoffs = library.cutoffs[:, CUTOFF_KINDS.index("GA")]
+        return np.where((given | library.from_rfam)[:, None], np.nan, cutoffs)
 
     def _inclusion(self, cutoffs: Floats, level: int) -> Threshold:
         bits = (self.options["include_bits"], self.options["include_domain_bits"])[level]
         evalue = (self.options["include_evalue"], self.options["include_domain_evalue"])[level]
         cutoffs = np.where(np.isnan(cutoffs), np.nan if bits is None else bits, cutoffs)
-        return Threshold(cutoffs, np.where(np.isnan(cutoffs), evalue or 0.01, np.nan))
+        evalues = np.where(np.isnan(cutoffs[:, level]), evalue or 0.01, np.nan)
+        return _by_cutoffs(cutoffs, level, evalues)
+
+
+def _by_cutoffs(cutoffs: Floats, level: int, evalues: Floats) -> Threshold:
+    """A sequence cutoff of −inf leaves the verdict to the hit's best domain."""
+    by_domain = np.isneginf(cutoffs[:, SEQUENCE_LEVEL]) & np.isfinite(cutoffs[:, DOMAIN_LEVEL])
+    if level == DOMAIN_LEVEL or not by_domain.any():
+        return Threshold(cutoffs[:, level], evalues)
+    bits = np.where(by_domain, np.nan, cutoffs[:, SEQUENCE_LEVEL])
+    return Threshold(bits, evalues, np.where(by_domain, cutoffs[:, DOMAIN_LEVEL], np.nan))
 
 
 def _each(library: Library, value: float | None) -> Floats:

@@ -102,7 +102,7 @@ def against_decoys(
     return Comparison(
         _members_bits(chosen, ours_read, left_out, cpu),
         _decoys_bits(chosen, ours_read, theirs_read, cpu),
-        gathering.sequence if gathering else None,
+        gathering.finite.sequence if gathering else None,
     )
 
 

@@ -25,6 +25,7 @@ from profilehmm.profiles.formats.hmmer.reader import (
     read_records,
     record_at,
 )
+from profilehmm.profiles.formats.side_tables import SideTable
 from profilehmm.profiles.library import Library
 from profilehmm.profiles.profile import Profile
 
@@ -42,9 +43,10 @@ class FileLibrary(ModelCollection):
         self._loaders: list[Callable[[], Model]] = []
         self._pressed: list[Pressed] = []
         self._on_disk: list[Unchanged] = []
+        self._tables: list[SideTable] = []
         with contextlib.ExitStack() as on_failure:
             on_failure.push(self)
-            self._clans = self._read_files(model_files(path, self._cleanup))
+            self._clans = self._read_files(model_files(path, self._cleanup, tables=True))
             if not self._entries:
                 raise InputError(f"{label(path)} holds no models")
             on_failure.pop_all()
@@ -56,6 +58,12 @@ class FileLibrary(ModelCollection):
         for header in (header for pressed in self._pressed for header in pressed.headers):
             fields = header.fields
             fields |= self._clans.fields_of(fields.get("accession", ""), fields["name"])
+            for table in self._tables:
+                fields |= table.fields_of(fields)
+        for table, place in itertools.product(self._tables, range(len(self._entries))):
+            if (entry := self._entries[place]).kind == PROFILE:
+                fields = entry._asdict() | table.fields_of(entry._asdict())
+                self._entries[place] = ModelSummary._make(map(fields.get, entry._fields))
 
     def _read_files(self, every: list[ModelFile]) -> Clans:
         memberships: list[Membership] = []
@@ -65,6 +73,8 @@ class FileLibrary(ModelCollection):
                     self._read_headers(item.path)
                 elif isinstance(item, Clans):
                     memberships += item
+                elif isinstance(item, SideTable):
+                    self._tables.append(item)
                 else:
                     self._entries.append(summary_of(item))
                     self._loaders.append(partial(_same, item))
@@ -134,7 +144,11 @@ class FileLibrary(ModelCollection):
     def _load(self, place: int) -> Model:
         self._check_open()
         model = calibrated(self._loaders[place]())
-        return self._clans.apply(model) if isinstance(model, Profile) else model
+        if isinstance(model, Profile):
+            model = self._clans.apply(model)
+            for table in self._tables:
+                model = table.apply(model)
+        return model
 
     def _place(self, key: str) -> int:
         self.resolve(key)

@@ -7,7 +7,7 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
@@ -25,12 +25,15 @@ from profilehmm.profiles.formats.hmmer.reader import (
     is_seekable,
     library_file,
 )
+from profilehmm.profiles.formats.side_tables import SideTable, holds_side_table, read_side_table
 
 if TYPE_CHECKING:
     from profilehmm.database.changes import Model
 
-Content = Literal["database", "profiles", "json", "clans", "alignments"]
+Content = Literal["database", "profiles", "json", "clans", "table", "alignments"]
 
+# Side tables that are applied where they lie, and the subfolder that may hold their profiles.
+_LIBRARY_TABLES = {"ko_list": "profiles", "scores_cutoff": "hmms"}  # KOfam and BUSCO
 _NAMED = 12  # how many of the files left out a message names
 
 
@@ -40,9 +43,10 @@ class ModelFile:
 
     path: PathLike
     content: Content
+    is_optional: bool = False  # a table that was found in a library, and not asked for
 
-    def read(self) -> Iterator[Model | Clans]:
-        """The file's models and clans. It is not for alignments, which have to be built."""
+    def read(self) -> Iterator[Model | Clans | SideTable]:
+        """The file's models, clans or table. It is not for alignments, which have to be built."""
         if self.content == "database":
             with Store(self.path) as store, store.snapshot():
                 yield store.clans()
@@ -53,6 +57,8 @@ class ModelFile:
             from profilehmm.database.model_json import read_model
 
             yield read_model(self.path)
+        elif self.content == "table":
+            yield read_side_table(self.path, self.is_optional)
         else:
             yield read_clans(self.path)
 
@@ -66,23 +72,54 @@ def _profiles(path: PathLike) -> Iterator[Model]:
     return read_profiles(path)
 
 
-def model_files(path: PathLike, cleanup: contextlib.ExitStack) -> list[ModelFile]:
-    """The file, or those of a folder or tar archive by name. `cleanup` removes any copy made."""
+def model_files(
+    path: PathLike, cleanup: contextlib.ExitStack, tables: bool = False
+) -> list[ModelFile]:
+    """The file, or those of a folder or tar archive by name. `cleanup` removes any copy made.
+
+    Side tables are recognised only if `tables` are wanted.
+    """
     if path != "-" and Path(path).is_dir():
-        try:
-            visible = sorted(p for p in Path(path).iterdir() if not p.name.startswith("."))
-        except OSError as error:
-            raise InputError(f"cannot list {path}: {error.strerror}") from None
-        return _library(f"the folder {path}", visible, cleanup)
+        visible = _visible(Path(path))
+        for table in _library_tables(visible):
+            if (folder := _folder_of(table)).is_dir():
+                visible += _visible(folder)
+        return _library(f"the folder {path}", visible, cleanup, tables)
     if _is_database(path):
         return [ModelFile(path, "database")]
     with open_bytes(path := library_file(path)) as stream:
-        if archive_kind(peek(stream)) == "tar":
+        if archive_kind(head := peek(stream)) == "tar":
             from profilehmm.io.streams.archives import tar_members
 
             members = tar_members(stream, label(path), cleanup)
-            return _library(f"the tar archive {label(path)}", members, cleanup)
-        return [_examine(path, stream, cleanup)]
+            return _library(f"the tar archive {label(path)}", members, cleanup, tables)
+        file = _examine(path, stream, cleanup)
+        return [ModelFile(file.path, "table") if tables and _is_table(file, head) else file]
+
+
+def _visible(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"cannot list {folder}: {error.strerror}") from None
+
+
+def _library_tables(paths: Iterable[PathLike]) -> list[PathLike]:
+    return [path for path in paths if uncompressed_name(path).name in _LIBRARY_TABLES]
+
+
+def _folder_of(table: PathLike) -> Path:
+    return Path(table).with_name(_LIBRARY_TABLES[uncompressed_name(table).name])
+
+
+def _is_table(file: ModelFile, head: bytes) -> bool:
+    if file.content in ("database", "profiles"):
+        return False
+    text = _text(head)
+    is_named_so = uncompressed_name(file.path).suffix.lower() in (".tsv", ".csv")
+    if is_named_so and file.content == "alignments" and not text.startswith((">", "# STOCKHOLM")):
+        return True  # so that it is the table's reader that says what is wrong
+    return holds_side_table(text, file.content == "clans")
 
 
 def with_pipe_copied(source: Any, cleanup: contextlib.ExitStack) -> Any:
@@ -102,9 +139,16 @@ def seekable_file(path: PathLike, cleanup: contextlib.ExitStack) -> PathLike:
 
 
 def _library(
-    origin: str, paths: Iterable[PathLike], cleanup: contextlib.ExitStack
+    origin: str, paths: Sequence[PathLike], cleanup: contextlib.ExitStack, tables: bool
 ) -> list[ModelFile]:
-    found = {path: _library_file(path, cleanup) for path in paths}
+    side_tables = _library_tables(paths)
+    # Beside its folder of profiles, a BUSCO lineage has FASTA files that are no alignments.
+    folders = {*map(_folder_of, side_tables)} & {Path(path).parent for path in paths}
+    found = {
+        path: None if folders and Path(path).parent not in folders else _library_file(path, cleanup)
+        for path in paths
+        if Path(path) not in folders
+    }
     # A pressed library's binary profiles are left out if its text is there.
     texts = {
         _plain_path(file.path) for file in found.values() if file and file.content == "profiles"
@@ -122,7 +166,7 @@ def _library(
         raise InputError(f"{origin} holds no alignments or models{others and ', only '}{others}")
     if others:
         logging.getLogger("profilehmm").info("in %s, not read as models: %s", origin, others)
-    return files
+    return files + [ModelFile(path, "table", is_optional=True) for path in side_tables if tables]
 
 
 def _plain_path(path: PathLike) -> str:

@@ -7,6 +7,7 @@ import dataclasses
 import itertools
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, runtime_checkable
@@ -19,10 +20,11 @@ from profilehmm.api.inputs.sources import origin_of
 from profilehmm.database import ModelCollection, Store, is_sqlite
 from profilehmm.errors import InputError
 from profilehmm.io.recognising import models_in
-from profilehmm.io.streams import PathLike, output
+from profilehmm.io.streams import PathLike, label, output
 from profilehmm.profiles.formats.clans import Clans
 from profilehmm.profiles.formats.hmmer import write_profiles
 from profilehmm.profiles.formats.hmmer.reader import is_on_disk, is_pressed
+from profilehmm.profiles.formats.side_tables import SideTable
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.msa import MSA
 
@@ -53,7 +55,7 @@ def load_all(
     """Load every model of a source, in order.
 
     Alignments are built with the default recipe, uncalibrated profiles are calibrated, and clan
-    files among the sources are applied.
+    files and side tables among the sources are applied.
 
     Args:
         source: A database, HMMER file, pressed library, alignment or model JSON; a folder, tar
@@ -67,7 +69,7 @@ def load_all(
         >>> load_all("alignments/motif.fa")
         [<Profile motif: ... nodes>]
     """
-    return _with_clans(list(contents(source, db=db, sequence_alphabet=sequence_alphabet)), source)
+    return _annotated(list(contents(source, db=db, sequence_alphabet=sequence_alphabet)), source)
 
 
 def load(
@@ -81,15 +83,15 @@ def load(
     >>> load("casino").kind
     'hmm'
     """
-    items: list[Model | Clans] = []
+    items: list[Model | Clans | SideTable] = []
     for item in contents(source, db=db, sequence_alphabet=sequence_alphabet):
-        if not isinstance(item, Clans) and not all(isinstance(i, Clans) for i in items):
+        if not isinstance(item, Clans | SideTable) and _models_among(items):
             raise InputError(
                 f"{origin_of(source)} holds several models, and one is needed here: "
                 f"give it as --db, and name one of them, such as {item.name!r}"
             )
         items.append(item)
-    return _with_clans(items, source)[0]
+    return _annotated(items, source)[0]
 
 
 def save(
@@ -196,11 +198,15 @@ def contents(
     db: DatabaseSource | None = None,
     alphabet: Alphabet | str | None = None,
     sequence_alphabet: Alphabet | str | None = None,
-) -> Iterator[Model | Clans]:
-    """The models and clan files of a source, in order, loaded one at a time.
+    origins: dict[str, list[str]] | None = None,
+) -> Iterator[Model | Clans | SideTable]:
+    """The models, clan files and side tables of a source, in order, loaded one at a time.
 
-    Every alignment is read in `alphabet`. `sequence_alphabet` is as for `load_all`.
+    Every alignment is read in `alphabet`. `sequence_alphabet` is as for `load_all`. By the end,
+    `origins` has the files that hold each name that repeats.
     """
+    names: Counter[str] = Counter()
+    alignments, origins_so_far = [], {} if origins is None else origins
     with contextlib.ExitStack() as cleanup:
         store = None if db is None else cleanup.enter_context(open_store(db))
         every: Iterable[Any] = _parts(source, store, cleanup)
@@ -211,11 +217,26 @@ def contents(
             if are_alignments:  # together, so that they are built on all cores
                 from profilehmm.api.building import build_all
 
-                yield from build_all(list(map(_readable, parts)), alphabet=alphabet)
+                alignments += (run := list(map(_readable, parts)))
+                for profile in build_all(run, alphabet=alphabet):
+                    names[profile.name] += 1
+                    yield profile
                 continue
             for part in parts:
                 for item in part.read() if isinstance(part, ModelFile) else [part]:
-                    yield item if isinstance(item, Clans) else calibrated(item)
+                    if isinstance(item, Clans | SideTable):
+                        yield item
+                        continue
+                    names[item.name] += 1
+                    if isinstance(part, ModelFile):
+                        origins_so_far.setdefault(item.name, []).append(label(part.path))
+                    yield calibrated(item)
+        if origins is not None and alignments and names.total() > len(names):
+            from profilehmm.api.building import alignments_in
+
+            for path in (path for path in alignments if isinstance(path, str | os.PathLike)):
+                for msa in alignments_in([path], alphabet, None):
+                    origins.setdefault(msa.name, []).append(label(path))
 
 
 def _implied_alphabet(parts: list[Any], wanted: Alphabet) -> Alphabet | None:
@@ -223,7 +244,7 @@ def _implied_alphabet(parts: list[Any], wanted: Alphabet) -> Alphabet | None:
 
     Otherwise they may be a mix of proteins and nucleic acids, so each is left to detection.
     """
-    models = [part for part in parts if getattr(part, "content", None) != "clans"]
+    models = [part for part in parts if getattr(part, "content", None) not in ("clans", "table")]
     if not models or any(isinstance(part, MSA) or not _is_alignment(part) for part in models):
         return None
     from profilehmm.api.building import alignments_in
@@ -267,7 +288,7 @@ def _parts(
             raise InputError(
                 f"{source} is neither a file nor a ready-made model ({', '.join(catalog.names())})"
             )
-        files = model_files(source, cleanup)
+        files = model_files(source, cleanup, tables=store is None)
         if store is not None and not files[1:] and name_lists.lists_names(files[0], store):
             names = map(store.resolve, name_lists.read_names(files[0].path))
             yield from map(store.get, dict.fromkeys(names))
@@ -307,12 +328,19 @@ def calibrated(model: Model) -> Model:
     return dataclasses.replace(model, calibration=calibrate(model))
 
 
-def _with_clans(items: list[Model | Clans], source: ModelSource) -> list[Model]:
+def _models_among(items: list[Model | Clans | SideTable]) -> list[Model]:
+    return [item for item in items if not isinstance(item, Clans | SideTable)]
+
+
+def _annotated(items: list[Model | Clans | SideTable], source: ModelSource) -> list[Model]:
     clans = Clans(membership for i in items if isinstance(i, Clans) for membership in i)
-    models = [item for item in items if not isinstance(item, Clans)]
-    if not models:
+    if not (models := _models_among(items)):
         raise InputError(f"{origin_of(source)} holds no models")
-    return [clans.apply(model) if isinstance(model, Profile) else model for model in models]
+    models = [clans.apply(model) if isinstance(model, Profile) else model for model in models]
+    for table in (item for item in items if isinstance(item, SideTable)):
+        table.report(table.key_of(m.accession, m.name) for m in models if isinstance(m, Profile))
+        models = [table.apply(model) if isinstance(model, Profile) else model for model in models]
+    return models
 
 
 def _refuse_together(first: Model, other: Model) -> NoReturn:

@@ -230,7 +230,8 @@ def binary_record(profile: Profile, header: Header) -> bytes:
 
 
 def cutoff_scores(profile: Profile) -> Probabilities:
-    return np.array([profile.cutoffs.get(kind, (_UNSET, _UNSET)) for kind in CUTOFF_KINDS], "f4")
+    unset = Cutoff(_UNSET, _UNSET)
+    return np.array([profile.cutoffs.get(kind, unset).finite for kind in CUTOFF_KINDS], "f4")
 
 
 def integer(count: int | None) -> int:

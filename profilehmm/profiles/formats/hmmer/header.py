@@ -100,6 +100,8 @@ class Header:
         elif tag in ("GA", "TC", "NC"):
             scores = _numbers(_SEPARATOR.sub(" ", value).split()[:2], 1, 2)
             self.fields["cutoffs"][tag] = Cutoff(scores[0], scores[-1])
+        elif tag == "BEST" and (cutoff := self.fields["cutoffs"].get(words[0])):
+            self.fields["cutoffs"][words[0]] = Cutoff.of(cutoff.domain, "domain")
         elif tag == "DESC":
             self.fields["description"] = value
         elif tag == "DATE":

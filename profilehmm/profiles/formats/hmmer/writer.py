@@ -24,7 +24,8 @@ _FIELD = 9  # characters of a number, with the space before it
 def write_profiles(profiles: Iterable[Profile], stream: TextIO) -> None:
     """Write profiles of one alphabet, with five decimals of each −ln p.
 
-    A clan and nested families go on `CL` and `NE` lines, which HMMER skips.
+    A clan and nested families go on `CL` and `NE` lines, which HMMER skips. So it does `BEST`,
+    which follows a cutoff that is for a hit's best domain.
     """
     first = None
     for profile in profiles:
@@ -67,8 +68,9 @@ def _header(profile: Profile, date: str, commands: Sequence[str]) -> Iterator[st
         *(("NE", _word(name)) for name in profile.nested),
     ]
     for kind, cutoff in profile.cutoffs.items():
-        scores = cutoff[:1] if alphabet.is_nucleic and cutoff[0] == cutoff[1] else cutoff
-        tags.append((kind, exact_scores(scores)))
+        pair = cutoff.finite
+        scores = pair[:1] if alphabet.is_nucleic and pair[0] == pair[1] else pair
+        tags += [(kind, exact_scores(scores)), ("BEST", kind * cutoff.is_by_domain)]
     yield "HMMER3/f [profilehmm]"
     yield from (f"{tag:<5} {value}" for tag, value in tags if value)
     if numbers := profile.calibration:
