@@ -21,11 +21,15 @@ from profilehmm.api.inputs.sequences import SequenceSource, read_sequences
 from profilehmm.api.inputs.sources import refuse_shared_stdin
 from profilehmm.api.search_options import SearchOptions, lists_options
 from profilehmm.api.searching import search
+from profilehmm.api.whole_sequences import FASTA_OPTIONS, WholeSequences
 from profilehmm.builder.recipe import RECIPES, Recipe
 from profilehmm.display import Tabular
 from profilehmm.errors import InputError, check_options
 from profilehmm.hits.hits import Hits, without_rows
+from profilehmm.hits.limits import limits_among
 from profilehmm.hits.merging import merged, part_of
+from profilehmm.hits.stored import StoredHits
+from profilehmm.io.streams import Outputs
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.msa import MSA
 from profilehmm.threads import in_order
@@ -156,12 +160,23 @@ def iterate(
     if iterations < 1:
         raise InputError(f"iterations must be at least 1, not {iterations}")
     check_options(options, SearchOptions.__annotations__)
-    each_round, cpu = _for_each_round(options), options.get("cpu")
+    with Outputs(inputs=[families, sequences, options.get("db")]) as outputs:
+        return _iterate(families, sequences, iterations, options, WholeSequences(options, outputs))
+
+
+def _iterate(
+    families: ModelSource | DatabaseSource | SequenceSource,
+    sequences: SequenceSource,
+    iterations: int,
+    options: SearchOptions,
+    whole: WholeSequences,
+) -> Iterated:
+    each_round, cpu, limits = _for_each_round(options), options.get("cpu"), limits_among(options)
     refuse_shared_stdin(families, sequences)
     translated = PROTEIN if options.get("translate") else None
     with open_queries(families, options) as (offered, block):
         expected = options.get("alphabet") or (None if translated else offered.alphabets)
-        targets = read_sequences(sequences, expected, options.get("informat"))
+        targets = whole.keep(read_sequences(sequences, expected, options.get("informat")))
         library = offered.for_alphabet(searched := translated or targets.alphabet)
         starts = [replace(library.fetch(i), alphabet=searched) for i in range(len(library))]
     codes = [None if block is None else block.residues(i) for i in range(len(starts))]
@@ -178,13 +193,22 @@ def iterate(
         if not (active := [query for query in active if not query.converged]):
             break
     profiles, converged = [q.profile for q in queries], [q.converged for q in queries]
-    hits = merged(parts).showing(resolve=options.get("resolve"))
+    hits = merged(parts).showing(resolve=options.get("resolve"), **limits)
+    whole.write(StoredHits(hits))
     return Iterated(hits, profiles, converged, rounds, codes)
 
 
 def _for_each_round(options: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value is not None}
-    for name in ("queries", "db", "alphabet", "informat", "resolve"):  # these apply once
+    for name in (
+        "queries",
+        "db",
+        "alphabet",
+        "informat",
+        "resolve",
+        "max_overlap",
+        *FASTA_OPTIONS,
+    ):  # these apply once
         given.pop(name, None)
     given.setdefault("loose_filters", True)
     if "cutoff" in given:

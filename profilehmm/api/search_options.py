@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from profilehmm.alphabet import Alphabet
 from profilehmm.api.inputs.models import DatabaseSource
+from profilehmm.hits.limits import Limits
 from profilehmm.hits.selection import Resolve
+from profilehmm.io.streams import Destination
 from profilehmm.pipeline.options import PipelineOptions
 
 if TYPE_CHECKING:
@@ -18,11 +20,13 @@ Progress = Callable[[float, float | None], object]
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
-class SearchOptions(PipelineOptions, total=False):
+class SearchOptions(PipelineOptions, Limits, total=False):
     """How a search reads its inputs and shares out its work, besides what it finds.
 
     Attributes:
         resolve: Which overlapping domains compete: "none", those of "clans", or "all".
+        with_hits: A path or stream for the whole sequences that have an included hit, as FASTA.
+        without_hits: The same for all the other sequences.
         alphabet: Of the sequences, if it is not to be detected.
         informat: Their format, if it is not to be detected.
         queries: True takes `families` as sequences, each a query of its own as in phmmer. A file
@@ -34,6 +38,8 @@ class SearchOptions(PipelineOptions, total=False):
     """
 
     resolve: Resolve | None
+    with_hits: Destination
+    without_hits: Destination
     alphabet: Alphabet | str | None
     informat: str | None
     queries: bool
@@ -45,7 +51,7 @@ class SearchOptions(PipelineOptions, total=False):
 
 def lists_options(function: Function) -> Function:
     """Add the options to a function's `help`, which does not look inside `Unpack`."""
-    kinds = PipelineOptions, SearchOptions
+    kinds = PipelineOptions, Limits, SearchOptions
     listed = "".join((inspect.getdoc(kind) or "").partition("Attributes:")[2] for kind in kinds)
     function.__doc__ = f"{inspect.getdoc(function)}\n\nOptions:{listed}"
     return function

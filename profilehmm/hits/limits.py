@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 import numpy as np
 
-from profilehmm.arrays import Indices, Mask
+from profilehmm.arrays import Indices, Mask, pick
 from profilehmm.errors import InputError, check_options
 from profilehmm.hits.columns import evalues
 
@@ -57,11 +57,9 @@ def limits_among(options: Mapping[str, Any]) -> Limits:
     return limits
 
 
-def within_limits(
-    found: Hits, limits: Limits, rows: Indices, owners: Indices, visible: Mask
-) -> Mask:
+def within_limits(found: Hits, rows: Indices, owners: Indices, visible: Mask) -> Mask:
     """Which of these domains pass. One that is not `visible` has no row to pass any limit with."""
-    passes = np.ones(len(rows), bool)
+    limits, passes = found.limits, np.ones(len(rows), bool)
     if not any(limit for name, limit in limits.items() if name != "max_overlap"):
         return passes
     domains, hits = found.domains.take(rows), found.hits.take(owners)
@@ -70,8 +68,12 @@ def within_limits(
     for shares, least in (
         (nodes / found.families.lengths[hits["profile"]], limits.get("min_model_coverage")),
         (residues / found.sequences.lengths[hits["sequence"]], limits.get("min_sequence_coverage")),
-        (domains["identity"], limits.get("min_identity")),
     ):
         passes &= shares >= (least or 0)
-    passes &= evalues(domains, found.search_size) <= (limits.get("max_i_evalue") or np.inf)
+    if least := limits.get("min_identity"):
+        passes &= domains["identity"] >= least
+    if most := limits.get("max_i_evalue"):
+        sources = pick(found.sequences.sources, hits["sequence"]) if len(found.sources) > 1 else ()
+        sizes = np.array([found.sources[source] for source in sources] or found.search_size)
+        passes &= evalues(domains, sizes) <= most
     return passes & visible

@@ -51,7 +51,7 @@ class Alignments:
 
     @cached_property
     def sequences(self) -> list[str]:
-        return pick(self.found.sequences.names, self._hits["sequence"])
+        return self.found.sequences.labels(self._hits["sequence"])
 
     @cached_property
     def consensus(self) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 
 from profilehmm.arrays import Indices, Mask, runs, spread
 from profilehmm.hits.intervals import non_overlapping
+from profilehmm.hits.limits import within_limits
 from profilehmm.sequences.accessions import nesting_pairs
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def every_domain(found: Hits) -> tuple[Indices, Indices, Indices]:
 
 
 def select(found: Hits) -> Selection:
-    """A hit is shown if at least one of the domains that support it survives the overlaps."""
+    """A hit is shown if at least one of the domains that support it is left."""
     domains, owners, best = every_domain(found)
     included = found.domains["included"][domains]
     visible = found.domains["reported"][domains] if found.weak else included
@@ -60,6 +61,8 @@ def select(found: Hits) -> Selection:
         is_kept[is_kept] = _resolve_overlaps(
             found, domains[is_kept], owners[is_kept], priority[is_kept]
         )
+    # Limits come after the overlaps, as in dbCAN, so that a limit never brings a loser back.
+    is_kept &= within_limits(found, domains, owners, visible)
     is_shown = np.bincount(owners[supports & is_kept], minlength=len(found.hits)) > 0
     hits, chosen = np.flatnonzero(is_shown), visible & is_kept & is_shown[owners]
     _, sizes = runs(found.hits[found.query][hits])
@@ -80,9 +83,14 @@ def _resolve_overlaps(found: Hits, domains: Indices, owners: Indices, priority: 
     _, groups = np.unique(strands * len(clans) + clans[profiles], return_inverse=True)
     starts, ends = (found.domains[key][domains[rivals]] for key in ("ali_from", "ali_to"))
     nest = _nesting(found.families)
-    is_kept[rivals] = non_overlapping(
-        groups, starts, ends, lambda a, b: nest(profiles[a], profiles[b])
-    )
+    sizes, tolerated = ends - starts + 1, found.limits.get("max_overlap") or 0
+
+    def may_overlap(a: Indices, b: Indices) -> Mask:
+        shared = np.minimum(ends[a], ends[b]) - np.maximum(starts[a], starts[b]) + 1
+        is_slight: Mask = shared / np.minimum(sizes[a], sizes[b]) <= tolerated
+        return is_slight | nest(profiles[a], profiles[b])
+
+    is_kept[rivals] = non_overlapping(groups, starts, ends, may_overlap)
     return is_kept
 
 

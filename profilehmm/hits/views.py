@@ -87,6 +87,10 @@ class _Match:
     strand = _Column[str | None]()
     frame = _Column[int | None]()
 
+    @property
+    def source(self) -> str:
+        return self._batch.found.source
+
     @classmethod
     def _all(cls, batch: _Batch) -> Iterator[Self]:
         for row in range(batch.rows.stop - batch.rows.start):
@@ -163,6 +167,7 @@ class Hit(_Match):
 
     Attributes:
         sequence: The sequence's name.
+        source: The name of the sequence's file.
         model: The family's name.
         accession: The family's accession, or "".
         clan: The family's clan, or "".

@@ -49,7 +49,8 @@ def write_hits(
             "domtblout", "fasta", or a multiple alignment ("stockholm", "afa", "a2m" or "a3m"). By
             default the path's suffix chooses; failing that, a terminal gets "table" and anything
             else "tsv".
-        per: What a table has a row for: a "hit" (the default), a "domain" or a "sequence".
+        per: What a table has a row for: a "hit" (the default), a "domain", a "sequence" or a
+            "source".
         unmatched: Give a row for each sequence, even if it has no included hit.
 
     Examples:
