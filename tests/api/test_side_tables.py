@@ -51,7 +51,7 @@ def test_a_faulty_table_changes_nothing(db, rows):
 
 
 def test_pfams_clan_table_with_headings_is_still_kept_whole(db):
-    text = "accession\tclan\tclan name\tname\tdescription\nPF00009\tCL0023\tP-loop\tz\tGTPase\n"
+    text = "family\tclan\tclan name\tname\tdescription\nPF00009\tCL0023\tP-loop\tz\tGTPase\n"
     assert db.add(written("clans.tsv", text)).memberships == 1
     db.add(written("own.tsv", "name\tclan\na\tCL0001\n"))
     assert db["a"].clan == "CL0001"

@@ -74,7 +74,7 @@ class SideTable:
         logging.getLogger("profilehmm").info(
             "%s gave the %s of %s profiles%s",
             self.origin,
-            " and ".join(fields) or "names",
+            ", ".join(fields) or "names",
             f"{len(used):,} of {len(every):,}",
             f"; rows for other families: {unused:,}" * bool(unused),
         )
@@ -88,7 +88,9 @@ def holds_side_table(head: str, may_be_clans: bool) -> bool:
     if not (columns := find_columns(lines[:-1] or lines)):
         return False
     has_cutoffs = any(role[:2] in CUTOFF_KINDS for role in columns.roles)
-    return has_cutoffs or not (may_be_clans and columns.roles[3:] and columns.roles[0] != "name")
+    is_like_pfams = len(columns.roles) > 3 and columns.roles[1] in ("clan", "")
+    is_pfams = may_be_clans and is_like_pfams and re.search(r'(?mi)^[" ]*PF\d{5}', head)
+    return has_cutoffs or not is_pfams
 
 
 def read_side_table(path: PathLike, is_optional: bool = False) -> SideTable:
