@@ -39,6 +39,8 @@ def markers(
         ([1.0], ['queries'])
     """
     options["resolve"] = options.get("resolve") or "all"
+    if options["resolve"] != "none" and options.get("max_overlap") is None:
+        options["max_overlap"] = 0.5  # a protein's neighbouring domains often share a few residues
     stored = search_to_disk(families, sequences, **options).showing(weak=False)
     aligned = options.get("alignments", True)
     genomes = {name: GenomeMarkers.of(own.all_shown(), aligned) for name, own in stored.by_source()}

@@ -163,3 +163,16 @@ def test_a_failed_run_writes_nothing(folder, monkeypatch):
     assert result.exit_code == 1 and "no genome has" in result.output and not [*Path().glob("j*")]
     result = run("markers", "markers.hmm", folder, "-A", folder / "a.faa")
     assert result.exit_code == 1 and "also an input" in result.output
+
+
+def test_neighbouring_markers_may_overlap_a_little(genes, tmp_path):
+    halves = ph.read_sequences({"left": genes["kinase"][:140], "right": genes["kinase"][120:]})
+    path = genome(tmp_path / "g.fa", [genes["kinase"]])
+    assert ph.markers(halves, path).copies.tolist() == [[1, 1]]
+    assert ph.markers(halves, path, max_overlap=0).copies.sum() == 1
+
+
+def test_fragments_can_be_left_out(folder, genes):
+    path = genome(folder / "d.faa", [genes["kinase"][:100], genes["sh2"]])
+    result = run("markers", folder.parent / "markers.hmm", path, "--min-model-coverage", 0.7)
+    assert result.stdout.splitlines()[1].split("\t")[1] == "0.333"
