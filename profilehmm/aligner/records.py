@@ -49,6 +49,7 @@ STEP = np.dtype(
         ("code", np.uint8),
         ("confidence", np.uint8),  # the posterior probability, in tenths
         ("favoured", np.uint8),  # whether the match state scores this residue above zero
+        ("remainder", np.uint8),  # 256ths of a tenth, from half a tenth below `confidence`
     ]
 )
 

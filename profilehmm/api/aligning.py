@@ -24,7 +24,7 @@ from profilehmm.api.inputs.sequences import (
     require_residues,
 )
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
-from profilehmm.arrays import Indices, batches_of
+from profilehmm.arrays import Floats, Indices, batches_of
 from profilehmm.errors import InputError, InputWarning, excerpt
 from profilehmm.io.streams import Destination, PathLike, label, output
 from profilehmm.pipeline import work
@@ -102,8 +102,9 @@ def hmmalign(
     )
     if alphabet and alphabet_named(alphabet) is not model.alphabet:
         raise InputError(f"{model.name} is a {model.alphabet.name} profile, not {alphabet}")
+    block = block.with_final_stops()
     nodes, paths = len(model), _paths(model, block, partial(_whole_paths, model), "local", None)
-    accessions = [""] * len(block)
+    accessions = list(block.accessions) or [""] * len(block)
     if seed is None:
         msa = stack(block.alphabet, nodes, *(paths.trimmed(nodes) if trim else paths))
     else:
@@ -115,7 +116,16 @@ def hmmalign(
     mask = np.full(msa.width, ".")
     mask[np.flatnonzero(msa.match_columns)[: len(model.mask[:-1])]] = list(model.mask[:-1])
     msa = replace(msa, name="", mask="".join(mask) if model.mask else "")
-    return msa, Markup(accessions=accessions)
+    return msa, Markup(accessions=accessions, mean_posteriors=_mean_posteriors(paths, msa))
+
+
+def _mean_posteriors(paths: Paths, msa: MSA) -> Floats:
+    """For each match column, from finer values than the marks of the PP lines."""
+    steps, is_match = paths.steps[paths.steps["node"] > 0], msa.match_columns
+    tenths = steps["confidence"] + (steps["remainder"] + 0.5) / 256 - 0.5
+    columns = np.flatnonzero(is_match)[steps["node"] - 1]
+    counts = np.bincount(columns, minlength=msa.width).clip(1)
+    return np.asarray(np.bincount(columns, tenths / 10, msa.width) / counts)
 
 
 def _read(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profilehmm import aligner
-from profilehmm.aligner.generator import STATES, leaps
+from profilehmm.aligner.generator import STATES, first_state, leaps
 from profilehmm.aligner.statistics import LN2, null_nats
 from profilehmm.alphabet import Alphabet, Codes
 from profilehmm.builder.recipe import Simulation
@@ -54,22 +54,10 @@ def _random_sequences(alphabet: Alphabet, simulation: Simulation) -> list[Codes]
     """Three matrices of residues, drawn by HMMER's generator."""
     sizes = [math.prod(shape) for shape in simulation.shapes]
     factors, addends = leaps(sum(sizes))
-    states = (factors * np.uint32(_first_state(simulation.seed)) + addends)[1:]
+    states = (factors * np.uint32(first_state(simulation.seed)) + addends)[1:]
     shares = np.cumsum(alphabet.background.astype(np.float32), dtype=float)
     codes = np.searchsorted(shares / shares[-1], states / STATES, side="right").astype(np.uint8)
     return list(map(np.reshape, np.split(codes, np.cumsum(sizes)[:-1]), simulation.shapes))
-
-
-def _first_state(seed: int) -> int:
-    """Easel spreads a seed's bits with Jenkins' 96-bit mix.
-
-    >>> _first_state(42)
-    1265258399
-    """
-    a, b, c = seed % STATES, 87654321, 12345678
-    for shift in (13, -8, 13, 12, -16, 5, 3, -10, 15):
-        a, b, c = b, c, ((a - b - c) ^ (c >> shift if shift > 0 else c << -shift)) % STATES
-    return c or 42
 
 
 def _location(bits: NDArray[Any], slope: float) -> float:

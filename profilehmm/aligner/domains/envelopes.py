@@ -134,7 +134,8 @@ def _score(
         )
         for row in range(length):
             step = steps[envelope["first_step"] + row]
-            step["node"], step["confidence"] = path[row], int(confidence[row] * 10 + 0.5)
+            step["node"], fine = path[row], int((confidence[row] * 10 + 0.5) * 256)
+            step["confidence"], step["remainder"] = fine >> 8, fine & 255
             odds = tables.emissions[first_node + max(path[row], 1) - 1, 0, residues[row]]
             step["code"], step["favoured"] = residues[row], path[row] > 0 and odds > 1
     simd.restore_flags(flags)

@@ -102,7 +102,8 @@ def align_spans(
             profiles[span["profile"]], own["code"], mode, False, span["length"], null
         )
         span["forward"], own["node"], confidence = exact.most_accurate()
-        span["accuracy"], own["confidence"] = confidence.mean(), confidence * 10 + 0.5
+        span["accuracy"] = confidence.mean()
+        own["confidence"], own["remainder"] = divmod((confidence * 10 + 0.5) * 256, 256)
         nodes = tables.starts[span["profile"]] + own["node"].clip(1) - 1
         own["favoured"] = (own["node"] > 0) & (tables.emissions[nodes, 0, own["code"]] > 1)
     return steps

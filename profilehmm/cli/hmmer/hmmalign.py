@@ -29,13 +29,14 @@ PROGRAM = Program(
 
 def run(given: Arguments) -> None:
     from profilehmm.api.aligning import hmmalign
-    from profilehmm.io.streams import output
+    from profilehmm.io.streams import Outputs
     from profilehmm.sequences.formats.easel import FORMATS, write_as_hmmer
 
     (profile, sequences), seed = given.operands, given["--mapali"]
     if (format := given["--outformat"].lower()) not in FORMATS:
         raise UsageError(f"{format!r} is not an output format: use {', '.join(FORMATS)}.")
-    with output(given["-o"], inputs=[profile, sequences, seed]) as stream:
+    with Outputs([profile, sequences, seed], in_place=True) as outputs:
+        stream = outputs.text(given["-o"])
         settings = alphabet_from(given), given["--informat"], given["--trim"]
         msa, markup = hmmalign(profile, sequences, seed, *settings)
         write_as_hmmer(msa, stream, format, markup)

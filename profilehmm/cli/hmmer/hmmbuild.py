@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from profilehmm.cli.hmmer import building_options as building
 from profilehmm.cli.hmmer.parsing import CPU, MPI, Arguments, Option, Program, UsageError
+from profilehmm.errors import InputError
 
 if TYPE_CHECKING:
     from profilehmm.profiles.profile import Profile
     from profilehmm.sequences.msa import MSA
 
+_FROM_QUERY = "[HMM created from a query sequence]"
 _TITLES = ("idx", "name", "nseq", "alen", "mlen", "W", "eff_nseq", "re/pos", "description")
 _WIDTHS = (4, 20, 5, 5, 5, 5, 8, 6, 11)
 
@@ -57,7 +58,7 @@ def run(given: Arguments) -> None:
     from profilehmm.api.building import hmmbuild
     from profilehmm.builder import as_counted
     from profilehmm.io.streams import Outputs
-    from profilehmm.profiles.formats.hmmer import write_profiles
+    from profilehmm.profiles.formats.hmmer import write_record
     from profilehmm.sequences.formats.easel import Markup, write_as_hmmer
 
     started, (profile_path, source) = time.monotonic(), given.operands
@@ -69,21 +70,22 @@ def run(given: Arguments) -> None:
     recipe = replace(recipe, tuning=recipe.tuning._replace(fixes_gaps=fixes_gaps))
     alphabet = building.alphabet_from(given)
     built = hmmbuild(source, recipe, given["-n"], alphabet, given["--informat"], given["--cpu"])
-    with Outputs([source, given["--mxfile"]]) as outputs:
+    with Outputs([source, given["--mxfile"]], in_place=True) as outputs:
         profiles, report = outputs.text(profile_path, replace=True), outputs.text(given["-o"])
         alignments = given["-O"] and outputs.text(given["-O"])
         operands = {"input alignment file": source, "output HMM file": profile_path}
         report.write(_header(given, operands))
-
-        def reported() -> Iterator[Profile]:
-            for number, (msa, profile) in enumerate(built, 1):
-                report.write(_titles(profile) * (number == 1) + _summary(number, msa, profile))
-                if alignments and profile.columns is not None:
-                    counted, weights = as_counted(msa, recipe)
-                    write_as_hmmer(counted, alignments, "stockholm", Markup(weights=weights))
-                yield profile
-
-        write_profiles(reported(), profiles)
+        first = None
+        for number, (msa, profile) in enumerate(built, 1):
+            first = first or profile
+            if profile.alphabet is not first.alphabet:
+                raise InputError(f"{first.name} and {profile.name} differ in their alphabets")
+            is_query = profile.columns is None
+            write_record(profile, profiles, time.ctime(), [_FROM_QUERY] * is_query)
+            report.write(_titles(profile) * (number == 1) + _summary(number, msa, profile))
+            if alignments and not is_query:
+                counted, weights = as_counted(msa, recipe)
+                write_as_hmmer(counted, alignments, "stockholm", Markup(weights=weights))
         report.write(_times(started))
 
 

@@ -13,7 +13,7 @@ from tests.cli.running import run
 
 needs_hmmer = pytest.mark.skipif(not shutil.which("hmmbuild"), reason="HMMER is not installed")
 
-_VOLATILE = re.compile(r"# (HMMER|Copyright|Freely|This is|It is|CPU time)|DATE|HMMER3/|COM  ")
+_VOLATILE = re.compile(r"# (HMMER|Copyright|Freely|This is|It is|CPU time)|DATE|HMMER3/")
 
 
 def both(command, *outputs):

@@ -17,24 +17,14 @@ def folder(tmp_path, monkeypatch):
 
 
 def prepare(seed, alphabet=PROTEIN):
-    """family.sto, its profile, and sequences with flanks and a repeated name, one of them empty."""
+    """family.sto, its profile, and sequences with flanks, one name, a final stop or nothing."""
     rows = write_family(seed, alphabet, ["MM"] * (seed % 2))
     assert run("hmmer", "hmmbuild", "family.hmm", "family.sto").exit_code == 0
     rng = np.random.default_rng(seed)
     flank = "".join(rng.choice(list(alphabet.letters), 110))
     texts = [flank[:size] + re.sub("[-~]", "", rows[0]) + flank[size:] for size in (0, 30, 110)]
     records = [f">a_rather_long_name about it\n{text}\n" for text in texts]
-    Path("new.fa").write_text("".join(records) + ">empty\n")
-
-
-def assert_agree(theirs, ours):
-    """The PP_cons line is a mean of rounded values, so its marks may be one off."""
-    for expected, line in zip(theirs, ours, strict=True):
-        if line.startswith("#=GC PP_cons"):
-            marks = (np.frombuffer(x.replace("*", ":").encode(), np.int8) for x in (line, expected))
-            np.testing.assert_allclose(*marks, atol=1)
-        else:
-            assert line == expected
+    Path("new.fa").write_text("".join(records) + f">stopped\n{texts[1]}*\n>empty\n")
 
 
 @needs_hmmer
@@ -53,13 +43,14 @@ def test_the_lines_are_hmmaligns(seed, alphabet, options, format):
     command = f"hmmalign {options} --outformat {format.title()} -o out family.hmm new.fa"
     theirs, ours = both(command, "out")
     names_the_program = format == "clustallike"
-    assert_agree(theirs[names_the_program:], ours[names_the_program:])
+    assert ours[names_the_program:] == theirs[names_the_program:]
 
 
 @needs_hmmer
 def test_real_proteins_with_any_number_of_domains():
     run("hmmer", "hmmbuild", "sh2.hmm", ROOT / "alignments/sh2.sto")
-    assert_agree(*both(f"hmmalign --trim --outformat afa sh2.hmm {QUERIES}"))
+    theirs, ours = both(f"hmmalign --trim --outformat afa sh2.hmm {QUERIES}")
+    assert ours == theirs
 
 
 @pytest.mark.parametrize(
