@@ -1,5 +1,6 @@
 """A compiling process. It answers each pickled variant with its code, or with a traceback."""
 
+import ctypes
 import gc
 import os
 import pickle
@@ -17,12 +18,15 @@ def serve() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     from llvmlite.binding import ExecutionEngine
 
+    # numba would turn every subroutine into this machine's code, and none is run here. It takes
+    # these methods when it is imported.
+    ExecutionEngine.finalize_object = lambda _: None
+    ExecutionEngine.get_function_address = lambda *_: 0
+    spare = ctypes.c_void_p()  # numba writes to a global of each
+    ExecutionEngine.get_global_value_address = lambda *_: ctypes.addressof(spare)
     from profilehmm.simd.llvm.compiler import object_code
     from profilehmm.simd.variants import Variant
 
-    # numba would turn every subroutine into machine code, and none is run here.
-    ExecutionEngine.finalize_object = lambda _: None
-    ExecutionEngine.get_function_address = lambda *_: 0
     while True:
         timer = threading.Timer(_IDLE_SECONDS, os._exit, [0])
         timer.start()
