@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import compress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -215,7 +216,7 @@ def find(
     from profilehmm.hits.formats.choosing import WITH_RESIDUES, HitFormat, hit_writer
     from profilehmm.hits.limits import limits_among
     from profilehmm.hits.stored import StoredHits
-    from profilehmm.io.streams import Outputs
+    from profilehmm.io.streams import Outputs, PathLike
     from profilehmm.io.tables import format_named_by
     from profilehmm.pipeline.options import completed
     from profilehmm.profiles.library import CUTOFF_KINDS
@@ -223,7 +224,8 @@ def find(
 
     named = sequences or []
     lone = sequence_source(next(iter(named), None), sequence)
-    files = named_files(named) if named[1:] else sequence_files(lone) if named else None
+    several: list[PathLike] = [path if path == "-" else Path(path) for path in named]
+    files = named_files(several) if named[1:] else sequence_files(lone) if named else None
     source, read = files or lone, [*files.values()] if files else named
     if files and iterations:
         raise BadParameter("--iterations searches one file: join the files, or give each in turn")

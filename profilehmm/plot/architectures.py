@@ -87,7 +87,7 @@ def domains(hits: Hits, ax: Axes | None = None, *, limit: int = 50) -> Axes:
     if stranded:
         span = min(span, _row_span(owners["sequence"], found, limit))
     (sequences, offsets), rows = _rows(owners["sequence"], found, span)
-    names = [hits.sequences.names[sequence] for sequence in sequences]
+    names = hits.sequences.labels(np.asarray(sequences))
     lengths = hits.sequences.lengths[sequences]
     is_cut = lengths > span
     for row in np.flatnonzero(is_cut):
