@@ -1,12 +1,14 @@
 """The hits of proteins already searched, so that no protein is searched again in a later genome."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from profilehmm.arrays import Indices, distinct, gathered, spread
-from profilehmm.hits.records import Costs, joined, taken
+from profilehmm.hits.records import Costs, StageCost, joined, taken
 from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.kinds.fragments import Fragments
 from profilehmm.sequences.unaligned import Sequences
@@ -14,67 +16,72 @@ from profilehmm.sequences.unaligned import Sequences
 MOST_BYTES = 128 << 20
 _ENTRY_BYTES = 200  # what Python adds for each protein
 
+Recall = Callable[[list[Findings]], Findings]
 
-class _Known(NamedTuple):
-    """Where a protein's hits are kept."""
 
-    block: int
-    first: int
-    hits: int
+@dataclass(eq=False)
+class _Block:
+    """The hits of a block's new proteins, in their order, once they have been searched."""
+
+    found: Findings
 
 
 class RecurringProteins:
     """It serves one job. When full it starts afresh, which suits genomes sorted by species."""
 
     def __init__(self) -> None:
-        self._known: dict[bytes, _Known] = {}
-        self._blocks: list[Findings] = []
+        self._first_seen: dict[bytes, tuple[_Block, int]] = {}  # with its number in that search
         self._consensus: dict[int, str] = {}
         self._bytes = 0
 
-    def recall(self, proteins: Fragments) -> tuple[Findings, Fragments]:
-        """The hits of the proteins that are known, and the proteins that are not."""
-        costs, (residues, loci) = Costs(), proteins
-        unknown = _Known(-1, 0, 0)
-        places = [self._known.get(key, unknown) for key in _keys(residues)]
-        blocks, firsts, counts = np.array(places, np.int64).reshape(-1, 3).T
-        found = [Findings.nothing(costs)]
-        for block in distinct(blocks[counts > 0]).tolist():
-            own = np.flatnonzero(blocks == block)
-            found.append(_rows(self._blocks[block], spread(firsts[own], counts[own])))
-            found[-1].hits["sequence"] = loci["sequence"][own].repeat(counts[own])
-        hits, domains, steps = joined(found)
-        consensus = {i: self._consensus[i] for i in distinct(hits["profile"]).tolist()}
+    def new_among(self, proteins: Fragments) -> tuple[Fragments, Recall]:
+        """The proteins not seen before, and a function from their hits to those of the others.
 
-        new = np.flatnonzero(blocks < 0)
-        codes, offsets = gathered(residues.codes, residues.offsets[new], residues.offsets[new + 1])
-        costs.note("recurring proteins", len(loci), len(new))
+        Blocks may be sorted out long before they are searched, but must be recalled in order.
+        """
+        if self._bytes > MOST_BYTES:
+            self._first_seen, self._bytes = {}, 0
+        (residues, loci), block = proteins, _Block(Findings.nothing(Costs()))
+        codes, is_new = residues.codes.tobytes(), np.zeros(len(loci), bool)
+        repeats: dict[_Block, list[tuple[int, int]]] = {}
+        spans = zip(pairwise(residues.offsets.tolist()), loci["sequence"].tolist(), strict=True)
+        for row, ((start, stop), number) in enumerate(spans):
+            earlier, first = self._first_seen.setdefault(codes[start:stop], (block, number))
+            if earlier is block and first == number:
+                is_new[row] = True
+            else:
+                repeats.setdefault(earlier, []).append((first, number))
+        new = gathered(residues.codes, residues.offsets[:-1][is_new], residues.offsets[1:][is_new])
+        self._bytes += len(new[0]) + _ENTRY_BYTES * int(is_new.sum())
+        cost = StageCost(len(loci), int(is_new.sum()), 0)
         return (
-            Findings(hits, domains, steps, consensus, costs),
-            Fragments(Sequences.unnamed(residues.alphabet, codes, offsets), loci[new]),
+            Fragments(Sequences.unnamed(residues.alphabet, *new), loci[is_new]),
+            partial(self._recall, block, repeats, cost),
         )
 
-    def remember(self, proteins: Fragments, found: list[Findings]) -> None:
-        """Keep what was found in these proteins, with every profile."""
-        if self._bytes > MOST_BYTES:
-            self._known, self._blocks, self._bytes = {}, [], 0
+    def _recall(
+        self,
+        block: _Block,
+        repeats: dict[_Block, list[tuple[int, int]]],
+        cost: StageCost,
+        found: list[Findings],
+    ) -> Findings:
         for part in found:
             self._consensus |= part.consensus
-        block = Findings(*joined(found), {}, Costs())
-        block = _rows(block, np.argsort(block.hits["sequence"], kind="stable"))
-        numbers = proteins.loci["sequence"]
-        firsts, stops = block.hits["sequence"].searchsorted([numbers, numbers + 1])
-        places = zip(firsts.tolist(), (stops - firsts).tolist(), strict=True)
-        for key, place in zip(_keys(proteins.residues), places, strict=True):
-            self._known[key] = _Known(len(self._blocks), *place)
-        self._blocks.append(block)
-        self._bytes += len(proteins.residues.codes) + _ENTRY_BYTES * len(numbers)
-        self._bytes += block.hits.nbytes + block.domains.nbytes + block.steps.nbytes
+        whole = Findings(*joined(found), {}, Costs())
+        block.found = _rows(whole, np.argsort(whole.hits["sequence"], kind="stable"))
+        self._bytes += whole.hits.nbytes + whole.domains.nbytes + whole.steps.nbytes
 
-
-def _keys(proteins: Sequences) -> list[bytes]:
-    codes = proteins.codes.tobytes()
-    return [codes[start:stop] for start, stop in pairwise(proteins.offsets.tolist())]
+        copies, costs = [Findings.nothing(Costs())], Costs()
+        for earlier, pairs in repeats.items():
+            originals, numbers = np.transpose(pairs)
+            starts, stops = earlier.found.hits["sequence"].searchsorted([originals, originals + 1])
+            copies.append(_rows(earlier.found, spread(starts, stops - starts)))
+            copies[-1].hits["sequence"] = numbers.repeat(stops - starts)
+        hits, domains, steps = joined(copies)
+        consensus = {own: self._consensus[own] for own in distinct(hits["profile"]).tolist()}
+        costs.add({"recurring proteins": cost})
+        return Findings(hits, domains, steps, consensus, costs)
 
 
 def _rows(found: Findings, rows: Indices) -> Findings:

@@ -9,12 +9,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from profilehmm.hits.hits import Query
 from profilehmm.hits.stored import StoredHits
-from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.job import Job, Unit
 from profilehmm.pipeline.recurring import RecurringProteins
 from profilehmm.pipeline.stream import Search
@@ -23,17 +21,6 @@ from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
     from profilehmm.pipeline.cluster.client import Cluster
-
-
-class _InSharedStream(Search):
-    """A search whose units are done by others, so that `run` has only to collect their results."""
-
-    def units(self, blocks: Iterable[Sequences], cluster: Cluster | None) -> Iterator[Unit]:
-        return self._units(blocks, cluster)
-
-    def collect(self, results: Iterator[Findings], in_parts: bool) -> StoredHits:
-        done = SimpleNamespace(search=lambda *_: (found for found in results))
-        return self.run((), None, cast("Cluster", done), in_parts)
 
 
 def search_each(
@@ -45,12 +32,12 @@ def search_each(
     cluster: Cluster | None,
 ) -> Generator[StoredHits, None, None]:
     """What a `Search` of each input alone would give."""
-    owners = deque[_InSharedStream]()  # of the units that the workers have
-    begun, recurring = deque[_InSharedStream](), RecurringProteins()
+    owners = deque[Search]()  # of the units that the workers have
+    begun, recurring = deque[Search](), RecurringProteins()
 
     def units() -> Iterator[Unit]:
         for blocks in inputs:
-            search = _InSharedStream(job, query, progress, recurring)
+            search = Search(job, query, progress, recurring)
             begun.append(search)
             for unit in search.units(blocks, cluster):
                 owners.append(search)

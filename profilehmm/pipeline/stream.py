@@ -19,7 +19,6 @@ from profilehmm.pipeline import work
 from profilehmm.pipeline.collecting import BlockNames, PartCollector
 from profilehmm.pipeline.findings import Findings
 from profilehmm.pipeline.job import Job, Unit
-from profilehmm.pipeline.kinds.fragments import Fragments
 from profilehmm.pipeline.ranking import Ranking
 from profilehmm.pipeline.thresholds import Thresholds
 from profilehmm.sequences.unaligned import Sequences
@@ -27,7 +26,7 @@ from profilehmm.threads import in_order
 
 if TYPE_CHECKING:
     from profilehmm.pipeline.cluster.client import Cluster
-    from profilehmm.pipeline.recurring import RecurringProteins
+    from profilehmm.pipeline.recurring import Recall, RecurringProteins
 
 
 class _PendingUnit(NamedTuple):
@@ -35,8 +34,7 @@ class _PendingUnit(NamedTuple):
 
     names: BlockNames | None  # given only with the first unit of each block
     residues: float  # the unit's share of the block's residues
-    recalled: Findings | None = None  # of the block's proteins that were searched before
-    completes: Fragments | None = None  # the block's other proteins, if this is its last unit
+    recall: Recall | None = None  # given only with its last unit, if proteins are remembered
 
 
 class Search:
@@ -73,19 +71,23 @@ class Search:
     def run(
         self, blocks: Iterable[Sequences], cpu: int | None, cluster: Cluster | None, in_parts: bool
     ) -> StoredHits:
-        job, units = self._job, self._units(blocks, cluster)
+        job, units = self._job, self.units(blocks, cluster)
         results = cluster.search(job, units) if cluster else in_order(self._search, units, cpu)
         with closing(results):
-            parts = self._parts(results, in_parts)
-            first = next(parts)
-            # A scan's parts are independent, and are ranked while the search goes on. With profiles
-            # as queries, ranking needs Z and domZ, so the parts wait on disk.
-            rest = SpillFile(parts) if self._query == "profile" else parts
-            size = self._given_size or max(self._size_so_far, 1)
-            ranking = Ranking(job.library, self._query, job.kind, size)
-            if self._query == "profile":
-                ranking.count(part for part, _ in chain([first], rest))
-            ranked = SpillFile(ranking.rank(*unranked) for unranked in rest)
+            return self.collect(results, in_parts)
+
+    def collect(self, results: Iterator[Findings], in_parts: bool) -> StoredHits:
+        """The hits, from what each of the `units` has found."""
+        job, parts = self._job, self._parts(results, in_parts)
+        first = next(parts)
+        # A scan's parts are independent, and are ranked while the search goes on. With profiles as
+        # queries, ranking needs Z and domZ, so the parts wait on disk.
+        rest = SpillFile(parts) if self._query == "profile" else parts
+        size = self._given_size or max(self._size_so_far, 1)
+        ranking = Ranking(job.library, self._query, job.kind, size)
+        if self._query == "profile":
+            ranking.count(part for part, _ in chain([first], rest))
+        ranked = SpillFile(ranking.rank(*unranked) for unranked in rest)
         hits = self._hits(ranking.rank(*first), size)
         job.kind.warn_if_unsearched(hits.sequences.lengths, self._size_so_far)
         return StoredHits(hits, ranked)
@@ -93,7 +95,7 @@ class Search:
     def _search(self, unit: Unit) -> Findings:
         return self._job.search(unit)
 
-    def _units(self, blocks: Iterable[Sequences], cluster: Cluster | None) -> Iterator[Unit]:
+    def units(self, blocks: Iterable[Sequences], cluster: Cluster | None) -> Iterator[Unit]:
         """The units of work. A block without fragments gets an empty one, to carry its names."""
         library, kind = self._job
         cut, first = cluster.cut if cluster else work.units, 0
@@ -109,12 +111,12 @@ class Search:
             self._size_so_far += int(sizes.sum())
             loci["sequence"] += first
             first += 0 if block.unfinished else len(block)
-            at_least, recalled = self._given_size or self._size_so_far, None
+            at_least, recall = self._given_size or self._size_so_far, None
             if self._recurring:
-                recalled, fragments = self._recurring.recall(fragments)
+                fragments, recall = self._recurring.new_among(fragments)
                 (residues, loci), at_least = fragments, self._given_size or 1  # suits any file
             if not len(loci):
-                self._pending.append(_PendingUnit(names, len(block.codes), recalled))
+                self._pending.append(_PendingUnit(names, len(block.codes), recall))
                 yield Unit(slice(0, 0), fragments, np.empty(0))
                 continue
             at_least *= sizes.min() if self._query == "sequence" else 1
@@ -124,31 +126,26 @@ class Search:
             cuts = list(cut(library.table_starts, residues, self._job.cells))
             for number, (profiles, rows) in enumerate(cuts):
                 pairs = (profiles.stop - profiles.start) * (rows.stop - rows.start)
-                is_last = self._recurring and number == len(cuts) - 1
-                pending = _PendingUnit(None, pairs * per_pair, None, fragments if is_last else None)
+                last = recall if number == len(cuts) - 1 else None
                 self._pending.append(
-                    pending if number else pending._replace(names=names, recalled=recalled)
+                    _PendingUnit(None if number else names, pairs * per_pair, last)
                 )
                 yield Unit(profiles, fragments.part(rows), least_bits[profiles])
 
     def _parts(self, results: Iterator[Findings], in_parts: bool) -> Iterator[tuple[Part, Indices]]:
         collector, of_block = PartCollector(), list[Findings]()
         for found in results:
-            names, residues, recalled, completes = self._pending.popleft()
+            names, residues, recall = self._pending.popleft()
             if names:
                 if in_parts and collector.is_full:
                     yield collector.close()
                     collector = collector.successor()
                 collector.add_block(names)
-            for own in (found, recalled) if recalled else (found,):
+            of_block = [*of_block, found] if self._recurring and not names else [found]
+            for own in (found, recall(of_block)) if recall else (found,):
                 collector.add_findings(own)
                 self._consensus |= own.consensus
                 self._costs.add(own.costs)
-            if self._recurring:
-                of_block.append(found)
-                if completes:
-                    self._recurring.remember(completes, of_block)
-                    of_block = []
             self._progress(residues)
         yield collector.close()
 

@@ -8,6 +8,7 @@ from profilehmm.pipeline import recurring, work
 from profilehmm.pipeline.job import Job
 from profilehmm.pipeline.kinds.protein import Protein
 from profilehmm.pipeline.options import completed
+from profilehmm.pipeline.several import search_each
 from profilehmm.pipeline.stream import Search
 from profilehmm.profiles.library import Library
 
@@ -50,3 +51,10 @@ def test_each_protein_is_searched_once(library, genomes):
     costs = [searched(library, "sequence", genome, memory).costs for genome in genomes]
     assert sum(own["recurring proteins"].passed for own in costs) == len(genomes[-1])
     assert "ungapped filter" not in costs[-1]
+
+
+def test_a_file_is_spared_even_if_it_is_cut_before_the_last_one_is_searched(library, genomes):
+    job = Job(library, Protein(completed({})))
+    first, second = search_each(job, "profile", [genomes[-1:]] * 2, lambda _: None, 4, None)
+    assert second.first.costs["recurring proteins"].passed == 0
+    assert second.whole().to_dataframe("domain").equals(first.whole().to_dataframe("domain"))
