@@ -24,7 +24,7 @@ NUMBER_FORMATS = {
     **dict.fromkeys(("bits", "bias", "margin"), ".1f"),
     **dict.fromkeys(("evalue", "conditional_evalue"), ".2g"),
     **dict.fromkeys(("log10_evalue", "accuracy"), ".2f"),
-    **dict.fromkeys(("model_coverage", "sequence_coverage"), ".3f"),
+    **dict.fromkeys(("model_coverage", "sequence_coverage", "identity"), ".3f"),
 }
 
 
@@ -63,6 +63,7 @@ def domain_columns(found: Hits, rows: slice | Indices) -> LazyTable:
         "conditional_evalue": evalues(domains, found.domain_sizes[owners]),
         "accuracy": domains["accuracy"].astype(float),
         **_context(found, hits, nodes, domains["ali_to"] - domains["ali_from"] + 1),
+        "identity": domains["identity"].copy(),
     }
 
 

@@ -47,6 +47,7 @@ DOMAIN = np.dtype(
         ("env_to", np.int64),
         ("strand", np.int8),  # 1 or −1, or 0 in a protein
         ("accuracy", np.float32),
+        ("identity", np.float64),  # kept here, since the steps may be left out
         ("first_step", np.int64),
         ("steps", np.int32),  # the residues in its alignment
     ]

@@ -128,6 +128,8 @@ class Domain(_Match):
         hmm_to: The last aligned node.
         conditional_evalue: HMMER's c-Evalue, which counts only the reported sequences.
         accuracy: The mean posterior probability of the envelope's residues.
+        identity: The share of the alignment's columns, gaps included, that have the profile's
+            consensus residue.
     """
 
     __slots__ = ()
@@ -140,6 +142,7 @@ class Domain(_Match):
     hmm_to = _Column[int]()
     conditional_evalue = _Column[float]()
     accuracy = _Column[float]()
+    identity = _Column[float]()
 
     @property
     def alignment(self) -> Alignment:

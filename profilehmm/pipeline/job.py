@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from profilehmm.arrays import Floats
+from profilehmm.hits.identity import identities
 from profilehmm.hits.records import Costs, joined
 from profilehmm.pipeline import work
 from profilehmm.pipeline.findings import Findings
@@ -51,8 +52,11 @@ class Job(NamedTuple):
         self.kind.place(hits, domains, loci)
         kept = hits["bits"] >= unit.least_bits[hits["profile"]] - 1e-3
         kept &= self.kind.in_own_fragment(domains, loci)
-        if not self.kind.options["alignments"]:
-            domains["steps"] = 0
         hits["profile"] += unit.profiles.start
         consensus = {unit.profiles.start + i: text for i, text in found.consensus.items()}
-        return found._replace(consensus=consensus).only(kept)
+        found = found._replace(consensus=consensus).only(kept)
+        found.domains["identity"] = identities(found, consensus, library.alphabet)
+        if self.kind.options["alignments"]:
+            return found
+        found.domains["steps"] = found.domains["first_step"] = 0
+        return found._replace(steps=found.steps[:0].copy())
