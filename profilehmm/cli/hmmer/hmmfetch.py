@@ -36,7 +36,7 @@ def run(given: Arguments) -> None:
         _index(given.operands[0])
         return
     from profilehmm.api.pressing import write_text
-    from profilehmm.io.streams import output
+    from profilehmm.io.streams import Outputs
     from profilehmm.profiles.formats.hmmer.reader import library_file
 
     path, key = given.operands
@@ -44,7 +44,8 @@ def run(given: Arguments) -> None:
         raise UsageError("Either <hmmfile> or <keyfile> can be - but not both.")
     out, count = key if given["-O"] else given["-o"], 0
     inputs = [path, library_file(path), f"{path}.h3m", given["-f"] and key]
-    with output(out, replace=True, inputs=inputs) as stream:
+    with Outputs(inputs, in_place=True) as outputs:
+        stream = outputs.text(out, replace=True)
         for record in _listed(path, key) if given["-f"] else _named(path, [key]):
             write_text(record, stream)
             count += 1

@@ -72,3 +72,10 @@ def test_a_stale_index_gives_no_stale_profile(tmp_path, monkeypatch, capsys, ind
     assert ours("hmmfetch lib c", capsys) is None
     assert ours("hmmfetch -o lib lib a", capsys) is None
     assert Path("lib").read_text() == hmmer_text(*changed)
+
+
+def test_hmmfetch_fills_a_file_that_the_caller_holds_open(tmp_path, monkeypatch, capsys):
+    prepared(tmp_path / "own", monkeypatch)
+    with Path("held").open("w+") as held:
+        ours("hmmfetch -o held lib a", capsys)
+        assert held.read() == ours("hmmfetch lib a", capsys) != ""
