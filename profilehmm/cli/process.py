@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
@@ -33,26 +33,26 @@ def _fail(message: str) -> NoReturn:
 class _Notes(logging.Handler):
     """Prints each logged note once, since an input may be read twice."""
 
-    def __init__(self, prefix: str) -> None:
+    def __init__(self, worded: Callable[[str], str]) -> None:
         super().__init__()
-        self._prefix = prefix
+        self._worded = worded
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
         if (note := record.getMessage()) not in self._said:
             self._said.add(note)
-            _say(self._prefix + note)
+            _say(self._worded(note))
 
 
 @contextmanager
-def plain_messages(prefix: str = "", level: int = logging.INFO) -> Iterator[None]:
-    """Print warnings, and notes from this `level`, as lines on standard error."""
-    logger, notes = logging.getLogger("profilehmm"), _Notes(prefix)
+def plain_messages(worded: Callable[[str], str] = str, level: int = logging.INFO) -> Iterator[None]:
+    """Print warnings, and notes from this `level`, as lines on standard error, so `worded`."""
+    logger, notes = logging.getLogger("profilehmm"), _Notes(worded)
     logger.setLevel(level)
     logger.addHandler(notes)
     try:
         with warnings.catch_warnings(action="default", category=InputWarning):
-            warnings.showwarning = lambda message, *_, **__: _say(f"{prefix}warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: _say(worded(f"warning: {message}"))
             yield
     finally:
         logger.removeHandler(notes)

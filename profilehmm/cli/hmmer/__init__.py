@@ -9,8 +9,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from profilehmm.cli.hmmer.advice import reworded
 from profilehmm.cli.hmmer.parsing import UsageError
 from profilehmm.cli.process import as_command, one_line_errors, plain_messages
+from profilehmm.errors import InputError
 
 PROGRAMS = (
     *("hmmsearch", "hmmscan", "phmmer", "jackhmmer", "nhmmer", "nhmmscan"),
@@ -67,8 +69,10 @@ def _run_program(name: str, words: Sequence[str]) -> None:
         if given["-h"]:
             print(program.help())
             return
-        with plain_messages("# ", level):
+        with plain_messages(lambda text: f"# {reworded(text, program)}", level):
             module.run(given)
+    except InputError as error:
+        raise InputError(reworded(str(error), program)) from None
     except UsageError as error:
         # HMMER prints all this on standard output, which pipelines often discard.
         print(f"{error}\n{program.brief_help()}", flush=True)

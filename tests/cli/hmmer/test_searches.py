@@ -175,6 +175,22 @@ def test_a_failure_has_status_1_and_leaves_no_output(work, line, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    ("line", "ending"),
+    [
+        ("hmmsearch lib.hmm g.fna", "where protein is wanted; translate it first"),
+        ("hmmsearch lib.hmm stray.faa", "(1 of 4 records); translate it first"),
+        ("hmmsearch --tformat embl lib.hmm p.faa", "does not begin a embl file"),
+        ("hmmbuild out.hmm p.faa", "the sequences are not aligned: align them"),
+        ("hmmalign one.hmm g.fna", "translate it first; if it is protein, give --amino"),
+    ],
+)
+def test_messages_suggest_only_options_that_the_program_has(work, line, ending):
+    Path("stray.faa").write_text(Path("q.faa").read_text() + Path("q.fna").read_text())
+    Path("one.hmm").write_text(hmmer_text(family("sh3")))
+    assert run("hmmer", *line.split()).stderr.endswith(ending + "\n")
+
+
 def test_nhmmer_asks_whether_rows_of_equal_length_are_aligned(work):
     Path("two.fna").write_text(Path("q.fna").read_text() * 2)
     assert "--qformat afa" in run("hmmer", "nhmmer", "two.fna", "g.fna").stderr
