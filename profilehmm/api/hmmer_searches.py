@@ -75,7 +75,8 @@ class HmmerSearch:
         strands = 2 if self.long_targets and options["strand"] == "both" else 1
         searched = Searched(counts[0], counts[1], strands, time.monotonic() - started)
         for queries in by_query(stored, self.ranks_by_score):
-            yield Result(queries, searched, library)
+            if queries.numbers:  # a scan may have none
+                yield Result(queries, searched, library)
 
     def _check(self, library: Library) -> None:
         if self.long_targets and library.alphabet not in (DNA, RNA):

@@ -43,7 +43,12 @@ class SequenceFile:
     def __post_init__(self) -> None:
         if not self._is_pipe:  # report a missing file or swapped arguments before any work
             with open_text(self.path) as stream:
-                refuse_other_files(label(self.path), stream.readline(100))
+                if not (line := stream.readline(100)):
+                    raise self._emptiness()
+                refuse_other_files(label(self.path), line)
+
+    def _emptiness(self) -> InputError:
+        return InputError(f"sequence file {label(self.path)} is empty")
 
     @property
     def _is_pipe(self) -> bool:
@@ -52,7 +57,7 @@ class SequenceFile:
     def blocks(
         self, alphabets: Sequence[Alphabet], size: int | None = None, in_pieces: bool = False
     ) -> Iterator[Sequences]:
-        """The sequences, of which there must be some."""
+        """The sequences. As in HMMER, a file of blank lines is not empty, and holds none."""
         if self._copy is not None:
             return iter(self._copy)
         blocks = sequence_blocks(
@@ -64,7 +69,9 @@ class SequenceFile:
             as_hmmer=True,
         )
         if (first := next(blocks, None)) is None:
-            raise InputError(f"sequence file {label(self.path)} is empty")
+            if self._is_pipe:
+                raise self._emptiness()
+            return blocks
         blocks = chain([first], blocks)
         if self.is_read_again and self._is_pipe:
             self._copy = SpillFile(blocks)

@@ -191,6 +191,16 @@ def test_messages_suggest_only_options_that_the_program_has(work, line, ending):
     assert run("hmmer", *line.split()).stderr.endswith(ending + "\n")
 
 
+@pytest.mark.parametrize(("program", "queries"), [("hmmsearch", 4), ("hmmscan", 0)])
+def test_a_file_of_blank_lines_has_no_hits_but_one_of_no_bytes_is_refused(work, program, queries):
+    Path("none.faa").write_text("\n")
+    lines = ours(f"{program} {TABLES} lib.hmm none.faa")
+    assert lines.count("//") == queries and "[ok]" in lines and lines.count("# [ok]") == 2
+    Path("none.faa").write_text("")
+    result = run("hmmer", program, "lib.hmm", "none.faa")
+    assert (result.exit_code, result.stderr) == (1, "error: sequence file none.faa is empty\n")
+
+
 def test_nhmmer_asks_whether_rows_of_equal_length_are_aligned(work):
     Path("two.fna").write_text(Path("q.fna").read_text() * 2)
     assert "--qformat afa" in run("hmmer", "nhmmer", "two.fna", "g.fna").stderr
