@@ -55,7 +55,10 @@ def text_files():
         **dict.fromkeys(["proteins.fa", "proteome.fa", "uniprot.fa.gz"], proteins),
         **dict.fromkeys(["family.fa", "families/sh3.fa", "many.fa", "others.fa"], fasta(sh3)),
         **dict.fromkeys(["genome.fa", "genome.fa.gz", "genome.fna"], genome),
-        "genomes/a.faa": proteins,
+        **dict.fromkeys(["proteins.faa", "genomes/a.faa"], proteins),
+        "reads.fa.gz": fasta(sh3),
+        "bins/1.fna.gz": genome,
+        "paths.txt": "genomes/a.faa\ngenomes/b.faa\n",
         "genomes/b.faa": fasta(sh3),
         "query.fa": fasta(sh3[:1]),
         "reads.fq.gz": "".join(f"@read\n{dna}\n+\n{'I' * len(dna)}\n" for dna in coding),
@@ -68,7 +71,7 @@ def text_files():
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stand-ins")
-    for name in ("families", "genomes"):
+    for name in ("families", "genomes", "bins"):
         (folder / name).mkdir()
     for name in ("alignments", "examples"):
         shutil.copytree(ROOT / name, folder / name)
@@ -81,14 +84,21 @@ def stand_ins(tmp_path_factory):
     family = ph.build(folder / "seed.sto")
     for name in ("Pfam-A.hmm.gz", "pfam.db", "rpoB.hmm", "ribosomal.hmm"):
         ph.save(family, folder / name)
+    for name in ("dbCAN.txt", "markers.hmm", "rrna.hmm"):
+        shutil.copy(folder / "rpoB.hmm", folder / name)
     return folder
+
+
+def _matches(word):
+    return [str(path) for path in Path().glob(word)] if "*" in word else []
 
 
 def output_of(line):
     """Run a line of shell in this process: `profilehmm` and `zcat`, joined by pipes."""
     piped = ""
     for command in line.split(" | "):
-        program, *arguments = shlex.split(command, comments=True)
+        program, *words = shlex.split(command.partition(" > ")[0], comments=True)
+        arguments = [own for word in words for own in (_matches(word) or [word])]
         if program == "zcat":
             piped = gzip.decompress(Path(*arguments).read_bytes()).decode()
         else:
@@ -121,7 +131,7 @@ def test_the_code_of_a_page_runs(page, stand_ins, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
         elif language == "sh":
-            for line in code.splitlines():
+            for line in code.replace("\\\n", "").splitlines():
                 output_of(line)
         elif language == "console":
             check_session(code)

@@ -85,7 +85,7 @@ def set_fields(
         Option(help="A lone cutoff is for the full sequence, or for its best domain."),
     ] = None,
 ) -> None:
-    """Change a model's name, accession, description, clan or cutoffs: all of them, or none."""
+    """Change a model's name, cutoffs, description, accession or clan."""
     given = {"GA": ga, "TC": tc, "NC": nc}
     cutoffs: Any = {kind: _cutoff(text) for kind, text in given.items() if text is not None}
     texts = {"name": name, "accession": accession, "description": description, "clan": clan}

@@ -113,7 +113,7 @@ def _folder_of(table: PathLike) -> Path:
 
 
 def _is_table(file: ModelFile, head: bytes) -> bool:
-    if file.content in ("database", "profiles"):
+    if file.content in ("database", "profiles", "json"):
         return False
     text = _text(head)
     is_named_so = uncompressed_name(file.path).suffix.lower() in (".tsv", ".csv")
