@@ -19,8 +19,8 @@ from profilehmm.alphabet import Alphabet, alphabet_named
 from profilehmm.api.inputs.models import DatabaseSource, ModelSource, load
 from profilehmm.api.inputs.sequences import (
     SequenceSource,
+    all_sequences,
     alphabet_for,
-    read_sequences,
     require_residues,
 )
 from profilehmm.api.inputs.sources import origin_of, refuse_shared_stdin
@@ -97,12 +97,10 @@ def hmmalign(
 
     Unlike `align`, it does not choose among the copies of a domain.
     """
-    model, block = _read(
-        profile if profile == "-" else Path(profile), sequences, None, alphabet, informat
-    )
+    file = profile if profile == "-" else Path(profile)
+    model, block = _read(file, sequences, None, alphabet, informat, as_hmmer=True)
     if alphabet and alphabet_named(alphabet) is not model.alphabet:
         raise InputError(f"{model.name} is a {model.alphabet.name} profile, not {alphabet}")
-    block = block.with_final_stops()
     nodes, paths = len(model), _paths(model, block, partial(_whole_paths, model), "local", None)
     accessions = list(block.accessions) or [""] * len(block)
     if seed is None:
@@ -134,12 +132,13 @@ def _read(
     db: DatabaseSource | None,
     alphabet: Alphabet | str | None,
     informat: str | None,
+    as_hmmer: bool = False,
 ) -> tuple[Profile, Sequences]:
     refuse_shared_stdin(profile, sequences)
     model = load(profile, db=db, sequence_alphabet=alphabet)
     if not isinstance(model, Profile):
         raise InputError(f"{model.name} is not a profile: use `decode` for its state paths")
-    block = read_sequences(sequences, alphabet_for(model.alphabet, alphabet), informat)
+    block = all_sequences(sequences, alphabet_for(model.alphabet, alphabet), informat, as_hmmer)
     if not len(block):
         raise InputError(f"{origin_of(sequences)} has no sequences to align")
     require_residues(origin_of(sequences), block)

@@ -111,7 +111,14 @@ def read_sequences(
     >>> read_sequences("alignments/motif.fa")
     <5 dna sequences, 35 residues>
     """
-    blocks = list(sequence_blocks(source, alphabet, informat=informat))
+    return all_sequences(source, alphabet, informat)
+
+
+def all_sequences(
+    source: SequenceSource, alphabet: AlphabetChoice, informat: str | None, as_hmmer: bool = False
+) -> Sequences:
+    """The blocks of `sequence_blocks`, joined."""
+    blocks = list(sequence_blocks(source, alphabet, informat=informat, as_hmmer=as_hmmer))
     if not blocks:
         return Sequences.from_codes(nearest_alphabet(PROTEIN, _offered(alphabet)), [])
     return Sequences(

@@ -72,3 +72,36 @@ def test_refusals(arguments, message):
     result = run("hmmer", "hmmalign", *arguments.split())
     assert result.exit_code == 1
     assert message in result.output
+
+
+_RESIDUES = "MKTAYIAKQRQISFVKSHFS"
+_GENBANK = f"""\
+LOCUS       LOCUSNAME                 20 aa            linear   BCT 01-JAN-2020
+DEFINITION  a small protein.
+ACCESSION   AB000001
+VERSION     AB000001.2
+ORIGIN
+        1 {_RESIDUES[:10]} {_RESIDUES[10:]}
+//
+"""
+_UNIPROT = f"""\
+ID   SMALL_ECOLI             Reviewed;          20 AA.
+AC   P00001;
+DE   RecName: Full=A small protein;
+DE            Short=Small;
+SQ   SEQUENCE   20 AA;  2370 MW;  0000000000000000 CRC64;
+     {_RESIDUES[:10]} {_RESIDUES[10:]}
+//
+"""
+
+
+@needs_hmmer
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.gb", _GENBANK), ("a.dat", _UNIPROT)], ids=["gb", "sp"]
+)
+def test_flat_records_are_named_and_described_as_in_hmmalign(name, text):
+    Path("one.fa").write_text(f">one\n{_RESIDUES}\n")
+    Path(name).write_text(text)
+    run("hmmer", "hmmbuild", "one.hmm", "one.fa")
+    theirs, ours = both(f"hmmalign one.hmm {name}")
+    assert ours == theirs
