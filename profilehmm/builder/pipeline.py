@@ -130,5 +130,5 @@ def _inherited(msa: MSA, columns: Indices) -> dict[str, Any]:
         **family,
         **{name: "".join(line[j] for j in columns) for name, line in lines.items() if line},
         "columns": (columns + 1).astype(np.int32),
-        "checksum": checksum(msa),
+        "checksum": checksum(msa.in_order_of_mention()),
     }

@@ -38,6 +38,7 @@ class MSA(Family, Tabular):
         mask: Stockholm's MM line, with `m` for a masked column.
         confidence: Posterior probabilities, shaped as `rows`: the ASCII marks of `PP` lines.
         row_markup: Stockholm's `#=GS` lines, unparsed. `row_values` reads them.
+        markup_above: How many of those lines stood above the first row.
     """
 
     alphabet: Alphabet
@@ -49,6 +50,7 @@ class MSA(Family, Tabular):
     mask: str = ""
     confidence: Codes | None = None
     row_markup: Sequence[bytes] = ()
+    markup_above: int = 0
 
     @property
     def width(self) -> int:
@@ -83,6 +85,23 @@ class MSA(Family, Tabular):
         lines = (line.decode().split() for line in self.row_markup)
         values = {words[1]: words[3] for words in lines if words[3:] and words[2] == tag}
         return [values.get(name, "") for name in self.names]
+
+    def in_order_of_mention(self) -> MSA:
+        """The rows in HMMER's order: as their names first appear, which may be on `#=GS` lines."""
+        if not self.markup_above:
+            return self
+        lines = (line.split(None, 2) for line in self.row_markup[: self.markup_above])
+        mentioned = dict.fromkeys(words[1] for words in lines if words[1:])
+        ranks = {name.decode(): rank for rank, name in enumerate(mentioned)}
+        order = np.argsort([ranks.get(name, len(ranks)) for name in self.names], kind="stable")
+        return replace(
+            self,
+            names=[self.names[row] for row in order],
+            descriptions=self.descriptions and [self.descriptions[row] for row in order],
+            rows=self.rows[order],
+            confidence=None if self.confidence is None else self.confidence[order],
+            markup_above=0,
+        )
 
     def checked(self) -> MSA:
         """Validate an alignment that was made by hand, and convert its rows for the kernels."""

@@ -71,16 +71,8 @@ def read_alignment_file(
                 cause = f"alignment {number} needs a name, as one of several: add a #=GF ID line"
                 raise InputError(f"{label(path)}: {cause}")
             previous = alphabet or _guess(batch, previous)
-            yield to_msa(_in_order_of_mention(batch) if as_hmmer else batch, name, previous)
-
-
-def _in_order_of_mention(batch: Batch) -> Batch:
-    """HMMER orders rows as their names first appear, which may be on the `#=GS` lines above."""
-    lines = (line.decode().split() for line in batch.annotation.get("row_markup", ()))
-    mentioned = dict.fromkeys(words[1] for words in lines if words[1:])
-    ranks = {name: rank for rank, name in enumerate(mentioned)}
-    order = np.argsort([ranks.get(name, len(ranks)) for name in batch.names], kind="stable")
-    return batch.select(order.tolist())
+            msa = to_msa(batch, name, previous)
+            yield msa.in_order_of_mention() if as_hmmer else msa
 
 
 def _guess(batch: Batch, previous: Alphabet | None = None) -> Alphabet:

@@ -37,6 +37,7 @@ def read_stockholm(stream: TextIO, origin: str, line: int) -> Iterator[Batch]:
                 continue
             if tag == b"#=GS":
                 family.row_markup.append(raw)
+                family.markup_above += not rows.names
                 if raw.find(b"DE") < 0:
                     continue
         elif len(pair := raw.split()) == 2 and raw[0] > _SLASH and raw.isascii():
@@ -75,6 +76,7 @@ class _Family:
         self.columns: defaultdict[str, list[str]] = defaultdict(list)
         self.descriptions: dict[str, str] = {}
         self.row_markup: list[bytes] = []
+        self.markup_above = 0
         self.cutoffs: dict[str, Cutoff] = {}
 
     def annotate(self, text: str, line: int) -> None:
@@ -124,6 +126,7 @@ class _Family:
             description=" ".join(self.features["DE"]),
             cutoffs=self.cutoffs,
             row_markup=self.row_markup,
+            markup_above=self.markup_above,
             clan=next(iter(self._words("CL")), ""),
             nested=tuple(dict.fromkeys(self._words("NE"))),
             **{field: "".join(self.columns[tag]) for field, tag in COLUMN_TAGS.items()},

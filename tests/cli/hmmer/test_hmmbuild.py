@@ -129,3 +129,16 @@ def test_refusals(arguments, message):
     assert result.exit_code == 1
     assert message in result.output
     assert not Path("out.hmm").exists()
+
+
+@needs_hmmer
+@pytest.mark.parametrize("place", [0, 2, 3], ids=["above", "among", "below"])
+def test_markup_above_the_rows_orders_them_for_the_checksum(place):
+    lines = ["a MKTAYIAKQR", "b MKSAYLAKQW", "c MRTGYIVKER"]
+    lines.insert(place, "#=GS c AC P3" if place == 0 else "#=GS b AC P2")
+    Path("family.sto").write_text("\n".join(["# STOCKHOLM 1.0", *lines, "//\n"]))
+    theirs, ours = both("hmmbuild --amino out.hmm family.sto", "out.hmm")
+    line = f"CKSUM {ph.build('family.sto').checksum}"
+    assert line in theirs
+    assert line in ours
+    assert list(next(ph.read_alignments("family.sto")).names) == ["a", "b", "c"]
