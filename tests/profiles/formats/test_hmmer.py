@@ -1,3 +1,4 @@
+import dataclasses
 import gzip
 import io
 import re
@@ -187,3 +188,17 @@ def test_text_cannot_break_a_line(read):
 def test_one_file_holds_one_alphabet():
     with pytest.raises(InputError, match="one alphabet"):
         hmmer_text(random_profile("a"), random_profile("b", alphabet=DNA))
+
+
+def test_the_last_digit_of_a_cost_is_hmmers():
+    """About 2% of these differ if the logarithms are printed from double precision."""
+    profile = random_profile("a", 100)
+    theirs = HMMFile(io.BytesIO(hmmer_text(profile).encode())).read()
+    emissions = profile.match_emissions.copy()
+    emissions[:] = np.random.default_rng(0).dirichlet(np.ones(20), len(emissions))
+    np.asarray(theirs.match_emissions)[1:] = emissions[:100]
+    theirs.write(written := io.BytesIO())
+    ours = hmmer_text(dataclasses.replace(profile, match_emissions=emissions))
+    rows = re.compile(r"(?m)^ +\d+(?: +\d+\.\d{5}){20}")
+    assert len(rows.findall(ours)) == 100
+    assert rows.findall(ours) == rows.findall(written.getvalue().decode())

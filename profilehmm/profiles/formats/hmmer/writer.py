@@ -113,7 +113,8 @@ def _body(profile: Profile) -> Iterator[str]:
 def _costs(probabilities: Probabilities) -> TextGrid:
     """Each row's −ln p as ` %8.5f` gives them, joined from two tables of digits."""
     with np.errstate(divide="ignore"):
-        costs = -np.log(probabilities, dtype=np.float64)
+        # HMMER rounds to single precision first, which decides the last digit of 2% of them.
+        costs = -np.log(probabilities, dtype=np.float64).astype(np.float32).astype(float)
     rounded = np.rint(costs.clip(0, 99.99999) * 1e5).astype(np.int32)
     (heads, tails), head = _halves(), rounded // 1000
     fields = np.empty(costs.shape, [("space", "u1"), ("number", "<u8")])
