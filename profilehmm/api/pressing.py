@@ -15,6 +15,7 @@ from profilehmm.profiles.formats.hmmer.binary import binary_record
 from profilehmm.profiles.formats.hmmer.header import VERSION_2
 from profilehmm.profiles.formats.hmmer.index import Index, Key, index_bytes
 from profilehmm.profiles.formats.hmmer.reader import (
+    PRESSED_SUFFIXES,
     PROFILES_SUFFIX,
     is_seekable,
     library_file,
@@ -23,8 +24,6 @@ from profilehmm.profiles.formats.hmmer.reader import (
 from profilehmm.profiles.formats.hmmer.record import Record
 from profilehmm.profiles.formats.hmmer.striped import striped_records
 from profilehmm.profiles.profile import Profile
-
-PRESSED_SUFFIXES = (PROFILES_SUFFIX, ".h3f", ".h3p", ".h3i")
 
 
 def press(path: str, *, force: bool = False) -> list[Key]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import time
-from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from profilehmm.cli.hmmer import building_options as building
 from profilehmm.cli.hmmer.parsing import CPU, MPI, Arguments, Option, Program, UsageError
 from profilehmm.errors import InputError
+from profilehmm.io.cpu_time import cpu_time_line
 
 if TYPE_CHECKING:
     from profilehmm.profiles.profile import Profile
@@ -73,8 +72,8 @@ def run(given: Arguments) -> None:
     with Outputs([source, given["--mxfile"]], in_place=True) as outputs:
         profiles, report = outputs.text(profile_path, replace=True), outputs.text(given["-o"])
         alignments = given["-O"] and outputs.text(given["-O"])
-        operands = {"input alignment file": source, "output HMM file": profile_path}
-        report.write(_header(given, operands))
+        labels = "input alignment file", "output HMM file"
+        report.write(given.header(*labels, width=34, is_reversed=True))
         first = None
         for number, (msa, profile) in enumerate(built, 1):
             first = first or profile
@@ -86,14 +85,7 @@ def run(given: Arguments) -> None:
             if alignments and not is_query:
                 counted, weights = as_counted(msa, recipe)
                 write_as_hmmer(counted, alignments, "stockholm", Markup(weights=weights))
-        report.write(_times(started))
-
-
-def _header(given: Arguments, operands: dict[str, str]) -> str:
-    """The operands are listed in the other order."""
-    swapped = copy(given)
-    swapped.operands = list(operands.values())
-    return swapped.header(*operands, width=34)
+        report.write("\n" + cpu_time_line(time.monotonic() - started))
 
 
 def _titles(profile: Profile) -> str:
@@ -115,12 +107,3 @@ def _summary(number: int, msa: MSA, profile: Profile) -> str:
         f"{' '.join(f'{size:5}' for size in sizes)} {profile.effective_count:8.2f} {bits:6.3f}"
     )
     return f"{number:<5} {visible(msa.name):20} {numbers} {visible(msa.description)}\n"
-
-
-def _times(started: float) -> str:
-    def clock(seconds: float) -> str:
-        return f"{seconds // 3600:02.0f}:{seconds // 60 % 60:02.0f}:{seconds % 60:05.2f}"
-
-    user, system, *_ = os.times()
-    used = f"{user:.2f}u {system:.2f}s {clock(user + system)}"
-    return f"\n# CPU time: {used} Elapsed: {clock(time.monotonic() - started)}\n"

@@ -23,12 +23,12 @@ from profilehmm.hits.formats.hmmer_xfam import dfam_tables, pfam_tables
 from profilehmm.hits.hits import Query
 from profilehmm.io.streams import Outputs
 from profilehmm.io.text import described, visible
+from profilehmm.profiles.formats.hmmer.reader import PRESSED_SUFFIXES
 from profilehmm.profiles.library import Library
 from profilehmm.profiles.profile import Profile
 from profilehmm.sequences.msa import MSA
 
 _TABLES = ("--tblout", "--domtblout", "--pfamtblout", "--dfamtblout")
-_PRESSED = (".h3m", ".h3f", ".h3p", ".h3i")
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def reporting(given: Arguments, query_label: str, target_label: str) -> Iterator
     """Open the outputs, and end them if all went well. The labels are for the header."""
     if given.operands == ["-", "-"]:
         raise UsageError("Either file may be '-' (to read from stdin), but not both.")
-    inputs = [path + suffix for path in given.operands for suffix in ("", *_PRESSED)]
+    inputs = [path + suffix for path in given.operands for suffix in ("", *PRESSED_SUFFIXES)]
     # Pipelines often make a temporary file, name it as an output, and read it without reopening it.
     outputs = Outputs([*inputs, given.get("--mxfile")], in_place=True)
     with outputs, simd.expecting(*WITH_KERNELS):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
@@ -25,6 +24,7 @@ from profilehmm.hits.formats.hmmer import (
 from profilehmm.hits.hits import ROWS_AT_ONCE, FamilyColumns, Hits, SequenceColumns
 from profilehmm.hits.pairwise import Alignments
 from profilehmm.hits.selection import every_domain
+from profilehmm.io.cpu_time import cpu_time_line
 from profilehmm.io.printf import formatted
 from profilehmm.io.text import described, one_words
 
@@ -319,11 +319,5 @@ def _bracketed(ends: NDArray[Any], lengths: Indices) -> tuple[Any, ...]:
 
 def _timing(searched: Searched, queries: int, nodes: int) -> str:
     """The queries are searched together, so each is given an equal share of the time."""
-    user, system = (seconds / queries for seconds in os.times()[:2])
-    clocks = [
-        f"{seconds // 3600:02.0f}:{seconds // 60 % 60:02.0f}:{seconds % 60:05.2f}"
-        for seconds in (user + system, searched.seconds / queries)
-    ]
     speed = searched.residues * searched.strands * nodes / max(searched.seconds, 1e-6) / 1e6
-    used = f"{user:.2f}u {system:.2f}s {clocks[0]}"
-    return f"# CPU time: {used} Elapsed: {clocks[1]}\n# Mc/sec: {speed:.2f}\n"
+    return f"{cpu_time_line(searched.seconds, queries)}# Mc/sec: {speed:.2f}\n"

@@ -15,11 +15,12 @@ from pyhmmer.plan7 import HMMFile
 
 import profilehmm as ph
 from profilehmm.alphabet import DNA, PROTEIN, RNA
-from profilehmm.api.pressing import PRESSED_SUFFIXES, fetch, press, write_index
+from profilehmm.api.pressing import fetch, press, write_index
 from profilehmm.errors import InputError, InputWarning
 from profilehmm.profiles.formats.hmmer import agreement, read_profiles, read_records
 from profilehmm.profiles.formats.hmmer.index import Index
 from profilehmm.profiles.formats.hmmer.pressed import open_pressed
+from profilehmm.profiles.formats.hmmer.reader import PRESSED_SUFFIXES
 from profilehmm.profiles.library import Library
 from tests.database.samples import assert_same, hmmer_text, random_profile
 

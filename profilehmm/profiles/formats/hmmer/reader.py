@@ -22,6 +22,7 @@ from profilehmm.profiles.formats.hmmer.record import Record
 from profilehmm.profiles.profile import Profile
 
 PROFILES_SUFFIX = ".h3m"  # what hmmpress adds to a library's name, for its binary profiles
+PRESSED_SUFFIXES = (PROFILES_SUFFIX, ".h3f", ".h3p", ".h3i")
 
 _BLOCK = 1 << 19
 _LONGEST_RECORD = 1 << 27  # bytes: well above a profile of the most nodes allowed
