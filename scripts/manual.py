@@ -33,7 +33,10 @@ class BorrowedMethods(griffe.Extension):
                 first, dot, rest = str(member.value).partition(".")
                 origin = cls.module.imports.get(first, "")
                 if origin.startswith("profilehmm."):
-                    found = loader.modules_collection[origin + dot + rest]
+                    try:
+                        found = loader.modules_collection[origin + dot + rest]
+                    except KeyError:  # an attribute of an instance, such as `PROTEIN.name`
+                        continue
                     if found.is_function:
                         cls.set_member(name, _as_method(found, name, member.lineno))
             elif member.is_function and not member.docstring:
