@@ -6,10 +6,10 @@ Both run one pipeline. They differ in whether hits are ranked for each sequence 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
-from itertools import chain, filterfalse, repeat
+from itertools import chain, filterfalse, islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -20,6 +20,7 @@ from profilehmm.api.inputs.models import DatabaseSource, ModelSource
 from profilehmm.api.inputs.queries import open_queries
 from profilehmm.api.inputs.sequence_files import (
     SequenceFiles,
+    of_one_kind,
     sequence_files,
     source_name,
     with_paths_listed,
@@ -156,9 +157,10 @@ def _find(
     limits, source = limits_among(given), with_paths_listed(sequences)
     files = sequence_files(source)
     inputs = [*files.values()] if files else [source]
+    listing = [source] if isinstance(source, str | os.PathLike) and os.path.isfile(source) else []  # noqa: PTH113
     refuse_shared_stdin(families, *inputs)
     with (
-        Outputs(inputs=[families, given.get("db"), *inputs]) as outputs,
+        Outputs(inputs=[families, given.get("db"), *inputs, *listing]) as outputs,
         simd.expecting(*WITH_KERNELS),
         _cluster(given.get("client")) as cluster,
         open_queries(families, given) as (offered, _),
@@ -191,9 +193,9 @@ class _Run:
         name = source_name(sequences) if isinstance(sequences, str | os.PathLike) else "input"
         return replace(hits, first=replace(hits.first, source=name))
 
-    def several(self, files: Mapping[str, PathLike]) -> StoredHits:
+    def several(self, files: dict[str, PathLike]) -> StoredHits:
         """Every file but a pipe is read through first, so that a fault stops the run early."""
-        alphabet = None
+        alphabet, files = None, of_one_kind(files, self._is_of_wanted_kind)
         for path in filterfalse(_is_pipe, files.values()):
             for block in self._blocks(path, like=alphabet):
                 alphabet = alphabet or (block.alphabet if len(block) else None)
@@ -209,6 +211,14 @@ class _Run:
         found = search_each(job, self.query, inputs, self.meter.advance, cpu, self.cluster)
         with closing(found):
             return StoredHits.of_files(zip(files, found, strict=True))
+
+    def _is_of_wanted_kind(self, path: PathLike) -> bool:
+        """Whether a file is DNA where DNA is searched, or protein where protein is."""
+        informat = self.given.get("informat")
+        blocks = sequence_blocks(path, informat=informat, block_residues=100_000, in_pieces=True)
+        wanted = [DNA] if self.given.get("translate") else self._alphabets()
+        kinds = {alphabet.is_nucleic for alphabet in wanted}
+        return all(block.alphabet.is_nucleic in kinds for block in islice(blocks, 1))
 
     def _alphabets(self) -> Sequence[Alphabet]:
         translate = bool(self.given.get("translate"))

@@ -1,5 +1,8 @@
 """`profilehmm markers`."""
 
+import os
+from itertools import filterfalse
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -99,7 +102,7 @@ def markers(
     from profilehmm.api.marker_genes import markers as find
     from profilehmm.api.search_options import SearchOptions
     from profilehmm.hits.columns import NUMBER_FORMATS
-    from profilehmm.io.streams import Outputs
+    from profilehmm.io.streams import Outputs, PathLike
     from profilehmm.io.tables import format_named_by, write_table
     from profilehmm.sequences.formats.writers import alignment_format_of, write_alignment
 
@@ -111,11 +114,13 @@ def markers(
     aligned_as = alignment_format_of(alignment, "afa")
     options: Any = {k: v for k, v in context.params.items() if k in SearchOptions.__annotations__}
     options |= {"cutoff": next(iter(cutoffs), None), "alignments": alignment is not None}
-    files = named_files(sequences) if sequences[1:] else sequence_files(sequences[0])
+    several: list[PathLike] = [path if path == "-" else Path(path) for path in sequences]
+    files = named_files(several) if sequences[1:] else sequence_files(sequences[0])
     source = files or sequences[0]
     numbers = NUMBER_FORMATS | {"completeness": ".3f", "duplication": ".3f"}
 
-    with Outputs(inputs=[families, db, *sequences, *(files or {}).values()]) as outputs:
+    read = [*filterfalse(os.path.isdir, sequences), *(files or {}).values()]
+    with Outputs(inputs=[families, db, *read]) as outputs:
         tables: list[Any] = [("family", format_named_by(hits), outputs.text(hits))] if hits else []
         partitions = partitions or _beside(alignment)
         if out or "-" not in (hits, alignment, partitions):  # one format on stdout
@@ -133,8 +138,6 @@ def markers(
 
 def _beside(alignment: str | None) -> str | None:
     """The default partition file. An alignment that goes to a pipe or a device has none."""
-    from pathlib import Path
-
     from profilehmm.io.streams import uncompressed_name
 
     if not alignment or alignment == "-" or alignment.startswith("/dev/"):

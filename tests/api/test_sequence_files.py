@@ -56,10 +56,10 @@ def test_a_list_may_start_from_here_or_from_its_own_folder():
 
 
 def test_sequences_are_not_taken_for_files():
-    made("data/a.faa")
+    made("data/notes.txt", "a.faa")
     made("titled", text="from a.faa\n>p\nMKV\n")
     made("rows.sto", text="# STOCKHOLM 1.0\n//\n")
-    for source in ("data/a.faa", "titled", "rows.sto", "-", [], ["data"], ["M" * 999], {"a": "MK"}):
+    for source in ("a.faa", "titled", "rows.sto", "-", [], ["data"], ["M" * 999], {"a": "MK"}):
         assert sequence_files(source) is None
     assert list(with_paths_listed(iter(["MKV", "ACD"]))) == ["MKV", "ACD"]
 
@@ -68,3 +68,23 @@ def test_python_may_name_the_files_or_glob_them():
     made("b.faa", "a.faa")
     assert sequence_files({"E. coli": "b.faa"}) == {"E. coli": "b.faa"}
     assert list(sequence_files(with_paths_listed(Path().glob("*.faa")))) == ["a", "b"]
+
+
+def test_a_word_that_names_a_folder_of_sequences_is_that_folder():
+    made("bacteria/a.faa", "archaea/b.faa")
+    assert list(sequence_files(["bacteria", "archaea"])) == ["a", "b"]
+
+
+@pytest.mark.parametrize("paths", [["bin1", "bin2"], ["GCF_1.1"], ["d/a"], ["nope", "b.faa"]])
+def test_mistyped_paths_are_not_peptides(paths):
+    assert list(sequence_files(paths).values()) == paths
+
+
+def test_numbered_and_gapped_residues_are_not_paths():
+    assert sequence_files(["1 mkvla aglll", "MKV..LA--A", "MKV*", ""]) is None
+
+
+def test_a_list_may_hold_folders_and_paths_as_windows_writes_them():
+    made("d/a 1.faa", "d/b.faa", "more/c.faa")
+    Path("list").write_bytes('\ufeff"d\\a 1.faa"\r\nd\\b.faa\r\nmore\r\n'.encode())
+    assert list(sequence_files("list")) == ["a 1", "b", "c"]

@@ -5,9 +5,10 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain, islice
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from glob import iglob
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -23,8 +24,11 @@ _SEQUENCE_SUFFIXES = frozenset(
 )
 # Files of other things have these too, so in a folder their content decides.
 _OTHER_SUFFIXES = frozenset(".txt .dat .seq .afa .a2m .a3m .aln .sto .stk".split())  # noqa: SIM905
-_FIRST_RECORD = rb"(\xef\xbb\xbf)?(\s|[#;].*)*+(>|@.*\n.*\n\+|LOCUS\s|ID   )"
+# NCBI's feature tables, such as Prokka's .tbl, start with ">Feature", and GFF3 may end in FASTA.
+_FIRST_RECORD = rb"(\xef\xbb\xbf)?+(?!##gff|>Features? )(\s|[#;].*)*+(>|@.*\n.*\n\+|LOCUS\s|ID   )"
 _LONGEST_PATH = 4096
+_NO_PEPTIDE = r"[^>]*[/\\].*|[A-Za-z][A-Za-z_.-]*\d[\w.-]*"  # genomes/a, bin1, GCF_000005845.2
+_NCBI_ENDING = r"_(protein|translated_cds|((cds|rna)_from_)?genomic|rna)$"
 
 
 def sequence_files(sequences: object) -> dict[str, PathLike] | None:
@@ -40,10 +44,10 @@ def sequence_files(sequences: object) -> dict[str, PathLike] | None:
         paths = _files_in(sequences)
         return None if paths is None else _named(paths)
     if isinstance(sequences, Mapping):
-        if not any(map(_is_path, islice(sequences.values(), 2))):  # one may be "-"
+        if not _are_paths(sequences.values()):
             return None
         return {str(name): _checked(path) for name, path in sequences.items()}
-    if not isinstance(sequences, list | tuple | set) or not _is_path(next(iter(sequences), None)):
+    if not isinstance(sequences, list | tuple | set) or not _are_paths(sequences):
         return None
     given = [*map(_checked, sequences)]
     if isinstance(sequences, set):
@@ -54,6 +58,33 @@ def sequence_files(sequences: object) -> dict[str, PathLike] | None:
 def named_files(paths: Iterable[PathLike]) -> dict[str, PathLike]:
     """As `sequence_files`, for what are known to be paths."""
     return _named([file for path in paths for file in _files_in(path) or [path]])
+
+
+def of_one_kind(
+    files: dict[str, PathLike], is_wanted: Callable[[PathLike], bool]
+) -> dict[str, PathLike]:
+    """Of a genome's proteins and DNA, which are often side by side, only the wanted kind.
+
+    A genome that has no file of that kind keeps its others, so that it is refused and not lost.
+    """
+    genomes = defaultdict[tuple[Path, str], list[PathLike]](list)
+    # NCBI Datasets gives each genome a folder, in which the names have nothing in common.
+    own_folders = {Path(p).parent for p in files.values() if source_name(p) == "protein"}
+    for path in filter(os.path.isfile, files.values()):
+        folder, genome = Path(path).parent, re.sub(_NCBI_ENDING, "", source_name(path))
+        genomes[folder, "" if folder in own_folders else genome].append(path)
+    left_out: list[PathLike] = []
+    for paths in genomes.values():
+        if paths[1:] and len(others := [*filterfalse(is_wanted, paths)]) < len(paths):
+            left_out += others
+    if not left_out:
+        return files
+    names = listed([os.fspath(path) for path in left_out])
+    note = "left out, since each genome has a file of the kind that is searched: %s"
+    logging.getLogger("profilehmm").info(note, names)
+    unwanted = set(left_out)
+    kept = {name: path for name, path in files.items() if path not in unwanted}
+    return _named([*kept.values()]) if files == _named([*files.values()]) else kept
 
 
 def with_paths_listed(sequences: Any) -> Any:
@@ -75,14 +106,22 @@ def source_name(path: PathLike) -> str:
     return name.stem if name.suffix.lower() in _SEQUENCE_SUFFIXES | _OTHER_SUFFIXES else name.name
 
 
+def _are_paths(items: Iterable[object]) -> bool:
+    return any(map(_is_path, islice(items, 10)))  # the first may be "-", or mistyped
+
+
 def _is_path(item: object) -> bool:
     """Whether an item of a list is a path, where a string may also be a sequence's letters."""
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
     if len(item) > _LONGEST_PATH or "\n" in item:
         return False
-    is_word = item.isalpha() or not item.strip(".")  # "data" is a peptide too, and "." a gap
-    return _has_sequence_suffix(item) or (os.path.isfile if is_word else os.path.exists)(item)
+    if _has_sequence_suffix(item) or re.fullmatch(_NO_PEPTIDE, item):
+        return True
+    if item.isalpha() or not item.strip("."):  # "data" is a peptide too, and "." a gap
+        inside = iglob("*", root_dir=item) if item else []  # noqa: PTH207
+        return os.path.isfile(item) or any(map(_has_sequence_suffix, inside))  # noqa: PTH113
+    return os.path.exists(item)  # noqa: PTH110
 
 
 def _checked(item: object) -> PathLike:
@@ -135,28 +174,34 @@ def _is_meant_as_sequences(path: Path) -> bool:
 
 def _in_list(path: PathLike) -> list[PathLike] | None:
     """The paths on a file's lines, if that is what it holds."""
-    beside = Path(path).parent
     with open_text(path) as stream:
         if peek(stream.buffer).startswith((b">", b"@")):
             return None
         head = [line.strip() for line in first_lines(stream)]
         first = next(filter(_is_entry, head), "")
-        is_file = any(map(os.path.isfile, (first, str(beside / first))))
-        if not (is_file or _has_sequence_suffix(first)) or any(line[:1] == ">" for line in head):
+        is_list = first and (_places(first, path) or _has_sequence_suffix(first.strip('"')))
+        if not is_list or any(line[:1] == ">" for line in head):
             return None
         lines = enumerate(map(str.strip, stream), 1)
-        return [_located(line, path, number) for number, line in lines if _is_entry(line)]
+        found = [_located(line, path, number) for number, line in lines if _is_entry(line)]
+    return [file for own in found for file in (_in_folder(own) if own.is_dir() else [own])]
 
 
 def _is_entry(line: str) -> bool:
     return bool(line) and not line.startswith("#")
 
 
+def _places(line: str, listing: PathLike) -> list[Path]:
+    """What a line names, from the current folder or the list's, or else as Windows writes paths."""
+    for text in (line, line.strip('"').replace("\\", "/")):
+        places = Path(os.path.expanduser(text)), Path(listing).parent / text  # noqa: PTH111
+        if text.strip("./") and (found := [*filter(os.path.exists, places)]):
+            return found
+    return []
+
+
 def _located(line: str, listing: PathLike, number: int) -> Path:
-    """A listed path, which may start from the current folder or from the list's own."""
-    places = Path(os.path.expanduser(line)), Path(listing).parent / line  # noqa: PTH111
-    found = [*filter(os.path.exists, places)]
-    if not found:
+    if not (found := _places(line, listing)):
         raise fault(os.fspath(listing), number, f"there is no file {excerpt(line)}")
     if not found[0].samefile(found[-1]):
         cause = f"{line} is both here and beside the list; give its full path"
