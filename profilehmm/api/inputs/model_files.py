@@ -20,6 +20,7 @@ from profilehmm.io.streams.reading import Member, archive_kind, peek
 from profilehmm.profiles.formats.clans import Clans, holds_clans, read_clans
 from profilehmm.profiles.formats.hmmer import read_profiles
 from profilehmm.profiles.formats.hmmer.reader import (
+    PRESSED_SUFFIXES,
     PROFILES_SUFFIX,
     is_pressed,
     is_seekable,
@@ -158,7 +159,10 @@ def _library(
         if name.endswith(PROFILES_SUFFIX) and name.removesuffix(PROFILES_SUFFIX) in texts:
             found[path] = None
     files = [file for file in found.values() if file]
-    names = [Path(path).name for path, file in found.items() if not file]
+    libraries = {text.removesuffix(PROFILES_SUFFIX) for text in texts}
+    pressed = {library + suffix for library in libraries for suffix in PRESSED_SUFFIXES}
+    left_out = (path for path, file in found.items() if not file)
+    names = [Path(path).name for path in left_out if _plain_path(path) not in pressed]
     others = ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (
         len(names) > _NAMED
     )
