@@ -62,7 +62,7 @@ def test_a_folder_with_clans_and_bystanders(folder, caplog):
         coin, *profiles = ph.load_all(folder)
     assert coin.name == "coin"
     assert [(p.name, p.clan) for p in profiles] == [("seed", "CL0007"), ("a", "CL0192"), ("b", "")]
-    assert "README, two.hmm.h3i" in caplog.text
+    assert caplog.text.rstrip().endswith("not read as models: README")
 
 
 def test_names_win_over_files(folder):
