@@ -108,7 +108,8 @@ print(advance(0.5))"""
     assert run(package, SCRIPT + ending) == f"{COMPILED}\n2.5"
 
 
-def test_each_level_is_compiled_ahead_and_kept_apart(package):
+def test_each_level_is_compiled_ahead_and_kept_apart(package, monkeypatch):
+    monkeypatch.delenv("PROFILEHMM_VECTOR_BYTES", raising=False)  # each level has its own width
     (package / "simd/variants.txt").write_text('profilehmm.subject.second.kernel advance ["int64"]')
     compiling = f"import profilehmm as ph; print(ph.compile({[*LEVELS]}), ph.compile('all'))"
     assert run(package, compiling) == "6 0"
