@@ -17,14 +17,11 @@ from profilehmm.cli.options import (
     Output,
     TableFormat,
     Translate,
+    file_option,
 )
 from profilehmm.cli.progress import progress_bar
 
 app = typer.Typer()
-
-
-def _file(help: str, *flags: str) -> Any:
-    return Option(*flags, metavar="FILE", help=help)
 
 
 def _share(help: str) -> Any:
@@ -50,18 +47,20 @@ def markers(
         Literal["source", "family"],
         Option(help="A row for each genome, or for each family in each, with its best hit."),
     ] = "source",
-    hits: Annotated[str | None, _file("Also write the table per family.")] = None,
+    hits: Annotated[str | None, file_option(help="Also write the table per family.")] = None,
     alignment: Annotated[
         str | None,
-        _file(
-            "Also write the best hits' match columns, joined, as aligned FASTA or as .sto.",
+        file_option(
             "--save-alignment",
             "-A",
+            help="Also write the best hits' match columns, joined, as aligned FASTA or as .sto.",
         ),
     ] = None,
     partitions: Annotated[
         str | None,
-        _file("Where each family's columns are listed; by default -A's name with .partitions."),
+        file_option(
+            help="Where each family's columns are listed; by default -A's name with .partitions."
+        ),
     ] = None,
     min_completeness: Annotated[
         float, _share("Leave less complete genomes out of the alignment.")

@@ -4,7 +4,7 @@ Paths are `str`, since `Path` would turn the file `./cpg` into the name `cpg`.
 """
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
@@ -119,3 +119,7 @@ def model_paths(model: str | None, db: str | None) -> list[str | None]:
     from profilehmm import catalog
 
     return [db] if model in catalog.names() else [model, db]
+
+
+def file_option(*flags: str, help: str) -> Any:
+    return Option(*flags, metavar="FILE", help=help)

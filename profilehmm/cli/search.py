@@ -25,6 +25,7 @@ from profilehmm.cli.options import (
     Replace,
     SequenceText,
     Translate,
+    file_option,
     sequence_source,
 )
 from profilehmm.cli.progress import progress_bar
@@ -65,10 +66,6 @@ class _InSections(TyperCommand):
 
 def _number(flag: str, help: str) -> Any:
     return Option(flag, metavar="X", help=help)
-
-
-def _file(flag: str, help: str) -> Any:
-    return Option(flag, metavar="FILE", help=help)
 
 
 Number = float | None
@@ -122,8 +119,12 @@ def find(
             "all families, or keep them all (search's default)."
         ),
     ] = None,
-    tblout: Annotated[File, _file("--tblout", "Also write HMMER's table of hits.")] = None,
-    domtblout: Annotated[File, _file("--domtblout", "Also write HMMER's table of domains.")] = None,
+    tblout: Annotated[
+        File, file_option("--tblout", help="Also write HMMER's table of hits.")
+    ] = None,
+    domtblout: Annotated[
+        File, file_option("--domtblout", help="Also write HMMER's table of domains.")
+    ] = None,
     alignment: Annotated[
         File,
         Option(
@@ -133,12 +134,17 @@ def find(
             help="Also write included domains, aligned: as .afa, .a2m or .a3m, or else Stockholm.",
         ),
     ] = None,
-    fasta: Annotated[File, _file("--fasta", "Also write included domains as FASTA.")] = None,
+    fasta: Annotated[
+        File, file_option("--fasta", help="Also write included domains as FASTA.")
+    ] = None,
     with_hits: Annotated[
-        File, _file("--with-hits", "Also write whole sequences with an included hit, as FASTA.")
+        File,
+        file_option(
+            "--with-hits", help="Also write whole sequences with an included hit, as FASTA."
+        ),
     ] = None,
     without_hits: Annotated[
-        File, _file("--without-hits", "Also write all the other sequences, as FASTA.")
+        File, file_option("--without-hits", help="Also write all the other sequences, as FASTA.")
     ] = None,
     evalue: Annotated[Number, _number("-E", "Show hits to this E-value, also weak ones.")] = None,
     bits: Annotated[Number, _number("-T", "Show hits from this score, also weak ones.")] = None,
