@@ -141,7 +141,9 @@ class Search:
                     yield collector.close()
                     collector = collector.successor()
                 collector.add_block(names)
-            of_block = [*of_block, found] if self._recurring and not names else [found]
+                of_block = []
+            if self._recurring:
+                of_block.append(found)
             for own in (found, recall(of_block)) if recall else (found,):
                 collector.add_findings(own)
                 self._consensus |= own.consensus
