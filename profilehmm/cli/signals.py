@@ -49,7 +49,7 @@ def stop_on_signals() -> None:
 
 
 def _unless_stopping(unraisable: "sys.UnraisableHookArgs") -> None:
-    """Hide a signal's exception if it lands in a callback from LLVM, which cannot raise it."""
+    """Hide a signal's exception if it lands in a finaliser or a callback, which cannot raise it."""
     if not issubclass(unraisable.exc_type, KeyboardInterrupt | SystemExit):
         sys.__unraisablehook__(unraisable)
 
